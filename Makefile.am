@@ -1,0 +1,20 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
+AM_FCFLAGS = $(STRICT_FCFLAGS)
+
+include_HEADERS = include/pm_mpi_lib.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = pmmpi.pc
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_DIST =
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+include src/Makefile.inc
+include fortran/Makefile.inc
+include examples/Makefile.inc

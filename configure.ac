@@ -1,0 +1,60 @@
+AC_PREREQ([2.69])
+AC_INIT([pm_mpi], m4_esyscmd_s([sed -n 's/^#define PM_MPI_VERSION "\(.*\)"/\1/p' include/pm_mpi_lib.h]))
+AC_CONFIG_SRCDIR([include/pm_mpi_lib.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [build without the Fortran modules])])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [for developers: strict warnings, as errors])])
+
+PM_CHOOSE_COMPILERS
+AC_PROG_CC
+AS_IF([test "$FC" != no], [AC_PROG_FC], [AC_SUBST([FCFLAGS])])
+AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
+AM_PROG_AR
+LT_INIT([pic-only])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([fesetenv], [m])
+AC_CHECK_FUNC([MPI_Iallreduce], [], [AC_MSG_ERROR([$CC does not link MPI 3 programs. See config.log.])])
+
+PM_FIND_LIBRARY([HDF5], [hdf5], [hdf5.h], [H5open()], [-lhdf5], [hdf5-serial hdf5], [$HDF5_DIR $HDF5_ROOT $EBROOTHDF5])
+test "$HDF5_FOUND" = yes ||
+  AC_MSG_ERROR([HDF5 was not found. Load its module (cray-hdf5), install libhdf5-dev, or pass --with-hdf5=DIR.])
+PM_FIND_LIBRARY([JANSSON], [jansson], [jansson.h], [json_object_update_new(0, 0)], [-ljansson], [jansson])
+PM_FIND_LIBRARY([CMOCKA], [cmocka], [cmocka_pbc.h], [], [-lcmocka], [cmocka])
+
+# The system's Python is the one that has the distribution's packages.
+AC_ARG_VAR([PYTHON], [a Python with pytest and h5py, for the tests of whole jobs])
+AC_MSG_CHECKING([for a Python with pytest and h5py])
+for pm_candidate in "$PYTHON" python3 /usr/bin/python3 ""; do
+  test -n "$pm_candidate" && "$pm_candidate" -c 'import pytest, h5py' 2>/dev/null && break
+done
+PYTHON=$pm_candidate
+AC_MSG_RESULT([${PYTHON:-no}])
+
+AS_IF([test "$enable_werror" = yes], [
+  STRICT_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Werror"
+  STRICT_FCFLAGS="-std=f2018 -Wall -Wextra -Wconversion -Werror"
+])
+AC_SUBST([STRICT_CFLAGS])
+AC_SUBST([STRICT_FCFLAGS])
+
+AC_CONFIG_FILES([Makefile pmmpi.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+pm_mpi $PACKAGE_VERSION, to be installed in $prefix
+  C compiler                  $CC
+  Fortran modules             $FC
+  HDF5                        $HDF5_LIBS
+  pm-mpi command (Jansson)    $JANSSON_FOUND
+  unit tests (cmocka)         $CMOCKA_FOUND
+  job tests (pytest, h5py)    ${PYTHON:-no}
+"])

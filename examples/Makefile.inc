@@ -1,0 +1,12 @@
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/heat.c examples/md.f90 examples/job.slurm
+
+noinst_PROGRAMS += examples/heat
+examples_heat_LDADD = libpmmpi.la
+
+if HAVE_FORTRAN
+noinst_PROGRAMS += examples/md
+examples_md_SOURCES = examples/md.f90
+examples_md_LDADD = libpmmpi.la
+examples/md.$(OBJEXT): libpmmpi.la
+endif

@@ -1,0 +1,175 @@
+! pm_mpi for Fortran. To use it with another compiler, compile this file with your program and link -lpmmpi.
+! It uses no intrinsic that needs a run-time library, since libpmmpi links none.
+module pm_mpi_lib
+  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int32_t, c_int64_t
+  implicit none
+  private
+
+  public :: pm_mpi_open, pm_mpi_open_comm, pm_mpi_monitor, pm_mpi_record, pm_mpi_close
+  public :: pm_mpi_initialise, pm_mpi_finalise
+
+  integer, parameter, public :: PM_MPI_OK = 0, PM_MPI_NOT_INITIALISED = 1, PM_MPI_BLADE_RESTART = 2, &
+                                PM_MPI_COUNTER_ERROR = 3, PM_MPI_ALREADY_OPEN = 4, PM_MPI_BAD_ARGUMENT = 5, &
+                                PM_MPI_FILE_ERROR = 6, PM_MPI_UNEQUAL_MARKS = 7, PM_MPI_NO_RESOURCES = 8
+
+  integer(c_int), parameter :: ends_at_nul = -1
+
+  ! By the language's rules this is the same type as mpi_f08's, so the module needs no MPI module to compile.
+  type, bind(c) :: MPI_Comm
+    integer(c_int) :: MPI_VAL
+  end type MPI_Comm
+
+  interface pm_mpi_open
+    module procedure open_string, open_array
+  end interface pm_mpi_open
+
+  interface pm_mpi_initialise
+    module procedure open_string, open_array
+  end interface pm_mpi_initialise
+
+  interface pm_mpi_open_comm
+    module procedure open_handle_string, open_handle_array, open_f08_string, open_f08_array
+  end interface pm_mpi_open_comm
+
+  interface pm_mpi_monitor
+    module procedure monitor_32, monitor_64, monitor_64_64
+  end interface pm_mpi_monitor
+
+  interface pm_mpi_record
+    module procedure record_32, record_64
+  end interface pm_mpi_record
+
+  interface pm_mpi_finalise
+    module procedure pm_mpi_close
+  end interface pm_mpi_finalise
+
+  interface
+    integer(c_int) function c_open(path, length) bind(c, name='pm_mpi_fortran_open')
+      import :: c_char, c_int
+      implicit none
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: length
+    end function c_open
+
+    integer(c_int) function c_open_comm(comm, path, length) bind(c, name='pm_mpi_fortran_open_comm')
+      import :: c_char, c_int
+      implicit none
+      integer(c_int), value :: comm, length
+      character(kind=c_char), intent(in) :: path(*)
+    end function c_open_comm
+
+    integer(c_int) function c_monitor(step, substep) bind(c, name='pm_mpi_monitor')
+      import :: c_int, c_int64_t
+      implicit none
+      integer(c_int64_t), value :: step
+      integer(c_int), value :: substep
+    end function c_monitor
+
+    integer(c_int) function c_record(step, substep, initial_sync, initial_rec) bind(c, name='pm_mpi_record')
+      import :: c_int, c_int64_t
+      implicit none
+      integer(c_int64_t), value :: step
+      integer(c_int), value :: substep, initial_sync, initial_rec
+    end function c_record
+
+    integer(c_int) function c_close() bind(c, name='pm_mpi_close')
+      import :: c_int
+      implicit none
+    end function c_close
+  end interface
+
+contains
+
+  subroutine give(status, ierr)
+    integer(c_int), value :: status
+    integer(c_int), intent(out), optional :: ierr
+    if (present(ierr)) ierr = status
+  end subroutine give
+
+  subroutine open_string(path, ierr)
+    character(len=*), intent(in), optional :: path
+    integer(c_int), intent(out), optional :: ierr
+    if (present(path)) then
+      call give(c_open(path, len(path, c_int)), ierr)
+    else
+      call give(c_open(' ', 1_c_int), ierr)
+    end if
+  end subroutine open_string
+
+  subroutine open_array(path, ierr)
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_open(path, ends_at_nul), ierr)
+  end subroutine open_array
+
+  subroutine open_handle_string(comm, path, ierr)
+    integer(c_int), intent(in) :: comm
+    character(len=*), intent(in) :: path
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_open_comm(comm, path, len(path, c_int)), ierr)
+  end subroutine open_handle_string
+
+  subroutine open_handle_array(comm, path, ierr)
+    integer(c_int), intent(in) :: comm
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_open_comm(comm, path, ends_at_nul), ierr)
+  end subroutine open_handle_array
+
+  subroutine open_f08_string(comm, path, ierr)
+    type(MPI_Comm), intent(in) :: comm
+    character(len=*), intent(in) :: path
+    integer(c_int), intent(out), optional :: ierr
+    call open_handle_string(comm%MPI_VAL, path, ierr)
+  end subroutine open_f08_string
+
+  subroutine open_f08_array(comm, path, ierr)
+    type(MPI_Comm), intent(in) :: comm
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int), intent(out), optional :: ierr
+    call open_handle_array(comm%MPI_VAL, path, ierr)
+  end subroutine open_f08_array
+
+  subroutine monitor_32(step, substep, ierr)
+    integer(c_int32_t), intent(in) :: step
+    integer(c_int), intent(in), optional :: substep
+    integer(c_int), intent(out), optional :: ierr
+    call monitor_64(int(step, c_int64_t), substep, ierr)
+  end subroutine monitor_32
+
+  subroutine monitor_64(step, substep, ierr)
+    integer(c_int64_t), intent(in) :: step
+    integer(c_int), intent(in), optional :: substep
+    integer(c_int), intent(out), optional :: ierr
+    if (present(substep)) then
+      call give(c_monitor(step, substep), ierr)
+    else
+      call give(c_monitor(step, 1_c_int), ierr)
+    end if
+  end subroutine monitor_64
+
+  ! For programs whose default integer has 64 bits.
+  subroutine monitor_64_64(step, substep, ierr)
+    integer(c_int64_t), intent(in) :: step, substep
+    integer(c_int), intent(out), optional :: ierr
+    call monitor_64(step, int(substep, c_int), ierr)
+  end subroutine monitor_64_64
+
+  integer(c_int) function record_32(step, substep, initial_sync, initial_rec)
+    integer(c_int32_t), intent(in) :: step
+    integer(c_int), intent(in) :: substep, initial_sync, initial_rec
+    record_32 = c_record(int(step, c_int64_t), substep, initial_sync, initial_rec)
+  end function record_32
+
+  integer(c_int) function record_64(step, substep, initial_sync, initial_rec)
+    integer(c_int64_t), intent(in) :: step
+    integer(c_int), intent(in) :: substep, initial_sync, initial_rec
+    record_64 = c_record(step, substep, initial_sync, initial_rec)
+  end function record_64
+
+  subroutine pm_mpi_close(ierr)
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_close(), ierr)
+  end subroutine pm_mpi_close
+
+end module pm_mpi_lib

@@ -1,0 +1,96 @@
+/* pm_mpi: the energy of each step of an MPI job. */
+#ifndef PM_MPI_LIB_H
+#define PM_MPI_LIB_H
+
+#include <stdint.h>
+
+/* Define PM_MPI_WITHOUT_MPI to get the constants in a program that only reads result files. */
+#ifndef PM_MPI_WITHOUT_MPI
+#include <mpi.h>
+#endif
+
+#define PM_MPI_VERSION_MAJOR 7
+#define PM_MPI_VERSION_MINOR 0
+#define PM_MPI_VERSION_PATCH 0
+#define PM_MPI_VERSION "7.0.0"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What every call returns. None of them is a reason to stop the job. */
+typedef enum pm_mpi_status {
+    PM_MPI_OK = 0,
+    PM_MPI_NOT_INITIALISED = 1, /* no run is open, or MPI is not running */
+    PM_MPI_BLADE_RESTART = 2,   /* this node's controller restarted since the last such status */
+    PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
+    PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
+    PM_MPI_BAD_ARGUMENT = 5,
+    PM_MPI_FILE_ERROR = 6,    /* results could not be written */
+    PM_MPI_UNEQUAL_MARKS = 7, /* from close: ranks made different numbers of marks */
+    PM_MPI_NO_RESOURCES = 8   /* out of memory, or MPI refused a call */
+} pm_mpi_status_e;
+
+/* Bits of the `flags` columns in the file. */
+typedef enum pm_mpi_flag {
+    PM_MPI_FLAG_NO_METER = 1 << 0,     /* a node has no meter at all */
+    PM_MPI_FLAG_READ_ERROR = 1 << 1,   /* a read failed, or stayed busy */
+    PM_MPI_FLAG_BAD_VALUE = 1 << 2,    /* garbage, an "unknown" value or an impossible one was ignored */
+    PM_MPI_FLAG_RESTART = 1 << 3,      /* a Cray node controller restarted */
+    PM_MPI_FLAG_JUMP = 1 << 4,         /* a counter fell or leapt, and counting went on from its new value */
+    PM_MPI_FLAG_STUCK = 1 << 5,        /* a counter stopped moving */
+    PM_MPI_FLAG_HUNG = 1 << 6,         /* a read did not return in time */
+    PM_MPI_FLAG_INTEGRATED = 1 << 7,   /* power was integrated in place of an unusable counter */
+    PM_MPI_FLAG_GAP = 1 << 8,          /* a meter measured nothing, and its energy held its last value */
+    PM_MPI_FLAG_CAP_CHANGED = 1 << 9,  /* a power cap changed */
+    PM_MPI_FLAG_OVERRUN = 1 << 10,     /* a node was too many marks ahead, and this row lacks energy */
+    PM_MPI_FLAG_MISSING_MARK = 1 << 11 /* a node never made this mark */
+} pm_mpi_flag_e;
+
+/* pm_mpi_lib's list of Cray counters, for sources that name it. No call takes one. */
+typedef enum pm_counters {
+    PM_COUNTER_FRESHNESS = 0,
+    PM_COUNTER_POWER,
+    PM_COUNTER_ENERGY,
+    PM_COUNTER_CPU_POWER,
+    PM_COUNTER_CPU_ENERGY,
+    PM_COUNTER_MEMORY_POWER,
+    PM_COUNTER_MEMORY_ENERGY,
+    PM_COUNTER_CPU0_TEMP,
+    PM_COUNTER_CPU1_TEMP,
+    PM_COUNTER_ACCEL_POWER,
+    PM_COUNTER_ACCEL_ENERGY,
+    PM_COUNTER_STARTUP,
+    PM_COUNTER_POWER_CAP,
+    PM_COUNTER_ACCEL_POWER_CAP,
+    PM_COUNTER_RAW_SCAN_HZ,
+    PM_NCOUNTERS
+} pm_counter_e;
+
+/* Starts a run. Collective on MPI_COMM_WORLD. A NULL or blank path means pm_mpi.h5. */
+int pm_mpi_open(const char *path);
+
+#ifndef PM_MPI_WITHOUT_MPI
+/* The same on part of a job. Collective on comm. */
+int pm_mpi_open_comm(MPI_Comm comm, const char *path);
+#endif
+
+/* Marks the end of a phase, without waiting for other ranks. All ranks of the run make the same marks in the same
+ * order, one at a time, from a thread that may call MPI. */
+int pm_mpi_monitor(int64_t step, int substep);
+
+/* A mark that follows a barrier if initial_sync is set. With initial_rec too, another row precedes the barrier. */
+int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
+
+/* Ends the run and completes its file. Collective. MPI_Finalize does it for a program that forgets. */
+int pm_mpi_close(void);
+
+/* pm_mpi_lib's later names for open and close. */
+int pm_mpi_initialise(const char *path);
+int pm_mpi_finalise(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

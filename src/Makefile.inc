@@ -1,0 +1,60 @@
+base_sources = \
+	src/base/clock.h src/base/common.h src/base/message.c src/base/message.h src/base/text.c src/base/text.h \
+	src/base/units.c src/base/units.h
+settings_sources = \
+	src/settings/batch.c src/settings/batch.h src/settings/settings.c src/settings/settings.h \
+	src/settings/values.c src/settings/values.h
+sensors_sources = \
+	src/sensors/amd_gpu.h src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c src/sensors/gpu.c \
+	src/sensors/gpu.h src/sensors/model.c src/sensors/quiet.c src/sensors/quiet.h src/sensors/rapl.c \
+	src/sensors/rocm.c src/sensors/rocm_smi.c src/sensors/rocm_smi_api.h src/sensors/source.c \
+	src/sensors/source.h src/sensors/sysfs.c src/sensors/sysfs.h src/sensors/vendor.c src/sensors/vendor.h
+meter_sources = \
+	src/meter/account.c src/meter/account.h src/meter/curve.c src/meter/curve.h src/meter/dating.c \
+	src/meter/dating.h src/meter/episodes.c src/meter/episodes.h src/meter/meter.c src/meter/meter.h \
+	src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h src/meter/tracker.c \
+	src/meter/tracker.h
+store_sources = \
+	src/store/claim.c src/store/claim.h src/store/describe.c src/store/describe.h src/store/h5.c src/store/h5.h \
+	src/store/reader.c src/store/reader.h src/store/schema.c src/store/schema.h src/store/writer.c \
+	src/store/writer.h
+job_sources = \
+	src/job/gather.c src/job/gather.h src/job/inventory.c src/job/inventory.h src/job/marklog.h src/job/monitor.c \
+	src/job/monitor.h src/job/provenance.c src/job/provenance.h src/job/relay.c src/job/relay.h \
+	src/job/resolver.c src/job/resolver.h src/job/run.c src/job/run.h src/job/summary.c src/job/summary.h \
+	src/job/topology.c src/job/topology.h
+api_sources = \
+	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h
+analysis_sources = \
+	src/analysis/meters.c src/analysis/meters.h src/analysis/phases.c src/analysis/phases.h src/analysis/result.c \
+	src/analysis/result.h
+cli_sources = \
+	src/cli/command.c src/cli/command.h src/cli/grid.c src/cli/grid.h src/cli/json.c src/cli/json.h \
+	src/cli/main.c src/cli/printable.c src/cli/printable.h src/cli/report.c src/cli/report.h \
+	src/cli/report_json.c src/cli/report_text.c src/cli/sensors.c src/cli/survey.c src/cli/survey.h
+
+# Everything that knows nothing of MPI.
+noinst_LTLIBRARIES = libnode.la
+libnode_la_SOURCES = $(base_sources) $(settings_sources) $(sensors_sources) $(meter_sources) $(store_sources)
+libnode_la_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
+libnode_la_LIBADD = $(HDF5_LIBS)
+
+# Linked as C, so that it needs no Fortran run time. Never unloaded, since a thread may be left in a hung read.
+lib_LTLIBRARIES = libpmmpi.la
+libpmmpi_la_SOURCES = $(job_sources) $(api_sources)
+libpmmpi_la_LIBADD = libnode.la
+libpmmpi_la_LINK = $(LINK) -rpath $(libdir) -version-info 7:0:0 -Wl,-z,nodelete
+
+# In the installed archive too, only public names are global, so none can clash with an application's.
+install-exec-hook:
+	cd '$(DESTDIR)$(libdir)' && if test -f libpmmpi.a && $(LD) -r -o pmmpi.o --whole-archive libpmmpi.a && \
+	  $(OBJCOPY) --localize-hidden pmmpi.o; then rm libpmmpi.a && $(AR) crs libpmmpi.a pmmpi.o; fi; rm -f pmmpi.o
+
+if HAVE_JANSSON
+# The compiler wrapper offers its MPI to every program, and this one must run without it.
+bin_PROGRAMS += pm-mpi
+pm_mpi_SOURCES = $(analysis_sources) $(cli_sources)
+pm_mpi_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
+pm_mpi_LDFLAGS = -Wl,--as-needed
+pm_mpi_LDADD = libnode.la $(JANSSON_LIBS)
+endif

@@ -1,0 +1,71 @@
+#include "analysis/phases.h"
+
+#include <string.h>
+
+#define MISPLACING_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
+
+static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN}};
+
+void phases_init(struct phases *phases)
+{
+    phases->count = 0;
+    phases->unlisted = phases->barriers = phases->after_last_mark = empty_phase;
+    phases->flags = 0;
+    phases->started = false;
+}
+
+static struct phase *phase_of(struct phases *phases, int32_t substep)
+{
+    size_t low = 0, high = phases->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (phases->list[middle].substep == substep)
+            return &phases->list[middle];
+        if (phases->list[middle].substep < substep)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (phases->count == MAX_PHASES)
+        return &phases->unlisted;
+    struct phase *phase = &phases->list[low];
+    memmove(phase + 1, phase, (phases->count++ - low) * sizeof *phase);
+    *phase = empty_phase;
+    phase->substep = substep;
+    return phase;
+}
+
+static void extend(struct phases *phases, struct phase *phase, const struct record *end)
+{
+    const struct record *start = &phases->start;
+    phase->marks++;
+    phase->doubtful_marks += ((phases->flags | start->measures.flags) & MISPLACING_FLAGS) != 0;
+    phase->time_s += end->time_s - start->time_s;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        /* A meter that starts late counts from 0. */
+        double used = end->measures.energy_j[figure] - add_measured(start->measures.energy_j[figure], 0);
+        phase->energy_j[figure] = add_measured(phase->energy_j[figure], used);
+    }
+}
+
+void phases_add(struct phases *phases, const struct record *record)
+{
+    phases->flags |= record->measures.flags;
+    if (phases->started && record->kind == KIND_TIMED)
+        return;
+    if (phases->started)
+        extend(phases,
+               record->kind == KIND_AFTER_BARRIER ? &phases->barriers
+               : record->kind == KIND_CLOSE       ? &phases->after_last_mark
+                                                  : phase_of(phases, record->substep),
+               record);
+    phases->start = *record;
+    phases->flags = 0;
+    phases->started = true;
+}
+
+void phases_end(struct phases *phases, const struct record *last)
+{
+    if (phases->started && last->kind == KIND_TIMED)
+        extend(phases, &phases->after_last_mark, last);
+}

@@ -1,0 +1,37 @@
+/* Time and energy per substep, from the differences between rows. */
+#ifndef ANALYSIS_PHASES_H
+#define ANALYSIS_PHASES_H
+
+#include "store/schema.h"
+
+enum { MAX_PHASES = 4096 };
+
+struct phase {
+    int32_t substep;
+    int64_t marks;
+    int64_t doubtful_marks; /* whose energy was, or may have been, counted at another mark */
+    double time_s;
+    double energy_j[FIGURE_COUNT];
+};
+
+struct phases {
+    struct phase list[MAX_PHASES]; /* by substep */
+    size_t count;
+    struct phase unlisted; /* substeps past the limit */
+    struct phase barriers;
+    struct phase after_last_mark;
+
+    struct record start; /* of the phase in progress */
+    uint32_t flags;      /* since then */
+    bool started;
+};
+
+void phases_init(struct phases *phases);
+
+/* Rows come in the file's order. */
+void phases_add(struct phases *phases, const struct record *record);
+
+/* For a run with no closing row: what follows its last mark is in no phase. */
+void phases_end(struct phases *phases, const struct record *last);
+
+#endif

@@ -1,0 +1,50 @@
+#include "api/misuse.h"
+
+#include "api/guest.h"
+#include "base/message.h"
+#include "settings/batch.h"
+#include "settings/settings.h"
+
+#include <mpi.h>
+
+static const struct {
+    int status;
+    const char *text;
+} misuses[MISUSE_COUNT] = {
+    [MISUSE_NO_MPI] = {PM_MPI_NOT_INITIALISED,
+                       "before MPI_Init or after MPI_Finalize, and did nothing. Move it between them"},
+    [MISUSE_BEFORE_OPEN] = {PM_MPI_NOT_INITIALISED, "before a run was open, and did nothing. Call pm_mpi_open first"},
+    [MISUSE_AFTER_CLOSE] = {PM_MPI_NOT_INITIALISED, "after the run was closed, and did nothing"},
+    [MISUSE_SECOND_OPEN] = {PM_MPI_ALREADY_OPEN, "while a run is open. That run goes on; close it to start another"},
+    [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
+};
+
+bool mpi_is_running(void)
+{
+    int initialised = 0, finalised = 0;
+    MPI_Initialized(&initialised);
+    MPI_Finalized(&finalised);
+    return initialised && !finalised;
+}
+
+static bool is_first_rank(void)
+{
+    int rank = 0;
+    if (!mpi_is_running())
+        return batch_is_first_process();
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank == 0;
+}
+
+int misuse_report(enum misuse misuse, const char *call)
+{
+    static bool reported[MISUSE_COUNT];
+    struct guest guest;
+    guest_enter(&guest);
+    if (settings_disabled())
+        return guest_leave(&guest, PM_MPI_OK);
+    if (!reported[misuse] && is_first_rank())
+        message("%s was called %s.", call, misuses[misuse].text);
+    reported[misuse] = true;
+    return guest_leave(&guest, misuses[misuse].status);
+}

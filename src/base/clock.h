@@ -1,0 +1,41 @@
+/* The one clock of a node: monotonic nanoseconds. */
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+static inline int64_t clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline int64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+static inline double to_seconds(int64_t nanoseconds)
+{
+    return (double)nanoseconds * 1e-9;
+}
+
+static inline struct timespec to_timespec(int64_t nanoseconds)
+{
+    return (struct timespec){.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
+}
+
+/* A signal may cut it short, so callers loop on a deadline. */
+static inline void clock_nap(int64_t nanoseconds)
+{
+    struct timespec length = to_timespec(nanoseconds);
+    nanosleep(&length, NULL);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Lines for the user, on stderr. */
+#ifndef BASE_MESSAGE_H
+#define BASE_MESSAGE_H
+
+#include "base/common.h"
+
+/* Writes "pm_mpi: ...\n" in one piece, so that it is not mixed with other ranks' output. */
+void message(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

@@ -1,0 +1,29 @@
+/* Bounded strings. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/common.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+/* These return false if the text was cut to fit. A cut never splits a UTF-8 character. */
+bool text_vformat(char *out, size_t size, const char *format, va_list arguments);
+bool text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3);
+bool text_copy(char *out, size_t size, const char *text);
+
+/* Appends an item to a list, after the separator unless the list is empty. */
+bool text_join(char *list, size_t size, const char *separator, const char *format, ...) PRINTF_LIKE(4);
+
+/* Removes white space from both ends, in place, and returns the new start. */
+char *text_trim(char *text);
+
+bool text_is_blank(const char *text);
+
+/* What follows the prefix, in any letter case, or NULL if the text starts otherwise. */
+const char *text_after(const char *text, const char *prefix);
+
+/* strtod with a decimal point, whatever the application's locale. */
+double text_to_double(const char *text, char **end);
+
+#endif

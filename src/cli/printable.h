@@ -1,0 +1,10 @@
+/* Text from a file, made safe to show. */
+#ifndef CLI_PRINTABLE_H
+#define CLI_PRINTABLE_H
+
+#include <stddef.h>
+
+/* Replaces control characters, and bytes that are not UTF-8, with '?'. Returns its width on a terminal. */
+size_t make_printable(char *text);
+
+#endif

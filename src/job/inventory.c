@@ -1,0 +1,97 @@
+#include "job/inventory.h"
+
+#include "base/text.h"
+#include "store/describe.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static size_t list_events(const struct sensor_summary *summary, const struct sensor_row *sensor, int64_t begin,
+                          struct event_row *events)
+{
+    for (size_t i = 0; i < summary->episodes.count; i++) {
+        const struct episode *episode = &summary->episodes.list[i];
+        events[i] = (struct event_row){.node = sensor->node,
+                                       .flags = episode->flags,
+                                       .start_s = to_seconds(episode->from - begin),
+                                       .end_s = to_seconds(episode->to - begin),
+                                       .affected_s = to_seconds(episode->affected),
+                                       .value = episode->value};
+        memcpy(events[i].source, sensor->source, sizeof events[i].source);
+        memcpy(events[i].name, sensor->name, sizeof events[i].name);
+    }
+    return summary->episodes.count;
+}
+
+static struct node_row describe_node(const struct topology *topology, const struct meter *meter)
+{
+    struct node_row node;
+    table_blank_row(&nodes_table, &node);
+    text_copy(node.host, sizeof node.host, topology->host);
+    text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meter)));
+    text_copy(node.problem, sizeof node.problem, meter_problem(meter));
+    node.rank = topology->rank;
+    node.ranks = topology->node_ranks;
+    node.cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
+    node.cpus_allowed = topology->cpus_allowed;
+    node.estimated = meter_is_estimate(meter);
+    node.flags = meter_scope(meter) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
+    return node;
+}
+
+void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter, int64_t begin,
+                      int64_t end, uint32_t node_flags)
+{
+    size_t sensor_count = meter_sensor_count(meter), event_count = 0;
+    struct sensor_row *sensors = calloc(sensor_count + 1, sizeof *sensors);
+    struct event_row *events = calloc(sensor_count * MAX_EPISODES + 1, sizeof *events);
+    if (!sensors || !events)
+        sensor_count = 0;
+    struct node_row node = describe_node(topology, meter);
+    double gap_s = 0;
+    for (size_t i = 0; i < sensor_count; i++) {
+        struct sensor_summary summary;
+        meter_summarise(meter, i, end, &summary);
+        if (end == begin)
+            summary.joules = NAN;
+        describe_sensor(&summary, topology->node_index, &sensors[i]);
+        event_count += list_events(&summary, &sensors[i], begin, events + event_count);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            if (summary.figures & 1U << figure)
+                node.energy_j[figure] = add_measured(node.energy_j[figure], summary.joules);
+        gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
+        node.flags |= sensors[i].flags | node_flags;
+    }
+    if (end != begin) {
+        node.time_s = to_seconds(end - begin);
+        node.coverage = isnan(node.energy_j[FIGURE_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node.time_s);
+    }
+    inventory->tables[INVENTORY_NODES] = gather_rows(topology, &nodes_table, &node, 1);
+    inventory->tables[INVENTORY_SENSORS] = gather_rows(topology, &sensors_table, sensors, sensor_count);
+    inventory->tables[INVENTORY_EVENTS] = gather_rows(topology, &events_table, events, event_count);
+    free(events);
+    free(sensors);
+}
+
+void inventory_destroy(struct inventory *inventory)
+{
+    for (size_t i = 0; i < INVENTORY_TABLES; i++)
+        free((void *)inventory->tables[i].data);
+}
+
+void inventory_sum_up(const struct inventory *inventory, struct run_attributes *attributes)
+{
+    const struct node_row *nodes = inventory->tables[INVENTORY_NODES].data;
+    const uint64_t count = inventory->tables[INVENTORY_NODES].count;
+    const char *none = scope_name(SCOPE_NONE), *scope = none;
+    double coverage = 0;
+    for (const struct node_row *node = nodes; node < nodes + count; node++) {
+        attributes->estimated |= node->estimated;
+        coverage += node->coverage;
+        if (strcmp(node->scope, none) != 0)
+            scope = scope == none || strcmp(scope, node->scope) == 0 ? node->scope : "mixed";
+    }
+    attributes->coverage = coverage / (double)count;
+    text_copy(attributes->scope, sizeof attributes->scope, scope);
+}

@@ -1,0 +1,256 @@
+#include "job/monitor.h"
+
+#include <stdlib.h>
+
+#define IDLE_SERVICE_PERIOD MILLISECOND
+#define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
+#define LONGEST_POLL (200 * MILLISECOND)
+#define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
+#define LONGEST_WAIT_FOR_OTHERS SECOND
+
+/* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
+#define PHASE_PER_PRECISE_READ (4 * MILLISECOND)
+
+enum {
+    MOST_PRECISE_READS = 4,
+    GAP_PER_POLL = 1000,
+    GATHER_BYTES = 4 << 20,
+    ROOM_TO_FREE = RESOLVER_ROWS, /* words */
+};
+
+/* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
+static void add_measures(void *in, void *in_out, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    const struct measures *from = in;
+    struct measures *to = in_out;
+    for (int i = 0; i < *count; i++) {
+        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+            to[i].energy_j[figure] = add_measured(to[i].energy_j[figure], from[i].energy_j[figure]);
+            to[i].power_w[figure] = add_measured(to[i].power_w[figure], from[i].power_w[figure]);
+        }
+        to[i].nodes_reporting += from[i].nodes_reporting;
+        to[i].flags |= from[i].flags;
+    }
+}
+
+static void fill(void *self, const struct relay_batch *batch)
+{
+    struct monitor *monitor = self;
+    struct measures *rows = batch->rows;
+    struct node_record *own_rows = batch->own_rows;
+    int64_t count = monitor->closing ? min_i64(batch->count, monitor->rows_before_close - batch->first) : batch->count;
+    for (int64_t taken = 0, part; taken < count; taken += part) {
+        struct resolver *resolver = &monitor->resolver;
+        if (monitor->closing)
+            resolver_advance(resolver, min_i64(monitor->end.count, monitor->rows_before_close), INT64_MAX);
+        int64_t ready = resolver->cursor.count - resolver->first;
+        part = ready > 0 ? min_i64(count - taken, ready) : count - taken;
+        resolver_take(resolver, part, rows + taken, own_rows ? own_rows + taken : NULL);
+    }
+    if (count < batch->count)
+        resolver_last(&monitor->resolver, monitor->close_mark, rows + count, own_rows ? own_rows + count : NULL);
+    for (int64_t i = 0; own_rows && i < batch->count; i++) {
+        own_rows[i].node = monitor->topology->node_index;
+        own_rows[i].rank = monitor->topology->rank;
+    }
+}
+
+/* Labels the next rows. Sums are taken in varying order, so rounding alone could make energy fall. */
+static void make_records(struct monitor *monitor, const struct measures *rows, size_t stride, int64_t count)
+{
+    struct mark_cursor cursor = monitor->written;
+    const double *before_j = monitor->last_record.measures.energy_j;
+    for (int64_t i = 0; i < count; i++, rows += stride) {
+        if (cursor.count < monitor->end.count)
+            marklog_next(monitor->log, &cursor);
+        else
+            cursor = (struct mark_cursor){cursor.word, cursor.count + 1, monitor->close_mark};
+        struct record *record = &monitor->records[i];
+        *record = (struct record){to_seconds(cursor.mark.time - monitor->resolver.begin), cursor.mark.step,
+                                  cursor.mark.substep, cursor.mark.kind, *rows};
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            if (isless(rows->energy_j[figure], before_j[figure]))
+                record->measures.energy_j[figure] = before_j[figure];
+        before_j = record->measures.energy_j;
+    }
+    monitor->written = cursor;
+    monitor->last_record = monitor->records[count - 1];
+}
+
+/* The gathered rows come node by node; the file has them mark by mark. */
+static struct rows order_node_records(struct monitor *monitor, const struct relay_batch *batch, int64_t skipped)
+{
+    const struct node_record *gathered = batch->own_rows;
+    struct node_record *out = monitor->node_records;
+    for (int64_t i = skipped; i < batch->count; i++) {
+        const struct record *labels = &monitor->records[i - skipped];
+        for (int node = 0; node < monitor->topology->nodes; node++, out++) {
+            *out = gathered[node * batch->count + i];
+            out->row = batch->first + i;
+            out->record.step = labels->step;
+            out->record.substep = labels->substep;
+            out->record.kind = labels->kind;
+        }
+    }
+    struct rows rows = {&node_records_table, monitor->node_records_written, (uint64_t)(out - monitor->node_records),
+                        monitor->node_records};
+    monitor->node_records_written += rows.count;
+    return rows;
+}
+
+static void deliver(void *self, const struct relay_batch *batch)
+{
+    struct monitor *monitor = self;
+    int64_t skipped = monitor->written.count - batch->first, count = batch->count - skipped;
+    if (count <= 0)
+        return;
+    struct rows pieces[2] = {{&records_table, (uint64_t)monitor->written.count, (uint64_t)count, monitor->records}};
+    make_records(monitor, (const struct measures *)batch->rows + skipped, 1, count);
+    if (batch->own_rows)
+        pieces[1] = order_node_records(monitor, batch, skipped);
+    writer_write(monitor->writer, pieces, batch->own_rows ? 2 : 1, NULL);
+}
+
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node)
+{
+    *monitor = (struct monitor){.topology = topology, .meter = meter};
+    table_blank_row(&records_table, &monitor->last_record);
+    struct relay_client client = {monitor, sizeof(struct measures), 0, RESOLVER_ROWS, add_measures, fill, deliver};
+    size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
+    if (per_node) {
+        client.own_row_size = sizeof(struct node_record);
+        client.batch_rows = clamp_i64((int64_t)(GATHER_BYTES / 2 / all_nodes_row), 8, RESOLVER_ROWS);
+    }
+    monitor->log = malloc(MARKLOG_WORDS * sizeof *monitor->log);
+    bool created = relay_create(&monitor->relay, topology->monitors, &client);
+    created &= resolver_create(&monitor->resolver, meter, monitor->log, per_node);
+    if (topology->rank == 0) {
+        monitor->records = malloc(RESOLVER_ROWS * sizeof *monitor->records);
+        monitor->node_records = per_node ? malloc((size_t)client.batch_rows * all_nodes_row) : NULL;
+        created &= monitor->records && (monitor->node_records || !per_node);
+    }
+    return created && monitor->log && meter;
+}
+
+void monitor_destroy(struct monitor *monitor)
+{
+    relay_destroy(&monitor->relay);
+    resolver_destroy(&monitor->resolver);
+    free(monitor->log);
+    free(monitor->records);
+    free(monitor->node_records);
+}
+
+void monitor_begin(struct monitor *monitor, int64_t time)
+{
+    meter_begin(monitor->meter, time);
+    monitor->resolver.begin = time;
+    monitor->precise_reads = MOST_PRECISE_READS;
+    monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
+}
+
+static void progress(struct monitor *monitor, int64_t now)
+{
+    resolver_advance(&monitor->resolver, monitor->end.count, meter_horizon(monitor->meter, now));
+    relay_advance(&monitor->relay, monitor->resolver.cursor.count, now);
+}
+
+void monitor_progress(struct monitor *monitor)
+{
+    progress(monitor, clock_now());
+}
+
+static const struct mark_cursor *oldest(const struct monitor *monitor)
+{
+    return monitor->topology->rank == 0 ? &monitor->written : &monitor->resolver.cursor;
+}
+
+static uint64_t room(const struct monitor *monitor)
+{
+    return MARKLOG_WORDS - (monitor->end.word - oldest(monitor)->word);
+}
+
+/* Rank 0 has the labels, so it writes the rows that it can't keep without waiting for their energy. */
+static void give_up_oldest(struct monitor *monitor)
+{
+    int64_t end = oldest(monitor)->count + RESOLVER_ROWS;
+    resolver_give_up(&monitor->resolver, end);
+    monitor->given_up_to = end;
+    if (monitor->topology->rank != 0)
+        return;
+    struct measures held = monitor->last_record.measures;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        held.power_w[figure] = NAN;
+    held.nodes_reporting = 0;
+    held.flags = PM_MPI_FLAG_OVERRUN;
+    struct rows rows = {&records_table, (uint64_t)monitor->written.count, RESOLVER_ROWS, monitor->records};
+    make_records(monitor, &held, 0, RESOLVER_ROWS);
+    writer_write(monitor->writer, &rows, 1, NULL);
+}
+
+static void make_room(struct monitor *monitor)
+{
+    /* Having waited in vain once, a node waits again only after the others have caught up. */
+    const bool waits = monitor->relay.done >= monitor->given_up_to;
+    const int64_t start = clock_now();
+    for (int64_t now = start; room(monitor) < ROOM_TO_FREE; now = clock_now()) {
+        bool meter_is_behind = monitor->resolver.cursor.count == monitor->relay.done;
+        int64_t patience = meter_is_behind ? LONGEST_WAIT_FOR_METER : LONGEST_WAIT_FOR_OTHERS;
+        if (!waits || now - start > patience) {
+            give_up_oldest(monitor);
+        } else {
+            progress(monitor, now);
+            if (room(monitor) < ROOM_TO_FREE)
+                relay_pause(start);
+        }
+    }
+}
+
+static bool earns_precise_read(struct monitor *monitor, int64_t gap)
+{
+    monitor->precise_reads = min_i64(monitor->precise_reads + gap / PHASE_PER_PRECISE_READ, MOST_PRECISE_READS);
+    return monitor->precise_reads > 0 && monitor->precise_reads--;
+}
+
+static int take_status(struct monitor *monitor)
+{
+    uint32_t faults = meter_take_faults(monitor->meter);
+    if (faults & PM_MPI_FLAG_RESTART)
+        return PM_MPI_BLADE_RESTART;
+    return faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP) ? PM_MPI_COUNTER_ERROR : PM_MPI_OK;
+}
+
+int monitor_service(struct monitor *monitor, int64_t gap)
+{
+    const int64_t start = monitor->end.mark.time;
+    if (start >= monitor->next_meter_note) {
+        meter_note_mark(monitor->meter, start, earns_precise_read(monitor, gap));
+        monitor->next_meter_note = start + IDLE_SERVICE_PERIOD;
+    }
+    progress(monitor, start);
+
+    /* Collectives advance only inside MPI calls, and after a long phase the next chance may be far off. */
+    int64_t now, poll_until = start + min_i64(gap / GAP_PER_POLL, LONGEST_POLL);
+    while ((now = clock_now()) < poll_until && relay_is_busy(&monitor->relay)) {
+        relay_pause(start);
+        progress(monitor, now);
+    }
+    if (room(monitor) < MARKLOG_LONGEST_MARK)
+        make_room(monitor);
+
+    bool has_backlog = monitor->end.count - monitor->relay.done > RESOLVER_ROWS;
+    monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
+    monitor->full_at = oldest(monitor)->word + MARKLOG_WORDS - MARKLOG_LONGEST_MARK + 1;
+    return take_status(monitor);
+}
+
+void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mark)
+{
+    meter_note_mark(monitor->meter, close_mark.time, false);
+    meter_end(monitor->meter, close_mark.time);
+    monitor->closing = true;
+    monitor->rows_before_close = rows;
+    monitor->close_mark = close_mark;
+    relay_finish(&monitor->relay, rows + 1);
+}

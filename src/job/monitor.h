@@ -1,0 +1,60 @@
+/* What a monitor rank does with marks: logs them, has them resolved and reduced, and on rank 0 writes the rows. */
+#ifndef JOB_MONITOR_H
+#define JOB_MONITOR_H
+
+#include "job/relay.h"
+#include "job/resolver.h"
+#include "job/topology.h"
+#include "store/writer.h"
+
+struct monitor {
+    /* All that a mark touches. */
+    uint64_t *log;
+    struct mark_cursor end;
+    int64_t next_service;
+    uint64_t full_at; /* the word */
+
+    const struct topology *topology;
+    struct meter *meter;
+    struct resolver resolver;
+    struct relay relay;
+    int64_t next_meter_note;
+    int64_t precise_reads; /* that may still be asked for */
+    int64_t given_up_to;   /* the mark */
+
+    bool closing;
+    int64_t rows_before_close;
+    struct mark close_mark;
+
+    /* Rank 0's. */
+    struct writer *writer;
+    struct mark_cursor written;
+    struct record *records;
+    struct node_record *node_records;
+    struct record last_record;
+    uint64_t node_records_written;
+};
+
+/* False if out of memory; it must be destroyed all the same. The writer may be set later, before the first mark. */
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node);
+void monitor_destroy(struct monitor *monitor);
+
+void monitor_begin(struct monitor *monitor, int64_t time);
+
+/* True if monitor_service must follow. Nearly always false when marks are frequent. */
+static inline bool monitor_log(struct monitor *monitor, struct mark mark)
+{
+    marklog_put(monitor->log, &monitor->end, mark);
+    return mark.time >= monitor->next_service || monitor->end.word >= monitor->full_at;
+}
+
+/* `gap` is the time between the last two marks. Returns a status for the caller of the mark. */
+int monitor_service(struct monitor *monitor, int64_t gap);
+
+/* Keeps the rounds going while the rank waits for something else. */
+void monitor_progress(struct monitor *monitor);
+
+/* Collective over monitors. Completes the given number of rows, which is rank 0's, and adds the closing one. */
+void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mark);
+
+#endif

@@ -1,0 +1,11 @@
+/* What was run, when and how: the attributes that are known at open. */
+#ifndef JOB_PROVENANCE_H
+#define JOB_PROVENANCE_H
+
+#include "job/topology.h"
+#include "settings/settings.h"
+
+void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
+                         const struct settings *settings);
+
+#endif

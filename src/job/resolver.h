@@ -1,0 +1,41 @@
+/* Reads each of a node's marks off its meter as soon as the meter has caught up with it, and holds the results until
+ * the other nodes are ready for them. */
+#ifndef JOB_RESOLVER_H
+#define JOB_RESOLVER_H
+
+#include "job/marklog.h"
+#include "store/schema.h"
+
+enum { RESOLVER_ROWS = 8192 };
+
+struct resolver {
+    struct meter *meter;
+    uint64_t *log;
+    int64_t begin;
+    struct mark_cursor cursor; /* marks behind it are resolved, or given up */
+    struct span span;
+    uint32_t flags; /* since the last resolved mark */
+
+    struct measures *rows;        /* rows [first, first + count), at their number modulo RESOLVER_ROWS */
+    struct node_record *own_rows; /* the same; NULL unless they are kept */
+    int64_t first, count;
+    double held_j[FIGURE_COUNT]; /* of the last row taken */
+    uint32_t held_flags;         /* of every row that was held */
+};
+
+bool resolver_create(struct resolver *resolver, struct meter *meter, uint64_t *log, bool own_rows);
+void resolver_destroy(struct resolver *resolver);
+
+/* Resolves marks before a time, up to mark number `end`, while there is room. */
+void resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon);
+
+/* Frees the log up to mark number `end`. The rows of marks not yet resolved will lack this node's energy. */
+void resolver_give_up(struct resolver *resolver, int64_t end);
+
+/* Hands over the next rows. A row that was given up, or that the node never marked, holds the energy before it. */
+void resolver_take(struct resolver *resolver, int64_t count, struct measures *rows, struct node_record *own_rows);
+
+/* The row of one last mark, after all that are taken. */
+void resolver_last(struct resolver *resolver, struct mark mark, struct measures *row, struct node_record *own_row);
+
+#endif

@@ -1,0 +1,131 @@
+#include "job/run.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "job/provenance.h"
+#include "job/summary.h"
+#include "settings/batch.h"
+
+#include <inttypes.h>
+
+/* Waits without spinning for long, and keeps the monitors' rounds going meanwhile if the run has begun. */
+static void await(struct run *run, MPI_Request *request, bool begun)
+{
+    const int64_t start = clock_now();
+    for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start))
+        if (begun && run->is_monitor)
+            monitor_progress(&run->monitor);
+}
+
+static void agree_on_greatest(struct run *run, int64_t *values, int count, bool begun)
+{
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, run->topology.all, &request);
+    await(run, &request, begun);
+}
+
+static int agree_on_status(struct run *run, int status)
+{
+    int64_t worst = status;
+    agree_on_greatest(run, &worst, 1, false);
+    return (int)worst;
+}
+
+static void choose_path(const struct settings *settings, const char *given, char *path)
+{
+    char pattern[PATH_MAX];
+    const char *wanted = settings->output[0] ? settings->output : text_is_blank(given) ? DEFAULT_OUTPUT : given;
+    if (!text_copy(pattern, sizeof pattern, wanted) || !batch_expand(text_trim(pattern), path, PATH_MAX)) {
+        message("the file's path is longer than %d bytes. Writing " DEFAULT_OUTPUT " instead.", PATH_MAX - 1);
+        text_copy(path, PATH_MAX, DEFAULT_OUTPUT);
+    }
+}
+
+static int start_file(struct run *run, const char *given)
+{
+    struct inventory inventory;
+    inventory_gather(&inventory, &run->topology, run->meter, 0, 0, 0);
+    if (run->topology.rank == 0) {
+        char path[PATH_MAX];
+        choose_path(&run->settings, given, path);
+        provenance_describe(&run->attributes, &run->topology, &run->settings);
+        inventory_sum_up(&inventory, &run->attributes);
+        summary_warn_of_meters(&inventory);
+        run->writer = run->monitor.writer = writer_create(path, &run->attributes);
+        writer_write(run->writer, inventory.tables, INVENTORY_TABLES, NULL);
+    }
+    inventory_destroy(&inventory);
+    return run->topology.rank != 0 || writer_is_sound(run->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
+}
+
+static void release(struct run *run)
+{
+    if (run->is_monitor)
+        monitor_destroy(&run->monitor);
+    meter_close(run->meter);
+    writer_close(run->writer);
+    topology_destroy(&run->topology);
+}
+
+int run_open(struct run *run, MPI_Comm comm, const char *path)
+{
+    topology_create(&run->topology, comm);
+    run->is_monitor = topology_is_monitor(&run->topology);
+    run->meter = run->is_monitor ? meter_open(&run->settings.sources, settings_sysfs_root()) : NULL;
+    run->writer = NULL;
+    bool ready = !run->is_monitor || monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node);
+    if (agree_on_status(run, ready ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
+        if (run->topology.rank == 0)
+            message("a node has no memory to spare. The job runs unmeasured.");
+        release(run);
+        return PM_MPI_NO_RESOURCES;
+    }
+    int status = agree_on_status(run, run->is_monitor ? start_file(run, path) : PM_MPI_OK);
+
+    /* The ranks that napped are awake by now, so all nodes start together. */
+    MPI_Barrier(run->topology.all);
+    run->rows = 1;
+    run->last_step = -1;
+    if (run->is_monitor)
+        monitor_begin(&run->monitor, clock_now());
+    return status;
+}
+
+static int complete_file(struct run *run, int64_t end)
+{
+    struct inventory inventory;
+    const struct resolver *resolver = &run->monitor.resolver;
+    inventory_gather(&inventory, &run->topology, run->meter, resolver->begin, end, resolver->held_flags);
+    if (run->topology.rank == 0) {
+        inventory_sum_up(&inventory, &run->attributes);
+        run->attributes.complete = 1;
+        writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
+        if (!run->settings.quiet)
+            summary_print(&inventory, &run->attributes, &run->monitor.last_record, run->writer);
+    }
+    inventory_destroy(&inventory);
+    return run->topology.rank != 0 || writer_is_sound(run->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
+}
+
+int run_close(struct run *run)
+{
+    /* The run lasts until its last rank is done. */
+    enum { MOST, FEWEST_NEGATED, RANK_0, COUNTS };
+    int64_t rows[COUNTS] = {run->rows, -run->rows, run->topology.rank == 0 ? run->rows : 0};
+    agree_on_greatest(run, rows, COUNTS, true);
+    struct mark close_mark = {clock_now(), (int64_t)((uint64_t)run->last_step + 1), 1, KIND_CLOSE};
+
+    int status = rows[MOST] == -rows[FEWEST_NEGATED] ? PM_MPI_OK : PM_MPI_UNEQUAL_MARKS;
+    if (status != PM_MPI_OK && run->topology.rank == 0)
+        message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
+                ". The total is right, but rows may add up different steps: make the same marks on every rank.",
+                -rows[FEWEST_NEGATED] - 1, rows[MOST] - 1, rows[RANK_0] - 1);
+    if (run->is_monitor) {
+        monitor_finish(&run->monitor, rows[RANK_0], close_mark);
+        int file_status = complete_file(run, close_mark.time);
+        status = status != PM_MPI_OK ? status : file_status;
+    }
+    status = agree_on_status(run, status);
+    release(run);
+    return status;
+}

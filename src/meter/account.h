@@ -1,0 +1,24 @@
+/* The one place that knows what contains what, and chooses the sensors that make up a node's figures. */
+#ifndef METER_ACCOUNT_H
+#define METER_ACCOUNT_H
+
+#include "sensors/source.h"
+
+/* The figures of a row: the node's total and its three parts. */
+enum figure { FIGURE_TOTAL, FIGURE_CPU, FIGURE_MEMORY, FIGURE_GPU, FIGURE_COUNT };
+
+enum scope { SCOPE_NONE, SCOPE_NODE, SCOPE_PARTS };
+
+struct account_entry {
+    const struct sensor *sensor;
+    bool alive;
+    unsigned figures; /* set by account_choose: bit n if it is added into figure n */
+    bool missed;      /* set by account_choose: it can't be read, and the total lacks what it covers */
+};
+
+enum scope account_choose(struct account_entry *entries, size_t count);
+
+const char *scope_name(enum scope scope);
+const char *domain_name(enum domain domain);
+
+#endif

@@ -1,0 +1,32 @@
+/* Shared by the files that implement meter.h. */
+#ifndef METER_METER_PRIVATE_H
+#define METER_METER_PRIVATE_H
+
+#include "meter/meter.h"
+#include "meter/sampler.h"
+
+/* A source at work. Its sensors are entries[first] onward. */
+struct feed {
+    struct sampler *sampler;
+    struct sampled *sampled;
+    size_t first, count;
+    bool fine; /* it has a counted sensor that updates often */
+};
+
+struct meter {
+    struct feed feeds[MAX_SOURCES];
+    size_t feed_count;
+    struct account_entry entries[MAX_SOURCES * MAX_SENSORS];
+    size_t entry_count;
+    char absences[MAX_SOURCES][NOTE_SIZE];
+    char problem[NOTE_SIZE];
+    enum scope scope;
+    bool estimate;
+    uint32_t faults;
+    int64_t begin, last_mark;
+};
+
+/* Polls until the test holds for every readable energy sensor, or the deadline passes. */
+void meter_await(struct meter *meter, bool (*test)(const struct tracker *tracker), int64_t deadline);
+
+#endif

@@ -1,0 +1,150 @@
+#include "settings/settings.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "settings/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "PM_MPI_"
+
+struct variable {
+    const char *name;
+    bool (*parse)(const char *text, void *field);
+    size_t offset;
+    const char *accepted;
+};
+
+static bool set_switch(const char *text, void *field)
+{
+    return parse_switch(text, field);
+}
+
+static bool set_path(const char *text, void *field)
+{
+    return strlen(text) < PATH_MAX && text_copy(field, PATH_MAX, text);
+}
+
+static bool set_tags(const char *text, void *field)
+{
+    return parse_tags(text, field, TAGS_SIZE);
+}
+
+static bool set_interval(const char *text, void *field)
+{
+    int64_t interval;
+    if (!parse_duration(text, &interval) || interval < MILLISECOND)
+        return false;
+    *(int64_t *)field = interval;
+    return true;
+}
+
+static bool set_model(const char *text, void *field)
+{
+    struct source_options *options = field;
+    return parse_power_range(text, &options->model_idle_w, &options->model_peak_w);
+}
+
+static bool set_sources(const char *text, void *field)
+{
+    struct source_options *options = field;
+    char copy[256], *rest = copy;
+    if (!text_copy(copy, sizeof copy, text))
+        return false;
+    unsigned named = 0;
+    bool automatic = false;
+    for (const char *name; (name = next_item(&rest, ",;:+ \t"));) {
+        if (strcasecmp(name, "auto") == 0)
+            automatic = true;
+        else if (source_bit(name))
+            named |= source_bit(name);
+        else
+            return false;
+    }
+    if (!named && !automatic)
+        return false;
+    options->named = named;
+    options->automatic = automatic;
+    return true;
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+
+static const struct variable variables[] = {
+    {"OUTPUT", set_path, FIELD(output), "a path of under 4096 bytes"},
+    {"SOURCES", set_sources, FIELD(sources), "auto, or a list of cray, rapl, perf, hwmon, rocm, nvml, papi, model"},
+    {"SYSFS_ROOT", NULL, 0, NULL},
+    {"SYNC", set_switch, FIELD(sync), "0 or 1"},
+    {"PER_NODE", set_switch, FIELD(per_node), "0 or 1"},
+    {"INTERVAL", set_interval, FIELD(sources.interval), "a duration of 1ms or more, such as 20ms, 0.5s or 2m"},
+    {"MODEL", set_model, FIELD(sources), "a node's idle and peak power up to 50kW, such as 90W,400W"},
+    {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
+    {"DISABLE", set_switch, FIELD(disable), "0 or 1"},
+    {"QUIET", set_switch, FIELD(quiet), "0 or 1"},
+};
+
+static const struct variable *find_variable(const char *assignment, size_t name_length)
+{
+    if (strncmp(assignment, PREFIX, strlen(PREFIX)) != 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        size_t length = strlen(variables[i].name);
+        if (name_length == strlen(PREFIX) + length && !strncmp(assignment + strlen(PREFIX), variables[i].name, length))
+            return &variables[i];
+    }
+    return NULL;
+}
+
+bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size)
+{
+    size_t name_length = strcspn(assignment, "=");
+    const struct variable *variable = find_variable(assignment, name_length);
+    if (!variable) {
+        text_format(problem, size, "%.*s is not a setting, and is ignored. The settings are",
+                    (int)min_size(name_length, 80), assignment);
+        for (size_t i = 0; i < COUNT_OF(variables); i++)
+            text_join(problem, size, i ? ", " : " ", PREFIX "%s", variables[i].name);
+        return false;
+    }
+    if (!variable->parse || !assignment[name_length] || text_is_blank(assignment + name_length + 1))
+        return true;
+    char *copy = strdup(assignment + name_length + 1);
+    const char *value = copy ? text_trim(copy) : "";
+    bool good = variable->parse(value, (char *)settings + variable->offset);
+    if (!good)
+        text_format(problem, size, PREFIX "%s=%.80s%s is ignored: it takes %s.", variable->name, value,
+                    strlen(value) > 80 ? "..." : "", variable->accepted);
+    free(copy);
+    return good;
+}
+
+bool settings_disabled(void)
+{
+    const char *value = getenv(PREFIX "DISABLE");
+    bool disabled = false;
+    return value && parse_switch(value, &disabled) && disabled;
+}
+
+void settings_load(struct settings *settings)
+{
+    memset(settings, 0, sizeof *settings);
+    settings->sources = (struct source_options){.automatic = true, .interval = 100 * MILLISECOND};
+    settings->disable = settings_disabled();
+    if (settings->disable)
+        return;
+    char problem[1024];
+    for (char **entry = environ; entry && *entry; entry++)
+        if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem))
+            message("%s", problem);
+    settings->sources.frequent_gauges = settings->per_node;
+}
+
+const char *settings_sysfs_root(void)
+{
+    static char root[PATH_MAX];
+    const char *value = getenv(PREFIX "SYSFS_ROOT");
+    text_copy(root, sizeof root, text_is_blank(value) ? "/sys" : value);
+    return text_trim(root);
+}

@@ -1,0 +1,33 @@
+/* The PM_MPI_ variables. Plain data, so that rank 0 can broadcast it. */
+#ifndef SETTINGS_SETTINGS_H
+#define SETTINGS_SETTINGS_H
+
+#include "sensors/source.h"
+
+#include <limits.h>
+
+enum { TAGS_SIZE = 1024 };
+
+struct settings {
+    char output[PATH_MAX]; /* empty: the caller's path holds */
+    char tags[TAGS_SIZE];
+    struct source_options sources;
+    bool sync;
+    bool per_node;
+    bool disable;
+    bool quiet;
+};
+
+/* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
+void settings_load(struct settings *settings);
+
+/* Applies one "NAME=value". On failure, changes nothing and says why. */
+bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size);
+
+/* This process's own PM_MPI_DISABLE, for when no run is open. */
+bool settings_disabled(void);
+
+/* The only setting that each node reads for itself. */
+const char *settings_sysfs_root(void);
+
+#endif

@@ -1,0 +1,21 @@
+/* Takes a name for a new result without ever overwriting an old one. */
+#ifndef STORE_CLAIM_H
+#define STORE_CLAIM_H
+
+#include <limits.h>
+
+struct claim {
+    int fd;              /* an empty file, locked for as long as this stays open */
+    char path[PATH_MAX]; /* numbered if another run is writing to the wanted one */
+    char kept[PATH_MAX]; /* where an earlier file went, if there was one */
+};
+
+/* Returns 0 or an errno value. */
+int claim_take(struct claim *claim, const char *wanted);
+
+/* Follows the file if it has been renamed. */
+void claim_update_path(struct claim *claim);
+
+void claim_release(struct claim *claim);
+
+#endif

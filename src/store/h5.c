@@ -1,0 +1,95 @@
+#include "store/h5.h"
+
+static hid_t text_type(size_t size)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+static hid_t kind_type(void)
+{
+    hid_t type = H5Tenum_create(H5T_NATIVE_INT32);
+    for (int32_t kind = 0; kind < KIND_COUNT; kind++)
+        H5Tenum_insert(type, kind_names[kind], &kind);
+    return type;
+}
+
+hid_t h5_column_type(const struct column *column)
+{
+    switch (column->type) {
+    case COLUMN_I8:
+        return H5Tcopy(H5T_NATIVE_INT8);
+    case COLUMN_I32:
+        return H5Tcopy(H5T_NATIVE_INT32);
+    case COLUMN_U32:
+        return H5Tcopy(H5T_NATIVE_UINT32);
+    case COLUMN_I64:
+        return H5Tcopy(H5T_NATIVE_INT64);
+    case COLUMN_F64:
+        return H5Tcopy(H5T_NATIVE_DOUBLE);
+    case COLUMN_KIND:
+        return kind_type();
+    default:
+        return text_type(column->size);
+    }
+}
+
+hid_t h5_attribute_type(const struct column *column)
+{
+    return column->type == COLUMN_TEXT ? text_type(H5T_VARIABLE) : h5_column_type(column);
+}
+
+hid_t h5_row_type(const struct table *table)
+{
+    hid_t row = H5Tcreate(H5T_COMPOUND, table->row_size);
+    for (size_t i = 0; i < table->column_count; i++) {
+        hid_t type = h5_column_type(&table->columns[i]);
+        H5Tinsert(row, table->columns[i].name, table->columns[i].offset, type);
+        h5_close(type);
+    }
+    return row;
+}
+
+hid_t h5_file_access(void)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_sec2(access);
+    /* HDF5's lock would keep readers from a running job's file and the job from a file being read. */
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+    H5Pset_file_locking(access, false, true);
+#endif
+    /* Without a chunk cache, a few rows cost a few rows' bytes. */
+    H5Pset_cache(access, 0, 1, 0, 0);
+    return access;
+}
+
+static bool transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, const void *from, void *to)
+{
+    if (count == 0)
+        return dataset >= 0;
+    hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(1, &count, NULL);
+    bool done = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
+                (from ? H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, from)
+                      : H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, to)) >= 0;
+    h5_close(in_memory);
+    h5_close(in_file);
+    return done;
+}
+
+bool h5_write_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, const void *rows)
+{
+    return transfer(dataset, type, first, count, rows, NULL);
+}
+
+bool h5_read_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, void *rows)
+{
+    return transfer(dataset, type, first, count, NULL, rows);
+}
+
+void h5_close(hid_t id)
+{
+    if (id >= 0)
+        H5Idec_ref(id);
+}

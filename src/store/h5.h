@@ -1,0 +1,22 @@
+/* The schema in HDF5's terms, for the writer and the reader. */
+#ifndef STORE_H5_H
+#define STORE_H5_H
+
+#include "store/schema.h"
+
+#include <hdf5.h>
+
+/* The caller closes these. */
+hid_t h5_column_type(const struct column *column);
+hid_t h5_attribute_type(const struct column *column); /* text has variable length, which h5py reads as str */
+hid_t h5_row_type(const struct table *table);
+hid_t h5_file_access(void);
+
+/* Writes or reads rows [first, first + count) of a dataset. */
+bool h5_write_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, const void *rows);
+bool h5_read_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, void *rows);
+
+/* Closes an id of any kind; a failed one is passed over. */
+void h5_close(hid_t id);
+
+#endif

@@ -1,0 +1,107 @@
+/* The result file: each table's row as a struct, and its columns. Unmeasured values are NaN. */
+#ifndef STORE_SCHEMA_H
+#define STORE_SCHEMA_H
+
+#include "meter/meter.h"
+
+enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
+
+enum row_kind { KIND_OPEN, KIND_MARK, KIND_BEFORE_BARRIER, KIND_AFTER_BARRIER, KIND_TIMED, KIND_CLOSE, KIND_COUNT };
+
+/* What the monitors add up for each mark. */
+struct measures {
+    double energy_j[FIGURE_COUNT];
+    double power_w[FIGURE_COUNT];
+    int32_t nodes_reporting;
+    uint32_t flags;
+};
+
+struct record {
+    double time_s;
+    int64_t step;
+    int32_t substep;
+    int32_t kind;
+    struct measures measures;
+};
+
+struct node_record {
+    int64_t row; /* in /records */
+    int32_t node, rank;
+    struct record record;
+    struct gauges gauges;
+};
+
+struct node_row {
+    char host[HOST_SIZE];
+    int32_t rank; /* of its monitor */
+    int32_t ranks, cpus, cpus_allowed;
+    double time_s;
+    double energy_j[FIGURE_COUNT];
+    double coverage;
+    int32_t estimated;
+    uint32_t flags;
+    char scope[WORD_SIZE];
+    char problem[NOTE_SIZE];
+};
+
+struct sensor_row {
+    int32_t node;
+    int32_t index;
+    char source[WORD_SIZE];
+    char name[SENSOR_NAME_SIZE];
+    char domain[WORD_SIZE];
+    char method[WORD_SIZE];
+    int8_t counted; /* in the node's energy */
+    int8_t in_part; /* in the part of its domain */
+    uint32_t flags;
+    double energy_j, mean_reported, first_reading_j;
+    double tick_s, gap_s, integrated_s;
+    int64_t wraps;
+    char note[96];
+};
+
+struct event_row {
+    int32_t node;
+    uint32_t flags;
+    char source[WORD_SIZE];
+    char name[SENSOR_NAME_SIZE];
+    double start_s, end_s, affected_s, value;
+};
+
+struct run_attributes {
+    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank;
+    double coverage;
+    char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
+    char command_line[4096], tags[1024], flag_names[512];
+};
+
+enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
+
+struct column {
+    const char *name;
+    enum column_type type;
+    size_t offset, size;
+};
+
+struct table {
+    const char *name;
+    size_t row_size, chunk_rows;
+    const struct column *columns;
+    size_t column_count;
+};
+
+extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
+extern const struct table attributes_table; /* one row, kept as the root's attributes */
+
+extern const char *const kind_names[KIND_COUNT];
+
+/* A row with nothing in it: NaN, zero and empty text. */
+void table_blank_row(const struct table *table, void *row);
+
+/* The name of flag 1 << bit, or NULL past the last. */
+const char *flag_name(unsigned bit);
+
+/* "stuck, gap" */
+void flags_describe(uint32_t flags, char *text, size_t size);
+
+#endif

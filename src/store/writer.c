@@ -1,0 +1,212 @@
+#include "store/writer.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "store/claim.h"
+#include "store/h5.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { METADATA_ROOM = 32 * 1024, OPEN_ATTEMPTS = 10 };
+
+struct writer {
+    struct claim claim;
+    bool failed;
+};
+
+/* HDF5 can neither close nor repair a file after a failed write, so the space is secured first. */
+static int reserve(const struct writer *writer, const struct rows *pieces, size_t count)
+{
+    uint64_t bytes = METADATA_ROOM;
+    for (size_t i = 0; i < count; i++)
+        bytes += (pieces[i].count + pieces[i].count / 32 + pieces[i].table->chunk_rows) * pieces[i].table->row_size;
+    struct stat status;
+    struct rlimit limit;
+    if (fstat(writer->claim.fd, &status) != 0)
+        return errno;
+    if (status.st_nlink == 0)
+        return ENOENT;
+    /* Passing the limit would kill the application with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (uint64_t)status.st_size + bytes > limit.rlim_cur)
+        return EFBIG;
+    int error;
+    while ((error = posix_fallocate(writer->claim.fd, status.st_size, (off_t)bytes)) == EINTR)
+        continue;
+    if (error == EINVAL || error == EOPNOTSUPP)
+        return 0;
+    if (error && ftruncate(writer->claim.fd, status.st_size) != 0)
+        return errno;
+    return error;
+}
+
+static hid_t create_table(hid_t file, const struct table *table, hid_t type)
+{
+    hsize_t empty = 0, unlimited = H5S_UNLIMITED, chunk = table->chunk_rows;
+    hid_t space = H5Screate_simple(1, &empty, &unlimited), creation = H5Pcreate(H5P_DATASET_CREATE);
+    /* Rows that a killed run added but never wrote must not read as zeros. */
+    void *blank = malloc(table->row_size);
+    if (blank) {
+        table_blank_row(table, blank);
+        H5Pset_fill_value(creation, type, blank);
+    }
+    H5Pset_chunk(creation, 1, &chunk);
+    hid_t dataset = H5Dcreate2(file, table->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    free(blank);
+    h5_close(creation);
+    h5_close(space);
+    return dataset;
+}
+
+static bool write_piece(hid_t file, const struct rows *piece)
+{
+    const char *name = piece->table->name;
+    hid_t type = h5_row_type(piece->table);
+    hid_t dataset = H5Lexists(file, name, H5P_DEFAULT) > 0 ? H5Dopen2(file, name, H5P_DEFAULT)
+                                                           : create_table(file, piece->table, type);
+    hsize_t length = piece->first + piece->count;
+    bool written =
+        H5Dset_extent(dataset, &length) >= 0 && h5_write_rows(dataset, type, piece->first, piece->count, piece->data);
+    h5_close(dataset);
+    h5_close(type);
+    return written;
+}
+
+static bool write_attribute(hid_t file, const struct column *column, const struct run_attributes *attributes)
+{
+    const char *value = (const char *)attributes + column->offset;
+    hid_t type = h5_attribute_type(column), space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Aexists(file, column->name) > 0
+                          ? H5Aopen(file, column->name, H5P_DEFAULT)
+                          : H5Acreate2(file, column->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = H5Awrite(attribute, type, column->type == COLUMN_TEXT ? (const void *)&value : value) >= 0;
+    h5_close(attribute);
+    h5_close(space);
+    h5_close(type);
+    return written;
+}
+
+/* By descriptor, so that it stays our file after a chdir or a rename. */
+static hid_t open_file(const struct writer *writer, bool fresh)
+{
+    char link[32];
+    text_format(link, sizeof link, "/proc/self/fd/%d", writer->claim.fd);
+    const char *path = access(link, F_OK) == 0 ? link : writer->claim.path;
+    hid_t access_list = h5_file_access();
+    hid_t file =
+        fresh ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access_list) : H5Fopen(path, H5F_ACC_RDWR, access_list);
+    /* An HDF5 that insists on its lock fails while a reader has the file. */
+    for (int attempt = 1; file < 0 && !fresh && attempt < OPEN_ATTEMPTS; attempt++) {
+        clock_nap(50 * MILLISECOND);
+        file = H5Fopen(path, H5F_ACC_RDWR, access_list);
+    }
+    h5_close(access_list);
+    return file;
+}
+
+static int write_all(const struct writer *writer, bool fresh, const struct rows *pieces, size_t count,
+                     const struct run_attributes *attributes)
+{
+    int error = reserve(writer, pieces, count);
+    if (error)
+        return error;
+    bool written;
+    H5E_BEGIN_TRY
+    {
+        hid_t file = open_file(writer, fresh);
+        written = file >= 0;
+        for (size_t i = 0; written && i < count; i++)
+            written = write_piece(file, &pieces[i]);
+        if (written && attributes)
+            written = H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
+        for (size_t i = 0; written && attributes && i < attributes_table.column_count; i++)
+            written = write_attribute(file, &attributes_table.columns[i], attributes);
+        written &= file >= 0 && H5Fclose(file) >= 0;
+    }
+    H5E_END_TRY
+    return written ? 0 : EIO;
+}
+
+static int start_file(struct writer *writer, const char *path, const struct run_attributes *attributes)
+{
+    int error = claim_take(&writer->claim, path);
+    if (error)
+        return error;
+    error = write_all(writer, true, &(struct rows){.table = &records_table}, 1, attributes);
+    if (error) {
+        unlink(writer->claim.path);
+        claim_release(&writer->claim);
+    }
+    return error;
+}
+
+static const char *cause(int error)
+{
+    return error == ENOENT    ? "its folder does not exist"
+           : error == ENOTSUP ? "it is not a regular file"
+                              : strerror(error);
+}
+
+struct writer *writer_create(const char *path, const struct run_attributes *attributes)
+{
+    struct writer *writer = calloc(1, sizeof *writer);
+    int error = writer ? start_file(writer, path, attributes) : ENOMEM;
+    if (!error)
+        return writer;
+    const char *name = strrchr(path, '/');
+    bool name_is_usable = name && name[1] && error != EISDIR && error != ENOTSUP;
+    if (writer && ((name_is_usable && start_file(writer, name + 1, attributes) == 0) ||
+                   start_file(writer, DEFAULT_OUTPUT, attributes) == 0)) {
+        message("cannot write %s: %s. Writing %s instead.", path, cause(error), writer_path(writer));
+        return writer;
+    }
+    message("cannot write %s: %s. The working folder takes no file either, so only the closing summary will be "
+            "given. Set PM_MPI_OUTPUT to a place that you can write to.",
+            path, cause(error));
+    free(writer);
+    return NULL;
+}
+
+bool writer_write(struct writer *writer, const struct rows *pieces, size_t count,
+                  const struct run_attributes *attributes)
+{
+    if (!writer_is_sound(writer))
+        return false;
+    int error = write_all(writer, false, pieces, count, attributes);
+    if (error) {
+        writer->failed = true;
+        message("cannot write any more to %s: %s. The job goes on, and the closing summary will give its total.",
+                writer_path(writer), error == ENOENT ? "it was deleted" : strerror(error));
+    }
+    return !error;
+}
+
+bool writer_is_sound(const struct writer *writer)
+{
+    return writer && !writer->failed;
+}
+
+const char *writer_path(struct writer *writer)
+{
+    if (!writer)
+        return "";
+    claim_update_path(&writer->claim);
+    return writer->claim.path;
+}
+
+const char *writer_kept_path(const struct writer *writer)
+{
+    return writer ? writer->claim.kept : "";
+}
+
+void writer_close(struct writer *writer)
+{
+    if (writer)
+        claim_release(&writer->claim);
+    free(writer);
+}

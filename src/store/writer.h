@@ -1,0 +1,34 @@
+/* Writes a result file. It holds no HDF5 id between calls: the application may call H5close, or fork and exit.
+ * It reports its first failure to the user and then writes no more, so that what is there stays readable. */
+#ifndef STORE_WRITER_H
+#define STORE_WRITER_H
+
+#include "store/schema.h"
+
+#define DEFAULT_OUTPUT "pm_mpi.h5"
+
+struct writer;
+
+/* Rows [first, first + count) of a table, which is made or lengthened as needed. */
+struct rows {
+    const struct table *table;
+    uint64_t first, count;
+    const void *data;
+};
+
+/* Falls back to the working folder. NULL, after a message, if no file can be made; every call accepts NULL. */
+struct writer *writer_create(const char *path, const struct run_attributes *attributes);
+
+/* Writes pieces of tables, then the attributes unless they are NULL, and hands it all to the system. */
+bool writer_write(struct writer *writer, const struct rows *pieces, size_t count,
+                  const struct run_attributes *attributes);
+
+bool writer_is_sound(const struct writer *writer);
+const char *writer_path(struct writer *writer);
+
+/* Where a file that was at the path went. Empty if there was none. */
+const char *writer_kept_path(const struct writer *writer);
+
+void writer_close(struct writer *writer);
+
+#endif
