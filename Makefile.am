@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS) $(PAPI_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
 AM_FCFLAGS = $(STRICT_FCFLAGS)
 
@@ -18,3 +18,5 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 include src/Makefile.inc
 include fortran/Makefile.inc
 include examples/Makefile.inc
+include tests/Makefile.inc
+include bench/Makefile.inc

@@ -5,10 +5,12 @@ settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/settings.c src/settings/settings.h \
 	src/settings/values.c src/settings/values.h
 sensors_sources = \
-	src/sensors/amd_gpu.h src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c src/sensors/gpu.c \
-	src/sensors/gpu.h src/sensors/model.c src/sensors/quiet.c src/sensors/quiet.h src/sensors/rapl.c \
-	src/sensors/rocm.c src/sensors/rocm_smi.c src/sensors/rocm_smi_api.h src/sensors/source.c \
-	src/sensors/source.h src/sensors/sysfs.c src/sensors/sysfs.h src/sensors/vendor.c src/sensors/vendor.h
+	src/sensors/amd_gpu.h src/sensors/amd_smi.c src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c \
+	src/sensors/gpu.c src/sensors/gpu.h src/sensors/hwmon.c src/sensors/model.c src/sensors/nvml.c \
+	src/sensors/nvml_api.h src/sensors/papi.c src/sensors/papi_events.c src/sensors/papi_events.h \
+	src/sensors/perf.c src/sensors/quiet.c src/sensors/quiet.h src/sensors/rapl.c src/sensors/rocm.c \
+	src/sensors/rocm_smi.c src/sensors/rocm_smi_api.h src/sensors/source.c src/sensors/source.h \
+	src/sensors/sysfs.c src/sensors/sysfs.h src/sensors/vendor.c src/sensors/vendor.h
 meter_sources = \
 	src/meter/account.c src/meter/account.h src/meter/curve.c src/meter/curve.h src/meter/dating.c \
 	src/meter/dating.h src/meter/episodes.c src/meter/episodes.h src/meter/meter.c src/meter/meter.h \

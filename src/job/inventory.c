@@ -50,6 +50,7 @@ void inventory_gather(struct inventory *inventory, const struct topology *topolo
         sensor_count = 0;
     struct node_row node = describe_node(topology, meter);
     double gap_s = 0;
+    node.flags |= node_flags;
     for (size_t i = 0; i < sensor_count; i++) {
         struct sensor_summary summary;
         meter_summarise(meter, i, end, &summary);
@@ -61,7 +62,7 @@ void inventory_gather(struct inventory *inventory, const struct topology *topolo
             if (summary.figures & 1U << figure)
                 node.energy_j[figure] = add_measured(node.energy_j[figure], summary.joules);
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
-        node.flags |= sensors[i].flags | node_flags;
+        node.flags |= summary.flags;
     }
     if (end != begin) {
         node.time_s = to_seconds(end - begin);

@@ -66,11 +66,17 @@ enum scope account_choose(struct account_entry *entries, size_t count)
         top = DOMAIN_MODULE;
 
     enum scope scope = SCOPE_NONE;
+    int cores_route = NO_ROUTE;
     for (size_t i = 0; i < count; i++) {
         const struct sensor *sensor = entries[i].sensor;
         const struct choice *choice = &choices[sensor->domain];
         unsigned figures = sensor->quantity == QUANTITY_ENERGY ? figures_of(sensor->domain, top) : 0;
         entries[i].figures = (int)sensor->route == choice->route && !sensor->unreadable ? figures : 0;
+        if (sensor->all_cores && works(&entries[i], any_alive) &&
+            (cores_route == NO_ROUTE || cores_route == (int)sensor->route)) {
+            cores_route = (int)sensor->route;
+            entries[i].figures = 1U << SUM_CORES;
+        }
         entries[i].missed = sensor->unreadable && !choice->whole && figures & 1U << FIGURE_TOTAL;
         if (entries[i].figures & 1U << FIGURE_TOTAL)
             scope = top == DOMAIN_NODE ? SCOPE_NODE : SCOPE_PARTS;

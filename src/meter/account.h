@@ -7,6 +7,11 @@
 /* The figures of a row: the node's total and its three parts. */
 enum figure { FIGURE_TOTAL, FIGURE_CPU, FIGURE_MEMORY, FIGURE_GPU, FIGURE_COUNT };
 
+/* One more sum, which is no part: RAPL's view of all cores, for the counter PP0_ENERGY. */
+enum { SUM_CORES = FIGURE_COUNT, SUM_COUNT };
+
+enum { PART_FIGURES = 1 << FIGURE_CPU | 1 << FIGURE_MEMORY | 1 << FIGURE_GPU };
+
 enum scope { SCOPE_NONE, SCOPE_NODE, SCOPE_PARTS };
 
 struct account_entry {

@@ -64,7 +64,7 @@ static bool was_read_after_end(const struct tracker *tracker)
 
 static bool is_final(const struct tracker *tracker)
 {
-    return tracker_covers(tracker, tracker->tally.to) || (tracker->sensor->domain == DOMAIN_DETAIL && !tracker->alive);
+    return tracker_covers(tracker, tracker->tally.to) || !tracker->alive;
 }
 
 void meter_end(struct meter *meter, int64_t time)
@@ -72,7 +72,7 @@ void meter_end(struct meter *meter, int64_t time)
     tell_trackers(meter, tracker_end, time);
     meter_hurry(meter, true);
     meter_await(meter, was_read_after_end, time + LAST_READ_LIMIT);
-    meter_await(meter, is_final, time + LAST_UPDATE_LIMIT);
+    meter_await(meter, is_final, clock_now() + LAST_UPDATE_LIMIT);
     tell_trackers(meter, tracker_settle, time);
     meter_hurry(meter, false);
 }
@@ -102,7 +102,7 @@ int64_t meter_horizon(struct meter *meter, int64_t now)
             struct tracker *tracker = &feed->sampled->trackers[i];
             if (gives_energy(tracker) && is_hung(feed->sampled, now))
                 tracker_give_up(tracker, now - now % (50 * MILLISECOND), PM_MPI_FLAG_HUNG);
-            meter->faults |= tracker->untold_faults;
+            meter->faults |= meter->entries[feed->first + i].figures ? tracker->untold_faults : 0;
             tracker->untold_faults = 0;
             const struct point *last = curve_last(&tracker->curve);
             if (meter->entries[feed->first + i].figures)
@@ -118,6 +118,14 @@ uint32_t meter_take_faults(struct meter *meter)
     uint32_t faults = meter->faults;
     meter->faults = 0;
     return faults;
+}
+
+/* A sensor that is not counted leaves no gap in any figure, and one that never worked has not gone wrong. */
+static uint32_t telling_flags(const struct tracker *tracker, unsigned figures)
+{
+    if (figures)
+        return UINT32_MAX;
+    return tracker->alive ? ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED) : 0;
 }
 
 struct gauge_sums {
@@ -158,7 +166,7 @@ static void add_energy(struct span *span, const struct tracker *tracker, const s
         watts = end->reported;
     else if (working && next)
         watts = slope * 1e9;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (int figure = 0; figure < SUM_COUNT; figure++) {
         if (figures & 1U << figure) {
             span->joules[figure] = add_measured(span->joules[figure], joules);
             span->joules_per_ns[figure] += slope;
@@ -172,11 +180,11 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
 {
     struct curve *curve = &tracker->curve;
     /* A point at the very time of a mark still ends that mark's segment. */
-    span->flags_before |= curve_release(curve, span->from - 1);
+    span->flags_before |= curve_release(curve, span->from - 1) & telling_flags(tracker, figures);
     const struct point *next = curve->first + 1 < curve->end ? &curve->points[curve->first + 1] : NULL;
     if (next) {
         span->until = min_i64(span->until, next->time + 1);
-        span->flags |= next->flags;
+        span->flags |= next->flags & telling_flags(tracker, figures);
     }
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
         double value = curve->end > 0 ? curve->points[curve->first].reported : NAN;
@@ -194,10 +202,10 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
 void meter_span(struct meter *meter, int64_t time, struct span *span)
 {
     struct gauge_sums sums = {.gpu_caps = {NAN, NAN}};
-    *span = (struct span){.from = time, .until = time + SECOND, .joules = {NAN, NAN, NAN, NAN}};
+    *span = (struct span){.from = time, .until = time + SECOND, .joules = {NAN, NAN, NAN, NAN, NAN}};
     span->gauges = (struct gauges){{NAN, NAN, NAN, NAN}, NAN, NAN, NAN, NAN};
     span->reporting = meter->scope != SCOPE_NONE;
-    span->flags = meter->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
+
     FOR_EACH_FEED (feed, meter) {
         sampler_lock(feed->sampler);
         for (size_t i = 0; i < feed->count; i++)
@@ -208,6 +216,8 @@ void meter_span(struct meter *meter, int64_t time, struct span *span)
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         if (isnan(span->joules[figure]))
             span->watts[figure] = NAN;
+    if (!span->reporting)
+        span->flags |= meter->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP;
     if (time == meter->begin)
         span->flags_before = 0;
     span->gauges.gpu_power_cap_w = isnan(sums.gpu_caps[0]) ? sums.gpu_caps[1] : sums.gpu_caps[0];
@@ -238,5 +248,7 @@ void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct se
         .updates = tally->updates,
         .episodes = tally->episodes,
     };
+    for (size_t i = 0; i < tally->episodes.count; i++)
+        summary->flags |= tally->episodes.list[i].flags & telling_flags(tracker, summary->figures);
     sampler_unlock(feed->sampler);
 }

@@ -19,9 +19,9 @@ struct gauges {
 /* A stretch of time in which each of the node's figures rises in a straight line. */
 struct span {
     int64_t from, until;
-    double joules[FIGURE_COUNT]; /* at `from`, since the run began */
-    double joules_per_ns[FIGURE_COUNT];
-    double watts[FIGURE_COUNT];
+    double joules[SUM_COUNT]; /* at `from`, since the run began */
+    double joules_per_ns[SUM_COUNT];
+    double watts[SUM_COUNT];
     uint32_t flags;
     uint32_t flags_before; /* of the time since the span before */
     bool reporting;
@@ -32,6 +32,7 @@ struct sensor_summary {
     const char *source;
     const struct sensor *sensor;
     unsigned figures;
+    uint32_t flags;         /* that bear on the node, as its rows have them */
     double joules;          /* NaN for a gauge, and for a sensor that never measured */
     double mean_reported;   /* of its own power readings, or of a gauge */
     double last_reported;   /* likewise */

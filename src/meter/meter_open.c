@@ -12,11 +12,6 @@
 #define FIRST_READ_LIMIT SECOND
 #define STOP_LIMIT (300 * MILLISECOND)
 
-static bool is_wanted(const struct source_options *options, size_t source)
-{
-    return options->named & 1U << source || (options->automatic && !sources[source]->only_if_named);
-}
-
 static void note_problem(struct meter *meter, const char *problem)
 {
     if (!meter->problem[0])
@@ -68,7 +63,7 @@ static bool start_sources(struct meter *meter, const struct source_options *opti
     struct sampler *samplers[MAX_SOURCES] = {0};
     unsigned started = 0;
     for (size_t i = 0; i < source_count; i++) {
-        if (sources[i]->last_resort == last_resort && is_wanted(options, i)) {
+        if (sources[i]->last_resort == last_resort && source_is_wanted(options, sources[i]->name)) {
             samplers[i] = sampler_start(sources[i], options, root);
             started |= 1U << i;
         }
@@ -104,6 +99,11 @@ static void explain_shortfall(struct meter *meter, const struct source_options *
     for (size_t i = 0; i < meter->entry_count; i++)
         if (meter->entries[i].missed || (meter->scope == SCOPE_NONE && meter->entries[i].sensor->unreadable))
             note_problem(meter, meter->entries[i].sensor->note);
+    bool any_alive = false;
+    for (size_t i = 0; i < meter->entry_count; i++)
+        any_alive |= meter->entries[i].figures && meter->entries[i].alive;
+    if (meter->scope != SCOPE_NONE && !any_alive)
+        note_problem(meter, "its meters give no value, or one that never changes. Try `pm-mpi sensors --check` there");
     if (meter->scope != SCOPE_NONE)
         return;
     for (size_t i = 0; i < source_count; i++)
@@ -119,9 +119,9 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
         return NULL;
     for (size_t i = 0; i < source_count; i++)
         text_copy(meter->absences[i], NOTE_SIZE,
-                  is_wanted(options, i)       ? "not needed: the node has a meter"
-                  : sources[i]->only_if_named ? "used only when PM_MPI_SOURCES names it"
-                                              : "left out by PM_MPI_SOURCES");
+                  source_is_wanted(options, sources[i]->name) ? "not needed: the node has a meter"
+                  : sources[i]->only_if_named                 ? "used only when PM_MPI_SOURCES names it"
+                                                              : "left out by PM_MPI_SOURCES");
     if (!start_sources(meter, options, sysfs_root, false))
         start_sources(meter, options, sysfs_root, true);
     meter->scope = account_choose(meter->entries, meter->entry_count);

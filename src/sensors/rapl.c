@@ -39,6 +39,7 @@ static void classify(const struct sensor_set *set, const char *name, const char 
         note = "one core only";
     else if (strcmp(name, "core") == 0 || strcmp(name, "uncore") == 0)
         note = "part of the package";
+    sensor->all_cores = strcmp(name, "core") == 0 && !amd;
     text_copy(sensor->note, sizeof sensor->note, note);
 }
 
@@ -81,13 +82,9 @@ static void rapl_discover(struct sensor_set *set)
 static void rapl_read(struct sensor_set *set, bool with_gauges, struct reading *readings)
 {
     (void)with_gauges;
-    for (size_t i = 0; i < set->count; i++) {
-        struct counter_line line;
-        if (!set->sensors[i].unreadable && reading_from_file(&readings[i], &set->sensors[i].energy_file, "", &line)) {
-            readings[i].has_count = true;
-            readings[i].count = line.value;
-        }
-    }
+    for (size_t i = 0; i < set->count; i++)
+        if (!set->sensors[i].unreadable)
+            reading_take_count(&readings[i], &set->sensors[i].energy_file);
 }
 
 const struct source rapl_source = {

@@ -11,7 +11,7 @@ enum { PRODUCT_MI300A = 0x74a0 };
 /* A partition's number is in one of these fields of its card's address. */
 #define PARTITION_BITS UINT64_C(0xF0000007)
 
-static const struct amd_library *const libraries[] = {&rocm_smi_library};
+static const struct amd_library *const libraries[] = {&rocm_smi_library, &amd_smi_library};
 static const struct amd_library *chosen;
 
 /* With both in one process AMD SMI finds no GPU, so one that the application has loaded comes first. */

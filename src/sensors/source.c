@@ -6,13 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct source cray_source, rapl_source, rocm_source, model_source;
+extern const struct source cray_source, rapl_source, perf_source, hwmon_source, rocm_source, nvml_source, papi_source,
+    model_source;
 
 const struct source *const sources[] = {
-    &cray_source,
-    &rapl_source,
-    &rocm_source,
-    &model_source,
+    &cray_source, &rapl_source, &perf_source, &hwmon_source, &rocm_source, &nvml_source, &papi_source, &model_source,
 };
 const size_t source_count = COUNT_OF(sources);
 _Static_assert(COUNT_OF(sources) <= MAX_SOURCES, "raise MAX_SOURCES");
@@ -23,6 +21,12 @@ unsigned source_bit(const char *name)
         if (strcasecmp(name, sources[i]->name) == 0)
             return 1U << i;
     return 0;
+}
+
+bool source_is_wanted(const struct source_options *options, const char *name)
+{
+    unsigned bit = source_bit(name);
+    return options->named & bit || (bit && options->automatic && !sources[__builtin_ctz(bit)]->only_if_named);
 }
 
 struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...)
@@ -76,4 +80,11 @@ bool reading_from_file(struct reading *reading, struct sysfs_file *file, const c
     if (error)
         reading->faults |= error == EBADMSG || error == ENODATA ? PM_MPI_FLAG_BAD_VALUE : PM_MPI_FLAG_READ_ERROR;
     return !error;
+}
+
+void reading_take_count(struct reading *reading, struct sysfs_file *file)
+{
+    struct counter_line line;
+    reading->has_count = reading_from_file(reading, file, "", &line);
+    reading->count = reading->has_count ? line.value : 0;
 }

@@ -39,6 +39,7 @@ enum route {
     ROUTE_PAPI_CRAY,
     ROUTE_PAPI,
     ROUTE_PAPI_SECOND,
+    ROUTE_PAPI_POWER,
     ROUTE_MODEL,
     ROUTE_COUNT
 };
@@ -62,6 +63,7 @@ struct sensor {
     bool gives_power;
     bool instant_power; /* its power reading is finer than the slope of its energy */
     bool includes_cpu;  /* a GPU sensor that covers a whole APU */
+    bool all_cores;     /* a detail that covers every core of its socket */
     bool unreadable;
 
     /* For the source's own use. The files are closed for it. */
@@ -116,6 +118,8 @@ extern const size_t source_count;
 /* 0 for an unknown name. */
 unsigned source_bit(const char *name);
 
+bool source_is_wanted(const struct source_options *options, const char *name);
+
 /* Adds a copy of the sensor under a name. NULL if the set is full. */
 struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...) PRINTF_LIKE(3);
 
@@ -127,5 +131,8 @@ void sensor_set_close(const struct source *source, struct sensor_set *set);
 
 /* Reads a line into *line, or notes the fault in the reading. A file that was never named is no fault. */
 bool reading_from_file(struct reading *reading, struct sysfs_file *file, const char *unit, struct counter_line *line);
+
+/* The same, for a file that holds a bare count. */
+void reading_take_count(struct reading *reading, struct sysfs_file *file);
 
 #endif

@@ -196,8 +196,9 @@ void sysfs_find(glob_t *found, const char *folder, const char *pattern)
 {
     char escaped[PATH_MAX] = "";
     for (; *folder; folder++)
-        text_join(escaped, sizeof escaped, "", "%s%c", strchr("*?[\\", *folder) ? "\\" : "", *folder);
+        text_join(escaped, sizeof escaped, "", "%s%c", strchr("*?[{\\", *folder) ? "\\" : "", *folder);
     *found = (glob_t){0};
-    if (text_join(escaped, sizeof escaped, "/", "%s", pattern) && glob(escaped, GLOB_NOSORT, NULL, found) == 0)
+    if (text_join(escaped, sizeof escaped, "/", "%s", pattern) &&
+        glob(escaped, GLOB_NOSORT | GLOB_BRACE, NULL, found) == 0)
         qsort(found->gl_pathv, found->gl_pathc, sizeof *found->gl_pathv, compare_paths);
 }

@@ -31,7 +31,7 @@ void describe_sensor(const struct sensor_summary *summary, int node, struct sens
     text_copy(row->method, sizeof row->method, method_of(summary));
     text_copy(row->note, sizeof row->note, sensor->note);
     row->counted = (summary->figures & 1U << FIGURE_TOTAL) != 0;
-    row->in_part = (summary->figures & ~(1U << FIGURE_TOTAL)) != 0;
+    row->in_part = (summary->figures & PART_FIGURES) != 0;
     row->energy_j = summary->joules;
     row->mean_reported = summary->mean_reported;
     row->first_reading_j = summary->first_reading_j;

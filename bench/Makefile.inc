@@ -1,0 +1,6 @@
+EXTRA_DIST += bench/marks.c bench/run.py
+
+# BENCH=marks runs one of them.
+.PHONY: bench
+bench: stage
+	$(AM_V_at)$(harness_environment) $(PYTHON) '$(srcdir)/bench/run.py' $(BENCH)

@@ -1,0 +1,79 @@
+"""Speed and memory, as ratios from one run. The method is in docs/performance.md."""
+import contextlib
+import json
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any, Union
+
+from harness import install
+from harness.cluster import Cluster
+from harness.machine import Machine
+
+Layout = Union[int, dict[str, int]]
+TWO_NODES = {"nid001": 1, "nid002": 1}
+REPEATS = 5
+
+
+@contextlib.contextmanager
+def cluster_of(machine: str, layout: Layout = 2, more: str = "") -> Iterator[Any]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Cluster(folder)) as cluster:
+        for host in ["local"] if isinstance(layout, int) else layout:
+            cluster.add(Machine.named(machine, more), host, in_place=True)
+        yield cluster
+
+
+def medians(cluster: Any, layout: Layout, program: str, *variants: list[Any], **settings: str) -> list[dict[str, Any]]:
+    """Runs the variants in turn, so that a drift of the machine touches all alike."""
+    results: list[list[dict[str, Any]]] = [[] for _ in variants]
+    for _ in range(REPEATS):
+        for runs, arguments in zip(results, variants):
+            job = cluster.start(layout, install.build(program), *arguments, PM_MPI_QUIET=1, **settings)
+            runs.append(json.loads(job.finish(timeout=600).stdout))
+            for file in cluster.folder.iterdir():
+                file.unlink()
+    return [{key: statistics.median_low(run[key] for run in runs) for key in runs[0]} for runs in results]
+
+
+def show(what: str, figure: str, target: str = "") -> None:
+    print(f"{what:<52} {figure:<52} {target}", flush=True)
+
+
+def marks() -> None:
+    slow_gpus = "gpus nvml" + " 290,gh200,slow" * 4
+    cases: list[tuple[str, str, str, Layout, int]] = [
+        ("one node", "archer2", "", 2, 50), ("two nodes", "archer2", "", TWO_NODES, 100),
+        ("one GH200 node with 10 ms vendor calls", "alps-gh200", slow_gpus, 2, 50)]
+    for name, machine, more, layout, target in cases:
+        with cluster_of(machine, layout, more) as cluster:
+            ours, baseline = medians(cluster, layout, "bench/marks.c", ["pm_mpi", 10**7], ["baseline", 50000])
+        cost, baseline_cost = ours["total_s"] / 10**7 * 1e6, baseline["total_s"] / 50000 * 1e6
+        show(f"mark, {name}", f"{cost:.3f} us, baseline {baseline_cost:.1f} us: {baseline_cost / cost:.0f} times cheaper",
+             f"target {target}")
+
+
+def imbalance() -> None:
+    layouts: list[tuple[str, Layout]] = [("one node", 2), ("two nodes", TWO_NODES)]
+    for name, layout in layouts:
+        with cluster_of("archer2", layout) as cluster:
+            plain, ours, baseline = medians(cluster, layout, "bench/marks.c",
+                                            *([mode, 5000, "alternate"] for mode in ("none", "pm_mpi", "baseline")))
+        show(f"loop of 0.2 ms and 1 ms steps, {name}", f"{ours['loop_s'] / plain['loop_s'] - 1:+.2%}, "
+             f"baseline {baseline['loop_s'] / plain['loop_s'] - 1:+.0%}", "target under 2%")
+
+
+def memory() -> None:
+    counts = [10**4, 10**7, 3 * 10**7]
+    with cluster_of("archer2") as cluster:
+        results = medians(cluster, 2, "bench/marks.c", *(["pm_mpi", count] for count in counts))
+    for count, result in zip(counts, results):
+        first, other = (kilobytes / 1024 for kilobytes in result["extra_kb"])
+        show(f"extra memory at {count:,} marks", f"rank 0 {first:.1f} MB, no monitor {other:.2f} MB", "target 32 and 1")
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {"marks": marks, "imbalance": imbalance, "memory": memory}
+
+if __name__ == "__main__":
+    for benchmark in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[benchmark]()

@@ -1,0 +1,62 @@
+"""Serves a machine through FUSE, for faults that ordinary files can't show: failing and hanging reads."""
+import errno
+import os
+import stat
+import subprocess
+import threading
+import time
+
+import fusepy
+
+HANG = "hang"
+
+
+class Files(fusepy.Operations):
+    use_ns = True
+
+    def __init__(self, machine):
+        self.machine = machine
+        self.released = threading.Event()
+
+    def children(self, path):
+        prefix = path[1:] + "/" if path != "/" else ""
+        return {name[len(prefix):].split("/")[0] for name in list(self.machine.files) if name.startswith(prefix)}
+
+    def getattr(self, path, fh=None):
+        if path[1:] in self.machine.files:
+            return {"st_mode": stat.S_IFREG | 0o444, "st_nlink": 1, "st_size": 4096}
+        if path == "/" or self.children(path):
+            return {"st_mode": stat.S_IFDIR | 0o555, "st_nlink": 2}
+        raise fusepy.FuseOSError(errno.ENOENT)
+
+    def readdir(self, path, fh):
+        return sorted(self.children(path))
+
+    def read(self, path, size, offset, fh):
+        file = self.machine.files[path[1:]]
+        error = file.error() if callable(file.error) else file.error
+        # The kernel lets no process end while its read is unanswered.
+        if error == HANG:
+            self.released.wait(6)
+        elif error:
+            raise fusepy.FuseOSError(error)
+        return file.read(time.monotonic()).encode()[offset:offset + size]
+
+
+class Mount:
+    def __init__(self, machine, root):
+        self.root, self.files = str(root), Files(machine)
+        os.makedirs(root)
+        self.thread = threading.Thread(target=fusepy.FUSE, args=(self.files, self.root), daemon=True,
+                                       kwargs={"foreground": True, "direct_io": True})
+        self.thread.start()
+        deadline = time.monotonic() + 5
+        while not os.path.ismount(root) and self.thread.is_alive() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        if not os.path.ismount(root):
+            raise OSError("FUSE can't mount here")
+
+    def stop(self):
+        self.files.released.set()
+        subprocess.run(["fusermount", "-uz", self.root], check=True)
+        self.thread.join(5)

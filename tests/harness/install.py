@@ -1,0 +1,51 @@
+"""The installed copy under test, used as a user would use it. `make check` describes it in the environment."""
+import functools
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent.parent
+PREFIX = Path(os.environ["TEST_PREFIX"])
+LIBDIR = Path(os.environ["TEST_LIBDIR"])
+SCRATCH = Path(os.environ["TEST_SCRATCH"])
+CC = shlex.split(os.environ["TEST_CC"])
+FC = shlex.split(os.environ["TEST_FC"])
+HDF5_FLAGS = shlex.split(os.environ["TEST_HDF5_FLAGS"])
+STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
+COMMAND = str(PREFIX / "bin/pm-mpi")
+
+
+def sibling(tool):
+    """mpicc.mpich has mpirun.mpich and mpicxx.mpich beside it."""
+    return CC[0].replace("mpicc", tool)
+
+
+@functools.cache
+def is_open_mpi():
+    version = subprocess.run([sibling("mpirun"), "--version"], capture_output=True, text=True, check=True).stdout
+    return "Open MPI" in version or "OpenRTE" in version
+
+
+def pkg_config(*options):
+    return shlex.split(subprocess.check_output(
+        ["pkg-config", f"--define-variable=prefix={PREFIX}", *options, LIBDIR / "pkgconfig/pmmpi.pc"], text=True))
+
+
+@functools.cache
+def build(source, *flags, linked=True, name=None):
+    """Compiles a file of the source tree, and returns the program's path."""
+    path = SOURCE / source
+    compiler = {".c": CC + ["-D_GNU_SOURCE", *STRICT], ".cpp": [sibling("mpicxx")], ".f90": FC}[path.suffix]
+    program = SCRATCH / (name or path.stem + path.suffix.replace(".", "_"))
+    program.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run([*compiler, "-O2", "-g", path, "-o", program, *flags,
+                    *(pkg_config("--cflags", "--libs") if linked else [])], check=True, cwd=program.parent)
+    return str(program)
+
+
+def standin_folder(library):
+    """A folder for LD_LIBRARY_PATH that holds one vendor's stand-in."""
+    file = {"rocm_smi": "librocm_smi64.so", "amd_smi": "libamd_smi.so", "nvml": "libnvidia-ml.so.1"}[library]
+    return os.path.dirname(build(f"tests/standins/{library}.c", "-shared", "-fPIC", "-Wl,--as-needed", "-lm",
+                                 linked=False, name=f"{library}/{file}"))

@@ -1,0 +1,114 @@
+/* Stand-in GPUs, shared by the stand-in vendor libraries. $PM_MPI_SYSFS_ROOT/standins/LIBRARY has a line for each
+ * device: its nominal watts, then any of the words that has() is asked about. They draw power along the test
+ * harness's Wave. While a file standins/hang, fail or chatter exists, every reading does that. */
+#ifndef STANDINS_GPUS_H
+#define STANDINS_GPUS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_DEVICES = 32, SUCCESS = 0 };
+
+static char devices[MAX_DEVICES][128];
+static unsigned device_count;
+
+static inline const char *standin_path(const char *name)
+{
+    static _Thread_local char path[4096];
+    (void)snprintf(path, sizeof path, "%s/standins/%s", getenv("PM_MPI_SYSFS_ROOT"), name);
+    return path;
+}
+
+static inline bool is_on(const char *fault)
+{
+    return access(standin_path(fault), F_OK) == 0;
+}
+
+static inline bool has(unsigned device, const char *word)
+{
+    return strstr(devices[device], word) != NULL;
+}
+
+/* Returns false, as a library without a driver does, if the node has no devices. */
+static inline bool start_devices(const char *library)
+{
+    (void)fprintf(stderr, "vendor chatter at start-up\n");
+    printf("vendor chatter at start-up\n");
+    FILE *log = fopen("vendor-starts", "a"), *list = fopen(standin_path(library), "r");
+    if (log) {
+        (void)fprintf(log, "%s\n", library);
+        (void)fclose(log);
+    }
+    while (is_on("hang"))
+        usleep(10000);
+    for (device_count = 0; list && device_count < MAX_DEVICES && fgets(devices[device_count], sizeof *devices, list);)
+        device_count++;
+    return list && fclose(list) == 0;
+}
+
+/* Comes first in every reading. False if it is to fail. */
+static inline bool answers(unsigned device, const char *unsupported)
+{
+    if (is_on("chatter"))
+        (void)fprintf(stderr, "vendor chatter in a call\n");
+    if (has(device, "slow"))
+        usleep(10000);
+    while (is_on("hang"))
+        usleep(10000);
+    return !is_on("fail") && !has(device, unsupported) && !has(device, "unsupported");
+}
+
+static inline double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#define DEPTH 0.3
+#define TURN (2 * M_PI / 1.3)
+
+static inline double watts_of(unsigned device)
+{
+    return strtod(devices[device], NULL) * (1 + DEPTH * sin(TURN * now_s()));
+}
+
+static inline double joules_at(unsigned device, double time)
+{
+    if (has(device, "frozen"))
+        time = 1000;
+    return strtod(devices[device], NULL) * (time + DEPTH / TURN * (1 - cos(TURN * time)));
+}
+
+static inline unsigned amd_energy_count(unsigned device, uint64_t *count, float *resolution, uint64_t *stamp)
+{
+    if (!answers(device, "no-energy"))
+        return 2;
+    double now = now_s();
+    *resolution = 15.3F;
+    *count = has(device, "all-ones") ? UINT64_MAX : (uint64_t)(joules_at(device, now) * 1e6 / (double)*resolution);
+    *stamp = (uint64_t)((has(device, "frozen") ? 1000 : now + 777) * 1e9);
+    return SUCCESS;
+}
+
+/* A device marked "partition" belongs to the card before it. */
+static inline uint64_t amd_pci_address(unsigned device)
+{
+    uint64_t card = device;
+    while (has((unsigned)card, "partition"))
+        card--;
+    return (card + 1) << 8 | (device - card) << (has(device, "function") ? 0 : 28);
+}
+
+static inline uint16_t amd_product(unsigned device)
+{
+    return has(device, "apu") ? 0x74a0 : 0x7408;
+}
+
+#endif
