@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
 AM_FCFLAGS = $(STRICT_FCFLAGS)
 
-include_HEADERS = include/pm_mpi_lib.h
+include_HEADERS = include/pm_mpi_lib.h include/pat_mpi_lib.h include/papi_mpi_lib.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmmpi.pc
 

@@ -2,8 +2,8 @@ base_sources = \
 	src/base/clock.h src/base/common.h src/base/message.c src/base/message.h src/base/text.c src/base/text.h \
 	src/base/units.c src/base/units.h
 settings_sources = \
-	src/settings/batch.c src/settings/batch.h src/settings/settings.c src/settings/settings.h \
-	src/settings/values.c src/settings/values.h
+	src/settings/batch.c src/settings/batch.h src/settings/counter_list.c src/settings/counter_list.h \
+	src/settings/settings.c src/settings/settings.h src/settings/values.c src/settings/values.h
 sensors_sources = \
 	src/sensors/amd_gpu.h src/sensors/amd_smi.c src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c \
 	src/sensors/gpu.c src/sensors/gpu.h src/sensors/hwmon.c src/sensors/model.c src/sensors/nvml.c \
@@ -17,16 +17,18 @@ meter_sources = \
 	src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h src/meter/tracker.c \
 	src/meter/tracker.h
 store_sources = \
-	src/store/claim.c src/store/claim.h src/store/describe.c src/store/describe.h src/store/h5.c src/store/h5.h \
-	src/store/reader.c src/store/reader.h src/store/schema.c src/store/schema.h src/store/writer.c \
-	src/store/writer.h
+	src/store/claim.c src/store/claim.h src/store/counter_table.c src/store/counter_table.h src/store/describe.c \
+	src/store/describe.h src/store/h5.c src/store/h5.h src/store/reader.c src/store/reader.h src/store/schema.c \
+	src/store/schema.h src/store/writer.c src/store/writer.h
 job_sources = \
-	src/job/gather.c src/job/gather.h src/job/inventory.c src/job/inventory.h src/job/marklog.h src/job/monitor.c \
-	src/job/monitor.h src/job/provenance.c src/job/provenance.h src/job/relay.c src/job/relay.h \
-	src/job/resolver.c src/job/resolver.h src/job/run.c src/job/run.h src/job/summary.c src/job/summary.h \
-	src/job/topology.c src/job/topology.h
+	src/job/counters.c src/job/counters.h src/job/gather.c src/job/gather.h src/job/inventory.c \
+	src/job/inventory.h src/job/marklog.h src/job/monitor.c src/job/monitor.h src/job/provenance.c \
+	src/job/provenance.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
+	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/summary.c src/job/summary.h src/job/topology.c \
+	src/job/topology.h
 api_sources = \
-	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h
+	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h src/api/session.c \
+	src/api/session.h src/api/siblings.c
 analysis_sources = \
 	src/analysis/meters.c src/analysis/meters.h src/analysis/phases.c src/analysis/phases.h src/analysis/result.c \
 	src/analysis/result.h
@@ -51,6 +53,13 @@ libpmmpi_la_LINK = $(LINK) -rpath $(libdir) -version-info 7:0:0 -Wl,-z,nodelete
 install-exec-hook:
 	cd '$(DESTDIR)$(libdir)' && if test -f libpmmpi.a && $(LD) -r -o pmmpi.o --whole-archive libpmmpi.a && \
 	  $(OBJCOPY) --localize-hidden pmmpi.o; then rm libpmmpi.a && $(AR) crs libpmmpi.a pmmpi.o; fi; rm -f pmmpi.o
+	cd '$(DESTDIR)$(libdir)' && for name in $(sibling_names); do for kind in so a; do \
+	  test ! -f libpmmpi.$$kind || ln -sf libpmmpi.$$kind lib$$name.$$kind; done; done
+
+# The names that the makefiles of pat_mpi_lib's and papi_mpi_lib's users link.
+sibling_names = patmpi papimpi
+uninstall-hook:
+	cd '$(DESTDIR)$(libdir)' && for name in $(sibling_names); do rm -f lib$$name.so lib$$name.a; done
 
 if HAVE_JANSSON
 # The compiler wrapper offers its MPI to every program, and this one must run without it.

@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 #include <limits.h>
-#include <pm_mpi_lib.h>
+#include <papi_mpi_lib.h>
+#include <pat_mpi_lib.h>
 #include <string.h>
 
 /* One more than a path may have, so that a longer one is still seen to be too long. */
@@ -36,4 +37,14 @@ PUBLIC int pm_mpi_fortran_open(const char *path, int length)
 PUBLIC int pm_mpi_fortran_open_comm(int comm, const char *path, int length)
 {
     return pm_mpi_open_comm(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, to_path(path, length).text);
+}
+
+PUBLIC int pm_mpi_fortran_pat_open(const char *path, int length)
+{
+    return pat_mpi_initialise(to_path(path, length).text);
+}
+
+PUBLIC int pm_mpi_fortran_papi_open(const char *path, int length)
+{
+    return papi_mpi_initialise(to_path(path, length).text);
 }

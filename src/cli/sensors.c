@@ -171,7 +171,7 @@ static int run(int argc, char **argv)
 
     struct settings settings;
     struct survey survey;
-    settings_load(&settings);
+    settings_load(&settings, HERITAGE_PM);
     if (check)
         settings.sources.interval = MILLISECOND;
     survey_open(&survey, &settings.sources);

@@ -28,7 +28,7 @@ struct rows gather_rows(const struct topology *topology, const struct table *tab
         MPI_Type_commit(&row_type);
         MPI_Gatherv(own, own_count, row_type, all, counts, starts, row_type, 0, topology->monitors);
         MPI_Type_free(&row_type);
-        rows = (struct rows){table, 0, (uint64_t)total, all};
+        rows = (struct rows){table, 0, (uint64_t)total, all, NULL};
     }
     free(counts);
     return rows;

@@ -19,25 +19,28 @@ enum {
 };
 
 /* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
-static void add_measures(void *in, void *in_out, int *count, MPI_Datatype *type)
+static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void)type;
-    const struct measures *from = in;
-    struct measures *to = in_out;
     for (int i = 0; i < *count; i++) {
+        const struct share *from_share = (const struct share *)in + i;
+        struct share *to_share = (struct share *)in_out + i;
+        const struct measures *from = &from_share->measures;
+        struct measures *to = &to_share->measures;
+        to_share->cores_j = add_measured(to_share->cores_j, from_share->cores_j);
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            to[i].energy_j[figure] = add_measured(to[i].energy_j[figure], from[i].energy_j[figure]);
-            to[i].power_w[figure] = add_measured(to[i].power_w[figure], from[i].power_w[figure]);
+            to->energy_j[figure] = add_measured(to->energy_j[figure], from->energy_j[figure]);
+            to->power_w[figure] = add_measured(to->power_w[figure], from->power_w[figure]);
         }
-        to[i].nodes_reporting += from[i].nodes_reporting;
-        to[i].flags |= from[i].flags;
+        to->nodes_reporting += from->nodes_reporting;
+        to->flags |= from->flags;
     }
 }
 
 static void fill(void *self, const struct relay_batch *batch)
 {
     struct monitor *monitor = self;
-    struct measures *rows = batch->rows;
+    struct share *rows = batch->rows;
     struct node_record *own_rows = batch->own_rows;
     int64_t count = monitor->closing ? min_i64(batch->count, monitor->rows_before_close - batch->first) : batch->count;
     for (int64_t taken = 0, part; taken < count; taken += part) {
@@ -49,74 +52,24 @@ static void fill(void *self, const struct relay_batch *batch)
         resolver_take(resolver, part, rows + taken, own_rows ? own_rows + taken : NULL);
     }
     if (count < batch->count)
-        resolver_last(&monitor->resolver, monitor->close_mark, rows + count, own_rows ? own_rows + count : NULL);
+        resolver_last(&monitor->resolver, monitor->scribe.close_mark, rows + count, own_rows ? own_rows + count : NULL);
     for (int64_t i = 0; own_rows && i < batch->count; i++) {
         own_rows[i].node = monitor->topology->node_index;
         own_rows[i].rank = monitor->topology->rank;
     }
 }
 
-/* Labels the next rows. Sums are taken in varying order, so rounding alone could make energy fall. */
-static void make_records(struct monitor *monitor, const struct measures *rows, size_t stride, int64_t count)
-{
-    struct mark_cursor cursor = monitor->written;
-    const double *before_j = monitor->last_record.measures.energy_j;
-    for (int64_t i = 0; i < count; i++, rows += stride) {
-        if (cursor.count < monitor->end.count)
-            marklog_next(monitor->log, &cursor);
-        else
-            cursor = (struct mark_cursor){cursor.word, cursor.count + 1, monitor->close_mark};
-        struct record *record = &monitor->records[i];
-        *record = (struct record){to_seconds(cursor.mark.time - monitor->resolver.begin), cursor.mark.step,
-                                  cursor.mark.substep, cursor.mark.kind, *rows};
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            if (isless(rows->energy_j[figure], before_j[figure]))
-                record->measures.energy_j[figure] = before_j[figure];
-        before_j = record->measures.energy_j;
-    }
-    monitor->written = cursor;
-    monitor->last_record = monitor->records[count - 1];
-}
-
-/* The gathered rows come node by node; the file has them mark by mark. */
-static struct rows order_node_records(struct monitor *monitor, const struct relay_batch *batch, int64_t skipped)
-{
-    const struct node_record *gathered = batch->own_rows;
-    struct node_record *out = monitor->node_records;
-    for (int64_t i = skipped; i < batch->count; i++) {
-        const struct record *labels = &monitor->records[i - skipped];
-        for (int node = 0; node < monitor->topology->nodes; node++, out++) {
-            *out = gathered[node * batch->count + i];
-            out->row = batch->first + i;
-            out->record.step = labels->step;
-            out->record.substep = labels->substep;
-            out->record.kind = labels->kind;
-        }
-    }
-    struct rows rows = {&node_records_table, monitor->node_records_written, (uint64_t)(out - monitor->node_records),
-                        monitor->node_records};
-    monitor->node_records_written += rows.count;
-    return rows;
-}
-
 static void deliver(void *self, const struct relay_batch *batch)
 {
-    struct monitor *monitor = self;
-    int64_t skipped = monitor->written.count - batch->first, count = batch->count - skipped;
-    if (count <= 0)
-        return;
-    struct rows pieces[2] = {{&records_table, (uint64_t)monitor->written.count, (uint64_t)count, monitor->records}};
-    make_records(monitor, (const struct measures *)batch->rows + skipped, 1, count);
-    if (batch->own_rows)
-        pieces[1] = order_node_records(monitor, batch, skipped);
-    writer_write(monitor->writer, pieces, batch->own_rows ? 2 : 1, NULL);
+    scribe_write(&((struct monitor *)self)->scribe, batch);
 }
 
-bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node)
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node,
+                    const struct counter_table *counters)
 {
     *monitor = (struct monitor){.topology = topology, .meter = meter};
-    table_blank_row(&records_table, &monitor->last_record);
-    struct relay_client client = {monitor, sizeof(struct measures), 0, RESOLVER_ROWS, add_measures, fill, deliver};
+
+    struct relay_client client = {monitor, sizeof(struct share), 0, RESOLVER_ROWS, add_shares, fill, deliver};
     size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
     if (per_node) {
         client.own_row_size = sizeof(struct node_record);
@@ -126,9 +79,9 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
     bool created = relay_create(&monitor->relay, topology->monitors, &client);
     created &= resolver_create(&monitor->resolver, meter, monitor->log, per_node);
     if (topology->rank == 0) {
-        monitor->records = malloc(RESOLVER_ROWS * sizeof *monitor->records);
-        monitor->node_records = per_node ? malloc((size_t)client.batch_rows * all_nodes_row) : NULL;
-        created &= monitor->records && (monitor->node_records || !per_node);
+        created &= scribe_create(&monitor->scribe, counters, topology->nodes, per_node ? (size_t)client.batch_rows : 0);
+        monitor->scribe.log = monitor->log;
+        monitor->scribe.end = &monitor->end;
     }
     return created && monitor->log && meter;
 }
@@ -138,14 +91,14 @@ void monitor_destroy(struct monitor *monitor)
     relay_destroy(&monitor->relay);
     resolver_destroy(&monitor->resolver);
     free(monitor->log);
-    free(monitor->records);
-    free(monitor->node_records);
+    scribe_destroy(&monitor->scribe);
 }
 
-void monitor_begin(struct monitor *monitor, int64_t time)
+void monitor_begin(struct monitor *monitor, struct writer *writer, int64_t time)
 {
     meter_begin(monitor->meter, time);
-    monitor->resolver.begin = time;
+    monitor->scribe.writer = writer;
+    monitor->scribe.begin = monitor->resolver.begin = time;
     monitor->precise_reads = MOST_PRECISE_READS;
     monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
 }
@@ -163,7 +116,7 @@ void monitor_progress(struct monitor *monitor)
 
 static const struct mark_cursor *oldest(const struct monitor *monitor)
 {
-    return monitor->topology->rank == 0 ? &monitor->written : &monitor->resolver.cursor;
+    return monitor->topology->rank == 0 ? &monitor->scribe.cursor : &monitor->resolver.cursor;
 }
 
 static uint64_t room(const struct monitor *monitor)
@@ -177,16 +130,8 @@ static void give_up_oldest(struct monitor *monitor)
     int64_t end = oldest(monitor)->count + RESOLVER_ROWS;
     resolver_give_up(&monitor->resolver, end);
     monitor->given_up_to = end;
-    if (monitor->topology->rank != 0)
-        return;
-    struct measures held = monitor->last_record.measures;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        held.power_w[figure] = NAN;
-    held.nodes_reporting = 0;
-    held.flags = PM_MPI_FLAG_OVERRUN;
-    struct rows rows = {&records_table, (uint64_t)monitor->written.count, RESOLVER_ROWS, monitor->records};
-    make_records(monitor, &held, 0, RESOLVER_ROWS);
-    writer_write(monitor->writer, &rows, 1, NULL);
+    if (monitor->topology->rank == 0)
+        scribe_write_unreduced(&monitor->scribe);
 }
 
 static void make_room(struct monitor *monitor)
@@ -251,6 +196,6 @@ void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mar
     meter_end(monitor->meter, close_mark.time);
     monitor->closing = true;
     monitor->rows_before_close = rows;
-    monitor->close_mark = close_mark;
+    monitor->scribe.close_mark = close_mark;
     relay_finish(&monitor->relay, rows + 1);
 }

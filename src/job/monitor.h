@@ -2,10 +2,8 @@
 #ifndef JOB_MONITOR_H
 #define JOB_MONITOR_H
 
-#include "job/relay.h"
-#include "job/resolver.h"
+#include "job/scribe.h"
 #include "job/topology.h"
-#include "store/writer.h"
 
 struct monitor {
     /* All that a mark touches. */
@@ -24,22 +22,15 @@ struct monitor {
 
     bool closing;
     int64_t rows_before_close;
-    struct mark close_mark;
-
-    /* Rank 0's. */
-    struct writer *writer;
-    struct mark_cursor written;
-    struct record *records;
-    struct node_record *node_records;
-    struct record last_record;
-    uint64_t node_records_written;
+    struct scribe scribe; /* at work on rank 0 only */
 };
 
-/* False if out of memory; it must be destroyed all the same. The writer may be set later, before the first mark. */
-bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node);
+/* False if out of memory; it must be destroyed all the same.  */
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node,
+                    const struct counter_table *counters);
 void monitor_destroy(struct monitor *monitor);
 
-void monitor_begin(struct monitor *monitor, int64_t time);
+void monitor_begin(struct monitor *monitor, struct writer *writer, int64_t time);
 
 /* True if monitor_service must follow. Nearly always false when marks are frequent. */
 static inline bool monitor_log(struct monitor *monitor, struct mark mark)

@@ -1,11 +1,11 @@
 #include "job/resolver.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 bool resolver_create(struct resolver *resolver, struct meter *meter, uint64_t *log, bool own_rows)
 {
-    *resolver = (struct resolver){.meter = meter, .log = log, .held_j = {NAN, NAN, NAN, NAN}};
+    *resolver = (struct resolver){.meter = meter, .log = log};
+    resolver->last_taken = share_held((const double[]){NAN, NAN, NAN, NAN}, NAN, 0);
     resolver->rows = malloc(RESOLVER_ROWS * sizeof *resolver->rows);
     resolver->own_rows = own_rows ? malloc(RESOLVER_ROWS * sizeof *resolver->own_rows) : NULL;
     return resolver->rows && (resolver->own_rows || !own_rows);
@@ -23,18 +23,19 @@ static void move_span(struct resolver *resolver, int64_t time)
     resolver->flags |= resolver->span.flags_before;
 }
 
-static inline void measure(struct resolver *resolver, int64_t time, struct measures *row)
+static inline void measure(struct resolver *resolver, int64_t time, struct share *row)
 {
     const struct span *span = &resolver->span;
     if (time >= span->until)
         move_span(resolver, time);
     double elapsed = (double)(time - span->from);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        row->energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
-        row->power_w[figure] = span->watts[figure];
+        row->measures.energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
+        row->measures.power_w[figure] = span->watts[figure];
     }
-    row->nodes_reporting = span->reporting;
-    row->flags = span->flags | resolver->flags;
+    row->measures.nodes_reporting = span->reporting;
+    row->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;
+    row->measures.flags = span->flags | resolver->flags;
     resolver->flags = 0;
 }
 
@@ -75,16 +76,16 @@ void resolver_give_up(struct resolver *resolver, int64_t end)
     move_span(resolver, resolver->cursor.mark.time);
 }
 
-static void hold(const struct resolver *resolver, int64_t number, struct measures *row, struct node_record *own_row)
+static void hold(struct resolver *resolver, int64_t number, struct share *row, struct node_record *own_row)
 {
-    *row = (struct measures){.power_w = {NAN, NAN, NAN, NAN}};
-    memcpy(row->energy_j, resolver->held_j, sizeof row->energy_j);
-    row->flags = number < resolver->cursor.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK;
+    uint32_t flag = number < resolver->cursor.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK;
+    *row = share_held(resolver->last_taken.measures.energy_j, resolver->last_taken.cores_j, flag);
+    resolver->held_flags |= flag;
     if (own_row)
         table_blank_row(&node_records_table, own_row);
 }
 
-void resolver_take(struct resolver *resolver, int64_t count, struct measures *rows, struct node_record *own_rows)
+void resolver_take(struct resolver *resolver, int64_t count, struct share *rows, struct node_record *own_rows)
 {
     int64_t resolved = min_i64(count, resolver->count);
     for (int64_t i = 0; i < resolved; i++) {
@@ -94,22 +95,22 @@ void resolver_take(struct resolver *resolver, int64_t count, struct measures *ro
             own_rows[i] = resolver->own_rows[slot];
     }
     if (resolved > 0)
-        memcpy(resolver->held_j, rows[resolved - 1].energy_j, sizeof resolver->held_j);
+        resolver->last_taken = rows[resolved - 1];
     for (int64_t i = resolved; i < count; i++)
         hold(resolver, resolver->first + i, &rows[i], own_rows ? &own_rows[i] : NULL);
-    resolver->held_flags |= resolved < count ? rows[resolved].flags | rows[count - 1].flags : 0;
+
     for (int64_t i = 0; own_rows && i < count; i++)
-        own_rows[i].record.measures = rows[i];
+        own_rows[i].record.measures = rows[i].measures;
     resolver->first += count;
     resolver->count -= resolved;
 }
 
-void resolver_last(struct resolver *resolver, struct mark mark, struct measures *row, struct node_record *own_row)
+void resolver_last(struct resolver *resolver, struct mark mark, struct share *row, struct node_record *own_row)
 {
     move_span(resolver, mark.time);
     measure(resolver, mark.time, row);
     if (own_row) {
         describe(resolver, &mark, own_row);
-        own_row->record.measures = *row;
+        own_row->record.measures = row->measures;
     }
 }

@@ -8,6 +8,18 @@
 
 enum { RESOLVER_ROWS = 8192 };
 
+/* A node's share of a row, and the sum of shares. */
+struct share {
+    struct measures measures;
+    double cores_j;
+};
+
+static inline struct share share_held(const double *energy_j, double cores_j, uint32_t flags)
+{
+    return (struct share){{{energy_j[0], energy_j[1], energy_j[2], energy_j[3]}, {NAN, NAN, NAN, NAN}, 0, flags},
+                          cores_j};
+}
+
 struct resolver {
     struct meter *meter;
     uint64_t *log;
@@ -16,11 +28,11 @@ struct resolver {
     struct span span;
     uint32_t flags; /* since the last resolved mark */
 
-    struct measures *rows;        /* rows [first, first + count), at their number modulo RESOLVER_ROWS */
+    struct share *rows;           /* rows [first, first + count), at their number modulo RESOLVER_ROWS */
     struct node_record *own_rows; /* the same; NULL unless they are kept */
     int64_t first, count;
-    double held_j[FIGURE_COUNT]; /* of the last row taken */
-    uint32_t held_flags;         /* of every row that was held */
+    struct share last_taken;
+    uint32_t held_flags; /* of every row that was held */
 };
 
 bool resolver_create(struct resolver *resolver, struct meter *meter, uint64_t *log, bool own_rows);
@@ -33,9 +45,9 @@ void resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon);
 void resolver_give_up(struct resolver *resolver, int64_t end);
 
 /* Hands over the next rows. A row that was given up, or that the node never marked, holds the energy before it. */
-void resolver_take(struct resolver *resolver, int64_t count, struct measures *rows, struct node_record *own_rows);
+void resolver_take(struct resolver *resolver, int64_t count, struct share *rows, struct node_record *own_rows);
 
 /* The row of one last mark, after all that are taken. */
-void resolver_last(struct resolver *resolver, struct mark mark, struct measures *row, struct node_record *own_row);
+void resolver_last(struct resolver *resolver, struct mark mark, struct share *row, struct node_record *own_row);
 
 #endif

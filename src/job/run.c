@@ -12,9 +12,12 @@
 static void await(struct run *run, MPI_Request *request, bool begun)
 {
     const int64_t start = clock_now();
-    for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start))
+    for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start)) {
         if (begun && run->is_monitor)
             monitor_progress(&run->monitor);
+        if (begun)
+            counters_progress(run->counters);
+    }
 }
 
 static void agree_on_greatest(struct run *run, int64_t *values, int count, bool begun)
@@ -51,7 +54,7 @@ static int start_file(struct run *run, const char *given)
         provenance_describe(&run->attributes, &run->topology, &run->settings);
         inventory_sum_up(&inventory, &run->attributes);
         summary_warn_of_meters(&inventory);
-        run->writer = run->monitor.writer = writer_create(path, &run->attributes);
+        run->writer = writer_create(path, &run->attributes);
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, NULL);
     }
     inventory_destroy(&inventory);
@@ -71,12 +74,16 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
 {
     topology_create(&run->topology, comm);
     run->is_monitor = topology_is_monitor(&run->topology);
+    counter_table_init(&run->counter_table, &run->settings.counters);
+    run->counters = counters_open(&run->topology, &run->counter_table);
     run->meter = run->is_monitor ? meter_open(&run->settings.sources, settings_sysfs_root()) : NULL;
     run->writer = NULL;
-    bool ready = !run->is_monitor || monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node);
+    bool ready = !run->is_monitor ||
+                 monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node, &run->counter_table);
     if (agree_on_status(run, ready ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
         if (run->topology.rank == 0)
             message("a node has no memory to spare. The job runs unmeasured.");
+        counters_close(run->counters);
         release(run);
         return PM_MPI_NO_RESOURCES;
     }
@@ -85,9 +92,11 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
     /* The ranks that napped are awake by now, so all nodes start together. */
     MPI_Barrier(run->topology.all);
     run->rows = 1;
+    run->resets = 0;
     run->last_step = -1;
     if (run->is_monitor)
-        monitor_begin(&run->monitor, clock_now());
+        monitor_begin(&run->monitor, run->writer, clock_now());
+    counters_begin(run->counters, run->writer);
     return status;
 }
 
@@ -101,7 +110,7 @@ static int complete_file(struct run *run, int64_t end)
         run->attributes.complete = 1;
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
         if (!run->settings.quiet)
-            summary_print(&inventory, &run->attributes, &run->monitor.last_record, run->writer);
+            summary_print(&inventory, &run->attributes, &run->monitor.scribe.last, run->writer);
     }
     inventory_destroy(&inventory);
     return run->topology.rank != 0 || writer_is_sound(run->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
@@ -110,18 +119,22 @@ static int complete_file(struct run *run, int64_t end)
 int run_close(struct run *run)
 {
     /* The run lasts until its last rank is done. */
-    enum { MOST, FEWEST_NEGATED, RANK_0, COUNTS };
-    int64_t rows[COUNTS] = {run->rows, -run->rows, run->topology.rank == 0 ? run->rows : 0};
+    enum { MOST, FEWEST_NEGATED, RANK_0, RANK_0_RESETS, COUNTS };
+    const bool first = run->topology.rank == 0;
+    int64_t rows[COUNTS] = {run->rows, -run->rows, first ? run->rows : 0, first ? run->resets : 0};
     agree_on_greatest(run, rows, COUNTS, true);
     struct mark close_mark = {clock_now(), (int64_t)((uint64_t)run->last_step + 1), 1, KIND_CLOSE};
+    counters_end(run->counters, rows[RANK_0]);
 
     int status = rows[MOST] == -rows[FEWEST_NEGATED] ? PM_MPI_OK : PM_MPI_UNEQUAL_MARKS;
-    if (status != PM_MPI_OK && run->topology.rank == 0)
+    if (status != PM_MPI_OK && first)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
                 -rows[FEWEST_NEGATED] - 1, rows[MOST] - 1, rows[RANK_0] - 1);
+    if (run->is_monitor)
+        monitor_finish(&run->monitor, rows[RANK_0] + rows[RANK_0_RESETS], close_mark);
+    counters_close(run->counters);
     if (run->is_monitor) {
-        monitor_finish(&run->monitor, rows[RANK_0], close_mark);
         int file_status = complete_file(run, close_mark.time);
         status = status != PM_MPI_OK ? status : file_status;
     }

@@ -2,17 +2,20 @@
 #ifndef JOB_RUN_H
 #define JOB_RUN_H
 
+#include "job/counters.h"
 #include "job/monitor.h"
 #include "settings/settings.h"
 
 struct run {
     int64_t rows; /* that this rank has marked, with the opening one */
-    int64_t last_step;
+    int64_t resets, last_step;
+    struct counters *counters;
     bool is_monitor;
     struct monitor monitor;
 
     struct topology topology;
     struct settings settings;
+    struct counter_table counter_table;
     struct meter *meter;
     struct writer *writer;
     struct run_attributes attributes;

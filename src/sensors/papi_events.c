@@ -16,11 +16,12 @@
 
 #define CALLS(CALL)                                                                                                    \
     CALL(PAPI_is_initialized)                                                                                          \
-    CALL(PAPI_library_init) CALL(PAPI_thread_init) CALL(PAPI_unregister_thread) CALL(PAPI_strerror)                    \
-        CALL(PAPI_get_component_index) CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event)                         \
-            CALL(PAPI_event_name_to_code) CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info)                      \
-                CALL(PAPI_get_event_component) CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start)        \
-                    CALL(PAPI_read) CALL(PAPI_stop) CALL(PAPI_cleanup_eventset) CALL(PAPI_destroy_eventset)
+    CALL(PAPI_library_init)                                                                                            \
+    CALL(PAPI_thread_init) CALL(PAPI_unregister_thread) CALL(PAPI_strerror) CALL(PAPI_get_component_index)             \
+        CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event) CALL(PAPI_event_name_to_code)                          \
+            CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info) CALL(PAPI_get_event_component)                     \
+                CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start) CALL(PAPI_read) CALL(PAPI_stop)       \
+                    CALL(PAPI_cleanup_eventset) CALL(PAPI_destroy_eventset)
 #define POINTER(function) __typeof__(function) *(function);
 #define SYMBOL(function) VENDOR_SYMBOL(struct papi_api, function, true),
 
@@ -41,6 +42,7 @@ struct papi_events {
     struct event_set sets[8];
     size_t set_count;
     int types[MAX_PAPI_EVENTS];
+    bool levels[MAX_PAPI_EVENTS];
     int count;
 };
 
@@ -149,8 +151,16 @@ int papi_events_add(struct papi_events *events, const char *name, const char **r
     PAPI_event_info_t info;
     events->types[events->count] =
         api.PAPI_get_event_info(code, &info) == PAPI_OK ? info.data_type : PAPI_DATATYPE_INT64;
+    /* PAPI has a field for this, but few components fill it in. */
+    events->levels[events->count] =
+        (strcasestr(name, "power") && !strcasestr(name, "energy")) || strcasestr(name, "temp");
     set->places[set->count++] = events->count;
     return events->count++;
+}
+
+bool papi_events_is_level(const struct papi_events *events, int place)
+{
+    return events->levels[place];
 }
 
 void papi_events_start(struct papi_events *events)
@@ -194,6 +204,7 @@ void papi_events_leave_thread(void) {}
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context) {}
 bool papi_event_is_node_wide(const char *name) { return false; }
 int papi_events_add(struct papi_events *events, const char *name, const char **reason) { return -1; }
+bool papi_events_is_level(const struct papi_events *events, int place) { return false; }
 void papi_events_start(struct papi_events *events) {}
 void papi_events_read(struct papi_events *events, double *values) {}
 // clang-format on

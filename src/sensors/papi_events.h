@@ -25,6 +25,9 @@ bool papi_event_is_node_wide(const char *name);
 /* Returns the event's place among the values, or -1 with PAPI's reason in *reason. */
 int papi_events_add(struct papi_events *events, const char *name, const char **reason);
 
+/* Whether the event at a place gives a present value, such as a temperature, rather than a running count. */
+bool papi_events_is_level(const struct papi_events *events, int place);
+
 void papi_events_start(struct papi_events *events);
 
 /* NaN for an event that could not be started or read. */

@@ -70,6 +70,12 @@ static bool set_sources(const char *text, void *field)
     return true;
 }
 
+static bool set_counters(const char *text, void *field)
+{
+    return counter_list_add(field, text);
+}
+
+#define COUNTERS_ACCEPTED "up to 32 event names of under 128 bytes, such as PAPI_TOT_INS,PM_ENERGY:NODE"
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct variable variables[] = {
@@ -80,6 +86,7 @@ static const struct variable variables[] = {
     {"PER_NODE", set_switch, FIELD(per_node), "0 or 1"},
     {"INTERVAL", set_interval, FIELD(sources.interval), "a duration of 1ms or more, such as 20ms, 0.5s or 2m"},
     {"MODEL", set_model, FIELD(sources), "a node's idle and peak power up to 50kW, such as 90W,400W"},
+    {"COUNTERS", set_counters, FIELD(counters), COUNTERS_ACCEPTED},
     {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
     {"DISABLE", set_switch, FIELD(disable), "0 or 1"},
     {"QUIET", set_switch, FIELD(quiet), "0 or 1"},
@@ -127,13 +134,27 @@ bool settings_disabled(void)
     return value && parse_switch(value, &disabled) && disabled;
 }
 
-void settings_load(struct settings *settings)
+static void load_inherited(struct counter_list *counters, const char *name,
+                           bool (*apply)(struct counter_list *, const char *), const char *accepted)
+{
+    const char *value = getenv(name);
+    if (!text_is_blank(value) && !apply(counters, value))
+        message("%s=%.80s is ignored: it takes %s.", name, value, accepted);
+}
+
+void settings_load(struct settings *settings, enum heritage heritage)
 {
     memset(settings, 0, sizeof *settings);
     settings->sources = (struct source_options){.automatic = true, .interval = 100 * MILLISECOND};
     settings->disable = settings_disabled();
     if (settings->disable)
         return;
+    if (heritage != HERITAGE_PM)
+        load_inherited(&settings->counters, heritage == HERITAGE_PAT ? "PAT_RT_PERFCTR" : "PAPI_RT_PERFCTR",
+                       counter_list_add, COUNTERS_ACCEPTED);
+    if (heritage == HERITAGE_PAT)
+        load_inherited(&settings->counters, "MY_RT_CTRCAT", counter_list_keep_categories,
+                       "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
     char problem[1024];
     for (char **entry = environ; entry && *entry; entry++)
         if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem))

@@ -4,14 +4,20 @@
 
 #include "sensors/source.h"
 
+#include "settings/counter_list.h"
+
 #include <limits.h>
 
 enum { TAGS_SIZE = 1024 };
+
+/* Whose calls opened the run. The siblings of pm_mpi_lib have variables of their own. */
+enum heritage { HERITAGE_PM, HERITAGE_PAT, HERITAGE_PAPI };
 
 struct settings {
     char output[PATH_MAX]; /* empty: the caller's path holds */
     char tags[TAGS_SIZE];
     struct source_options sources;
+    struct counter_list counters;
     bool sync;
     bool per_node;
     bool disable;
@@ -19,7 +25,7 @@ struct settings {
 };
 
 /* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
-void settings_load(struct settings *settings);
+void settings_load(struct settings *settings, enum heritage heritage);
 
 /* Applies one "NAME=value". On failure, changes nothing and says why. */
 bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size);

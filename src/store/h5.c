@@ -65,6 +65,16 @@ hid_t h5_file_access(void)
     return access;
 }
 
+uint64_t h5_length(hid_t dataset)
+{
+    hsize_t length = 0;
+    hid_t space = H5Dget_space(dataset);
+    if (H5Sget_simple_extent_ndims(space) == 1)
+        H5Sget_simple_extent_dims(space, &length, NULL);
+    h5_close(space);
+    return length;
+}
+
 static bool transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, const void *from, void *to)
 {
     if (count == 0)

@@ -12,6 +12,9 @@ hid_t h5_attribute_type(const struct column *column); /* text has variable lengt
 hid_t h5_row_type(const struct table *table);
 hid_t h5_file_access(void);
 
+/* 0 for anything but a one-dimensional dataset. */
+uint64_t h5_length(hid_t dataset);
+
 /* Writes or reads rows [first, first + count) of a dataset. */
 bool h5_write_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, const void *rows);
 bool h5_read_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, void *rows);

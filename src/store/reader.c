@@ -110,13 +110,11 @@ const struct run_attributes *reader_attributes(const struct reader *reader)
 
 uint64_t reader_count(struct reader *reader, const struct table *table)
 {
-    hsize_t count = 0;
+    uint64_t count;
     H5E_BEGIN_TRY
     {
-        hid_t dataset = H5Dopen2(reader->file, table->name, H5P_DEFAULT), space = H5Dget_space(dataset);
-        if (H5Sget_simple_extent_ndims(space) == 1)
-            H5Sget_simple_extent_dims(space, &count, NULL);
-        h5_close(space);
+        hid_t dataset = H5Dopen2(reader->file, table->name, H5P_DEFAULT);
+        count = h5_length(dataset);
         h5_close(dataset);
     }
     H5E_END_TRY

@@ -6,7 +6,16 @@
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
 
-enum row_kind { KIND_OPEN, KIND_MARK, KIND_BEFORE_BARRIER, KIND_AFTER_BARRIER, KIND_TIMED, KIND_CLOSE, KIND_COUNT };
+enum row_kind {
+    KIND_OPEN,
+    KIND_MARK,
+    KIND_BEFORE_BARRIER,
+    KIND_AFTER_BARRIER,
+    KIND_TIMED,
+    KIND_CLOSE,
+    KIND_COUNT,
+    KIND_RESET = KIND_COUNT /* of counters: a mark that makes no row */
+};
 
 /* What the monitors add up for each mark. */
 struct measures {

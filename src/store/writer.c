@@ -70,8 +70,12 @@ static bool write_piece(hid_t file, const struct rows *piece)
     hid_t dataset = H5Lexists(file, name, H5P_DEFAULT) > 0 ? H5Dopen2(file, name, H5P_DEFAULT)
                                                            : create_table(file, piece->table, type);
     hsize_t length = piece->first + piece->count;
-    bool written =
-        H5Dset_extent(dataset, &length) >= 0 && h5_write_rows(dataset, type, piece->first, piece->count, piece->data);
+    if (piece->only) {
+        h5_close(type);
+        type = h5_row_type(piece->only);
+    }
+    bool written = ((piece->only && h5_length(dataset) >= length) || H5Dset_extent(dataset, &length) >= 0) &&
+                   h5_write_rows(dataset, type, piece->first, piece->count, piece->data);
     h5_close(dataset);
     h5_close(type);
     return written;

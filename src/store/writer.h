@@ -9,11 +9,12 @@
 
 struct writer;
 
-/* Rows [first, first + count) of a table, which is made or lengthened as needed. */
+/* Rows [first, first + count) of a table, which is made if need be and then ends with them. */
 struct rows {
     const struct table *table;
     uint64_t first, count;
     const void *data;
+    const struct table *only; /* unless NULL, the data has just these columns, and the table never shrinks */
 };
 
 /* Falls back to the working folder. NULL, after a message, if no file can be made; every call accepts NULL. */

@@ -1,0 +1,55 @@
+! The calls of papi_mpi_lib, served by pm_mpi. Compile it after pm_mpi_lib.f90.
+module papi_mpi_lib
+  use, intrinsic :: iso_c_binding, only: c_char, c_int
+  use pm_mpi_lib, only: papi_mpi_record => pm_mpi_record, papi_mpi_finalise => pm_mpi_finalise
+  implicit none
+  private
+
+  public :: papi_mpi_initialise, papi_mpi_reset, papi_mpi_record, papi_mpi_finalise
+
+  interface papi_mpi_initialise
+    module procedure open_string, open_array
+  end interface papi_mpi_initialise
+
+  interface
+    integer(c_int) function c_open(path, length) bind(c, name='pm_mpi_fortran_papi_open')
+      import :: c_char, c_int
+      implicit none
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: length
+    end function c_open
+
+    integer(c_int) function c_reset(initial_sync) bind(c, name='papi_mpi_reset')
+      import :: c_int
+      implicit none
+      integer(c_int), value :: initial_sync
+    end function c_reset
+  end interface
+
+contains
+
+  subroutine open_string(path, ierr)
+    character(len=*), intent(in) :: path
+    integer(c_int), intent(out), optional :: ierr
+    integer(c_int) :: status
+    status = c_open(path, len(path, c_int))
+    if (present(ierr)) ierr = status
+  end subroutine open_string
+
+  subroutine open_array(path, ierr)
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int), intent(out), optional :: ierr
+    integer(c_int) :: status
+    status = c_open(path, -1_c_int)
+    if (present(ierr)) ierr = status
+  end subroutine open_array
+
+  subroutine papi_mpi_reset(initial_sync, ierr)
+    integer(c_int), intent(in) :: initial_sync
+    integer(c_int), intent(out), optional :: ierr
+    integer(c_int) :: status
+    status = c_reset(initial_sync)
+    if (present(ierr)) ierr = status
+  end subroutine papi_mpi_reset
+
+end module papi_mpi_lib

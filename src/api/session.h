@@ -1,0 +1,17 @@
+/* The process's one run, behind every family of public calls. `call` names the caller in messages. */
+#ifndef API_SESSION_H
+#define API_SESSION_H
+
+#include "settings/settings.h"
+
+#include <mpi.h>
+
+int session_open(MPI_Comm comm, const char *path, enum heritage heritage, const char *call);
+int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call);
+
+/* Counters start again from 0. It adds no row. */
+int session_reset(bool initial_sync, const char *call);
+
+int session_close(const char *call);
+
+#endif
