@@ -61,11 +61,15 @@ sibling_names = patmpi papimpi
 uninstall-hook:
 	cd '$(DESTDIR)$(libdir)' && for name in $(sibling_names); do rm -f lib$$name.so lib$$name.a; done
 
+noinst_LTLIBRARIES += libanalysis.la
+libanalysis_la_SOURCES = $(analysis_sources)
+libanalysis_la_CPPFLAGS = $(libnode_la_CPPFLAGS)
+
 if HAVE_JANSSON
 # The compiler wrapper offers its MPI to every program, and this one must run without it.
 bin_PROGRAMS += pm-mpi
-pm_mpi_SOURCES = $(analysis_sources) $(cli_sources)
+pm_mpi_SOURCES = $(cli_sources)
 pm_mpi_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
 pm_mpi_LDFLAGS = -Wl,--as-needed
-pm_mpi_LDADD = libnode.la $(JANSSON_LIBS)
+pm_mpi_LDADD = libanalysis.la libnode.la $(JANSSON_LIBS)
 endif

@@ -1,4 +1,25 @@
-EXTRA_DIST += tests/harness tests/jobs tests/machines tests/programs tests/standins
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
+	tests/unit/test_tracker
+endif
+LDADD = libanalysis.la libnode.la $(CMOCKA_LIBS)
+
+.PHONY: check-units
+check-units: $(check_PROGRAMS)
+	@test -n '$(check_PROGRAMS)' || { echo 'The unit tests need cmocka.'; exit 1; }
+	@for test in $(check_PROGRAMS); do ./$$test 2>&1 || exit 1; done
+
+# Needs CFLAGS=-fsanitize=fuzzer-no-link,address,undefined and clang behind the MPI wrapper.
+EXTRA_PROGRAMS += tests/fuzz/counter_line tests/fuzz/settings
+tests_fuzz_counter_line_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_settings_LDFLAGS = -fsanitize=fuzzer
+FUZZ_FLAGS = -seed=1 -runs=300000
+
+.PHONY: fuzz
+fuzz: tests/fuzz/counter_line$(EXEEXT) tests/fuzz/settings$(EXEEXT)
+	@for target in $^; do ./$$target -verbosity=0 $(FUZZ_FLAGS) || exit 1; done
+
+EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/standins
 
 # Jobs are tested, and benchmarks run, against an installed copy.
 stage = $(abs_builddir)/stage
@@ -14,7 +35,8 @@ check-jobs: stage
 	@test -n '$(PYTHON)' || { echo 'The tests of whole jobs need Python with pytest and h5py.'; exit 1; }
 	$(AM_V_at)$(harness_environment) $(PYTHON) -m pytest -q -rs -p no:cacheprovider '$(srcdir)/tests/jobs' $(PYTEST_FLAGS)
 
-check-local: check-jobs
+check-local: check-units
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-jobs
 
 clean-local:
 	rm -rf '$(stage)' stage.log

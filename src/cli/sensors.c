@@ -65,8 +65,8 @@ static void print_check(const struct survey *survey)
                      show_watts(sensor->has_counter && sensor->moves ? sensor->power_w : NAN).text,
                      show_watts(sensor->row.mean_reported).text, agreements[sensor->agreement]);
     if (survey->count)
-        printf("\nWith every CPU busy for %.0f s (a tick under 3 ms may be shorter than it shows)\n",
-               to_seconds(CHECK_DURATION));
+        printf("\nWith every CPU busy for %.1f s (a tick under 4 ms may be shorter than it shows)\n",
+               to_seconds(survey->time - survey->begin));
     grid_print(&grid);
     grid_free(&grid);
 }
@@ -105,17 +105,18 @@ static json_t *survey_json(const struct survey *survey, bool checked)
                      json_measured(survey->power_w), "sensors", sensors, "missing", missing);
 }
 
-static int watch(struct survey *survey, long count, bool as_json)
+static int watch(struct survey *survey, int64_t period, long count, bool as_json)
 {
     for (long shown = 0; (count == 0 || shown < count) && !ferror(stdout); shown++) {
-        int64_t time = max_i64(survey->time + WATCH_PERIOD, clock_now() - WATCH_LAG);
+        int64_t time = max_i64(survey->time + period, clock_now() - WATCH_LAG);
+        meter_note_mark(survey->meter, time, false);
         while (clock_now() < time + WATCH_LAG || meter_horizon(survey->meter, clock_now()) < time)
             clock_nap(20 * MILLISECOND);
         survey_update(survey, time);
         if (as_json) {
             json_print(survey_json(survey, false));
         } else {
-            printf("%sAfter %.0f s\n",
+            printf("%sAfter %.1f s\n",
                    isatty(STDOUT_FILENO) ? "\033[H\033[2J"
                    : shown               ? "\n"
                                          : "",
@@ -127,13 +128,13 @@ static int watch(struct survey *survey, long count, bool as_json)
     return EXIT_SUCCESS;
 }
 
-static int show_once(struct survey *survey, bool check, bool as_json)
+static int show_once(struct survey *survey, int64_t duration, bool check, bool as_json)
 {
     if (check && survey->count) {
         meter_hurry(survey->meter, true);
-        survey_load_cpus(CHECK_DURATION);
+        survey_load_cpus(duration);
     } else if (survey->count) {
-        clock_nap(LIST_DURATION);
+        clock_nap(duration);
     }
     int64_t end = clock_now();
     meter_end(survey->meter, end);
@@ -147,17 +148,28 @@ static int show_once(struct survey *survey, bool check, bool as_json)
     return EXIT_SUCCESS;
 }
 
+static int64_t seconds_option(const char *text)
+{
+    char *end;
+    double seconds = text_to_double(text, &end);
+    if (!(seconds >= 0.1 && seconds <= 3600) || !text_is_blank(end))
+        usage_error(&sensors_command, "--seconds takes a number from 0.1 to 3600, not \"%s\"", text);
+    return llround(seconds * 1e9);
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"json", no_argument, NULL, 'j'},
-                                            {"check", no_argument, NULL, 'c'},
-                                            {"watch", no_argument, NULL, 'w'},
-                                            {"count", required_argument, NULL, 'n'},
-                                            {0}};
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'j'},        {"check", no_argument, NULL, 'c'},
+        {"watch", no_argument, NULL, 'w'},       {"seconds", required_argument, NULL, 's'},
+        {"count", required_argument, NULL, 'n'}, {0}};
     bool as_json = false, check = false, watching = false;
     long count = 0;
+    int64_t duration = 0;
     for (int option; (option = next_option(&sensors_command, argc, argv, "", options)) != OPTIONS_END;) {
         char *end;
+        if (option == 's')
+            duration = seconds_option(optarg);
         as_json |= option == 'j';
         check |= option == 'c';
         watching |= option == 'w' || option == 'n';
@@ -172,10 +184,13 @@ static int run(int argc, char **argv)
     struct settings settings;
     struct survey survey;
     settings_load(&settings, HERITAGE_PM);
+    if (duration == 0)
+        duration = check ? CHECK_DURATION : watching ? WATCH_PERIOD : LIST_DURATION;
     if (check)
         settings.sources.interval = MILLISECOND;
     survey_open(&survey, &settings.sources);
-    int status = watching && survey.count ? watch(&survey, count, as_json) : show_once(&survey, check, as_json);
+    int status = watching && survey.count ? watch(&survey, duration, count, as_json)
+                                          : show_once(&survey, duration, check, as_json);
     survey_close(&survey);
     return status;
 }
@@ -187,10 +202,11 @@ const struct command sensors_command = {
             "List this node's meters with a live reading, what is counted, and why each missing source is missing.\n"
             "It follows PM_MPI_SOURCES, PM_MPI_SYSFS_ROOT and PM_MPI_MODEL, as a job does.\n\n"
             "Options:\n"
-            "  --check    load the CPUs for 2 s, and test whether each meter moves and agrees with itself\n"
-            "  --watch    show the power every second until interrupted\n"
-            "  --count N  watch N times\n"
-            "  --json     print JSON\n\n"
+            "  --check      load the CPUs for 2 s, and test whether each meter moves and agrees with itself\n"
+            "  --watch      show the power every second until interrupted\n"
+            "  --count N    watch N times\n"
+            "  --seconds S  measure each reading over S seconds\n"
+            "  --json       print JSON\n\n"
             "Examples:\n"
             "  srun --nodes=1 pm-mpi sensors\n"
             "  pm-mpi sensors --check --json > attach-to-bug-report.json\n",

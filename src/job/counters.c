@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "job/relay.h"
 #include "sensors/papi_events.h"
+#include "sensors/quiet.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,7 @@ static bool add_events(struct counters *counters, const struct topology *topolog
     char problem[256];
     const char *reasons[MAX_COUNTERS] = {0};
     int failures[MAX_COUNTERS + 1] = {[MAX_COUNTERS] = !has_memory};
+    quiet_begin(); /* looking a name up starts every component that PAPI has put off */
     counters->events = papi_events_open(problem, sizeof problem);
     for (size_t i = 0; i < counters->width; i++) {
         const char *name = counters->table->counted.columns[i].name;
@@ -81,6 +83,7 @@ static bool add_events(struct counters *counters, const struct topology *topolog
             counters->places[i] = papi_events_add(counters->events, name, &reasons[i]);
         failures[i] = counters->places[i] == UNCOUNTED;
     }
+    quiet_end();
     MPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, counters->comm);
     if (topology->rank == 0 && !counters->events)
         message("PAPI events are not counted: %s.", problem);

@@ -122,6 +122,9 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
                   source_is_wanted(options, sources[i]->name) ? "not needed: the node has a meter"
                   : sources[i]->only_if_named                 ? "used only when PM_MPI_SOURCES names it"
                                                               : "left out by PM_MPI_SOURCES");
+    for (size_t i = 0; i < source_count; i++)
+        if (sources[i]->prepare && source_is_wanted(options, sources[i]->name))
+            sources[i]->prepare();
     if (!start_sources(meter, options, sysfs_root, false))
         start_sources(meter, options, sysfs_root, true);
     meter->scope = account_choose(meter->entries, meter->entry_count);

@@ -121,6 +121,7 @@ const struct source papi_source = {
     .name = "papi",
     .only_if_named = true,
     .uses_library = true,
+    .prepare = papi_events_load,
     .discover = papi_discover,
     .read = papi_read,
     .close = papi_close,

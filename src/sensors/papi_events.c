@@ -14,14 +14,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CALLS(CALL)                                                                                                    \
-    CALL(PAPI_is_initialized)                                                                                          \
-    CALL(PAPI_library_init)                                                                                            \
-    CALL(PAPI_thread_init) CALL(PAPI_unregister_thread) CALL(PAPI_strerror) CALL(PAPI_get_component_index)             \
-        CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event) CALL(PAPI_event_name_to_code)                          \
-            CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info) CALL(PAPI_get_event_component)                     \
-                CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start) CALL(PAPI_read) CALL(PAPI_stop)       \
-                    CALL(PAPI_cleanup_eventset) CALL(PAPI_destroy_eventset)
+// clang-format off
+#define CALLS(CALL) \
+    CALL(PAPI_is_initialized) CALL(PAPI_library_init) CALL(PAPI_thread_init) \
+    CALL(PAPI_unregister_thread) CALL(PAPI_strerror) CALL(PAPI_get_component_index) \
+    CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event) CALL(PAPI_event_name_to_code) \
+    CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info) CALL(PAPI_get_event_component) \
+    CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start) \
+    CALL(PAPI_read) CALL(PAPI_stop) CALL(PAPI_cleanup_eventset) \
+    CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread)
+// clang-format on
 #define POINTER(function) __typeof__(function) *(function);
 #define SYMBOL(function) VENDOR_SYMBOL(struct papi_api, function, true),
 
@@ -74,10 +76,17 @@ static void load(void)
     quiet_end();
 }
 
-struct papi_events *papi_events_open(char *problem, size_t size)
+void papi_events_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
+}
+
+struct papi_events *papi_events_open(char *problem, size_t size)
+{
+    papi_events_load();
+    if (!load_problem[0])
+        api.PAPI_register_thread();
     text_copy(problem, size, load_problem[0] ? load_problem : "out of memory");
     return load_problem[0] ? NULL : calloc(1, sizeof(struct papi_events));
 }
@@ -200,6 +209,7 @@ struct papi_events *papi_events_open(char *problem, size_t size)
 // clang-format off
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 void papi_events_close(struct papi_events *events) {}
+void papi_events_load(void) {}
 void papi_events_leave_thread(void) {}
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context) {}
 bool papi_event_is_node_wide(const char *name) { return false; }

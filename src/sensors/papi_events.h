@@ -1,4 +1,4 @@
-/* A group of PAPI events, counted for one thread. PAPI is loaded only when the first group is opened. */
+/* A group of PAPI events, counted for one thread. PAPI is loaded only when it is first needed. */
 #ifndef SENSORS_PAPI_EVENTS_H
 #define SENSORS_PAPI_EVENTS_H
 
@@ -8,6 +8,9 @@
 enum { MAX_PAPI_EVENTS = 64 };
 
 struct papi_events;
+
+/* PAPI takes the thread that starts it for the main one, so a thread of our own must not be the first. */
+void papi_events_load(void);
 
 /* NULL, with the cause in `problem`, if there is no PAPI to be had. */
 struct papi_events *papi_events_open(char *problem, size_t size);

@@ -99,13 +99,14 @@ struct sensor_set {
     void *state;             /* freed after close */
 };
 
-/* All three calls are made on one thread of the source's own, and may block. */
+/* But for prepare, the calls are made on one thread of the source's own, and may block. */
 struct source {
     const char *name;
     bool only_if_named;
     bool last_resort;
-    bool uses_library; /* its state is the process's, so only one thread at a time may be in it */
-    bool chatty;       /* reads may print on stderr */
+    bool uses_library;     /* its state is the process's, so only one thread at a time may be in it */
+    bool chatty;           /* reads may print on stderr */
+    void (*prepare)(void); /* optional */
     void (*discover)(struct sensor_set *set);
     /* readings[i] is for sensors[i], and starts empty. Gauges may be skipped unless with_gauges is set. */
     void (*read)(struct sensor_set *set, bool with_gauges, struct reading *readings);

@@ -62,8 +62,12 @@ class Job:
         """The rest of each line of the program's output that starts with the word."""
         return [line.split()[1:] for line in self.stdout.splitlines() if line.split()[:1] == [word]]
 
-    def time_of(self, word):
-        return float(self.said(word)[0][0])
+    def times(self, command, which=0):
+        """When one of the driver's commands began and ended."""
+        return [int(microseconds) * 1e-6 for microseconds in self.said(command)[which][:2]]
+
+    def statuses(self, command):
+        return [int(words[2]) for words in self.said(command)]
 
     def wait_for(self, word):
         deadline = time.monotonic() + 30
@@ -118,7 +122,7 @@ class Cluster:
         return job
 
     def start(self, layout, *command, **settings):
-        return self.spawn([*launcher(layout), *command], **settings)
+        return self.spawn([*launcher(layout), *AS_USER, *command], **settings)
 
     def run(self, layout, *command, **settings):
         return self.start(layout, *command, **settings).finish()

@@ -1,0 +1,28 @@
+/* A libFuzzer target: any value of any variable leaves the settings within their bounds. */
+#include "settings/settings.h"
+
+#include "base/text.h"
+#include "settings/batch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const names[] = {
+        "", "OUTPUT=", "SOURCES=", "SYNC=", "INTERVAL=", "MODEL=", "COUNTERS=", "TAGS="};
+    struct settings settings = {.sources.interval = SECOND};
+    char assignment[2 * PATH_MAX], problem[1024] = "", path[64];
+    if (size == 0)
+        return 0;
+    text_format(assignment, sizeof assignment, "PM_MPI_%s%.*s", names[data[0] % COUNT_OF(names)], (int)size - 1,
+                data + 1);
+    bool accepted = settings_apply(&settings, assignment, problem, sizeof problem);
+    counter_list_keep_categories(&settings.counters, assignment + strcspn(assignment, "P"));
+    if (accepted == (problem[0] != '\0') || settings.sources.interval < MILLISECOND ||
+        settings.counters.count > MAX_COUNTERS ||
+        !(settings.sources.model_idle_w >= 0 && settings.sources.model_idle_w <= settings.sources.model_peak_w) ||
+        (batch_expand(settings.output, path, sizeof path) && strlen(path) >= sizeof path))
+        abort();
+    return 0;
+}

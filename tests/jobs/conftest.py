@@ -1,0 +1,44 @@
+import contextlib
+
+import numpy as np
+import pytest
+from harness import install
+from harness.cluster import Cluster, can_emulate_nodes
+from harness.result import Result
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "every_mpi: depends on the MPI, so it is run under each")
+
+
+class DrivenCluster(Cluster):
+    """Runs tests/programs/driver.c."""
+
+    def drive(self, layout, script, before=(), **settings):
+        if not isinstance(layout, int) and not can_emulate_nodes():
+            pytest.skip("emulated nodes need user namespaces")
+        driver = install.build("tests/programs/driver.c", *install.HDF5_FLAGS, "-lm")
+        return self.start(layout, *before, driver, *script.split(), **settings)
+
+    def result(self, name="pm_mpi.h5"):
+        return Result(self.folder / name).check_shape()
+
+    def measure(self, layout, script, **settings):
+        return self.drive(layout, script, **settings).finish(), self.result()
+
+    def truth(self, job, result, figure="energy_j", hosts=None):
+        """The true energy up to each row; of a long table, up to the first and the last."""
+        start = job.times("open")[1]
+        times = result.records["time_s"] if len(result.records) < 1000 else result.records["time_s"][[0, -1]]
+        return sum(np.array([self.machines[host].joules(figure, start, start + time) for time in times])
+                   for host in hosts or self.machines)
+
+    def release(self):
+        """Ends the driver's "await,go"."""
+        (self.folder / "go").touch()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with contextlib.closing(DrivenCluster(tmp_path)) as cluster:
+        yield cluster

@@ -1,0 +1,76 @@
+"""Users' programs, built against the installed copy."""
+import os
+import re
+import subprocess
+
+import pytest
+from harness import install
+from harness.machine import Machine
+
+pytestmark = pytest.mark.every_mpi
+needs_fortran = pytest.mark.skipif(install.FC == ["no"], reason="built without Fortran")
+
+
+def check_siblings(cluster):
+    for name in ("pat1.h5", "pat.h5", "papi.h5"):
+        assert cluster.result(name).labels[1:] == [(1, 1, "mark"), (2, 1, "close")]
+
+
+@pytest.mark.parametrize("source", ["old_calls.c", "old_calls.cpp"])
+def test_old_c_calls(cluster, source):
+    cluster.run(2, install.build(f"tests/programs/{source}"))
+    assert cluster.result("third.h5").labels[1:] == [(5000000000, 2, "mark"), (5000000001, 1, "close")]
+    assert cluster.result("sixth.h5").labels[1:-1] == [(1, 1, "before_barrier"), (1, 1, "after_barrier"),
+                                                       (1, 2, "mark"), (1, 3, "mark")]
+    check_siblings(cluster)
+
+
+@needs_fortran
+def test_fortran_calls(cluster):
+    cluster.run(2, install.build("tests/programs/calls.f90", "-ffpe-trap=invalid,zero", "-std=f2018"))
+    assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]
+    assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == [4, 2, 2, 2]
+    check_siblings(cluster)
+
+
+@needs_fortran
+def test_the_md_example_conserves_its_energy_and_reports_ours(cluster):
+    cluster.add(Machine.named("archer2"))
+    job = cluster.run(2, install.build("examples/md.f90"), 100)
+    first, second = (float(words[-1]) for words in job.said("step"))
+    assert second == pytest.approx(first, rel=1e-3)
+    forces, integration, restart = cluster.json("report", "md.h5")["phases"]
+    assert [forces["marks"], integration["marks"], restart["marks"]] == [100, 200, 2]
+    assert forces["energy_j"] > integration["energy_j"]
+
+
+def test_the_c_example_links_statically(cluster):
+    cluster.add(Machine.named("xc30"))
+    libraries = [flag.replace("-lpmmpi", "-l:libpmmpi.a") for flag in install.pkg_config("--static", "--cflags", "--libs")]
+    job = cluster.run(2, install.build("examples/heat.c", *libraries, linked=False))
+    assert "1.500000" in job.stdout and len(cluster.result("heat.h5").records) == 202
+
+
+@pytest.mark.parametrize("library, option", [("libpmmpi.so", "-D"), ("libpmmpi.a", "-g")])
+def test_only_public_names_are_exported(library, option):
+    symbols = subprocess.check_output(["nm", option, "--defined-only", install.LIBDIR / library], text=True)
+    names = [line.split()[2] for line in symbols.splitlines() if len(line.split()) == 3]
+    assert "pm_mpi_open" in names and [name for name in names if not re.search("(pm|pat|papi)_mpi_", name)] == []
+
+
+def test_the_library_and_the_command_link_no_more_than_they_should():
+    def needed(path):
+        return " ".join(re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", path], text=True)))
+
+    assert not re.search("fortran|papi|rocm|nvidia|jansson|lapack", needed(install.LIBDIR / "libpmmpi.so"))
+    assert "hdf5" in needed(install.COMMAND) and "mpi" not in needed(install.COMMAND)
+
+
+@pytest.mark.parametrize("vendor", ["rocm", "nvml"])
+def test_vendor_declarations_match_the_real_headers(vendor):
+    flags = ["-DCHECK_NVML", "-I" + os.environ.get("NVML_INCLUDE", "/usr/local/cuda/include")] if vendor == "nvml" else []
+    compiled = subprocess.run([*install.CC, "-fsyntax-only", f"-I{install.SOURCE}/src", *flags,
+                               install.SOURCE / "tests/programs/declarations.c"], capture_output=True, text=True)
+    if re.search("nvml.h.*(No such file|not found)", compiled.stderr):
+        pytest.skip("set NVML_INCLUDE to the folder of nvml.h")
+    assert compiled.returncode == 0, compiled.stderr

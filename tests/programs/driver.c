@@ -1,0 +1,193 @@
+/* Runs the commands on its command line, each a word with its arguments after commas: "open,run.h5 marks,10,5 close".
+ * "2:" before a command limits it to rank 2. Rank 0 prints each command's name, start, end and status.
+ * MPI is started by the command "init", or else before the first command. */
+#include <errno.h>
+#include <fenv.h>
+#include <hdf5.h>
+#include <locale.h>
+#include <papi_mpi_lib.h>
+#include <pat_mpi_lib.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static int rank;
+static int64_t step;
+static char *arguments;
+
+static const char *text(void)
+{
+    return strsep(&arguments, ",");
+}
+
+static long number(void)
+{
+    const char *word = text();
+    return word ? strtol(word, NULL, 10) : 0;
+}
+
+static double seconds_of(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static int pause_ms(long milliseconds)
+{
+    return milliseconds ? usleep((useconds_t)milliseconds * 1000) : 0;
+}
+
+static int marks(void)
+{
+    long count = number(), gap_ms = number(), substeps = number();
+    int worst = 0;
+    for (long i = 0; i < count; i++) {
+        int substep = substeps ? (int)(i % substeps) + 1 : 1;
+        pause_ms(gap_ms);
+        errno = EDOM;
+        int status = pm_mpi_monitor(step += substep == 1, substep);
+        worst = errno != EDOM ? 99 : status > worst ? status : worst;
+    }
+    return worst;
+}
+
+static int record(void)
+{
+    long label = number(), substep = number(), sync = number();
+    return pm_mpi_record(label, (int)substep, (int)sync, (int)number());
+}
+
+static int burn(void)
+{
+    for (double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + (double)number() * 1e-3;
+         seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;)
+        continue;
+    return 0;
+}
+
+static int open_half(void)
+{
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+    int status = pm_mpi_open_comm(half, rank % 2 ? "odd.h5" : "even.h5");
+    MPI_Comm_free(&half);
+    return status;
+}
+
+static herr_t own_error_handler(hid_t stack, void *data)
+{
+    (void)stack, (void)data;
+    return fputs("the application's HDF5 handler was called\n", stderr);
+}
+
+/* Shuts HDF5 down, and holds a dataset open through some marks under ids that the library may once have had. */
+static int use_hdf5(void)
+{
+    hsize_t length = 3, unlimited = H5S_UNLIMITED;
+    H5close();
+    H5Eset_auto2(H5E_DEFAULT, own_error_handler, NULL);
+    hid_t file = H5Fcreate("own.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, 1, &length);
+    hid_t dataset = H5Dcreate2(file, "records", H5T_NATIVE_INT, H5Screate_simple(1, &length, &unlimited), H5P_DEFAULT,
+                               creation, H5P_DEFAULT);
+    H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, (int[]){1, 2, 3});
+    int status = marks();
+    H5E_auto2_t handler;
+    H5Eget_auto2(H5E_DEFAULT, &handler, NULL);
+    return H5close() < 0 || handler != own_error_handler ? 99 : status;
+}
+
+/* The child exits late, with HDF5's exit handler and a stale copy of everything. */
+static int fork_and_exit(void)
+{
+    long delay_ms = number();
+    if (fork() == 0) {
+        pause_ms(delay_ms);
+        exit(0);
+    }
+    return 0;
+}
+
+static int limit_file_size(void)
+{
+    rlim_t bytes = (rlim_t)number();
+    return setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes});
+}
+
+static int await_file(void)
+{
+    for (const char *path = text(); access(path, F_OK) != 0;)
+        pause_ms(5);
+    return 0;
+}
+
+static int init(void)
+{
+    MPI_Init(NULL, NULL);
+    return MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+}
+
+#define COMMAND(word, action)                                                                                          \
+    if (!strcmp(name, word))                                                                                           \
+    return (action)
+
+static int run_call(const char *name) // NOLINT(readability-function-cognitive-complexity): a flat list
+{
+    COMMAND("open", pm_mpi_open(text()));
+    COMMAND("open-half", open_half());
+    COMMAND("open-null", pm_mpi_open_comm(MPI_COMM_NULL, NULL));
+    COMMAND("marks", marks());
+    COMMAND("record", record());
+    COMMAND("close", pm_mpi_close());
+    COMMAND("pat-open", pat_mpi_initialise(text()));
+    COMMAND("papi-open", papi_mpi_initialise(text()));
+    COMMAND("reset", papi_mpi_reset(1));
+    COMMAND("init", init());
+    COMMAND("finalize", MPI_Finalize());
+    COMMAND("barrier", MPI_Barrier(MPI_COMM_WORLD));
+    COMMAND("sleep", pause_ms(number()));
+    COMMAND("burn", burn());
+    COMMAND("await", await_file());
+    COMMAND("chdir", chdir(text()));
+    COMMAND("hdf5", use_hdf5());
+    COMMAND("fork", fork_and_exit());
+    COMMAND("reap", wait(NULL) < 0);
+    COMMAND("limit-file-size", limit_file_size());
+    COMMAND("trap", feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) < 0);
+    COMMAND("locale", setlocale(LC_ALL, "") == NULL);
+    COMMAND("complain", fputs("the application's own message\n", stderr) < 0);
+    abort();
+}
+
+int main(int argc, char **argv)
+{
+    bool starts_itself = false;
+    for (int i = 1; i < argc; i++)
+        starts_itself |= !strcmp(argv[i], "init");
+    if (!starts_itself)
+        init();
+    for (int i = 1; i < argc; i++) {
+        char *copy = strdup(argv[i]);
+        arguments = copy;
+        long only = strtol(copy, &arguments, 10);
+        bool limited = *arguments == ':';
+        arguments += limited;
+        const char *name = text();
+        double start = seconds_of(CLOCK_MONOTONIC);
+        int status = !limited || only == rank ? run_call(name) : 0;
+        /* As microseconds, so that no locale changes them. */
+        if (limited ? only == rank : rank == 0)
+            printf("%s %.0f %.0f %d\n", name, 1e6 * start, 1e6 * seconds_of(CLOCK_MONOTONIC), status);
+        (void)fflush(stdout);
+        free(copy);
+    }
+    int finalised;
+    MPI_Finalized(&finalised);
+    return finalised ? 0 : MPI_Finalize();
+}

@@ -1,0 +1,1 @@
+#include "old_calls.c" // NOLINT(bugprone-suspicious-include)

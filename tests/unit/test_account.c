@@ -1,0 +1,67 @@
+#include "unit.h"
+
+#include "meter/account.h"
+
+enum { MOST = 12 };
+
+/* Whether sensors of these kinds measure some of the same joules. */
+static bool overlap(const struct sensor *a, const struct sensor *b)
+{
+    if (a->domain == b->domain)
+        return a->route != b->route;
+    return a->domain <= DOMAIN_MODULE || b->domain <= DOMAIN_MODULE || a->includes_cpu || b->includes_cpu;
+}
+
+static size_t make_machine(struct sensor *sensors, struct account_entry *entries)
+{
+    size_t count = (size_t)random_below(MOST);
+    bool apu = random_below(4) == 0;
+    for (size_t i = 0; i < count; i++) {
+        sensors[i] = (struct sensor){.domain = (enum domain)random_below(DOMAIN_COUNT),
+                                     .route = (enum route)random_below(3),
+                                     .quantity = random_below(8) ? QUANTITY_ENERGY : QUANTITY_POWER_CAP,
+                                     .unreadable = !random_below(6)};
+        sensors[i].includes_cpu = apu && sensors[i].domain == DOMAIN_GPU;
+        entries[i] = (struct account_entry){.sensor = &sensors[i], .alive = !sensors[i].unreadable && random_below(6)};
+    }
+    return count;
+}
+
+TEST(no_machine_has_anything_counted_twice_or_is_left_without_a_total)
+{
+    for (int machine = 0; machine < 20000; machine++) {
+        struct sensor sensors[MOST];
+        struct account_entry entries[MOST];
+        size_t count = make_machine(sensors, entries);
+        enum scope scope = account_choose(entries, count);
+        for (size_t i = 0; i < count; i++) {
+            bool usable =
+                sensors[i].quantity == QUANTITY_ENERGY && sensors[i].domain != DOMAIN_DETAIL && !sensors[i].unreadable;
+            assert_true(usable ? scope != SCOPE_NONE : entries[i].figures == 0);
+            for (size_t j = 0; j < i; j++) {
+                bool in_one_figure = entries[i].figures & entries[j].figures;
+                bool both_parts = entries[i].figures & PART_FIGURES && entries[j].figures & PART_FIGURES;
+                assert_false((in_one_figure || both_parts) && overlap(&sensors[i], &sensors[j]));
+            }
+        }
+    }
+}
+
+TEST(a_whole_route_beats_a_better_one_with_a_hole)
+{
+    const struct sensor sensors[] = {{.domain = DOMAIN_CPU, .route = ROUTE_RAPL},
+                                     {.domain = DOMAIN_CPU, .route = ROUTE_RAPL, .unreadable = true},
+                                     {.domain = DOMAIN_NODE, .route = ROUTE_ACPI},
+                                     {.domain = DOMAIN_CPU, .route = ROUTE_PERF}};
+    struct account_entry entries[] = {{&sensors[0], true, 0, false},
+                                      {&sensors[1], false, 0, false},
+                                      {&sensors[2], false, 0, false},
+                                      {&sensors[3], true, 0, false}};
+    assert_int_equal(account_choose(entries, 4), SCOPE_PARTS);
+    assert_true(!entries[0].figures && !entries[1].missed && !entries[2].figures && entries[3].figures);
+    assert_int_equal(account_choose(entries, 3), SCOPE_PARTS);
+    assert_true(entries[0].figures && entries[1].missed);
+}
+
+RUN_TESTS(cmocka_unit_test(no_machine_has_anything_counted_twice_or_is_left_without_a_total),
+          cmocka_unit_test(a_whole_route_beats_a_better_one_with_a_hole))

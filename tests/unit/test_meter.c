@@ -1,0 +1,109 @@
+/* The meter with its real threads, for ThreadSanitizer. The model with equal idle and peak is a known steady power. */
+#include "unit.h"
+
+#include "base/text.h"
+#include "meter/meter.h"
+
+#include <dirent.h>
+#include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static char root[] = "/tmp/pm_mpi_meter_XXXXXX";
+static atomic_bool stopping;
+
+static void write_file(const char *name, const char *text)
+{
+    char path[PATH_MAX], scratch[PATH_MAX];
+    text_format(path, sizeof path, "%s/class/powercap/intel-rapl:0/%s", root, name);
+    text_format(scratch, sizeof scratch, "%s/scratch", root);
+    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    FILE *file = fopen(scratch, "w");
+    if (!file || fputs(text, file) < 0 || fclose(file) != 0 || rename(scratch, path) != 0)
+        abort();
+}
+
+static void count_100_watts(void)
+{
+    char text[32];
+    text_format(text, sizeof text, "%lld\n", (long long)(clock_now() / 10));
+    write_file("energy_uj", text);
+}
+
+static void *keep_counting(void *unused)
+{
+    for (; !stopping; clock_nap(MILLISECOND))
+        count_100_watts();
+    return unused;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static double mean_watts(const struct source_options *options, int64_t duration)
+{
+    struct meter *meter = meter_open(options, root);
+    struct span span;
+    struct sensor_summary summary;
+    double before = 0;
+    const int64_t begin = clock_now();
+    int64_t now = begin;
+    meter_begin(meter, begin);
+    for (; now < begin + duration; now = clock_now()) {
+        meter_note_mark(meter, now, true);
+        meter_span(meter, clamp_i64(meter_horizon(meter, now), begin, now), &span);
+        assert_true(span.joules[FIGURE_TOTAL] >= before);
+        before = span.joules[FIGURE_TOTAL];
+        clock_nap(200 * MICROSECOND);
+    }
+    meter_end(meter, now);
+    meter_span(meter, now, &span);
+    meter_summarise(meter, 0, now, &summary);
+    assert_near(summary.joules, span.joules[FIGURE_TOTAL], 1e-9);
+    meter_close(meter);
+    return summary.joules / to_seconds(now - begin);
+}
+
+static int count_entries(const char *folder)
+{
+    int count = 0;
+    DIR *entries = opendir(folder);
+    while (entries && readdir(entries))
+        count++;
+    return entries && closedir(entries) == 0 ? count : -1;
+}
+
+TEST(marks_race_with_the_sampler)
+{
+    pthread_t counter;
+    assert_non_null(mkdtemp(root));
+    write_file("name", "package-0\n");
+    count_100_watts();
+    pthread_create(&counter, NULL, keep_counting, NULL);
+    double watts = mean_watts(&(struct source_options){.automatic = true, .interval = MILLISECOND}, SECOND);
+    stopping = true;
+    pthread_join(counter, NULL);
+    nftw(root, remove_entry, 8, FTW_DEPTH);
+    assert_near(watts, 100, 5);
+}
+
+TEST(opening_again_and_again_leaves_no_descriptor)
+{
+    struct source_options options = {
+        .named = source_bit("model"), .automatic = true, .interval = SECOND, .model_idle_w = 70, .model_peak_w = 70};
+    int descriptors = count_entries("/proc/self/fd");
+    for (int i = 0; i < 30; i++)
+        assert_near(mean_watts(&options, 20 * MILLISECOND), 70, 3);
+    assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+}
+
+RUN_TESTS(cmocka_unit_test(marks_race_with_the_sampler), cmocka_unit_test(opening_again_and_again_leaves_no_descriptor))

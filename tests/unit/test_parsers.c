@@ -1,0 +1,119 @@
+#include "unit.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "settings/batch.h"
+#include "settings/settings.h"
+#include "settings/values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+TEST(counter_lines_of_every_layout)
+{
+    struct counter_line line;
+    assert_true(counter_line_parse("12044825101 J 7810213855886 us\n", &line));
+    assert_true(line.value == 12044825101 && line.stamp == 7810213855886000 && !strcmp(line.unit, "J"));
+    assert_true(counter_line_parse("85 W\n\0\0\0", &line) && line.value == 85 && line.stamp == 0);
+    assert_true(counter_line_parse("12895022", &line) && line.value == 12895022 && !line.unit[0]);
+    const char *const garbage[] = {
+        "", "\n", "J", "-5 J", "1.5 J", "5 J 7", "5 J 7 ms", "5 J 7 us x", "5 Joules", "0x10", "18446744073709551616"};
+    for (size_t i = 0; i < COUNT_OF(garbage); i++)
+        assert_false(counter_line_parse(garbage[i], &line));
+}
+
+TEST(any_counter_line_reads_back)
+{
+    for (int i = 0; i < 10000; i++) {
+        uint64_t value = random_bits() >> random_below(64), stamp = random_bits() >> (13 + random_below(50));
+        char text[96];
+        struct counter_line line;
+        text_format(text, sizeof text, "%" PRIu64 "%*sJ %" PRIu64 " us%s", value, 1 + random_below(3), "", stamp,
+                    i % 2 ? "\r\n" : "");
+        assert_true(counter_line_parse(text, &line) && line.value == value && line.stamp == (int64_t)stamp * 1000);
+    }
+}
+
+TEST(durations_in_any_case_and_spacing)
+{
+    const struct {
+        const char *unit;
+        double seconds;
+    } units[] = {{"ms", 1e-3}, {"MS", 1e-3}, {"s", 1}, {"Sec", 1}, {"m", 60}, {"H", 3600}};
+    int64_t nanoseconds;
+    for (int i = 0; i < 5000; i++) {
+        char text[64];
+        int unit = random_below(COUNT_OF(units)), thousandths = random_below(1000000);
+        text_format(text, sizeof text, "%*s%d.%03d%*s%s%s", i % 3, "", thousandths / 1000, thousandths % 1000, i % 2,
+                    "", units[unit].unit, i % 5 ? "" : " \r");
+        assert_true(parse_duration(text, &nanoseconds));
+        assert_near((double)nanoseconds, thousandths * 1e6 * units[unit].seconds, 1);
+    }
+    const char *const refused[] = {"",      "5",     "s",     "-1s",    "0,5s",   "1 fortnight",
+                                   "nan s", "inf s", "1e30s", "0x1p3s", "1s|sec", "1s 2s"};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_false(parse_duration(refused[i], &nanoseconds));
+}
+
+TEST(power_ranges)
+{
+    const char *const same[] = {"90W,400W", " 90 w ; 0.4 KW\r", "90,400", "90 watts, 400 watts,"};
+    const char *const refused[] = {"90W", "400W,90W", "90,5W,400W", "0,0", "90J,400J", "1MW,2MW", "90W,1e9W"};
+    double low, high;
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        assert_true(parse_power_range(same[i], &low, &high) && low == 90 && high == 400);
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_false(parse_power_range(refused[i], &low, &high));
+}
+
+TEST(a_bad_setting_changes_nothing_and_is_named)
+{
+    static struct settings settings, before;
+    const char *const bad[] = {"PM_MPI_SOURCES=cray,gpu", "PM_MPI_SOURCES=,",     "PM_MPI_TAGS=a=1,b",
+                               "PM_MPI_TAGS==1",          "PM_MPI_INTERVAL=10us", "PM_MPI_COUNTERS=A,step",
+                               "PM_MPI_SYNCH=1",          "pm_mpi_sync=1"};
+    char problem[1024];
+    assert_true(settings_apply(&settings, "PM_MPI_TAGS=Case = two words;n=4,", problem, sizeof problem));
+    assert_string_equal(settings.tags, "Case=two words,n=4");
+    assert_true(settings_apply(&settings, "PM_MPI_COUNTERS=A, a;B", problem, sizeof problem) &&
+                settings.counters.count == 2);
+    assert_true(settings_apply(&settings, "PM_MPI_SOURCES=RAPL nvml", problem, sizeof problem));
+    assert_true(source_is_wanted(&settings.sources, "nvml") && !source_is_wanted(&settings.sources, "cray"));
+    memcpy(&before, &settings, sizeof before);
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_false(settings_apply(&settings, bad[i], problem, sizeof problem));
+        assert_memory_equal(problem, bad[i], strcspn(bad[i], "="));
+        assert_memory_equal(&settings, &before, sizeof before);
+    }
+}
+
+TEST(placeholders_in_paths)
+{
+    char path[16];
+    setenv("SLURM_JOB_ID", "1234", 1);
+    assert_true(batch_expand("%j-%%j-%x%", path, sizeof path));
+    assert_string_equal(path, "1234-%j-%x%");
+    assert_false(batch_expand("%j%j%j%j", path, sizeof path));
+}
+
+TEST(a_cut_never_splits_a_character)
+{
+    char text[5];
+    assert_false(text_copy(text, sizeof text, "ab\u20ac"));
+    assert_string_equal(text, "ab");
+}
+
+TEST(units_keep_four_digits)
+{
+    assert_string_equal(show_joules(52263000).text, "52.26 MJ");
+    assert_string_equal(show_joules(999.99).text, "1.000 kJ");
+    assert_string_equal(show_watts(-62).text, "-62.00 W");
+    assert_string_equal(show_seconds(0.087).text, "87.00 ms");
+    assert_string_equal(show_seconds(19440).text, "5.400 h");
+    assert_string_equal(show_joules(NAN).text, "-");
+}
+
+RUN_TESTS(cmocka_unit_test(counter_lines_of_every_layout), cmocka_unit_test(any_counter_line_reads_back),
+          cmocka_unit_test(durations_in_any_case_and_spacing), cmocka_unit_test(power_ranges),
+          cmocka_unit_test(a_bad_setting_changes_nothing_and_is_named), cmocka_unit_test(placeholders_in_paths),
+          cmocka_unit_test(a_cut_never_splits_a_character), cmocka_unit_test(units_keep_four_digits))
