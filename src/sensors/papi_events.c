@@ -129,7 +129,7 @@ bool papi_event_is_node_wide(const char *name)
     static const char per_process[] = "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|";
     char barred[PAPI_MAX_STR_LEN + 2];
     text_format(barred, sizeof barred, "|%s|", component ? component->name : "");
-    return strcasestr(name, ":cpu=") || !strstr(per_process, barred);
+    return strcasestr(name, "energy") || !strstr(per_process, barred);
 }
 
 static int set_for(struct papi_events *events, int component, struct event_set **set)

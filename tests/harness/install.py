@@ -49,3 +49,8 @@ def standin_folder(library):
     file = {"rocm_smi": "librocm_smi64.so", "amd_smi": "libamd_smi.so", "nvml": "libnvidia-ml.so.1"}[library]
     return os.path.dirname(build(f"tests/standins/{library}.c", "-shared", "-fPIC", "-Wl,--as-needed", "-lm",
                                  linked=False, name=f"{library}/{file}"))
+
+
+def with_papi_energy():
+    """Words that go before a program to give its PAPI two energy events."""
+    return ["env", "LD_PRELOAD=" + build("tests/standins/papi_energy.c", "-shared", "-fPIC", "-lsde", "-lm", linked=False)]

@@ -1,22 +1,22 @@
 """PM_MPI_COUNTERS and the siblings' variables, against the real PAPI."""
-import os
 import subprocess
 
 import numpy as np
 import pytest
+from harness import install
 from harness.machine import Machine
 from pytest import approx
 
 CPU_TIME = "perf::TASK-CLOCK"
-NODE_TIME = "perf::TASK-CLOCK:cpu=0"
 LABELS = ["time_s", "step", "substep", "kind"]
 
 
 @pytest.mark.every_mpi
-@pytest.mark.skipif(os.geteuid() != 0, reason="system-wide perf events need root")
 def test_a_node_wide_event_is_counted_once(cluster):
-    _, result = cluster.measure(2, "open burn,200 marks,1 sleep,500 marks,1 close", PM_MPI_COUNTERS=NODE_TIME)
-    assert result.counters[NODE_TIME] * 1e-9 == approx(result.records["time_s"], abs=0.03)
+    event = "sde:::RAPL::PACKAGE_ENERGY:PACKAGE0"
+    cluster.add(Machine("expect energy_j=120"))
+    job, result = cluster.measure(2, "open marks,5,200 close", before=install.with_papi_energy(), PM_MPI_COUNTERS=event)
+    assert result.counters[event] * 1e-9 == approx(cluster.truth(job, result), abs=2)
 
 
 @pytest.mark.every_mpi

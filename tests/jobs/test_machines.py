@@ -95,9 +95,8 @@ def test_perf_stands_in_for_root_only_powercap(cluster):
 
 
 def test_papi_as_a_source(cluster):
-    events = install.build("tests/standins/papi_energy.c", "-shared", "-fPIC", "-lsde", "-lm", linked=False)
     cluster.add(Machine("expect energy_j=135 cpu_energy_j=120 memory_energy_j=15"))
-    job = cluster.drive(1, "open,first.h5 close open marks,10,100 close", before=["env", f"LD_PRELOAD={events}"],
+    job = cluster.drive(1, "open,first.h5 close open marks,10,100 close", before=install.with_papi_energy(),
                         PM_MPI_SOURCES="papi", PM_MPI_QUIET=1).finish()
     result = cluster.result()
     start = job.times("open", 1)[1]

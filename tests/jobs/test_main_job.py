@@ -97,7 +97,7 @@ def test_a_barrier_wait_is_in_no_phase(cluster):
 
 def test_millions_of_marks_lose_no_row(cluster):
     add_nodes(cluster, TWO_NODES)
-    job, result = cluster.measure(TWO_NODES, "open marks,3000000,0,3 sleep,1000 close")
+    job, result = cluster.measure(TWO_NODES, "open sleep,1000 marks,3000000,0,3 close")
     assert (result.records["step"][1:-1] == np.arange(3000000) // 3 + 1).all() and result.flags == set()
     assert result.energy == approx(cluster.truth(job, result)[-1], rel=0.01)
 
