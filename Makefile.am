@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS) $(PAPI_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS) $(PAPI_CFLAGS) \
+	$(LAPACKE_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
 AM_FCFLAGS = $(STRICT_FCFLAGS)
 

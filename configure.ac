@@ -28,9 +28,8 @@ PM_FIND_LIBRARY([HDF5], [hdf5], [hdf5.h], [H5open()], [-lhdf5], [hdf5-serial hdf
 test "$HDF5_FOUND" = yes ||
   AC_MSG_ERROR([HDF5 was not found. Load its module (cray-hdf5), install libhdf5-dev, or pass --with-hdf5=DIR.])
 PM_FIND_LIBRARY([JANSSON], [jansson], [jansson.h], [json_object_update_new(0, 0)], [-ljansson], [jansson])
+PM_FIND_LIBRARY([LAPACKE], [lapacke], [lapacke.h], [LAPACKE_dposv(0, 0, 0, 0, 0, 0, 0, 0)], [-llapacke], [lapacke openblas])
 PM_FIND_LIBRARY([PAPI], [papi], [papi.h], [PAPI_is_initialized()], [-lpapi], [papi], [$PAPI_DIR $PAPI_ROOT $EBROOTPAPI])
-pm_papi_folder=`echo " $PAPI_LIBS" | sed -n 's/.* -L\([[^ ]]*\).*/\1/p'`
-AC_DEFINE_UNQUOTED([PAPI_FOLDER], ["$pm_papi_folder"], [Where PAPI is looked for at run time, after the loader's path.])
 PM_FIND_LIBRARY([CMOCKA], [cmocka], [cmocka_pbc.h], [], [-lcmocka], [cmocka])
 
 # The system's Python is the one that has the distribution's packages.
@@ -58,6 +57,7 @@ pm_mpi $PACKAGE_VERSION, to be installed in $prefix
   Fortran modules             $FC
   HDF5                        $HDF5_LIBS
   pm-mpi command (Jansson)    $JANSSON_FOUND
+  phase fit (LAPACKE)         $LAPACKE_FOUND
   PAPI counters               $PAPI_FOUND
   unit tests (cmocka)         $CMOCKA_FOUND
   job tests (pytest, h5py)    ${PYTHON:-no}

@@ -1,16 +1,24 @@
 ! pm_mpi for Fortran. To use it with another compiler, compile this file with your program and link -lpmmpi.
 ! It uses no intrinsic that needs a run-time library, since libpmmpi links none.
 module pm_mpi_lib
-  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int32_t, c_int64_t
+  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int32_t, c_int64_t, c_null_ptr, c_ptr
   implicit none
   private
 
   public :: pm_mpi_open, pm_mpi_open_comm, pm_mpi_monitor, pm_mpi_record, pm_mpi_close
   public :: pm_mpi_initialise, pm_mpi_finalise
+  public :: pm_mpi_region_begin, pm_mpi_region_begin_variant, pm_mpi_region_end
+  public :: pm_mpi_profile_load, pm_mpi_profile_choose, pm_mpi_profile_free
 
   integer, parameter, public :: PM_MPI_OK = 0, PM_MPI_NOT_INITIALISED = 1, PM_MPI_BLADE_RESTART = 2, &
                                 PM_MPI_COUNTER_ERROR = 3, PM_MPI_ALREADY_OPEN = 4, PM_MPI_BAD_ARGUMENT = 5, &
-                                PM_MPI_FILE_ERROR = 6, PM_MPI_UNEQUAL_MARKS = 7, PM_MPI_NO_RESOURCES = 8
+                                PM_MPI_FILE_ERROR = 6, PM_MPI_UNEQUAL_MARKS = 7, PM_MPI_NO_RESOURCES = 8, &
+                                PM_MPI_NO_CHOICE = 9
+  integer, parameter, public :: PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2
+
+  type, public, bind(c) :: pm_mpi_profile
+    type(c_ptr), private :: handle = c_null_ptr
+  end type pm_mpi_profile
 
   integer(c_int), parameter :: ends_at_nul = -1
 
@@ -76,6 +84,45 @@ module pm_mpi_lib
       import :: c_int
       implicit none
     end function c_close
+
+    integer(c_int) function c_region_begin(name, length, variant, variant_length) &
+      bind(c, name='pm_mpi_fortran_region_begin')
+      import :: c_char, c_int
+      implicit none
+      character(kind=c_char), intent(in) :: name(*), variant(*)
+      integer(c_int), value :: length, variant_length
+    end function c_region_begin
+
+    integer(c_int) function c_region_end(name, length) bind(c, name='pm_mpi_fortran_region_end')
+      import :: c_char, c_int
+      implicit none
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int), value :: length
+    end function c_region_end
+
+    integer(c_int) function c_profile_load(path, length, profile) bind(c, name='pm_mpi_fortran_profile_load')
+      import :: c_char, c_int, c_ptr
+      implicit none
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int), value :: length
+      type(c_ptr), intent(out) :: profile
+    end function c_profile_load
+
+    integer(c_int) function c_profile_choose(profile, task, length, goal, busy, busy_length, variant, variant_length) &
+      bind(c, name='pm_mpi_fortran_profile_choose')
+      import :: c_char, c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: profile
+      character(kind=c_char), intent(in) :: task(*), busy(*)
+      character(kind=c_char), intent(out) :: variant(*)
+      integer(c_int), value :: length, goal, busy_length, variant_length
+    end function c_profile_choose
+
+    integer(c_int) function c_profile_free(profile) bind(c, name='pm_mpi_profile_free')
+      import :: c_int, c_ptr
+      implicit none
+      type(c_ptr), value :: profile
+    end function c_profile_free
   end interface
 
 contains
@@ -171,5 +218,47 @@ contains
     integer(c_int), intent(out), optional :: ierr
     call give(c_close(), ierr)
   end subroutine pm_mpi_close
+
+  subroutine pm_mpi_region_begin(name, ierr)
+    character(len=*), intent(in) :: name
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_region_begin(name, len(name, c_int), ' ', 0_c_int), ierr)
+  end subroutine pm_mpi_region_begin
+
+  subroutine pm_mpi_region_begin_variant(name, variant, ierr)
+    character(len=*), intent(in) :: name, variant
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_region_begin(name, len(name, c_int), variant, len(variant, c_int)), ierr)
+  end subroutine pm_mpi_region_begin_variant
+
+  subroutine pm_mpi_region_end(name, ierr)
+    character(len=*), intent(in) :: name
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_region_end(name, len(name, c_int)), ierr)
+  end subroutine pm_mpi_region_end
+
+  subroutine pm_mpi_profile_load(path, profile, ierr)
+    character(len=*), intent(in) :: path
+    type(pm_mpi_profile), intent(out) :: profile
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_profile_load(path, len(path, c_int), profile%handle), ierr)
+  end subroutine pm_mpi_profile_load
+
+  subroutine pm_mpi_profile_choose(profile, task, goal, busy, variant, ierr)
+    type(pm_mpi_profile), intent(in) :: profile
+    character(len=*), intent(in) :: task, busy
+    integer(c_int), intent(in) :: goal
+    character(len=*), intent(out) :: variant
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_profile_choose(profile%handle, task, len(task, c_int), goal, busy, len(busy, c_int), &
+                               variant, len(variant, c_int)), ierr)
+  end subroutine pm_mpi_profile_choose
+
+  subroutine pm_mpi_profile_free(profile, ierr)
+    type(pm_mpi_profile), intent(inout) :: profile
+    integer(c_int), intent(out), optional :: ierr
+    call give(c_profile_free(profile%handle), ierr)
+    profile%handle = c_null_ptr
+  end subroutine pm_mpi_profile_free
 
 end module pm_mpi_lib

@@ -26,9 +26,10 @@ typedef enum pm_mpi_status {
     PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
     PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
     PM_MPI_BAD_ARGUMENT = 5,
-    PM_MPI_FILE_ERROR = 6,    /* results could not be written */
+    PM_MPI_FILE_ERROR = 6,    /* results could not be written, or a profile read */
     PM_MPI_UNEQUAL_MARKS = 7, /* from close: ranks made different numbers of marks */
-    PM_MPI_NO_RESOURCES = 8   /* out of memory, or MPI refused a call */
+    PM_MPI_NO_RESOURCES = 8,  /* out of memory */
+    PM_MPI_NO_CHOICE = 9      /* the profile has no variant of the task that is not busy */
 } pm_mpi_status_e;
 
 /* Bits of the `flags` columns in the file. */
@@ -84,6 +85,30 @@ int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
 
 /* Ends the run and completes its file. Collective. MPI_Finalize does it for a program that forgets. */
 int pm_mpi_close(void);
+
+/* A named stretch of the calling thread's work. Regions nest, and any thread may have its own at any time between
+ * open and close. A name is up to 127 printable ASCII characters. */
+int pm_mpi_region_begin(const char *name);
+int pm_mpi_region_end(const char *name);
+
+/* Begins one implementation of a task, such as "host" or "gpu". It is ended by its name alone. */
+int pm_mpi_region_begin_variant(const char *name, const char *variant);
+
+/* What each variant of each task cost in an earlier run, from `pm-mpi export --format epeec`. These calls need
+ * neither MPI nor an open run, and any number of threads may choose from one profile. */
+typedef struct pm_mpi_profile pm_mpi_profile;
+
+typedef enum pm_mpi_goal { PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2 } pm_mpi_goal_e;
+
+/* On failure *profile is NULL, from which nothing is ever chosen. */
+int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile);
+
+/* `busy` is NULL, or a comma-separated list of variants to leave out. *variant lasts as long as the profile. It is left
+ * alone on failure, so it can hold a default. */
+int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,
+                          const char **variant);
+
+int pm_mpi_profile_free(pm_mpi_profile *profile);
 
 /* pm_mpi_lib's later names for open and close. */
 int pm_mpi_initialise(const char *path);

@@ -80,6 +80,8 @@ AS_IF([test "$with_$2" = no], [], [test -n "$$1_LIBS"], [PM_TRY_LIBRARY([$1], [$
 AC_MSG_RESULT([$$1_FOUND])
 test "$$1_FOUND" = yes || test -z "$with_$2" || test "$with_$2" = no ||
   AC_MSG_ERROR([$2 was asked for, and does not compile and link. See config.log.])
+pm_folder=`echo " $$1_LIBS" | sed -n 's/.* -L\([[^ ]]*\).*/\1/p'`
+AC_DEFINE_UNQUOTED([$1_FOLDER], ["$pm_folder"], [Where $2 is, if it is not on the loader's path.])
 AM_CONDITIONAL([HAVE_$1], [test "$$1_FOUND" = yes])
 AS_IF([test "$$1_FOUND" = yes], [AC_DEFINE([HAVE_$1], [1], [Define if $2 is available.])], [$1_CFLAGS= $1_LIBS=])
 ])

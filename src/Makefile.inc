@@ -1,9 +1,10 @@
 base_sources = \
 	src/base/clock.h src/base/common.h src/base/message.c src/base/message.h src/base/text.c src/base/text.h \
-	src/base/units.c src/base/units.h
+	src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h
 settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/counter_list.c src/settings/counter_list.h \
-	src/settings/settings.c src/settings/settings.h src/settings/values.c src/settings/values.h
+	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
+	src/settings/values.c src/settings/values.h
 sensors_sources = \
 	src/sensors/amd_gpu.h src/sensors/amd_smi.c src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c \
 	src/sensors/gpu.c src/sensors/gpu.h src/sensors/hwmon.c src/sensors/model.c src/sensors/nvml.c \
@@ -13,33 +14,48 @@ sensors_sources = \
 	src/sensors/sysfs.c src/sensors/sysfs.h src/sensors/vendor.c src/sensors/vendor.h
 meter_sources = \
 	src/meter/account.c src/meter/account.h src/meter/curve.c src/meter/curve.h src/meter/dating.c \
-	src/meter/dating.h src/meter/episodes.c src/meter/episodes.h src/meter/meter.c src/meter/meter.h \
-	src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h src/meter/tracker.c \
-	src/meter/tracker.h
+	src/meter/dating.h src/meter/episodes.c src/meter/episodes.h src/meter/idle.c src/meter/meter.c \
+	src/meter/meter.h src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h \
+	src/meter/tracker.c src/meter/tracker.h
+profile_sources = \
+	src/profile/board.c src/profile/board.h src/profile/lane.h src/profile/regions.c src/profile/regions.h \
+	src/profile/visits.c src/profile/visits.h
+ledger_sources = \
+	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/track.c \
+	src/ledger/track.h src/ledger/windows.c src/ledger/windows.h
+choice_sources = \
+	src/choice/choose.c src/choice/profile.h src/choice/read.c
 store_sources = \
 	src/store/claim.c src/store/claim.h src/store/counter_table.c src/store/counter_table.h src/store/describe.c \
 	src/store/describe.h src/store/h5.c src/store/h5.h src/store/reader.c src/store/reader.h src/store/schema.c \
 	src/store/schema.h src/store/writer.c src/store/writer.h
 job_sources = \
-	src/job/counters.c src/job/counters.h src/job/gather.c src/job/gather.h src/job/inventory.c \
-	src/job/inventory.h src/job/marklog.h src/job/monitor.c src/job/monitor.h src/job/provenance.c \
-	src/job/provenance.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
-	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/summary.c src/job/summary.h src/job/topology.c \
-	src/job/topology.h
+	src/job/books.c src/job/books.h src/job/clocks.c src/job/clocks.h src/job/counters.c src/job/counters.h \
+	src/job/gather.c src/job/gather.h src/job/inventory.c src/job/inventory.h src/job/keyed.c src/job/keyed.h \
+	src/job/ledger_tables.c src/job/ledger_tables.h src/job/marklog.h src/job/monitor.c src/job/monitor.h \
+	src/job/phase_log.c src/job/phase_log.h src/job/provenance.c src/job/provenance.h src/job/region_sums.c \
+	src/job/region_sums.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
+	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/stream.c src/job/stream.h src/job/summary.c \
+	src/job/summary.h src/job/topology.c src/job/topology.h
 api_sources = \
-	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h src/api/session.c \
-	src/api/session.h src/api/siblings.c
+	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h src/api/profiles.c \
+	src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c
 analysis_sources = \
-	src/analysis/meters.c src/analysis/meters.h src/analysis/phases.c src/analysis/phases.h src/analysis/result.c \
+	src/analysis/estimate.c src/analysis/estimate.h src/analysis/evidence.c src/analysis/evidence.h \
+	src/analysis/fit.c src/analysis/fit.h src/analysis/meters.c src/analysis/meters.h src/analysis/phases.c \
+	src/analysis/phases.h src/analysis/presence.c src/analysis/presence.h src/analysis/regions.c \
+	src/analysis/regions.h src/analysis/regression.c src/analysis/regression.h src/analysis/result.c \
 	src/analysis/result.h
 cli_sources = \
-	src/cli/command.c src/cli/command.h src/cli/grid.c src/cli/grid.h src/cli/json.c src/cli/json.h \
-	src/cli/main.c src/cli/printable.c src/cli/printable.h src/cli/report.c src/cli/report.h \
-	src/cli/report_json.c src/cli/report_text.c src/cli/sensors.c src/cli/survey.c src/cli/survey.h
+	src/cli/command.c src/cli/command.h src/cli/export.c src/cli/export.h src/cli/export_epeec.c src/cli/grid.c \
+	src/cli/grid.h src/cli/json.c src/cli/json.h src/cli/main.c src/cli/printable.c src/cli/printable.h \
+	src/cli/report.c src/cli/report.h src/cli/report_json.c src/cli/report_sections.c src/cli/report_sections.h \
+	src/cli/report_text.c src/cli/sensors.c src/cli/survey.c src/cli/survey.h
 
 # Everything that knows nothing of MPI.
 noinst_LTLIBRARIES = libnode.la
-libnode_la_SOURCES = $(base_sources) $(settings_sources) $(sensors_sources) $(meter_sources) $(store_sources)
+libnode_la_SOURCES = $(base_sources) $(settings_sources) $(sensors_sources) $(meter_sources) $(profile_sources) \
+	$(ledger_sources) $(choice_sources) $(store_sources)
 libnode_la_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
 libnode_la_LIBADD = $(HDF5_LIBS)
 
@@ -63,6 +79,7 @@ uninstall-hook:
 
 noinst_LTLIBRARIES += libanalysis.la
 libanalysis_la_SOURCES = $(analysis_sources)
+libanalysis_la_LIBADD = $(LAPACKE_LIBS)
 libanalysis_la_CPPFLAGS = $(libnode_la_CPPFLAGS)
 
 if HAVE_JANSSON

@@ -1,6 +1,6 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
-	tests/unit/test_tracker
+	tests/unit/test_tracker tests/unit/test_fit tests/unit/test_ledger
 endif
 LDADD = libanalysis.la libnode.la $(CMOCKA_LIBS)
 
@@ -17,7 +17,8 @@ FUZZ_FLAGS = -seed=1 -runs=300000
 
 .PHONY: fuzz
 fuzz: tests/fuzz/counter_line$(EXEEXT) tests/fuzz/settings$(EXEEXT)
-	@for target in $^; do ./$$target -verbosity=0 $(FUZZ_FLAGS) || exit 1; done
+	@for target in $^; do ./$$target $(FUZZ_FLAGS) 2>fuzz.log || { cat fuzz.log; exit 1; }; \
+	  echo "$$target: `tail -n 1 fuzz.log`"; done
 
 EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/standins
 
@@ -39,4 +40,4 @@ check-local: check-units
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) check-jobs
 
 clean-local:
-	rm -rf '$(stage)' stage.log
+	rm -rf '$(stage)' stage.log fuzz.log

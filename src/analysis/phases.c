@@ -4,13 +4,15 @@
 
 #define MISPLACING_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
 
-static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN}};
+static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN},
+                                         .estimate = {{NAN, NAN, NAN, NAN}, NAN, NAN, NAN, METHOD_DIRECT}};
 
 void phases_init(struct phases *phases)
 {
     phases->count = 0;
     phases->unlisted = phases->barriers = phases->after_last_mark = empty_phase;
     phases->flags = 0;
+    phases->doubtful_j = 0;
     phases->started = false;
 }
 
@@ -39,7 +41,11 @@ static void extend(struct phases *phases, struct phase *phase, const struct reco
 {
     const struct record *start = &phases->start;
     phase->marks++;
-    phase->doubtful_marks += ((phases->flags | start->measures.flags) & MISPLACING_FLAGS) != 0;
+    if ((phases->flags | start->measures.flags) & MISPLACING_FLAGS) {
+        phase->doubtful_marks++;
+        phases->doubtful_j = add_measured(phases->doubtful_j, end->measures.energy_j[FIGURE_TOTAL] -
+                                                                  start->measures.energy_j[FIGURE_TOTAL]);
+    }
     phase->time_s += end->time_s - start->time_s;
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         /* A meter that starts late counts from 0. */
@@ -68,4 +74,28 @@ void phases_end(struct phases *phases, const struct record *last)
 {
     if (phases->started && last->kind == KIND_TIMED)
         extend(phases, &phases->after_last_mark, last);
+}
+
+static struct estimand *add_estimand(struct estimand *next, struct phase *phase, int32_t kind)
+{
+    *next = (struct estimand){kind, phase->substep, phase->energy_j, phase->time_s / (double)phase->marks,
+                              &phase->estimate};
+    return next + (phase->marks > 0);
+}
+
+double phases_estimate(struct phases *phases, const struct evidence *evidence)
+{
+    struct estimand estimands[MAX_PHASES + 3], *end = estimands;
+    for (size_t i = 0; i < phases->count; i++)
+        end = add_estimand(end, &phases->list[i], KIND_MARK);
+    end = add_estimand(end, &phases->unlisted, KIND_OPEN);
+    end = add_estimand(end, &phases->barriers, KIND_AFTER_BARRIER);
+    end = add_estimand(end, &phases->after_last_mark, KIND_CLOSE);
+    const double delay_s = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
+
+    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
+    for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
+        if (phase->doubtful_marks > 0)
+            estimate_widen(&phase->estimate, phases->doubtful_j);
+    return delay_s;
 }

@@ -1,8 +1,8 @@
-/* Time and energy per substep, from the differences between rows. */
+/* Time and energy per substep, from the differences between rows and then from the fit. */
 #ifndef ANALYSIS_PHASES_H
 #define ANALYSIS_PHASES_H
 
-#include "store/schema.h"
+#include "analysis/estimate.h"
 
 enum { MAX_PHASES = 4096 };
 
@@ -11,7 +11,8 @@ struct phase {
     int64_t marks;
     int64_t doubtful_marks; /* whose energy was, or may have been, counted at another mark */
     double time_s;
-    double energy_j[FIGURE_COUNT];
+    double energy_j[FIGURE_COUNT]; /* direct */
+    struct estimate estimate;
 };
 
 struct phases {
@@ -20,6 +21,7 @@ struct phases {
     struct phase unlisted; /* substeps past the limit */
     struct phase barriers;
     struct phase after_last_mark;
+    double doubtful_j; /* counted at doubtful marks */
 
     struct record start; /* of the phase in progress */
     uint32_t flags;      /* since then */
@@ -33,5 +35,8 @@ void phases_add(struct phases *phases, const struct record *record);
 
 /* For a run with no closing row: what follows its last mark is in no phase. */
 void phases_end(struct phases *phases, const struct record *last);
+
+/* After the end. Returns the meter's delay, or NaN. */
+double phases_estimate(struct phases *phases, const struct evidence *evidence);
 
 #endif

@@ -46,6 +46,35 @@ static double unexplained_joules(const struct result *result)
     return sum;
 }
 
+static double idle_watts(const struct result *result)
+{
+    double sum = 0;
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
+        sum += isnan(node->energy_j[FIGURE_TOTAL]) ? 0 : node->idle_power_w;
+    return sum > 0 ? sum : NAN;
+}
+
+static bool estimate(struct result *result, struct reader *reader)
+{
+    struct regions *regions = &result->regions;
+    struct evidence evidence = {.sensors = result->sensors,
+                                .sensor_count = result->sensor_count,
+                                .nodes = result->attributes.nodes,
+                                .time_s = result->last.time_s};
+    evidence.updates = reader_load(reader, &fit_updates_table, &evidence.update_count);
+    evidence.stretches = reader_load(reader, &fit_stretches_table, &evidence.stretch_count);
+    regions->rows = reader_load(reader, &regions_table, &regions->count);
+    regions->paths = reader_load(reader, &region_paths_table, &regions->path_count);
+    regions->meters = reader_load(reader, &region_meters_table, &regions->meter_count);
+    const bool good = evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
+                      regions_estimate(regions, &evidence);
+    if (good)
+        result->meter_delay_s = phases_estimate(&result->phases, &evidence);
+    free(evidence.updates);
+    free(evidence.stretches);
+    return good;
+}
+
 struct result *result_load(const char *path, char *problem, size_t size)
 {
     struct reader *reader = reader_open(path, problem, size);
@@ -58,7 +87,9 @@ struct result *result_load(const char *path, char *problem, size_t size)
         result->sensors = reader_load(reader, &sensors_table, &result->sensor_count);
         result->events = reader_load(reader, &events_table, &result->event_count);
     }
-    if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader)) {
+    if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
+        estimate(result, reader)) {
+        result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
         meters_group(&result->meters, result->sensors, result->sensor_count);
     } else {
@@ -74,6 +105,7 @@ void result_free(struct result *result)
 {
     if (!result)
         return;
+    regions_free(&result->regions);
     free(result->nodes);
     free(result->sensors);
     free(result->events);

@@ -4,6 +4,7 @@
 
 #include "analysis/meters.h"
 #include "analysis/phases.h"
+#include "analysis/regions.h"
 
 struct result {
     struct run_attributes attributes;
@@ -16,6 +17,9 @@ struct result {
     int64_t rows, flagged_rows;
     uint32_t flags;
     double unexplained_j; /* the total less its parts, over nodes that have both */
+    double idle_power_w;  /* of the job; NaN unless every measured node has one */
+    double meter_delay_s;
+    struct regions regions;
     struct phases phases;
     struct meter_groups meters;
 };

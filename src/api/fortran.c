@@ -2,6 +2,7 @@
 #include "api/guest.h"
 #include "api/misuse.h"
 #include "base/text.h"
+#include "profile/board.h"
 
 #include <limits.h>
 #include <papi_mpi_lib.h>
@@ -47,4 +48,50 @@ PUBLIC int pm_mpi_fortran_pat_open(const char *path, int length)
 PUBLIC int pm_mpi_fortran_papi_open(const char *path, int length)
 {
     return papi_mpi_initialise(to_path(path, length).text);
+}
+
+/* As with paths, it has room for one character too many. */
+struct name {
+    char text[REGION_NAME_SIZE + 1];
+};
+
+static const char *to_name(struct name *name, const char *text, int length)
+{
+    const size_t used = min_size(trimmed_length(text, length), REGION_NAME_SIZE);
+    memcpy(name->text, text, used);
+    name->text[used] = '\0';
+    return name->text;
+}
+
+PUBLIC int pm_mpi_fortran_region_begin(const char *name, int length, const char *variant, int variant_length)
+{
+    struct name copies[2];
+    return pm_mpi_region_begin_variant(to_name(&copies[0], name, length), to_name(&copies[1], variant, variant_length));
+}
+
+PUBLIC int pm_mpi_fortran_region_end(const char *name, int length)
+{
+    struct name copy;
+    return pm_mpi_region_end(to_name(&copy, name, length));
+}
+
+PUBLIC int pm_mpi_fortran_profile_load(const char *path, int length, pm_mpi_profile **profile)
+{
+    return pm_mpi_profile_load(to_path(path, length).text, profile);
+}
+
+/* The choice is padded with blanks, and is blank if there is none. */
+PUBLIC int pm_mpi_fortran_profile_choose(const pm_mpi_profile *profile, const char *task, int length, int goal,
+                                         const char *busy, int busy_length, char *variant, int variant_length)
+{
+    struct name copy;
+    const char *chosen = "";
+    int status = pm_mpi_profile_choose(profile, to_name(&copy, task, length), (pm_mpi_goal_e)goal,
+                                       to_path(busy, busy_length).text, &chosen);
+    const size_t used = strlen(chosen);
+    memset(variant, ' ', (size_t)variant_length);
+    if (used > (size_t)variant_length)
+        return PM_MPI_BAD_ARGUMENT;
+    memcpy(variant, chosen, used); // NOLINT(bugprone-not-null-terminated-result): a Fortran string
+    return status;
 }

@@ -6,6 +6,7 @@
 #include "settings/settings.h"
 
 #include <mpi.h>
+#include <stdatomic.h>
 
 static const struct {
     int status;
@@ -17,6 +18,7 @@ static const struct {
     [MISUSE_AFTER_CLOSE] = {PM_MPI_NOT_INITIALISED, "after the run was closed, and did nothing"},
     [MISUSE_SECOND_OPEN] = {PM_MPI_ALREADY_OPEN, "while a run is open. That run goes on; close it to start another"},
     [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
+    [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
 };
 
 bool mpi_is_running(void)
@@ -38,13 +40,14 @@ static bool is_first_rank(void)
 
 int misuse_report(enum misuse misuse, const char *call)
 {
-    static bool reported[MISUSE_COUNT];
+    static _Atomic bool reported[MISUSE_COUNT];
     struct guest guest;
     guest_enter(&guest);
     if (settings_disabled())
         return guest_leave(&guest, PM_MPI_OK);
-    if (!reported[misuse] && is_first_rank())
+    /* A region may be on a thread that must not call MPI. */
+    if (!atomic_exchange(&reported[misuse], true) &&
+        (misuse == MISUSE_REGION ? batch_is_first_process() : is_first_rank()))
         message("%s was called %s.", call, misuses[misuse].text);
-    reported[misuse] = true;
     return guest_leave(&guest, misuses[misuse].status);
 }

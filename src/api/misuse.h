@@ -10,6 +10,7 @@ enum misuse {
     MISUSE_AFTER_CLOSE,
     MISUSE_SECOND_OPEN,
     MISUSE_BAD_COMM,
+    MISUSE_REGION,
     MISUSE_COUNT
 };
 

@@ -4,7 +4,7 @@
 #include "api/misuse.h"
 #include "job/run.h"
 
-static enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
+static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
 static struct run run;
 static int finalize_key = MPI_KEYVAL_INVALID;
 
@@ -16,6 +16,13 @@ static int refuse(const char *call)
                          : state == CLOSED ? MISUSE_AFTER_CLOSE
                                            : MISUSE_BEFORE_OPEN,
                          call);
+}
+
+int session_refuse_region(const char *call)
+{
+    if (state == SWITCHED_OFF)
+        return PM_MPI_OK;
+    return state == OPEN ? PM_MPI_NO_RESOURCES : misuse_report(MISUSE_REGION, call);
 }
 
 static int close_run(void)
@@ -41,7 +48,7 @@ static int open_run(MPI_Comm comm, const char *path, enum heritage heritage)
     MPI_Comm_rank(comm, &rank);
     if (rank == 0)
         settings_load(&run.settings, heritage);
-    MPI_Bcast(&run.settings, sizeof run.settings, MPI_BYTE, 0, comm);
+    MPI_Bcast(&run.settings, offsetof(struct settings, output), MPI_BYTE, 0, comm);
     state = SWITCHED_OFF;
     int status = run.settings.disable ? PM_MPI_OK : run_open(&run, comm, path);
     if (run.settings.disable || status == PM_MPI_NO_RESOURCES)

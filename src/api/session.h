@@ -12,6 +12,9 @@ int session_record(int64_t step, int substep, bool initial_sync, bool initial_re
 /* Counters start again from 0. It adds no row. */
 int session_reset(bool initial_sync, const char *call);
 
+/* For a region call with no run open. Any thread may call it. */
+int session_refuse_region(const char *call);
+
 int session_close(const char *call);
 
 #endif

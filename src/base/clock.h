@@ -38,4 +38,10 @@ static inline void clock_nap(int64_t nanoseconds)
     nanosleep(&length, NULL);
 }
 
+static inline void clock_sleep_until(int64_t time)
+{
+    for (int64_t now; (now = clock_now()) < time;)
+        clock_nap(time - now);
+}
+
 #endif

@@ -37,4 +37,10 @@ static inline double add_measured(double a, double b)
     return isnan(b) ? a : a + b;
 }
 
+/* For qsort: the greatest first, and what was not measured last. */
+static inline int compare_falling(double a, double b)
+{
+    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a < b) - (a > b);
+}
+
 #endif

@@ -14,6 +14,14 @@ static void complain(const char *format, va_list arguments)
     (void)fputc('\n', stderr);
 }
 
+void warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+}
+
 int failure(const char *format, ...)
 {
     va_list arguments;

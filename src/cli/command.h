@@ -16,13 +16,15 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
-extern const struct command sensors_command, report_command;
+extern const struct command sensors_command, report_command, export_command;
 
 /* getopt_long, which also answers --help and wrong options, and then exits. */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
 
 _Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
+
+void warning(const char *format, ...) PRINTF_LIKE(1);
 
 /* Returns EXIT_FAILURE. */
 int failure(const char *format, ...) PRINTF_LIKE(1);

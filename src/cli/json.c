@@ -40,6 +40,8 @@ static json_t *json_cell(const struct column *column, const void *cell)
         return json_flags(*(const uint32_t *)cell);
     case COLUMN_I64:
         return json_integer(*(const int64_t *)cell);
+    case COLUMN_F32:
+        return json_measured(*(const float *)cell);
     case COLUMN_F64:
         return json_measured(*(const double *)cell);
     case COLUMN_TEXT:
@@ -64,12 +66,12 @@ void json_set_energies(json_t *object, const double *energy_j)
         json_object_set_new(object, keys[figure], json_measured(energy_j[figure]));
 }
 
-int json_print(json_t *value)
+int json_write(json_t *value, FILE *out)
 {
     if (!value)
         return failure("out of memory");
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    putchar('\n');
+    json_dumpf(value, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    (void)fputc('\n', out);
     json_decref(value);
     return EXIT_SUCCESS;
 }

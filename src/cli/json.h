@@ -21,6 +21,6 @@ json_t *json_row(const struct table *table, const void *row);
 void json_set_energies(json_t *object, const double *energy_j);
 
 /* Prints and frees a value. Returns the command's exit status. */
-int json_print(json_t *value);
+int json_write(json_t *value, FILE *out);
 
 #endif

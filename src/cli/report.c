@@ -21,7 +21,7 @@ static int run(int argc, char **argv)
         return failure("cannot read %s: %s", path, problem);
     int status = EXIT_SUCCESS;
     if (as_json)
-        status = json_print(report_json(result, path));
+        status = json_write(report_json(result, path), stdout);
     else
         report_text(result, path, all);
     result_free(result);

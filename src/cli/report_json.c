@@ -1,23 +1,79 @@
 #include "cli/report.h"
 
-static json_t *phase_json(const struct phase *phase)
+static void set_static(json_t *object, double joules, double static_j)
 {
-    json_t *object = json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
-                               (json_int_t)phase->doubtful_marks, "time_s", json_measured(phase->time_s));
-    json_set_energies(object, phase->energy_j);
+    json_object_set_new(object, "static_energy_j", json_measured(static_j));
+    json_object_set_new(object, "dynamic_energy_j", json_measured(joules - static_j));
+}
+
+static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
+{
+    json_set_energies(object, estimate->energy_j);
+    json_object_set_new(object, "energy_low_j", json_measured(estimate->low_j));
+    json_object_set_new(object, "energy_high_j", json_measured(estimate->high_j));
+    json_object_set_new(object, "method", json_text(isnan(direct_j) ? NULL : method_name(estimate->method)));
+    json_object_set_new(object, "direct_energy_j", json_measured(direct_j));
+    set_static(object, estimate->energy_j[FIGURE_TOTAL], static_j);
     return object;
 }
 
-static json_t *phases_json(const struct phases *phases)
+static json_t *with_phase(json_t *object, const struct result *result, const struct phase *phase)
+{
+    json_object_update_new(object,
+                           json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
+                                     (json_int_t)phase->doubtful_marks, "time_s", json_measured(phase->time_s)));
+    return with_estimate(object, &phase->estimate, phase->energy_j[FIGURE_TOTAL], result->idle_power_w * phase->time_s);
+}
+
+static json_t *phases_json(const struct result *result)
 {
     json_t *list = json_array();
-    for (const struct phase *phase = phases->list; phase < phases->list + phases->count; phase++) {
-        json_t *object = json_pack("{si}", "substep", phase->substep);
-        json_object_update_new(object, phase_json(phase));
-        json_object_update_new(object, json_pack("{snsn}", "energy_low_j", "energy_high_j"));
-        json_array_append_new(list, object);
-    }
+    for (const struct phase *phase = result->phases.list; phase < result->phases.list + result->phases.count; phase++)
+        json_array_append_new(list, with_phase(json_pack("{si}", "substep", phase->substep), result, phase));
     return list;
+}
+
+static json_t *views_json(const struct regions *regions, const struct region *region)
+{
+    json_t *list = json_array();
+    struct source_view views[MAX_SOURCE_VIEWS];
+    for (size_t i = 0, count = regions_views(regions, region, views); i < count; i++)
+        json_array_append_new(list, json_pack("{sosososo}", "source", json_text(views[i].source), "domain",
+                                              json_text(views[i].domain), "energy_j", json_measured(views[i].energy_j),
+                                              "exclusive_energy_j", json_measured(views[i].exclusive_energy_j)));
+    return list;
+}
+
+static json_t *region_json(const struct regions *regions, const struct region *region)
+{
+    const struct region_row *row = region->row;
+    const double direct_j = row->inclusive.energy_j[FIGURE_TOTAL],
+                 correction = region->inclusive.energy_j[FIGURE_TOTAL] / direct_j;
+    json_t *object = json_pack("{sososIsisiso}", "name", json_text(row->name), "variant", json_text(row->variant),
+                               "calls", (json_int_t)row->calls, "threads", row->threads, "nodes", row->nodes, "time_s",
+                               json_measured(row->time_s));
+    with_estimate(object, &region->inclusive, direct_j, row->inclusive.static_j);
+    json_object_set_new(object, "least_node_energy_j", json_measured(row->least_node_j * correction));
+    json_object_set_new(object, "most_node_energy_j", json_measured(row->most_node_j * correction));
+    json_object_set_new(
+        object, "exclusive",
+        with_estimate(json_pack("{so}", "time_s", json_measured(row->total_exclusive_time_s / row->threads)),
+                      &region->exclusive, row->exclusive.energy_j[FIGURE_TOTAL], row->exclusive.static_j));
+    json_object_set_new(object, "meters", views_json(regions, region));
+    return object;
+}
+
+static void set_regions(json_t *report, const struct regions *regions)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < regions->count; i++)
+        json_array_append_new(list, region_json(regions, regions->by_energy[i]));
+    json_object_set_new(report, "regions", list);
+    json_object_set_new(report, "outside_regions",
+                        regions->path_count == 0 ? json_null()
+                                                 : with_estimate(json_object(), &regions->outside,
+                                                                 regions->paths[0].exclusive.energy_j[FIGURE_TOTAL],
+                                                                 regions->outside_static_j));
 }
 
 static json_t *nodes_json(const struct result *result)
@@ -63,6 +119,8 @@ json_t *report_json(const struct result *result, const char *path)
     json_set_energies(report, result->last.measures.energy_j);
     json_object_set_new(report, "unexplained_energy_j", json_measured(result->unexplained_j));
     json_object_set_new(report, "power_w", json_measured(result_joules(result) / result->last.time_s));
+    json_object_set_new(report, "idle_power_w", json_measured(result->idle_power_w));
+    set_static(report, result_joules(result), result->idle_power_w * result->last.time_s);
     json_object_update_new(report, json_row(&attributes_table, &result->attributes));
     json_object_del(report, "flag_names");
     json_object_set_new(report, "complete", json_boolean(result->attributes.complete));
@@ -70,11 +128,12 @@ json_t *report_json(const struct result *result, const char *path)
     json_object_set_new(report, "rows", json_integer(result->rows));
     json_object_set_new(report, "flagged_rows", json_integer(result->flagged_rows));
     json_object_set_new(report, "flags", json_flags(result->flags));
-    json_object_set_new(report, "phases", phases_json(&result->phases));
-    json_object_set_new(report, "other_substeps", phase_json(&result->phases.unlisted));
-    json_object_set_new(report, "barriers", phase_json(&result->phases.barriers));
-    json_object_set_new(report, "after_last_mark", phase_json(&result->phases.after_last_mark));
-    json_object_set_new(report, "regions", json_array());
+    json_object_set_new(report, "phases", phases_json(result));
+    json_object_set_new(report, "other_substeps", with_phase(json_object(), result, &result->phases.unlisted));
+    json_object_set_new(report, "barriers", with_phase(json_object(), result, &result->phases.barriers));
+    json_object_set_new(report, "after_last_mark", with_phase(json_object(), result, &result->phases.after_last_mark));
+    json_object_set_new(report, "meter_delay_s", json_measured(result->meter_delay_s));
+    set_regions(report, &result->regions);
     json_object_set_new(report, "functions", json_array());
     json_object_set_new(report, "per_node", nodes_json(result));
     json_object_set_new(report, "meters", meters_json(&result->meters));

@@ -3,14 +3,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/grid.h"
 #include "cli/printable.h"
+#include "cli/report_sections.h"
 #include "store/describe.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { SHORT_LIST = 16 };
 
 static void say(const char *format, ...) PRINTF_LIKE(1);
 static void say(const char *format, ...)
@@ -22,14 +20,6 @@ static void say(const char *format, ...)
     va_end(arguments);
     make_printable(line);
     puts(line);
-}
-
-static void print_section(const struct result *result, const char *title, struct grid *grid)
-{
-    if (grid->row_count > 1)
-        printf("\n%s%s\n", title, result->attributes.estimated ? " (energy and power are estimates)" : "");
-    grid_print(grid);
-    grid_free(grid);
 }
 
 static void print_heading(const struct result *result, const char *path)
@@ -49,6 +39,10 @@ static void print_heading(const struct result *result, const char *path)
     say("  Energy      %s (%.4g kWh)%s", show_joules(result_joules(result)).text, result_joules(result) / 3.6e6,
         estimate);
     say("  Mean power  %s%s", show_watts(result_joules(result) / result->last.time_s).text, estimate);
+    const double static_j = result->idle_power_w * result->last.time_s;
+    if (!isnan(static_j))
+        say("  Of which    %s static, at an idle power of %s, and %s dynamic", show_joules(static_j).text,
+            show_watts(result->idle_power_w).text, show_joules(result_joules(result) - static_j).text);
     say("  From        %s", from);
 }
 
@@ -100,42 +94,11 @@ static void print_parts(const struct result *result)
     print_section(result, "Parts", &grid);
 }
 
-static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)
-{
-    const double joules = phase->energy_j[FIGURE_TOTAL];
-    char note[80] = "";
-    if (phase->doubtful_marks)
-        text_format(note, sizeof note, "a gap touches %" PRId64 " mark%s", phase->doubtful_marks,
-                    plural((double)phase->doubtful_marks));
-    if (phase->marks)
-        grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s", name, phase->marks, show_seconds(phase->time_s).text,
-                 show_joules(joules).text, show_percent(joules / result_joules(result)).text,
-                 show_watts(joules / phase->time_s).text, show_joules(joules / (double)phase->marks).text, note);
-}
-
-static void print_phases(const struct result *result, bool all)
-{
-    const struct phases *phases = &result->phases;
-    struct grid grid;
-    grid_start(&grid, "<substep\tmarks\ttime\tenergy\tshare\tmean power\tper mark\t<note");
-    for (size_t i = 0; i < phases->count && (all || i < 2 * (size_t)SHORT_LIST); i++) {
-        char name[16];
-        text_format(name, sizeof name, "%d", phases->list[i].substep);
-        add_phase(&grid, result, name, &phases->list[i]);
-    }
-    if (!all && phases->count > 2 * (size_t)SHORT_LIST)
-        grid_add(&grid, "(--all lists the rest)");
-    add_phase(&grid, result, "other substeps", &phases->unlisted);
-    add_phase(&grid, result, "barrier waits", &phases->barriers);
-    add_phase(&grid, result, "after the last mark", &phases->after_last_mark);
-    print_section(result, "Substeps, each from the mark before to its own", &grid);
-}
-
 static int by_falling_energy(const void *a, const void *b)
 {
     const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
-    double x = add_measured(first->energy_j[FIGURE_TOTAL], 0), y = add_measured(second->energy_j[FIGURE_TOTAL], 0);
-    return x != y ? (x < y) - (x > y) : (first > second) - (first < second);
+    const int by_energy = compare_falling(first->energy_j[FIGURE_TOTAL], second->energy_j[FIGURE_TOTAL]);
+    return by_energy ? by_energy : (first > second) - (first < second);
 }
 
 static void print_nodes(const struct result *result, bool all)
@@ -212,6 +175,7 @@ void report_text(const struct result *result, const char *path, bool all)
     print_cautions(result);
     print_parts(result);
     print_phases(result, all);
+    print_regions(result, all);
     print_nodes(result, all);
     print_meters(result);
     print_events(result, all);

@@ -114,7 +114,7 @@ static int watch(struct survey *survey, int64_t period, long count, bool as_json
             clock_nap(20 * MILLISECOND);
         survey_update(survey, time);
         if (as_json) {
-            json_print(survey_json(survey, false));
+            json_write(survey_json(survey, false), stdout);
         } else {
             printf("%sAfter %.1f s\n",
                    isatty(STDOUT_FILENO) ? "\033[H\033[2J"
@@ -140,7 +140,7 @@ static int show_once(struct survey *survey, int64_t duration, bool check, bool a
     meter_end(survey->meter, end);
     survey_update(survey, end);
     if (as_json)
-        return json_print(survey_json(survey, check));
+        return json_write(survey_json(survey, check), stdout);
     print_list(survey);
     if (check)
         print_check(survey);

@@ -40,17 +40,18 @@ static struct node_row describe_node(const struct topology *topology, const stru
     return node;
 }
 
-void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter, int64_t begin,
-                      int64_t end, uint32_t node_flags)
+void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter,
+                      struct node_run run)
 {
+    const int64_t begin = run.begin, end = run.end;
     size_t sensor_count = meter_sensor_count(meter), event_count = 0;
     struct sensor_row *sensors = calloc(sensor_count + 1, sizeof *sensors);
     struct event_row *events = calloc(sensor_count * MAX_EPISODES + 1, sizeof *events);
     if (!sensors || !events)
         sensor_count = 0;
     struct node_row node = describe_node(topology, meter);
-    double gap_s = 0;
-    node.flags |= node_flags;
+    double gap_s = 0, idle_w = 0;
+    node.flags |= run.flags;
     for (size_t i = 0; i < sensor_count; i++) {
         struct sensor_summary summary;
         meter_summarise(meter, i, end, &summary);
@@ -61,11 +62,14 @@ void inventory_gather(struct inventory *inventory, const struct topology *topolo
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
             if (summary.figures & 1U << figure)
                 node.energy_j[figure] = add_measured(node.energy_j[figure], summary.joules);
+        idle_w += sensors[i].counted && !isnan(summary.joules) ? summary.idle_w : 0;
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node.flags |= summary.flags;
     }
     if (end != begin) {
         node.time_s = to_seconds(end - begin);
+        node.start_s = run.start_s;
+        node.idle_power_w = idle_w > 0 ? idle_w : NAN;
         node.coverage = isnan(node.energy_j[FIGURE_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node.time_s);
     }
     inventory->tables[INVENTORY_NODES] = gather_rows(topology, &nodes_table, &node, 1);

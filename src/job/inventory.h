@@ -10,9 +10,16 @@ struct inventory {
     struct rows tables[INVENTORY_TABLES];
 };
 
-/* Collective over monitors. With begin == end, the run has yet to start and no figure is known. */
-void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter, int64_t begin,
-                      int64_t end, uint32_t node_flags);
+/* What a node knows of its run besides its meter's figures. */
+struct node_run {
+    int64_t begin, end; /* the same until the run is over, and no figure is known till then */
+    double start_s;     /* on rank 0's clock */
+    uint32_t flags;
+};
+
+/* Collective over monitors. */
+void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter,
+                      struct node_run run);
 void inventory_destroy(struct inventory *inventory);
 
 /* Sets the attributes that sum up the nodes: scope, estimated and coverage. */

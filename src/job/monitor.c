@@ -94,11 +94,12 @@ void monitor_destroy(struct monitor *monitor)
     scribe_destroy(&monitor->scribe);
 }
 
-void monitor_begin(struct monitor *monitor, struct writer *writer, int64_t time)
+void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *phases, int64_t time)
 {
     meter_begin(monitor->meter, time);
     monitor->scribe.writer = writer;
-    monitor->scribe.begin = monitor->resolver.begin = time;
+    monitor->phases.lane = phases;
+    monitor->phases.begin = monitor->scribe.begin = monitor->resolver.begin = time;
     monitor->precise_reads = MOST_PRECISE_READS;
     monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
 }
@@ -192,6 +193,7 @@ int monitor_service(struct monitor *monitor, int64_t gap)
 
 void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mark)
 {
+    phase_log_put(&monitor->phases, &close_mark);
     meter_note_mark(monitor->meter, close_mark.time, false);
     meter_end(monitor->meter, close_mark.time);
     monitor->closing = true;

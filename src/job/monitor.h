@@ -2,6 +2,7 @@
 #ifndef JOB_MONITOR_H
 #define JOB_MONITOR_H
 
+#include "job/phase_log.h"
 #include "job/scribe.h"
 #include "job/topology.h"
 
@@ -11,6 +12,7 @@ struct monitor {
     struct mark_cursor end;
     int64_t next_service;
     uint64_t full_at; /* the word */
+    struct phase_log phases;
 
     const struct topology *topology;
     struct meter *meter;
@@ -30,12 +32,13 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
                     const struct counter_table *counters);
 void monitor_destroy(struct monitor *monitor);
 
-void monitor_begin(struct monitor *monitor, struct writer *writer, int64_t time);
+void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *phases, int64_t time);
 
 /* True if monitor_service must follow. Nearly always false when marks are frequent. */
 static inline bool monitor_log(struct monitor *monitor, struct mark mark)
 {
     marklog_put(monitor->log, &monitor->end, mark);
+    phase_log_mark(&monitor->phases, &monitor->end.mark);
     return mark.time >= monitor->next_service || monitor->end.word >= monitor->full_at;
 }
 

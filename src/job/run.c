@@ -47,7 +47,7 @@ static void choose_path(const struct settings *settings, const char *given, char
 static int start_file(struct run *run, const char *given)
 {
     struct inventory inventory;
-    inventory_gather(&inventory, &run->topology, run->meter, 0, 0, 0);
+    inventory_gather(&inventory, &run->topology, run->meter, (struct node_run){0});
     if (run->topology.rank == 0) {
         char path[PATH_MAX];
         choose_path(&run->settings, given, path);
@@ -65,9 +65,25 @@ static void release(struct run *run)
 {
     if (run->is_monitor)
         monitor_destroy(&run->monitor);
+    books_close(&run->books);
     meter_close(run->meter);
     writer_close(run->writer);
     topology_destroy(&run->topology);
+}
+
+/* Every rank sleeps, since one that waited in MPI would spin. */
+static void learn_idle_power(struct run *run)
+{
+    const struct idle_options *idle = &run->settings.idle;
+    if (run->is_monitor)
+        meter_assume_idle(run->meter, idle->watts);
+    if (idle->duration == 0)
+        return;
+    if (run->is_monitor)
+        meter_measure_idle(run->meter, idle->duration);
+    else
+        clock_sleep_until(clock_now() + idle->duration);
+    agree_on_status(run, PM_MPI_OK);
 }
 
 int run_open(struct run *run, MPI_Comm comm, const char *path)
@@ -80,6 +96,7 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
     run->writer = NULL;
     bool ready = !run->is_monitor ||
                  monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node, &run->counter_table);
+    ready &= books_open(&run->books, &run->topology, &run->settings, run->meter);
     if (agree_on_status(run, ready ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
         if (run->topology.rank == 0)
             message("a node has no memory to spare. The job runs unmeasured.");
@@ -89,13 +106,18 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
     }
     int status = agree_on_status(run, run->is_monitor ? start_file(run, path) : PM_MPI_OK);
 
+    learn_idle_power(run);
+
     /* The ranks that napped are awake by now, so all nodes start together. */
     MPI_Barrier(run->topology.all);
     run->rows = 1;
     run->resets = 0;
     run->last_step = -1;
+    int64_t begin = clock_now();
     if (run->is_monitor)
-        monitor_begin(&run->monitor, run->writer, clock_now());
+        monitor_begin(&run->monitor, run->writer, run->books.ledger->marks, begin);
+    MPI_Bcast(&begin, 1, MPI_INT64_T, 0, run->topology.node);
+    books_begin(&run->books, begin);
     counters_begin(run->counters, run->writer);
     return status;
 }
@@ -104,7 +126,8 @@ static int complete_file(struct run *run, int64_t end)
 {
     struct inventory inventory;
     const struct resolver *resolver = &run->monitor.resolver;
-    inventory_gather(&inventory, &run->topology, run->meter, resolver->begin, end, resolver->held_flags);
+    inventory_gather(&inventory, &run->topology, run->meter,
+                     (struct node_run){resolver->begin, end, run->books.clock.start_s, resolver->held_flags});
     if (run->topology.rank == 0) {
         inventory_sum_up(&inventory, &run->attributes);
         run->attributes.complete = 1;
@@ -118,6 +141,8 @@ static int complete_file(struct run *run, int64_t end)
 
 int run_close(struct run *run)
 {
+    books_stop(&run->books);
+
     /* The run lasts until its last rank is done. */
     enum { MOST, FEWEST_NEGATED, RANK_0, RANK_0_RESETS, COUNTS };
     const bool first = run->topology.rank == 0;
@@ -131,9 +156,14 @@ int run_close(struct run *run)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
                 -rows[FEWEST_NEGATED] - 1, rows[MOST] - 1, rows[RANK_0] - 1);
-    if (run->is_monitor)
+    if (run->is_monitor) {
+        ledger_pause(run->books.ledger);
         monitor_finish(&run->monitor, rows[RANK_0] + rows[RANK_0_RESETS], close_mark);
+    }
+    /* The others nap until the meters have their last update, which would count any spinning. */
+    agree_on_status(run, PM_MPI_OK);
     counters_close(run->counters);
+    books_write(&run->books, close_mark.time, &run->monitor.phases, run->writer);
     if (run->is_monitor) {
         int file_status = complete_file(run, close_mark.time);
         status = status != PM_MPI_OK ? status : file_status;

@@ -2,6 +2,7 @@
 #ifndef JOB_RUN_H
 #define JOB_RUN_H
 
+#include "job/books.h"
 #include "job/counters.h"
 #include "job/monitor.h"
 #include "settings/settings.h"
@@ -16,6 +17,7 @@ struct run {
     struct topology topology;
     struct settings settings;
     struct counter_table counter_table;
+    struct books books;
     struct meter *meter;
     struct writer *writer;
     struct run_attributes attributes;

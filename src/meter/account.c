@@ -1,6 +1,8 @@
 /* node > module > { cpu, memory, gpu }, and an APU's gpu > { cpu, memory }. */
 #include "meter/account.h"
 
+#include <string.h>
+
 enum { NO_ROUTE = -1 };
 
 struct choice {
@@ -96,4 +98,12 @@ const char *domain_name(enum domain domain)
         [DOMAIN_NODE] = "node",     [DOMAIN_MODULE] = "module", [DOMAIN_CPU] = "cpu",
         [DOMAIN_MEMORY] = "memory", [DOMAIN_GPU] = "gpu",       [DOMAIN_DETAIL] = "detail"};
     return names[domain];
+}
+
+enum figure figure_of_domain(const char *name)
+{
+    for (int domain = DOMAIN_CPU; domain <= DOMAIN_GPU; domain++)
+        if (strcmp(name, domain_name((enum domain)domain)) == 0)
+            return (enum figure)__builtin_ctz(figures_of((enum domain)domain, DOMAIN_NODE));
+    return FIGURE_TOTAL;
 }

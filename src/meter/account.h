@@ -26,4 +26,7 @@ enum scope account_choose(struct account_entry *entries, size_t count);
 const char *scope_name(enum scope scope);
 const char *domain_name(enum domain domain);
 
+/* The part that a domain of this name adds to, or else the total. */
+enum figure figure_of_domain(const char *name);
+
 #endif

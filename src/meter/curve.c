@@ -97,3 +97,18 @@ double curve_joules_at(const struct curve *curve, int64_t time)
     const struct point *a = &curve->points[low], *b = &curve->points[high];
     return a->joules + (b->joules - a->joules) * (double)(time - a->time) / (double)(b->time - a->time);
 }
+
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules)
+{
+    const struct point *point = curve->points + curve->first, *last = curve_last(curve);
+    size_t i = 0;
+    for (; last && i < count && from <= point->time; from += step)
+        joules[i++] = point->joules;
+    for (; last && point < last && i < count; point++) {
+        const double slope = (point[1].joules - point->joules) / (double)(point[1].time - point->time);
+        for (; i < count && from <= point[1].time; from += step)
+            joules[i++] = point->joules + slope * (double)(from - point->time);
+    }
+    while (i < count)
+        joules[i++] = last ? last->joules : 0;
+}

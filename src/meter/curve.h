@@ -10,9 +10,10 @@ enum { CURVE_CAPACITY = 8192 };
 
 struct point {
     int64_t time;
-    double joules;  /* since the first reading */
-    float reported; /* the sensor's own power reading, or a gauge's value */
-    uint32_t flags; /* of the segment that ends here */
+    double joules;      /* since the first reading */
+    float reported;     /* the sensor's own power reading, or a gauge's value */
+    uint32_t flags;     /* of the segment that ends here */
+    int64_t correction; /* in its time: less this, times are as far apart as the meter's stamps */
 };
 
 struct curve {
@@ -35,5 +36,8 @@ uint32_t curve_release(struct curve *curve, int64_t time);
 
 /* Level before the first point and after the last; NaN if there is none. */
 double curve_joules_at(const struct curve *curve, int64_t time);
+
+/* The same at `count` evenly spaced times, with 0 for an empty curve. */
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules);
 
 #endif

@@ -31,12 +31,15 @@ int64_t dating_date(struct dating *dating, int64_t tick, int64_t stamp, int64_t 
     int64_t elapsed = stamp - dating->stamp;
     int64_t earliest = max_i64(read_before, read_now - tick);
     if (stamp != 0 && dating->stamp != 0 && elapsed > 0 && elapsed < read_now - dating->date + OLDEST_FRESH_VALUE &&
-        elapsed > earliest - dating->date - OLDEST_FRESH_VALUE)
-        dating->date = follow_stamp(dating->date, elapsed, read_now);
-    else if (stamp != 0 && dating->stamp == 0)
+        elapsed > earliest - dating->date - OLDEST_FRESH_VALUE) {
+        const int64_t date = follow_stamp(dating->date, elapsed, read_now);
+        dating->correction += date - dating->date - elapsed;
+        dating->date = date;
+    } else if (stamp != 0 && dating->stamp == 0) {
         dating->date = read_now;
-    else
+    } else {
         dating->date = follow_ticks(dating->date, tick, read_before, read_now);
+    }
     dating->stamp = stamp;
     return dating->date;
 }

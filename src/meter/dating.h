@@ -8,6 +8,7 @@
 struct dating {
     int64_t stamp; /* of the last value; 0 if it had none */
     int64_t date;
+    int64_t correction; /* the sum of what dates have been moved from where the stamps put them */
 };
 
 /* The value appeared between the read before and this one. Its stamp, if not 0, may have any origin. */

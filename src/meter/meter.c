@@ -5,9 +5,6 @@
 #define LAST_UPDATE_LIMIT (400 * MILLISECOND)
 #define LAST_READ_LIMIT SECOND
 
-#define FOR_EACH_FEED(feed, meter)                                                                                     \
-    for (struct feed *feed = (meter)->feeds; feed < (meter)->feeds + (meter)->feed_count; feed++)
-
 static bool gives_energy(const struct tracker *tracker)
 {
     return tracker->sensor->quantity == QUANTITY_ENERGY && !tracker->sensor->unreadable;
@@ -224,13 +221,32 @@ void meter_span(struct meter *meter, int64_t time, struct span *span)
     span->gauges.gpu_busy_percent = sums.busy_count ? sums.busy / sums.busy_count : NAN;
 }
 
+struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct feed **feed)
+{
+    for (*feed = meter->feeds; sensor >= (*feed)->first + (*feed)->count;)
+        ++*feed;
+    sampler_lock((*feed)->sampler);
+    return &(*feed)->sampled->trackers[sensor - (*feed)->first];
+}
+
+bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve)
+{
+    struct feed *feed;
+    struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
+    struct curve *unread = &tracker->unread;
+    /* Its last point stays behind, and has been taken before. */
+    for (size_t i = unread->first + (curve->end > 0); i < unread->end; i++)
+        curve_append(curve, unread->points[i]);
+    curve_release(unread, INT64_MAX);
+    const bool alive = tracker->alive && curve->end > 0;
+    sampler_unlock(feed->sampler);
+    return alive;
+}
+
 void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct sensor_summary *summary)
 {
-    const struct feed *feed = meter->feeds;
-    while (sensor >= feed->first + feed->count)
-        feed++;
-    sampler_lock(feed->sampler);
-    const struct tracker *tracker = &feed->sampled->trackers[sensor - feed->first];
+    struct feed *feed;
+    const struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
     const struct tally *tally = &tracker->tally;
     bool counts = gives_energy(tracker) && tracker->sensor->joules_per_count > 0;
     *summary = (struct sensor_summary){
@@ -251,4 +267,5 @@ void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct se
     for (size_t i = 0; i < tally->episodes.count; i++)
         summary->flags |= tally->episodes.list[i].flags & telling_flags(tracker, summary->figures);
     sampler_unlock(feed->sampler);
+    summary->idle_w = meter_idle_watts(meter, sensor, summary->joules, time);
 }

@@ -4,6 +4,7 @@
 #define METER_METER_H
 
 #include "meter/account.h"
+#include "meter/curve.h"
 #include "meter/episodes.h"
 
 enum { TEMPERATURE_COUNT = 4 };
@@ -37,6 +38,7 @@ struct sensor_summary {
     double mean_reported;   /* of its own power readings, or of a gauge */
     double last_reported;   /* likewise */
     double first_reading_j; /* the raw counter when the run began */
+    double idle_w;          /* NaN unless it was measured or given */
     double gap_s, integrated_s, read_cost_s;
     unsigned wraps, updates;
     struct episodes episodes;
@@ -45,6 +47,12 @@ struct sensor_summary {
 /* Finds the sensors, waits for each to move, and chooses which count. NULL if out of memory. */
 struct meter *meter_open(const struct source_options *options, const char *sysfs_root);
 void meter_close(struct meter *meter);
+
+/* Before the beginning: sleeps, and takes each sensor's mean power meanwhile for its idle power. */
+void meter_measure_idle(struct meter *meter, int64_t duration);
+
+/* The node's idle power is known. Each sensor is taken to have the same share of it as of the run's energy. */
+void meter_assume_idle(struct meter *meter, double watts);
 
 void meter_begin(struct meter *meter, int64_t time);
 
@@ -76,6 +84,11 @@ const char *meter_problem(const struct meter *meter);
 const char *meter_absence(const struct meter *meter, size_t source);
 
 size_t meter_sensor_count(const struct meter *meter);
+const struct account_entry *meter_entry(const struct meter *meter, size_t sensor);
+
+/* Appends a sensor's points since the last call, and returns whether it is alive and has any. One other thread may
+ * make this call. */
+bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve);
 
 /* From the beginning up to a time, which is not before that of the last span. */
 void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct sensor_summary *summary);

@@ -173,3 +173,8 @@ size_t meter_sensor_count(const struct meter *meter)
 {
     return meter->entry_count;
 }
+
+const struct account_entry *meter_entry(const struct meter *meter, size_t sensor)
+{
+    return &meter->entries[sensor];
+}

@@ -18,6 +18,7 @@ struct meter {
     size_t feed_count;
     struct account_entry entries[MAX_SOURCES * MAX_SENSORS];
     size_t entry_count;
+    double idle_w[MAX_SOURCES * MAX_SENSORS], assumed_idle_w; /* 0: unknown */
     char absences[MAX_SOURCES][NOTE_SIZE];
     char problem[NOTE_SIZE];
     enum scope scope;
@@ -25,6 +26,15 @@ struct meter {
     uint32_t faults;
     int64_t begin, last_mark;
 };
+
+#define FOR_EACH_FEED(feed, meter)                                                                                     \
+    for (struct feed *feed = (meter)->feeds; feed < (meter)->feeds + (meter)->feed_count; feed++)
+
+/* Takes the lock of a sensor's feed, and returns its tracker. */
+struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct feed **feed);
+
+/* A sensor's idle power, given its energy up to a time. */
+double meter_idle_watts(struct meter *meter, size_t sensor, double joules, int64_t time);
 
 /* Polls until the test holds for every readable energy sensor, or the deadline passes. */
 void meter_await(struct meter *meter, bool (*test)(const struct tracker *tracker), int64_t deadline);

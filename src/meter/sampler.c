@@ -1,10 +1,9 @@
 #include "meter/sampler.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "sensors/quiet.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,9 +171,6 @@ static void *run_thread(void *argument)
 {
     struct sampler *sampler = argument;
     const struct source *source = sampler->sampled.source;
-    char name[16];
-    text_format(name, sizeof name, "pm_mpi %s", source->name);
-    pthread_setname_np(pthread_self(), name);
 
     bool readable = discover(&sampler->sampled);
     sampler->discovered = true;
@@ -193,23 +189,6 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-static bool start_thread(struct sampler *sampler)
-{
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&sampler->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&sampler->lock, NULL);
-
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
-    int error = pthread_create(&sampler->thread, NULL, run_thread, sampler);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    return error == 0;
-}
-
 struct sampler *sampler_start(const struct source *source, const struct source_options *options, const char *root)
 {
     unsigned bit = source_bit(source->name);
@@ -221,7 +200,8 @@ struct sampler *sampler_start(const struct source *source, const struct source_o
         sampler->sampled.set.options = *options;
         text_copy(sampler->sampled.set.root, sizeof sampler->sampled.set.root, root);
         sampler->hurrying = true;
-        if (start_thread(sampler))
+        thread_init_waiting(&sampler->lock, &sampler->wake);
+        if (thread_start(&sampler->thread, source->name, run_thread, sampler))
             return sampler;
         destroy(sampler);
     }

@@ -17,12 +17,13 @@ bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
 {
     *tracker = (struct tracker){.sensor = sensor, .watts = NAN};
     tracker->tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
-    return curve_create(&tracker->curve);
+    return curve_create(&tracker->curve) && curve_create(&tracker->unread);
 }
 
 void tracker_destroy(struct tracker *tracker)
 {
     curve_destroy(&tracker->curve);
+    curve_destroy(&tracker->unread);
 }
 
 static double most_watts(const struct sensor *sensor)
@@ -56,7 +57,12 @@ static void publish(struct tracker *tracker, int64_t time, double added_j, uint3
     struct point last = *curve_last(&tracker->curve);
     bool has_value = tracker->watts_time > last.time - TRACKER_PATIENCE && !(flags & PM_MPI_FLAG_GAP);
     curve_append(&tracker->curve, (struct point){time, last.joules + added_j, has_value ? (float)tracker->watts : NAN,
-                                                 flags | tracker->faults});
+                                                 flags | tracker->faults, tracker->dating.correction});
+    if (tracker->sensor->quantity == QUANTITY_ENERGY) {
+        if (tracker->unread.end == 0)
+            curve_append(&tracker->unread, last);
+        curve_append(&tracker->unread, *curve_last(&tracker->curve));
+    }
     tally_segment(&tracker->tally, &last, curve_last(&tracker->curve));
     tracker->untold_faults |= flags;
     tracker->faults = 0;

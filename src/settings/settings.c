@@ -70,6 +70,44 @@ static bool set_sources(const char *text, void *field)
     return true;
 }
 
+static bool set_samples(const char *text, void *field)
+{
+    int64_t samples;
+    if (!parse_count(text, &samples) || samples < 2 || samples > 10000000)
+        return false;
+    *(int64_t *)field = samples;
+    return true;
+}
+
+static bool set_nodes(const char *text, void *field)
+{
+    struct timeline_options *timeline = field;
+    return strlen(text) < sizeof timeline->nodes && text_copy(timeline->nodes, sizeof timeline->nodes, text);
+}
+
+static bool set_window(const char *text, void *field)
+{
+    struct timeline_options *timeline = field;
+    if (!parse_window(text, &timeline->from, &timeline->until))
+        return false;
+    timeline->has_window = true;
+    return true;
+}
+
+/* A bare number could be either. */
+static bool set_idle(const char *text, void *field)
+{
+    struct idle_options idle = {0};
+    bool on = true;
+    if (parse_switch(text, &on) ? on
+        : strpbrk(text, "wW")
+            ? !parse_power(text, &idle.watts) || idle.watts == 0
+            : !parse_duration(text, &idle.duration) || idle.duration < SECOND / 2 || idle.duration > 600 * SECOND)
+        return false;
+    *(struct idle_options *)field = idle;
+    return true;
+}
+
 static bool set_counters(const char *text, void *field)
 {
     return counter_list_add(field, text);
@@ -85,6 +123,11 @@ static const struct variable variables[] = {
     {"SYNC", set_switch, FIELD(sync), "0 or 1"},
     {"PER_NODE", set_switch, FIELD(per_node), "0 or 1"},
     {"INTERVAL", set_interval, FIELD(sources.interval), "a duration of 1ms or more, such as 20ms, 0.5s or 2m"},
+    {"TIMELINE_SAMPLES", set_samples, FIELD(timeline.samples), "a whole number from 2 to 10000000"},
+    {"TIMELINE_NODES", set_nodes, FIELD(timeline), "under 1024 bytes of host names or node numbers"},
+    {"TIMELINE_WINDOW", set_window, FIELD(timeline), "a stretch of the run, such as 10s-20s"},
+    {"IDLE", set_idle, FIELD(idle),
+     "off, a time from 0.5s to 10m to measure for, or a node's idle power, such as 150W"},
     {"MODEL", set_model, FIELD(sources), "a node's idle and peak power up to 50kW, such as 90W,400W"},
     {"COUNTERS", set_counters, FIELD(counters), COUNTERS_ACCEPTED},
     {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
@@ -146,6 +189,7 @@ void settings_load(struct settings *settings, enum heritage heritage)
 {
     memset(settings, 0, sizeof *settings);
     settings->sources = (struct source_options){.automatic = true, .interval = 100 * MILLISECOND};
+    settings->timeline.until = INT64_MAX;
     settings->disable = settings_disabled();
     if (settings->disable)
         return;

@@ -13,15 +13,33 @@ enum { TAGS_SIZE = 1024 };
 /* Whose calls opened the run. The siblings of pm_mpi_lib have variables of their own. */
 enum heritage { HERITAGE_PM, HERITAGE_PAT, HERITAGE_PAPI };
 
+struct timeline_options {
+    int64_t samples;     /* 0: by the job's size */
+    int64_t from, until; /* of the window */
+    bool has_window;
+    char nodes[1024];
+};
+
+/* At most one of them is not 0. */
+struct idle_options {
+    int64_t duration;
+    double watts;
+};
+
 struct settings {
-    char output[PATH_MAX]; /* empty: the caller's path holds */
-    char tags[TAGS_SIZE];
+
     struct source_options sources;
     struct counter_list counters;
+    struct timeline_options timeline;
+    struct idle_options idle;
     bool sync;
     bool per_node;
     bool disable;
     bool quiet;
+
+    /* From here on, only rank 0 needs them. */
+    char output[PATH_MAX]; /* empty: the caller's path holds */
+    char tags[TAGS_SIZE];
 };
 
 /* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */

@@ -65,6 +65,34 @@ bool parse_power(const char *text, double *watts)
     return parse_quantity(text, suffixes, COUNT_OF(suffixes), 50e3, watts);
 }
 
+bool parse_count(const char *text, int64_t *count)
+{
+    static const struct suffix suffixes[] = {{"||", 1}, {"|k|", 1e3}, {"|m|", 1e6}};
+    double value;
+    if (!parse_quantity(text, suffixes, COUNT_OF(suffixes), 1e15, &value) || value != floor(value))
+        return false;
+    *count = (int64_t)value;
+    return true;
+}
+
+bool parse_window(const char *text, int64_t *from, int64_t *until)
+{
+    char copy[LONGEST_VALUE], with_unit[2 * LONGEST_VALUE], *last = copy, *unit;
+    if (!text_copy(copy, sizeof copy, text))
+        return false;
+    const char *first = strsep(&last, "-,:;");
+    int64_t start = 0, end = INT64_MAX;
+    if (!last || (!text_is_blank(last) && !parse_duration(last, &end)))
+        return false;
+    text_to_double(last, &unit);
+    text_format(with_unit, sizeof with_unit, "%s%s", first, unit);
+    if ((!text_is_blank(first) && !parse_duration(first, &start) && !parse_duration(with_unit, &start)) || start >= end)
+        return false;
+    *from = start;
+    *until = end;
+    return true;
+}
+
 char *next_item(char **list, const char *separators)
 {
     for (char *item; (item = strsep(list, separators));)

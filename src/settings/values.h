@@ -15,6 +15,12 @@ bool parse_duration(const char *text, int64_t *nanoseconds);
 /* "150W", "1.2 kW" or a bare number of watts. */
 bool parse_power(const char *text, double *watts);
 
+/* "10s-20s", "1m,90s", "10-20s", or with one end left out. The end is INT64_MAX if it is. */
+bool parse_window(const char *text, int64_t *from, int64_t *until);
+
+/* "4096", "20k", "1e6". */
+bool parse_count(const char *text, int64_t *count);
+
 /* "90W,400W": two powers, the first no greater than the second. */
 bool parse_power_range(const char *text, double *low, double *high);
 

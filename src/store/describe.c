@@ -35,6 +35,7 @@ void describe_sensor(const struct sensor_summary *summary, int node, struct sens
     row->energy_j = summary->joules;
     row->mean_reported = summary->mean_reported;
     row->first_reading_j = summary->first_reading_j;
+    row->idle_power_w = summary->idle_w;
     row->tick_s = to_seconds(sensor->tick);
     row->gap_s = summary->gap_s;
     row->integrated_s = summary->integrated_s;

@@ -27,6 +27,8 @@ hid_t h5_column_type(const struct column *column)
         return H5Tcopy(H5T_NATIVE_UINT32);
     case COLUMN_I64:
         return H5Tcopy(H5T_NATIVE_INT64);
+    case COLUMN_F32:
+        return H5Tcopy(H5T_NATIVE_FLOAT);
     case COLUMN_F64:
         return H5Tcopy(H5T_NATIVE_DOUBLE);
     case COLUMN_KIND:

@@ -7,7 +7,8 @@
 // clang-format off
 #define MEMBER(member) (((ROW *)0)->member)
 #define TYPE_OF(value) _Generic((value), int8_t: COLUMN_I8, int32_t: COLUMN_I32, uint32_t: COLUMN_U32, \
-                                         int64_t: COLUMN_I64, double: COLUMN_F64, char *: COLUMN_TEXT)
+                                         int64_t: COLUMN_I64, float: COLUMN_F32, double: COLUMN_F64, \
+                                         char *: COLUMN_TEXT)
 #define NAMED(name, member) {name, TYPE_OF(MEMBER(member)), offsetof(ROW, member), sizeof MEMBER(member)}
 #define COLUMN(member) NAMED(#member, member)
 #define FIGURES(suffix, array) \
@@ -38,21 +39,60 @@ TABLE(node_records, 1024,
 #define ROW struct node_row
 TABLE(nodes, 32,
       COLUMN(host), COLUMN(rank), COLUMN(ranks), COLUMN(cpus), COLUMN(cpus_allowed), COLUMN(time_s),
-      FIGURES("energy_j", energy_j), COLUMN(coverage), COLUMN(estimated), COLUMN(flags), COLUMN(scope),
-      COLUMN(problem));
+      FIGURES("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
+      COLUMN(flags), COLUMN(scope), COLUMN(problem));
 #undef ROW
 
 #define ROW struct sensor_row
 TABLE(sensors, 64,
       COLUMN(node), COLUMN(index), COLUMN(source), COLUMN(name), COLUMN(domain), COLUMN(method), COLUMN(counted),
-      COLUMN(in_part), COLUMN(flags), COLUMN(energy_j), COLUMN(mean_reported), COLUMN(first_reading_j), COLUMN(tick_s),
-      COLUMN(gap_s), COLUMN(integrated_s), COLUMN(wraps), COLUMN(note));
+      COLUMN(in_part), COLUMN(flags), COLUMN(energy_j), COLUMN(mean_reported), COLUMN(first_reading_j),
+      COLUMN(idle_power_w), COLUMN(tick_s), COLUMN(gap_s), COLUMN(integrated_s), COLUMN(wraps), COLUMN(note));
 #undef ROW
 
 #define ROW struct event_row
 TABLE(events, 64,
       COLUMN(node), COLUMN(flags), COLUMN(source), COLUMN(name), COLUMN(start_s), COLUMN(end_s), COLUMN(affected_s),
       COLUMN(value));
+#undef ROW
+
+#define ROW struct timeline_row
+TABLE(timeline, 1024,
+      COLUMN(node), COLUMN(sensor), COLUMN(start_s), COLUMN(end_s), COLUMN(energy_j), COLUMN(power_w),
+      COLUMN(peak_power_w), COLUMN(flags));
+#undef ROW
+
+#define ROW struct region_row
+#define REGION_SUMS \
+    COLUMN(threads), COLUMN(nodes), COLUMN(calls), COLUMN(time_s), COLUMN(total_time_s), \
+    COLUMN(total_exclusive_time_s), FIGURES("energy_j", inclusive.energy_j), \
+    NAMED("static_energy_j", inclusive.static_j), FIGURES("exclusive_energy_j", exclusive.energy_j), \
+    NAMED("static_exclusive_energy_j", exclusive.static_j)
+TABLE(regions, 32,
+      COLUMN(name), COLUMN(variant), REGION_SUMS, NAMED("least_node_energy_j", least_node_j),
+      NAMED("most_node_energy_j", most_node_j));
+TABLE(region_paths, 32, COLUMN(name), COLUMN(parent), COLUMN(region), COLUMN(outermost), REGION_SUMS);
+#undef ROW
+
+#define ROW struct region_meter_row
+TABLE(region_meters, 64,
+      COLUMN(region), COLUMN(index), COLUMN(source), COLUMN(name), COLUMN(domain), COLUMN(in_part), COLUMN(route),
+      COLUMN(energy_j), COLUMN(exclusive_energy_j), COLUMN(static_energy_j));
+#undef ROW
+
+#define ROW struct visit_row
+TABLE(region_visits, 1024, COLUMN(path), COLUMN(node), COLUMN(rank), COLUMN(thread), COLUMN(start_s), COLUMN(end_s));
+#undef ROW
+
+#define ROW struct fit_update_row
+TABLE(fit_updates, 512,
+      COLUMN(node), COLUMN(sensor), COLUMN(window), COLUMN(subject), COLUMN(flags), COLUMN(weight), COLUMN(time_s),
+      COLUMN(meter_time_s), COLUMN(energy_j));
+#undef ROW
+
+#define ROW struct fit_stretch_row
+TABLE(fit_stretches, 1024,
+      COLUMN(start_s), COLUMN(length_s), COLUMN(share), COLUMN(node), COLUMN(label), COLUMN(subject), COLUMN(kind));
 #undef ROW
 
 /* `complete` is written last. */
@@ -68,11 +108,15 @@ const char *const kind_names[KIND_COUNT] = {"open", "mark", "before_barrier", "a
 
 void table_blank_row(const struct table *table, void *row)
 {
-    const double unmeasured = NAN;
+
     memset(row, 0, table->row_size);
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
+        void *cell = (char *)row + table->columns[i].offset;
         if (table->columns[i].type == COLUMN_F64)
-            memcpy((char *)row + table->columns[i].offset, &unmeasured, sizeof unmeasured);
+            *(double *)cell = NAN;
+        else if (table->columns[i].type == COLUMN_F32)
+            *(float *)cell = NAN;
+    }
 }
 
 const char *flag_name(unsigned bit)

@@ -3,6 +3,7 @@
 #define STORE_SCHEMA_H
 
 #include "meter/meter.h"
+#include "profile/board.h"
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
 
@@ -46,7 +47,7 @@ struct node_row {
     int32_t ranks, cpus, cpus_allowed;
     double time_s;
     double energy_j[FIGURE_COUNT];
-    double coverage;
+    double coverage, idle_power_w, start_s;
     int32_t estimated;
     uint32_t flags;
     char scope[WORD_SIZE];
@@ -63,7 +64,7 @@ struct sensor_row {
     int8_t counted; /* in the node's energy */
     int8_t in_part; /* in the part of its domain */
     uint32_t flags;
-    double energy_j, mean_reported, first_reading_j;
+    double energy_j, mean_reported, first_reading_j, idle_power_w;
     double tick_s, gap_s, integrated_s;
     int64_t wraps;
     char note[96];
@@ -77,6 +78,62 @@ struct event_row {
     double start_s, end_s, affected_s, value;
 };
 
+struct timeline_row {
+    int32_t node, sensor;
+    double start_s, end_s, energy_j;
+    float power_w, peak_power_w;
+    uint32_t flags;
+};
+
+struct region_energy {
+    double energy_j[FIGURE_COUNT];
+    double static_j;
+};
+
+/* A region, or one path to it. Keys are not stored: they become row numbers. */
+struct region_row {
+    uint64_t key, parent_key, region_key;
+    char name[REGION_NAME_SIZE], variant[VARIANT_SIZE];
+    int32_t parent, region; /* of a path */
+    int8_t outermost;       /* of a path: no region above it is the same */
+    int32_t threads, nodes;
+    int64_t calls;
+    double time_s, total_time_s, total_exclusive_time_s;
+    struct region_energy inclusive, exclusive;
+    double least_node_j, most_node_j; /* of a region */
+};
+
+struct region_meter_row {
+    uint64_t key, region_key;
+    int32_t region, index;
+    char source[WORD_SIZE], name[SENSOR_NAME_SIZE], domain[WORD_SIZE];
+    int8_t in_part, route;
+    double energy_j, exclusive_energy_j, static_energy_j;
+};
+
+struct visit_row {
+    uint64_t path_key;
+    int32_t path, node, rank, thread;
+    double start_s, end_s;
+};
+
+enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_COUNT };
+
+struct fit_update_row {
+    int32_t node, sensor, window;
+    int8_t subject;
+    uint32_t flags;
+    double weight, time_s, meter_time_s, energy_j;
+};
+
+struct fit_stretch_row {
+    uint64_t path_key;
+    double start_s;
+    float length_s, share;
+    int32_t node, label;
+    int8_t subject, kind;
+};
+
 struct run_attributes {
     int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank;
     double coverage;
@@ -84,7 +141,7 @@ struct run_attributes {
     char command_line[4096], tags[1024], flag_names[512];
 };
 
-enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
+enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
 
 struct column {
     const char *name;
@@ -100,6 +157,8 @@ struct table {
 };
 
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
+extern const struct table timeline_table, regions_table, region_paths_table, region_meters_table, region_visits_table;
+extern const struct table fit_updates_table, fit_stretches_table;
 extern const struct table attributes_table; /* one row, kept as the root's attributes */
 
 extern const char *const kind_names[KIND_COUNT];

@@ -56,7 +56,11 @@ static hid_t create_table(hid_t file, const struct table *table, hid_t type)
         H5Pset_fill_value(creation, type, blank);
     }
     H5Pset_chunk(creation, 1, &chunk);
-    hid_t dataset = H5Dcreate2(file, table->name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    /* Without the room that the struct has between its columns. */
+    hid_t packed = H5Tcopy(type);
+    H5Tpack(packed);
+    hid_t dataset = H5Dcreate2(file, table->name, packed, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    h5_close(packed);
     free(blank);
     h5_close(creation);
     h5_close(space);

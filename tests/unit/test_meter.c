@@ -89,7 +89,8 @@ TEST(marks_race_with_the_sampler)
     write_file("name", "package-0\n");
     count_100_watts();
     pthread_create(&counter, NULL, keep_counting, NULL);
-    double watts = mean_watts(&(struct source_options){.automatic = true, .interval = MILLISECOND}, SECOND);
+    double watts = mean_watts(
+        &(struct source_options){.named = source_bit("rapl") | source_bit("hwmon"), .interval = MILLISECOND}, SECOND);
     stopping = true;
     pthread_join(counter, NULL);
     nftw(root, remove_entry, 8, FTW_DEPTH);
@@ -99,7 +100,7 @@ TEST(marks_race_with_the_sampler)
 TEST(opening_again_and_again_leaves_no_descriptor)
 {
     struct source_options options = {
-        .named = source_bit("model"), .automatic = true, .interval = SECOND, .model_idle_w = 70, .model_peak_w = 70};
+        .named = source_bit("model") | source_bit("cray"), .interval = SECOND, .model_idle_w = 70, .model_peak_w = 70};
     int descriptors = count_entries("/proc/self/fd");
     for (int i = 0; i < 30; i++)
         assert_near(mean_watts(&options, 20 * MILLISECOND), 70, 3);

@@ -1,0 +1,140 @@
+#include "analysis/regions.h"
+
+#include "profile/regions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct estimate nothing = {.energy_j = {NAN, NAN, NAN, NAN}, .low_j = NAN, .high_j = NAN};
+
+static bool is_row(int32_t number, size_t count)
+{
+    return number >= 0 && (size_t)number < count;
+}
+
+static bool are_consistent(const struct regions *regions)
+{
+    for (size_t i = 1; i < regions->path_count; i++)
+        if (!is_row(regions->paths[i].parent, regions->path_count) || !is_row(regions->paths[i].region, regions->count))
+            return false;
+    for (size_t i = 0; i < regions->meter_count; i++)
+        if (!is_row(regions->meters[i].region, regions->count))
+            return false;
+    return true;
+}
+
+/* A path's own time is cut up by each call of the paths inside it. */
+static void describe_paths(const struct regions *regions, double time_s, struct estimand *estimands,
+                           struct estimate *estimates)
+{
+    const struct region_row *paths = regions->paths;
+    for (size_t i = 0; i < regions->path_count; i++)
+        estimands[i] = (struct estimand){0, (int32_t)i, paths[i].exclusive.energy_j, i ? (double)paths[i].calls : 1,
+                                         &estimates[i]};
+    for (size_t i = 1; i < regions->path_count; i++)
+        estimands[paths[i].parent].length_s += (double)paths[i].calls / (paths[i].parent ? 1 : paths[i].threads);
+    const double outside_s =
+        time_s * paths[0].exclusive.energy_j[FIGURE_TOTAL] / paths[0].inclusive.energy_j[FIGURE_TOTAL];
+    for (size_t i = 0; i < regions->path_count; i++)
+        estimands[i].length_s = (i ? paths[i].total_exclusive_time_s : outside_s) / estimands[i].length_s;
+}
+
+/* Errors are added as if they all went one way. The method is that of the piece with most energy. */
+static void add_estimate(struct estimate *sum, const struct estimate *piece)
+{
+    if (piece->energy_j[FIGURE_TOTAL] > add_measured(sum->energy_j[FIGURE_TOTAL], 0))
+        sum->method = piece->method;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        sum->energy_j[figure] = add_measured(sum->energy_j[figure], piece->energy_j[figure]);
+    sum->low_j = add_measured(sum->low_j, piece->low_j);
+    sum->high_j = add_measured(sum->high_j, piece->high_j);
+}
+
+static int by_falling_energy(const void *a, const void *b)
+{
+    const struct region *first = *(const struct region *const *)a, *second = *(const struct region *const *)b;
+    const int by_energy =
+        compare_falling(first->inclusive.energy_j[FIGURE_TOTAL], second->inclusive.energy_j[FIGURE_TOTAL]);
+    return by_energy ? by_energy : compare_falling(first->row->total_time_s, second->row->total_time_s);
+}
+
+static void sort_by_energy(struct regions *regions)
+{
+    for (size_t i = 0; i < regions->count; i++)
+        regions->by_energy[i] = &regions->list[i];
+    qsort(regions->by_energy, regions->count, sizeof(const struct region *), by_falling_energy);
+}
+
+bool regions_estimate(struct regions *regions, const struct evidence *evidence)
+{
+    regions->outside = nothing;
+    regions->outside_static_j = NAN;
+    regions->list = calloc(regions->count + 1, sizeof *regions->list);
+    struct estimand *estimands = calloc(regions->path_count + 1, sizeof *estimands);
+    struct estimate *estimates = calloc(regions->path_count + 1, sizeof *estimates), whole = nothing;
+    regions->by_energy = calloc(regions->count + 1, sizeof(const struct region *));
+    const bool usable = regions->list && regions->by_energy && estimands && estimates && are_consistent(regions);
+    for (size_t i = 0; usable && i < regions->count; i++)
+        regions->list[i] = (struct region){&regions->rows[i], nothing, nothing};
+    if (usable && regions->path_count > 0) {
+        describe_paths(regions, evidence->time_s, estimands, estimates);
+        estimate_energies(evidence, SUBJECT_REGIONS, estimands, regions->path_count);
+        regions->outside = whole = estimates[0];
+        regions->outside_static_j = regions->paths[0].exclusive.static_j;
+    }
+    for (size_t i = 1; usable && i < regions->path_count; i++) {
+        add_estimate(&whole, &estimates[i]);
+        add_estimate(&regions->list[regions->paths[i].region].exclusive, &estimates[i]);
+        for (size_t above = i, depth = 0; above != 0 && depth < MAX_DEPTH;
+             above = (size_t)regions->paths[above].parent, depth++)
+            if (regions->paths[above].outermost)
+                add_estimate(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
+    }
+    for (size_t i = 0; usable && i < regions->count; i++)
+        estimate_narrow(&regions->list[i].inclusive, &whole, evidence);
+    if (usable)
+        sort_by_energy(regions);
+    free(estimates);
+    free(estimands);
+    return usable;
+}
+
+void regions_free(struct regions *regions)
+{
+    free(regions->rows);
+    free(regions->paths);
+    free(regions->meters);
+    free(regions->list);
+    free(regions->by_energy);
+}
+
+double regions_correction(const struct regions *regions, const struct region_meter_row *meter)
+{
+    const struct region *region = &regions->list[meter->region];
+    const enum figure figure = figure_of_domain(meter->domain);
+    const double ratio = region->inclusive.energy_j[figure] / region->row->inclusive.energy_j[figure];
+    return isfinite(ratio) ? ratio : 1;
+}
+
+size_t regions_views(const struct regions *regions, const struct region *region, struct source_view *views)
+{
+    size_t count = 0;
+    for (int domain = 0; domain < DOMAIN_DETAIL; domain++) {
+        for (const struct region_meter_row *meter = regions->meters; meter < regions->meters + regions->meter_count;
+             meter++) {
+            if (&regions->list[meter->region] != region || strcmp(meter->domain, domain_name((enum domain)domain)) != 0)
+                continue;
+            struct source_view *view = views;
+            while (view < views + count && (view->route != meter->route || strcmp(view->domain, meter->domain) != 0 ||
+                                            strcmp(view->source, meter->source) != 0))
+                view++;
+            if (view == views + MAX_SOURCE_VIEWS)
+                continue;
+            if (view == views + count)
+                views[count++] = (struct source_view){meter->source, meter->domain, meter->route, 0, 0};
+            view->energy_j += meter->energy_j;
+            view->exclusive_energy_j += meter->exclusive_energy_j;
+        }
+    }
+    return count;
+}

@@ -1,0 +1,40 @@
+/* A run's regions, with their energies corrected by the fit. */
+#ifndef ANALYSIS_REGIONS_H
+#define ANALYSIS_REGIONS_H
+
+#include "analysis/estimate.h"
+
+struct region {
+    const struct region_row *row;
+    struct estimate inclusive, exclusive;
+};
+
+struct regions {
+    struct region_row *rows, *paths;
+    struct region_meter_row *meters;
+    size_t count, path_count, meter_count;
+    struct region *list; /* follows `rows` */
+    const struct region **by_energy;
+    struct estimate outside;
+    double outside_static_j;
+};
+
+/* The tables are loaded. False if they are inconsistent, or memory runs out. */
+bool regions_estimate(struct regions *regions, const struct evidence *evidence);
+void regions_free(struct regions *regions);
+
+/* How much the fit changed a region's inclusive energy in the domain of one of its meters. */
+double regions_correction(const struct regions *regions, const struct region_meter_row *meter);
+
+enum { MAX_SOURCE_VIEWS = 32 };
+
+/* A region's direct energy in one domain, by one way of measuring it. */
+struct source_view {
+    const char *source, *domain;
+    int8_t route;
+    double energy_j, exclusive_energy_j;
+};
+
+size_t regions_views(const struct regions *regions, const struct region *region, struct source_view *views);
+
+#endif

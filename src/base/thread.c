@@ -1,0 +1,29 @@
+#include "base/thread.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    const bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    char full_name[16];
+    text_format(full_name, sizeof full_name, "pm_mpi %s", name);
+    if (started)
+        pthread_setname_np(*thread, full_name);
+    return started;
+}
+
+void thread_init_waiting(pthread_mutex_t *lock, pthread_cond_t *condition)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_mutex_init(lock, NULL);
+}

@@ -1,0 +1,14 @@
+/* The library's own threads. */
+#ifndef BASE_THREAD_H
+#define BASE_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* It takes no signal, and is named "pm_mpi NAME". */
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* The condition's timed waits are on the monotonic clock. */
+void thread_init_waiting(pthread_mutex_t *lock, pthread_cond_t *condition);
+
+#endif

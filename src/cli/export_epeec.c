@@ -1,0 +1,91 @@
+/* The per-task profile of the EPEEC project's Energy Manager. Each variant has one execution: its mean call. */
+#include "cli/export.h"
+
+#include "cli/command.h"
+#include "cli/json.h"
+
+#include <string.h>
+
+static const char *device_of(const char *variant)
+{
+    if (strcasestr(variant, "openacc") || !strcasecmp(variant, "acc"))
+        return "openacc";
+    return strcasestr(variant, "cuda") || strcasestr(variant, "gpu") ? "cuda" : "host";
+}
+
+/* The member of an array that has a key's value, added if need be. It takes the value over. */
+static json_t *member(json_t *parent, const char *array_name, const char *key, json_t *value)
+{
+    if (!json_object_get(parent, array_name))
+        json_object_set_new(parent, array_name, json_array());
+    json_t *array = json_object_get(parent, array_name), *item;
+    size_t index;
+    json_array_foreach (array, index, item) {
+        if (json_equal(json_object_get(item, key), value)) {
+            json_decref(value);
+            return item;
+        }
+    }
+    item = json_pack("{so}", key, value);
+    json_array_append_new(array, item);
+    return item;
+}
+
+/* A socket with several dies has several meters. */
+static void add_domain(json_t *device, const char *name, double total_j, double static_j)
+{
+    const json_t *before = json_object_get(device, name);
+    json_object_set_new(
+        device, name,
+        json_pack("{sfsf}", "total", total_j + json_number_value(json_object_get(before, "total")), "delta",
+                  total_j - add_measured(static_j, 0) + json_number_value(json_object_get(before, "delta"))));
+}
+
+static json_t *execution_of(const struct regions *regions, size_t number)
+{
+    static const struct {
+        const char *devices, *index, *name;
+    } places[FIGURE_COUNT] = {[FIGURE_CPU] = {"cpu", "socket", "package"},
+                              [FIGURE_MEMORY] = {"cpu", "socket", "dram"},
+                              [FIGURE_GPU] = {"gpu", "device", "board"}};
+    const struct region *region = &regions->list[number];
+    const double calls = (double)region->row->calls;
+    json_t *execution = json_pack("{so}", "time", json_measured(region->row->total_time_s / calls));
+    for (const struct region_meter_row *meter = regions->meters; meter < regions->meters + regions->meter_count;
+         meter++) {
+        const enum figure figure = figure_of_domain(meter->domain);
+        if ((size_t)meter->region == number && meter->in_part && figure != FIGURE_TOTAL)
+            add_domain(member(execution, places[figure].devices, places[figure].index, json_integer(meter->index)),
+                       places[figure].name, meter->energy_j * regions_correction(regions, meter) / calls,
+                       meter->static_energy_j / calls);
+    }
+    /* The format has no place for a node whose only meter covers all of it. */
+    if (json_object_size(execution) == 1 && !isnan(region->inclusive.energy_j[FIGURE_TOTAL]))
+        add_domain(member(execution, "node", "index", json_integer(0)), "whole",
+                   region->inclusive.energy_j[FIGURE_TOTAL] / calls, region->row->inclusive.static_j / calls);
+    return execution;
+}
+
+int export_epeec(const struct result *result, FILE *out)
+{
+    const struct regions *regions = &result->regions;
+    if (regions->count == 0)
+        return failure("the run has no regions%s", result->attributes.complete
+                                                       ? ". Mark each task with pm_mpi_region_begin_variant"
+                                                       : ": they are written at its close");
+    json_t *profile =
+        json_pack("{s{ssss}sb}", "units", "time", "s", "energy", "J", "estimated", result->attributes.estimated);
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct region_row *row = &regions->rows[i];
+        json_t *section = member(member(profile, "groups", "label", json_text(row->name)), "sections", "label",
+                                 json_text(row->variant[0] ? row->variant : "host"));
+        json_object_set_new(section, "extra", json_string(device_of(row->variant)));
+        json_t *execution = execution_of(regions, i);
+        json_object_update(member(section, "executions", "time", json_incref(json_object_get(execution, "time"))),
+                           execution);
+        json_decref(execution);
+    }
+    if (isnan(result->idle_power_w))
+        warning("the run has no idle power, so each delta equals its total. Set PM_MPI_IDLE to get them");
+    return json_write(profile, out);
+}

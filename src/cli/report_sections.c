@@ -1,0 +1,170 @@
+#include "cli/report_sections.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/printable.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONG_LIST = 2 * SHORT_LIST };
+
+/* A smaller piece of the run is not worth a sentence. */
+#define NOTABLE_SHARE 0.001
+
+struct text {
+    char text[REGION_NAME_SIZE + VARIANT_SIZE + 8];
+};
+
+void print_section(const struct result *result, const char *title, struct grid *grid)
+{
+    if (grid->row_count > 1)
+        printf("\n%s%s\n", title, result->attributes.estimated ? " (energy and power are estimates)" : "");
+    grid_print(grid);
+    grid_free(grid);
+}
+
+static struct text show_interval(const struct estimate *estimate)
+{
+    struct text shown = {"-"};
+    if (!isnan(estimate->low_j))
+        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j).text,
+                    show_joules(estimate->high_j).text);
+    return shown;
+}
+
+static const char *show_method(const struct estimate *estimate)
+{
+    return isnan(estimate->energy_j[FIGURE_TOTAL]) ? "-" : method_name(estimate->method);
+}
+
+static void note_unresolved(char *list, size_t size, const struct result *result, const struct estimate *estimate,
+                            const char *name)
+{
+    if (estimate->method == METHOD_UNRESOLVED && estimate->high_j > NOTABLE_SHARE * result_joules(result))
+        text_join(list, size, ", ", "%s", name);
+}
+
+static void explain_unresolved(const struct result *result, char *list)
+{
+    make_printable(list);
+    if (list[0])
+        printf("  These can't be told apart from what runs around them, and may be far from their figures: %s.\n  %s\n",
+               list,
+               result->attributes.complete ? "They are too short for the meter, or in step with it. A longer run helps."
+                                           : "What the fit needs is written when a run closes.");
+}
+
+static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)
+{
+    const double joules = phase->estimate.energy_j[FIGURE_TOTAL], static_j = result->idle_power_w * phase->time_s;
+    char note[80] = "";
+    if (phase->doubtful_marks)
+        text_format(note, sizeof note, "a gap touches %" PRId64 " mark%s", phase->doubtful_marks,
+                    plural((double)phase->doubtful_marks));
+    if (phase->marks)
+        grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, phase->marks,
+                 show_seconds(phase->time_s).text, show_joules(joules).text, show_interval(&phase->estimate).text,
+                 show_percent(joules / result_joules(result)).text, show_watts(joules / phase->time_s).text,
+                 show_joules(static_j).text, show_joules(joules - static_j).text, show_method(&phase->estimate), note);
+}
+
+void print_phases(const struct result *result, bool all)
+{
+    const struct phases *phases = &result->phases;
+    char unresolved[256] = "";
+    struct grid grid;
+    grid_start(&grid,
+               "<substep\tmarks\ttime\tenergy\t95% interval\tshare\tmean power\tstatic\tdynamic\t<method\t<note");
+    for (size_t i = 0; i < phases->count && (all || i < LONG_LIST); i++) {
+        char name[16];
+        text_format(name, sizeof name, "%d", phases->list[i].substep);
+        add_phase(&grid, result, name, &phases->list[i]);
+        note_unresolved(unresolved, sizeof unresolved, result, &phases->list[i].estimate, name);
+    }
+    if (!all && phases->count > LONG_LIST)
+        grid_add(&grid, "(--all lists the rest)");
+    add_phase(&grid, result, "other substeps", &phases->unlisted);
+    add_phase(&grid, result, "barrier waits", &phases->barriers);
+    if (phases->count > 0)
+        add_phase(&grid, result, "after the last mark", &phases->after_last_mark);
+    print_section(result, "Substeps, each from the mark before to its own", &grid);
+    explain_unresolved(result, unresolved);
+}
+
+static struct text name_of(const struct region_row *row)
+{
+    struct text name;
+    text_format(name.text, sizeof name.text, row->variant[0] ? "%s [%s]" : "%s%s", row->name, row->variant);
+    return name;
+}
+
+static void add_region(struct grid *grid, const struct result *result, const struct region *region)
+{
+    const struct region_row *row = region->row;
+    const double joules = region->inclusive.energy_j[FIGURE_TOTAL];
+    grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name_of(row).text, row->calls,
+             show_seconds(row->time_s).text, show_joules(joules).text, show_interval(&region->inclusive).text,
+             show_percent(joules / result_joules(result)).text,
+             show_joules(region->exclusive.energy_j[FIGURE_TOTAL]).text, show_joules(row->inclusive.static_j).text,
+             show_joules(joules - row->inclusive.static_j).text, show_method(&region->inclusive));
+}
+
+static void add_region_parts(struct grid *grid, const struct region *region)
+{
+    const struct region_row *row = region->row;
+    const double *joules = region->inclusive.energy_j;
+    const double correction = row->nodes > 1 ? joules[FIGURE_TOTAL] / row->inclusive.energy_j[FIGURE_TOTAL] : NAN;
+    if (!isnan(correction) || !isnan(add_measured(joules[FIGURE_CPU], joules[FIGURE_GPU])))
+        grid_add(grid, "%s\t%s\t%s\t%s\t%d\t%s\t%s", name_of(row).text, show_joules(joules[FIGURE_CPU]).text,
+                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text, row->nodes,
+                 show_joules(row->least_node_j * correction).text, show_joules(row->most_node_j * correction).text);
+}
+
+/* One row for each source that sees a domain. */
+static void add_region_meters(struct grid *grid, const struct regions *regions, const struct region *region)
+{
+    struct source_view views[MAX_SOURCE_VIEWS];
+    const size_t count = regions_views(regions, region, views);
+    for (size_t i = 0; i < count; i++) {
+        size_t rivals = 0;
+        for (size_t j = 0; j < count; j++)
+            rivals += !strcmp(views[i].domain, views[j].domain);
+        if (rivals > 1)
+            grid_add(grid, "%s\t%s\t%s\t%s", name_of(region->row).text, views[i].domain, views[i].source,
+                     show_joules(views[i].energy_j).text);
+    }
+}
+
+void print_regions(const struct result *result, bool all)
+{
+    const struct regions *regions = &result->regions;
+    const struct estimate *outside = &regions->outside;
+    char unresolved[512] = "";
+    struct grid main, parts, meters;
+    grid_start(&main, "<region\tcalls\ttime\tenergy\t95% interval\tshare\texclusive\tstatic\tdynamic\t<method");
+    grid_start(&parts, "<region\tCPU\tmemory\tGPU\tnodes\tleast on a node\tmost");
+    grid_start(&meters, "<region\t<covers\t<source\tenergy");
+    for (size_t i = 0; i < regions->count && (all || i < LONG_LIST); i++) {
+        const struct region *region = regions->by_energy[i];
+        add_region(&main, result, region);
+        add_region_parts(&parts, region);
+        add_region_meters(&meters, regions, region);
+        note_unresolved(unresolved, sizeof unresolved, result, &region->inclusive, name_of(region->row).text);
+    }
+    if (!all && regions->count > LONG_LIST)
+        grid_add(&main, "(--all lists the rest)");
+    const double joules = outside->energy_j[FIGURE_TOTAL];
+    if (regions->count > 0)
+        grid_add(&main, "outside any region\t\t\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules).text,
+                 show_interval(outside).text, show_percent(joules / result_joules(result)).text,
+                 show_joules(joules).text, show_joules(regions->outside_static_j).text,
+                 show_joules(joules - regions->outside_static_j).text, show_method(outside));
+    print_section(result, "Regions, with those inside them", &main);
+    explain_unresolved(result, unresolved);
+    print_section(result, "Regions by part and node", &parts);
+    print_section(result, "Regions where two meters see one part, read directly off each", &meters);
+}

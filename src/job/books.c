@@ -1,0 +1,166 @@
+#include "job/books.h"
+
+#include "base/message.h"
+#include "job/ledger_tables.h"
+#include "job/stream.h"
+#include "settings/node_list.h"
+
+/* Budgets for the whole job, so that the file stays small on any number of nodes. */
+enum {
+    JOB_SAMPLES = 4 << 20,
+    FEWEST_SAMPLES = 32,
+    MOST_SAMPLES = 4096,
+    DETAIL_SAMPLES = 1 << 20,
+    JOB_VISITS = 1 << 21,
+    MOST_VISITS = 4096,
+    DETAIL_VISITS = 1 << 18,
+    NODES_WITH_WINDOWS = 8,
+};
+
+static bool keeps_detail(const struct topology *topology, const struct timeline_options *timeline)
+{
+    if (!timeline->nodes[0])
+        return timeline->has_window;
+    return node_list_has(timeline->nodes, topology->host, topology->node_index);
+}
+
+static size_t share_of(int64_t budget, int64_t holders, int64_t most)
+{
+    return (size_t)clamp_i64(budget / max_i64(1, holders), FEWEST_SAMPLES, most) & ~(size_t)1;
+}
+
+static struct ledger *create_ledger(const struct books *books, const struct settings *settings, struct meter *meter)
+{
+    const struct topology *topology = books->topology;
+    const struct timeline_options *timeline = &settings->timeline;
+    struct ledger_options options = {.interval = settings->sources.interval, .ranks = topology->node_ranks};
+    options.samples = timeline->samples
+                          ? (size_t)(timeline->samples + timeline->samples % 2)
+                          : share_of(JOB_SAMPLES, topology->nodes * (int64_t)meter_sensor_count(meter), MOST_SAMPLES);
+    options.detail_samples = options.samples > DETAIL_SAMPLES ? options.samples : DETAIL_SAMPLES;
+    if (keeps_detail(topology, timeline)) {
+        options.detail_from = timeline->from / options.interval;
+        options.detail_until = (timeline->until - 1) / options.interval + 1;
+    }
+    /* Spread evenly over the job. */
+    options.keeps_windows = (int64_t)topology->node_index * NODES_WITH_WINDOWS % topology->nodes < NODES_WITH_WINDOWS;
+    return ledger_create(meter, books->board, &options);
+}
+
+bool books_open(struct books *books, const struct topology *topology, const struct settings *settings,
+                struct meter *meter)
+{
+    const struct timeline_options *timeline = &settings->timeline;
+    const bool is_monitor = topology_is_monitor(topology), detail = keeps_detail(topology, timeline);
+    struct board_address address;
+    *books = (struct books){.topology = topology, .board = is_monitor ? board_create(&address) : NULL};
+    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, topology->node);
+    if (!is_monitor)
+        books->board = board_attach(&address);
+    if (is_monitor && books->board && meter)
+        books->ledger = create_ledger(books, settings, meter);
+
+    books->regions =
+        (struct region_options){.board = books->board, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
+    books->regions.visit_capacity =
+        timeline->samples ? (size_t)timeline->samples : share_of(JOB_VISITS, topology->ranks, MOST_VISITS);
+    if (detail) {
+        books->regions.visit_capacity = (size_t)max_i64(timeline->samples, DETAIL_VISITS);
+        books->regions.visits_from = timeline->from;
+        books->regions.visits_until = timeline->until;
+    }
+    int any_detail = detail;
+    if (is_monitor) {
+        MPI_Allreduce(MPI_IN_PLACE, &any_detail, 1, MPI_INT, MPI_LOR, topology->monitors);
+        books->first_fix = clocks_compare(topology);
+    }
+    if (topology->rank == 0 && timeline->nodes[0] && !any_detail)
+        message("PM_MPI_TIMELINE_NODES=%s names no node of this job. It takes host names such as %s, or numbers from 0 "
+                "to %d.",
+                timeline->nodes, topology->host, topology->nodes - 1);
+    return books->board && (books->ledger || !is_monitor);
+}
+
+void books_close(struct books *books)
+{
+    ledger_destroy(books->ledger);
+    board_detach(books->board, books->used_regions);
+}
+
+void books_begin(struct books *books, int64_t time)
+{
+    if (books->ledger)
+        ledger_begin(books->ledger, time);
+    books->regions.begin = time;
+    regions_start(&books->regions);
+}
+
+void books_stop(struct books *books)
+{
+    books->used_regions = regions_stop(clock_now() - books->regions.begin);
+}
+
+/* Each kind of mistake is told once for the job, by the first rank that made it. Returns whether any rank has regions.
+ */
+static bool report_offences(const struct books *books)
+{
+    const struct topology *topology = books->topology;
+    int first[OFFENCE_COUNT + 1] = {[OFFENCE_COUNT] = !books->used_regions};
+    for (int offence = 0; offence < OFFENCE_COUNT; offence++)
+        first[offence] = regions_offence((enum offence)offence) ? topology->rank : INT_MAX;
+    MPI_Allreduce(MPI_IN_PLACE, first, OFFENCE_COUNT + 1, MPI_INT, MPI_MIN, topology->all);
+    for (int offence = 0; offence < OFFENCE_COUNT; offence++)
+        if (first[offence] == topology->rank)
+            message("on rank %d, %s. The totals are still right.", topology->rank,
+                    regions_offence((enum offence)offence));
+    return first[OFFENCE_COUNT] == 0;
+}
+
+static void name_path(void *row, const void *sums)
+{
+    struct visit_row *visit = row;
+    visit->path = region_sums_path(sums, visit->path_key);
+}
+
+static void write_visits(const struct books *books, const struct region_sums *sums, struct writer *writer)
+{
+    const struct topology *topology = books->topology;
+    struct stream stream = {.table = &region_visits_table,
+                            .comm = topology->all,
+                            .writer = writer,
+                            .complete_row = name_path,
+                            .context = sums};
+    stream_begin(&stream);
+    for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));) {
+        for (size_t i = 0; i < strand->visits.count; i++) {
+            const struct visit *visit = &strand->visits.list[i];
+            stream_put(&stream, &(struct visit_row){.path_key = books->board->paths[visit->path].key,
+                                                    .node = topology->node_index,
+                                                    .rank = topology->rank,
+                                                    .thread = strand->number,
+                                                    .start_s = clock_map_seconds(&books->clock, visit->begin),
+                                                    .end_s = clock_map_seconds(&books->clock, visit->end)});
+        }
+    }
+    stream_end(&stream);
+}
+
+void books_write(struct books *books, int64_t end, const struct phase_log *phases, struct writer *writer)
+{
+    const struct topology *topology = books->topology;
+    struct region_sums sums = {0};
+    if (books->ledger) {
+        ledger_finish(books->ledger, end);
+        books->clock = clocks_map(topology, books->first_fix, clocks_compare(topology), books->ledger->begin);
+    }
+    if (report_offences(books)) {
+        MPI_Bcast(&books->clock, sizeof books->clock, MPI_BYTE, 0, topology->node);
+        region_sums_collect(&sums, topology, books->board, books->ledger);
+        if (topology->rank == 0)
+            region_sums_write(&sums, writer);
+        write_visits(books, &sums, writer);
+    }
+    if (books->ledger)
+        ledger_tables_write(&(struct ledger_tables){topology, books->ledger, &books->clock, phases, &sums, writer});
+    region_sums_destroy(&sums);
+}

@@ -1,0 +1,36 @@
+/* One rank's part in the timeline, the regions and the windows for the phase fit, from open to the file. */
+#ifndef JOB_BOOKS_H
+#define JOB_BOOKS_H
+
+#include "job/clocks.h"
+#include "job/phase_log.h"
+#include "ledger/ledger.h"
+#include "profile/regions.h"
+#include "settings/settings.h"
+#include "store/writer.h"
+
+struct books {
+    const struct topology *topology;
+    struct board *board;
+    struct ledger *ledger; /* on monitors */
+    struct region_options regions;
+    struct clock_fix first_fix;
+    struct clock_map clock; /* known once they are written */
+    bool used_regions;
+};
+
+/* Collective over the node. Monitors give their meter. False if out of memory; they must be closed all the same. */
+bool books_open(struct books *books, const struct topology *topology, const struct settings *settings,
+                struct meter *meter);
+void books_close(struct books *books);
+
+/* The time is the node's. */
+void books_begin(struct books *books, int64_t time);
+
+/* The calling rank is done. */
+void books_stop(struct books *books);
+
+/* Collective, after the meters have ended. The log and the writer are those of monitors and of rank 0. */
+void books_write(struct books *books, int64_t end, const struct phase_log *phases, struct writer *writer);
+
+#endif

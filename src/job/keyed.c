@@ -1,0 +1,106 @@
+#include "job/keyed.h"
+
+#include "base/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG = 2, MESSAGE_BYTES = 7 * 1024 };
+
+static char *row_at(const struct keyed *keyed, size_t index)
+{
+    return keyed->rows + index * keyed->row_size;
+}
+
+static uint64_t key_of(const void *row)
+{
+    return *(const uint64_t *)row;
+}
+
+static size_t place_of(const struct keyed *keyed, uint64_t key)
+{
+    size_t low = 0, high = keyed->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (key_of(row_at(keyed, middle)) < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void *keyed_find(const struct keyed *keyed, uint64_t key)
+{
+    size_t place = place_of(keyed, key);
+    return place < keyed->count && key_of(row_at(keyed, place)) == key ? row_at(keyed, place) : NULL;
+}
+
+static bool make_room(struct keyed *keyed)
+{
+    if (keyed->count < keyed->capacity)
+        return true;
+    size_t capacity = keyed->capacity ? 2 * keyed->capacity : 16;
+    char *rows = capacity <= MAX_KEYED_ROWS ? realloc(keyed->rows, capacity * keyed->row_size) : NULL;
+    if (rows) {
+        keyed->rows = rows;
+        keyed->capacity = capacity;
+    }
+    return rows != NULL;
+}
+
+void keyed_add(struct keyed *keyed, const void *row)
+{
+    void *sum = keyed_find(keyed, key_of(row));
+    if (sum) {
+        keyed->add(sum, row);
+    } else if (make_room(keyed)) {
+        size_t place = place_of(keyed, key_of(row));
+        memmove(row_at(keyed, place + 1), row_at(keyed, place), (keyed->count++ - place) * keyed->row_size);
+        memcpy(row_at(keyed, place), row, keyed->row_size);
+    } else {
+        keyed->lost = true;
+    }
+}
+
+/* In pieces, so that the receiver needs no memory that it might not get. */
+static void send_rows(const struct keyed *keyed, MPI_Comm comm, int parent)
+{
+    uint64_t head[2] = {keyed->count, keyed->lost};
+    MPI_Send(head, 2, MPI_UINT64_T, parent, TAG, comm);
+    for (size_t sent = 0, count; sent < keyed->count; sent += count) {
+        count = min_size(keyed->count - sent, MESSAGE_BYTES / keyed->row_size);
+        MPI_Send(row_at(keyed, sent), (int)(count * keyed->row_size), MPI_BYTE, parent, TAG, comm);
+    }
+}
+
+static void receive_rows(struct keyed *keyed, MPI_Comm comm, int child)
+{
+    _Alignas(max_align_t) char rows[MESSAGE_BYTES];
+    uint64_t head[2];
+    MPI_Recv(head, 2, MPI_UINT64_T, child, TAG, comm, MPI_STATUS_IGNORE);
+    keyed->lost |= head[1] != 0;
+    for (size_t left = head[0], count; left > 0; left -= count) {
+        count = min_size(left, MESSAGE_BYTES / keyed->row_size);
+        MPI_Recv(rows, MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
+        for (size_t i = 0; i < count; i++)
+            keyed_add(keyed, rows + i * keyed->row_size);
+    }
+}
+
+void keyed_reduce(struct keyed *keyed, MPI_Comm comm)
+{
+    int rank, size, step = 1;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    for (; step < size && rank % (2 * step) == 0; step *= 2)
+        if (rank + step < size)
+            receive_rows(keyed, comm, rank + step);
+    if (rank != 0)
+        send_rows(keyed, comm, rank - step);
+}
+
+void keyed_destroy(struct keyed *keyed)
+{
+    free(keyed->rows);
+}

@@ -1,0 +1,82 @@
+/* A node's books: a thread that sets its meters' curves beside what its ranks were doing, a slice of time at once.
+ * It keeps the timeline, the energy of each region path, and the windows for the phase fit. No MPI and no HDF5. */
+#ifndef LEDGER_LEDGER_H
+#define LEDGER_LEDGER_H
+
+#include "ledger/track.h"
+#include "ledger/windows.h"
+#include "store/schema.h"
+
+#include <pthread.h>
+
+enum { MAX_CHANNELS = 64 };
+
+/* In the lane of marks, whose labels are known only as each phase ends. */
+enum { LABEL_UNKNOWN = MAX_LABELS - 1 };
+
+enum { TRACK_BEFORE, TRACK_DETAIL, TRACK_AFTER, TRACK_COUNT };
+
+struct ledger_options {
+    int64_t interval;
+    size_t samples, detail_samples;    /* of each track */
+    int64_t detail_from, detail_until; /* in samples */
+    int ranks;
+    bool keeps_windows;
+};
+
+/* A sensor of energy. */
+struct channel {
+    size_t sensor;
+    unsigned figures;
+    struct curve curve;
+    double sampled_j; /* how far the timeline has got on the curve */
+    uint32_t flags;   /* since the last sample */
+    struct track tracks[TRACK_COUNT];
+    double bin_j[SLICE_BINS + 1];
+    double path_j[MAX_PATHS];
+};
+
+struct lane_reader {
+    uint64_t next;
+    int64_t time;
+};
+
+/* It is large and mostly untouched. Once it is finished, all of it may be read. */
+struct ledger {
+    struct ledger_options options;
+    struct meter *meter;
+    struct board *board;
+    int64_t begin, end; /* on the node's clock; all other times count from begin */
+    int64_t slice, samples;
+
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool running, stopping;
+
+    struct lane *marks; /* written by the thread that makes them */
+    struct lane_reader marks_reader, readers[MAX_LANES];
+    bool awaits_label;
+
+    double path_seen_s[MAX_PATHS];  /* summed over threads, as the lanes show it */
+    double path_share_s[MAX_PATHS]; /* the same in node-seconds */
+    struct occupancy node, threads;
+    struct windows windows[SUBJECT_COUNT];
+    size_t channel_count;
+    struct channel channels[MAX_CHANNELS];
+    struct lane marks_storage;
+};
+
+/* NULL if out of memory. */
+struct ledger *ledger_create(struct meter *meter, struct board *board, const struct ledger_options *options);
+void ledger_destroy(struct ledger *ledger);
+
+void ledger_begin(struct ledger *ledger, int64_t time);
+
+/* Stops the thread, so that it books nothing past the end of the run. */
+void ledger_pause(struct ledger *ledger);
+
+/* After the meter has ended, at the same time. */
+void ledger_finish(struct ledger *ledger, int64_t time);
+
+#endif
