@@ -13,7 +13,7 @@ from harness.machine import Machine
 
 Layout = Union[int, dict[str, int]]
 TWO_NODES = {"nid001": 1, "nid002": 1}
-REPEATS = 5
+REPEATS = 3
 
 
 @contextlib.contextmanager
@@ -58,7 +58,7 @@ def imbalance() -> None:
     for name, layout in layouts:
         with cluster_of("archer2", layout) as cluster:
             plain, ours, baseline = medians(cluster, layout, "bench/marks.c",
-                                            *([mode, 5000, "alternate"] for mode in ("none", "pm_mpi", "baseline")))
+                                            *([mode, 4000, "alternate"] for mode in ("none", "pm_mpi", "baseline")))
         show(f"loop of 0.2 ms and 1 ms steps, {name}", f"{ours['loop_s'] / plain['loop_s'] - 1:+.2%}, "
              f"baseline {baseline['loop_s'] / plain['loop_s'] - 1:+.0%}", "target under 2%")
 
@@ -72,7 +72,25 @@ def memory() -> None:
         show(f"extra memory at {count:,} marks", f"rank 0 {first:.1f} MB, no monitor {other:.2f} MB", "target 32 and 1")
 
 
-BENCHMARKS: dict[str, Callable[[], None]] = {"marks": marks, "imbalance": imbalance, "memory": memory}
+def regions() -> None:
+    with cluster_of("archer2") as cluster:
+        few, many = medians(cluster, 1, "bench/regions.c", [10**7, 0], [10**8, 0])
+    show("region begin and end", f"{many['pair_s'] * 1e9:.0f} ns, a clock read {many['clock_s'] * 1e9:.0f} ns: "
+         f"{many['pair_s'] / many['clock_s']:.1f} reads", "target under 5")
+    show("extra memory at 10^7 and 10^8 region calls", f"{few['extra_kb'] / 1024:.1f} MB, {many['extra_kb'] / 1024:.1f} MB")
+
+
+def sampler() -> None:
+    for machine in ("archer2", "intel-server"):
+        for interval, target in (("100ms", "0.1%"), ("1ms", "3%")):
+            with cluster_of(machine) as cluster:
+                [result] = medians(cluster, 1, "bench/regions.c", [0, 4], PM_MPI_INTERVAL=interval)
+            show(f"background threads, {machine} at {interval}", f"{result['threads_share']:.3%} of a core",
+                 f"target under {target}")
+
+
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

@@ -1,7 +1,8 @@
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/heat.c examples/md.f90 examples/job.slurm
+dist_examples_DATA = examples/choose.c examples/heat.c examples/md.f90 examples/job.slurm
 
-noinst_PROGRAMS += examples/heat
+noinst_PROGRAMS += examples/choose examples/heat
+examples_choose_LDADD = libpmmpi.la
 examples_heat_LDADD = libpmmpi.la
 
 if HAVE_FORTRAN

@@ -21,9 +21,10 @@ program md
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   steps = steps_wanted()
   call place_atoms()
-  call compute_forces()
 
   call pm_mpi_open('md.h5')
+  call compute_forces()
+  call pm_mpi_monitor(0, substep_forces)
   do step = 1, steps
     velocity = velocity + 0.5_dp * dt * force
     position = modulo(position + dt * velocity, box)
@@ -68,6 +69,7 @@ contains
     real(dp), parameter :: at_cutoff = 4.0_dp * (cutoff**(-12) - cutoff**(-6))
     real(dp) :: apart(3), pull(3), r2, r6
     integer :: i, j
+    call pm_mpi_region_begin('pair forces')
     force = 0.0_dp
     potential = 0.0_dp
     do i = rank + 1, atoms, ranks
@@ -83,8 +85,12 @@ contains
         potential = potential + 4.0_dp * r6 * (r6 - 1.0_dp) - at_cutoff
       end do
     end do
+    call pm_mpi_region_end('pair forces')
+
+    call pm_mpi_region_begin('sum over ranks')
     call MPI_Allreduce(MPI_IN_PLACE, force, size(force), MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD)
     call MPI_Allreduce(MPI_IN_PLACE, potential, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD)
+    call pm_mpi_region_end('sum over ranks')
   end subroutine compute_forces
 
   subroutine write_restart()

@@ -20,7 +20,7 @@ fuzz: tests/fuzz/counter_line$(EXEEXT) tests/fuzz/settings$(EXEEXT)
 	@for target in $^; do ./$$target $(FUZZ_FLAGS) 2>fuzz.log || { cat fuzz.log; exit 1; }; \
 	  echo "$$target: `tail -n 1 fuzz.log`"; done
 
-EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/standins
+EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/samples tests/standins
 
 # Jobs are tested, and benchmarks run, against an installed copy.
 stage = $(abs_builddir)/stage

@@ -99,6 +99,12 @@ static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, siz
 {
     const json_t *group, *section;
     size_t count = 0;
+    const json_t *units = api.json_object_get(root, "units");
+    if ((text_at(units, "time") && strcasecmp(text_at(units, "time"), "s") != 0) ||
+        (text_at(units, "energy") && strcasecmp(text_at(units, "energy"), "J") != 0)) {
+        text_copy(problem, size, "its units are not s and J");
+        return NULL;
+    }
     FOR_EACH_ITEM (group, root, "groups")
         count += api.json_array_size(api.json_object_get(group, "sections"));
     struct pm_mpi_profile *profile = count ? calloc(1, sizeof *profile + count * sizeof *profile->variants) : NULL;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "settings/batch.h"
+#include "settings/node_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +11,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const names[] = {
-        "", "OUTPUT=", "SOURCES=", "SYNC=", "INTERVAL=", "MODEL=", "COUNTERS=", "TAGS="};
-    struct settings settings = {.sources.interval = SECOND};
+        "",      "OUTPUT=", "SOURCES=",          "SYNC=",           "INTERVAL=",       "MODEL=", "COUNTERS=",
+        "TAGS=", "IDLE=",   "TIMELINE_SAMPLES=", "TIMELINE_NODES=", "TIMELINE_WINDOW="};
+    struct settings settings = {.sources.interval = SECOND, .timeline.until = 1};
     char assignment[2 * PATH_MAX], problem[1024] = "", path[64];
     if (size == 0)
         return 0;
@@ -19,8 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 data + 1);
     bool accepted = settings_apply(&settings, assignment, problem, sizeof problem);
     counter_list_keep_categories(&settings.counters, assignment + strcspn(assignment, "P"));
-    if (accepted == (problem[0] != '\0') || settings.sources.interval < MILLISECOND ||
-        settings.counters.count > MAX_COUNTERS ||
+    node_list_has(settings.timeline.nodes, "nid007.cluster", 7);
+    if (settings.timeline.from >= settings.timeline.until || accepted == (problem[0] != '\0') ||
+        settings.sources.interval < MILLISECOND || settings.counters.count > MAX_COUNTERS ||
         !(settings.sources.model_idle_w >= 0 && settings.sources.model_idle_w <= settings.sources.model_peak_w) ||
         (batch_expand(settings.output, path, sizeof path) && strlen(path) >= sizeof path))
         abort();

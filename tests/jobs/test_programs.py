@@ -1,6 +1,7 @@
 """Users' programs, built against the installed copy."""
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -27,7 +28,10 @@ def test_old_c_calls(cluster, source):
 
 @needs_fortran
 def test_fortran_calls(cluster):
+    shutil.copy(install.SOURCE / "tests/samples/profile.json", cluster.folder)
     cluster.run(2, install.build("tests/programs/calls.f90", "-ffpe-trap=invalid,zero", "-std=f2018"))
+    assert {(row["name"], row["variant"]) for row in cluster.result("padded.h5").regions} == \
+        {(b"plain name.h5", b""), (b"task", b"gpu")}
     assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]
     assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == [4, 2, 2, 2]
     check_siblings(cluster)
@@ -40,7 +44,7 @@ def test_the_md_example_conserves_its_energy_and_reports_ours(cluster):
     first, second = (float(words[-1]) for words in job.said("step"))
     assert second == pytest.approx(first, rel=1e-3)
     forces, integration, restart = cluster.json("report", "md.h5")["phases"]
-    assert [forces["marks"], integration["marks"], restart["marks"]] == [100, 200, 2]
+    assert [forces["marks"], integration["marks"], restart["marks"]] == [101, 200, 2]
     assert forces["energy_j"] > integration["energy_j"]
 
 

@@ -18,6 +18,12 @@ program calls
   call MPI_Init(ierr)
 
   call pm_mpi_open(padded)
+  call pm_mpi_region_begin(plain)
+  call pm_mpi_region_begin_variant('task'//char(0), 'gpu  ', ierr)
+  call expect(PM_MPI_OK)
+  call pm_mpi_region_end('task')
+  call pm_mpi_region_end('plain name.h5', ierr)
+  call expect(PM_MPI_OK)
   call pm_mpi_monitor(7)
   call pm_mpi_monitor(7, 2)
   call pm_mpi_monitor(5000000000_int64, substep=3, ierr=ierr)
@@ -38,6 +44,7 @@ program calls
   call pm_mpi_open_comm(MPI_COMM_WORLD, '   ')
   call pm_mpi_close()
   call with_f08()
+  call choose()
 
   call pat_mpi_open('pat1.h5'//char(0))
   call pat_mpi_monitor(1, 1)
@@ -66,5 +73,14 @@ contains
     call expect(PM_MPI_OK)
     call pm_mpi_close()
   end subroutine with_f08
+
+  subroutine choose()
+    type(pm_mpi_profile) :: profile
+    character(len=8) :: variant
+    call pm_mpi_profile_load('profile.json', profile)
+    call pm_mpi_profile_choose(profile, 'solve', PM_MPI_LEAST_TIME, 'gpu', variant, ierr)
+    if (variant /= 'blocked') error stop 'wrong choice'
+    call pm_mpi_profile_free(profile)
+  end subroutine choose
 
 end program calls

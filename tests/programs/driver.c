@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <papi_mpi_lib.h>
 #include <pat_mpi_lib.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,6 +128,64 @@ static int await_file(void)
     return 0;
 }
 
+static int begin(void)
+{
+    const char *name = text();
+    return pm_mpi_region_begin_variant(name, text());
+}
+
+/* Regions r0, r1, ...: one after another, or each inside the last. */
+static int many_regions(bool nested)
+{
+    char name[32];
+    const long count = number();
+    for (long i = 0; i < 2 * count; i++) {
+        (void)snprintf(name, sizeof name, "r%ld", !nested ? i / 2 : i < count ? i : 2 * count - 1 - i);
+        (nested ? i < count : i % 2 == 0) ? pm_mpi_region_begin(name) : pm_mpi_region_end(name);
+    }
+    return 0;
+}
+
+static int repeat_region(void)
+{
+    const char *name = text();
+    for (long count = number(), length_ms = number(); count > 0; count--)
+        pm_mpi_region_begin(name), pause_ms(length_ms), pm_mpi_region_end(name);
+    return 0;
+}
+
+static void *sleep_in_region(void *length_ms)
+{
+    pm_mpi_region_begin("worker");
+    pause_ms(*(long *)length_ms);
+    pm_mpi_region_end("worker");
+    return NULL;
+}
+
+static int run_threads(void)
+{
+    pthread_t threads[8];
+    long count = number(), length_ms = number();
+    for (long i = 0; i < count; i++)
+        pthread_create(&threads[i], NULL, sleep_in_region, &length_ms);
+    while (count > 0)
+        pthread_join(threads[--count], NULL);
+    return 0;
+}
+
+static int choose(void)
+{
+    pm_mpi_profile *profile;
+    const char *variant = "default";
+    pm_mpi_profile_load(text(), &profile);
+    const char *task = text();
+    const pm_mpi_goal_e goal = (pm_mpi_goal_e)number();
+    const int status = pm_mpi_profile_choose(profile, task, goal, arguments, &variant);
+    printf("chose %s\n", variant);
+    pm_mpi_profile_free(profile);
+    return status;
+}
+
 static int init(void)
 {
     MPI_Init(NULL, NULL);
@@ -148,6 +207,13 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("pat-open", pat_mpi_initialise(text()));
     COMMAND("papi-open", papi_mpi_initialise(text()));
     COMMAND("reset", papi_mpi_reset(1));
+    COMMAND("begin", begin());
+    COMMAND("end", pm_mpi_region_end(text()));
+    COMMAND("nest", many_regions(true));
+    COMMAND("names", many_regions(false));
+    COMMAND("repeat", repeat_region());
+    COMMAND("threads", run_threads());
+    COMMAND("choose", choose());
     COMMAND("init", init());
     COMMAND("finalize", MPI_Finalize());
     COMMAND("barrier", MPI_Barrier(MPI_COMM_WORLD));

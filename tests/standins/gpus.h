@@ -71,7 +71,7 @@ static inline double now_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-#define DEPTH 0.3
+#define DEPTH (has(device, "steady") ? 0 : 0.3)
 #define TURN (2 * M_PI / 1.3)
 
 static inline double watts_of(unsigned device)
