@@ -49,7 +49,8 @@ def marks() -> None:
         with cluster_of(machine, layout, more) as cluster:
             ours, baseline = medians(cluster, layout, "bench/marks.c", ["pm_mpi", 10**7], ["baseline", 50000])
         cost, baseline_cost = ours["total_s"] / 10**7 * 1e6, baseline["total_s"] / 50000 * 1e6
-        show(f"mark, {name}", f"{cost:.3f} us, baseline {baseline_cost:.1f} us: {baseline_cost / cost:.0f} times cheaper",
+        show(f"mark, {name}",
+             f"{cost:.3f} us, baseline {baseline_cost:.1f} us: {baseline_cost / cost:.0f} times cheaper",
              f"target {target}")
 
 
@@ -77,7 +78,8 @@ def regions() -> None:
         few, many = medians(cluster, 1, "bench/regions.c", [10**7, 0], [10**8, 0])
     show("region begin and end", f"{many['pair_s'] * 1e9:.0f} ns, a clock read {many['clock_s'] * 1e9:.0f} ns: "
          f"{many['pair_s'] / many['clock_s']:.1f} reads", "target under 5")
-    show("extra memory at 10^7 and 10^8 region calls", f"{few['extra_kb'] / 1024:.1f} MB, {many['extra_kb'] / 1024:.1f} MB")
+    show("extra memory at 10^7 and 10^8 region calls",
+         f"{few['extra_kb'] / 1024:.1f} MB, {many['extra_kb'] / 1024:.1f} MB")
 
 
 def sampler() -> None:

@@ -6,7 +6,7 @@ static bool root_has(const void *memory, MPI_Comm monitors)
 {
     int has = memory != NULL;
     MPI_Bcast(&has, 1, MPI_INT, 0, monitors);
-    return has;
+    return memory || has;
 }
 
 struct rows gather_rows(const struct topology *topology, const struct table *table, const void *own, size_t count)

@@ -53,4 +53,5 @@ def standin_folder(library):
 
 def with_papi_energy():
     """Words that go before a program to give its PAPI two energy events."""
-    return ["env", "LD_PRELOAD=" + build("tests/standins/papi_energy.c", "-shared", "-fPIC", "-lsde", "-lm", linked=False)]
+    return ["env", "LD_PRELOAD=" + build("tests/standins/papi_energy.c", "-shared", "-fPIC", "-lsde", "-lm",
+                                         linked=False)]

@@ -84,7 +84,8 @@ class Machine:
                 self.files[CRAY + name] = line(lambda _, degrees=watts: degrees, "C", origin)
                 continue
             offset = 12044825101 if watts else 0
-            self.files[prefix + "energy"] = line(lambda t, w=watts, o=offset: o + w * self.curve.integral(t), "J", origin)
+            self.files[prefix + "energy"] = line(lambda t, w=watts, o=offset: o + w * self.curve.integral(t), "J",
+                                                 origin)
             self.files[prefix + "power"] = line(lambda t, w=watts: w * self.curve.level(t), "W", origin)
             if name == "node" or name.startswith("accel"):
                 self.files[prefix + "power_cap"] = File("0 W")

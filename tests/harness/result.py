@@ -46,7 +46,8 @@ class Result:
         for column in ENERGIES:
             assert not np.any(np.diff(self.records[column]) < 0)
             total, of_nodes = self.records[column][-1], self.nodes[column]
-            assert np.isnan(of_nodes).all() if math.isnan(total) else math.isclose(np.nansum(of_nodes), total, rel_tol=1e-6)
+            assert np.isnan(of_nodes).all() if math.isnan(total) else \
+                math.isclose(np.nansum(of_nodes), total, rel_tol=1e-6)
         if not math.isnan(self.energy):
             counted = self.sensors["counted"][self.timeline["sensor"]] == 1
             assert math.isclose(np.nansum(self.timeline["energy_j"][counted]), self.energy, rel_tol=1e-6)

@@ -38,14 +38,16 @@ def test_root_only_counters_are_named_and_readable_zones_still_count(cluster):
 def test_bad_and_unknown_variables(quiet):
     job = quiet("open close", PM_MPI_SYNC="maybe", PM_MPI_SOURCES="cray,gpu", PM_MPI_PERNODE=1, PM_MPI_INTERVAL=5)
     assert len(job.messages) == 4
-    for words in ("SYNC=maybe is ignored: it takes 0 or 1", "cray, rapl", "PM_MPI_PERNODE is not a setting", "1ms or more"):
+    for words in ("SYNC=maybe is ignored: it takes 0 or 1", "cray, rapl", "PM_MPI_PERNODE is not a setting",
+                  "1ms or more"):
         assert words in job.stderr
 
 
 @pytest.mark.every_mpi
 def test_rank_0s_settings_hold_for_all(cluster):
     cluster.add(Machine.named("xc30"))
-    others = ["sh", "-c", '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export PM_MPI_DISABLE=1 PM_MPI_SYNC=1; exec "$@"', "-"]
+    others = ["sh", "-c",
+              '[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 0 ] || export PM_MPI_DISABLE=1 PM_MPI_SYNC=1; exec "$@"', "-"]
     _, result = cluster.measure(2, "open marks,3 close", before=others)
     assert result.attrs["ranks"] == 2 and len(result.records) == 5
 
@@ -142,4 +144,5 @@ def test_a_decimal_comma_locale(cluster):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", cluster.folder / "de_DE.UTF-8"], check=True)
     job, result = cluster.measure(1, "locale open marks,3,100 close", LOCPATH=cluster.folder, LC_ALL="de_DE.UTF-8",
                                   PM_MPI_SOURCES="model", PM_MPI_MODEL="0.25kW,0.25kW")
-    assert job.statuses("locale") == [0] and result.energy == pytest.approx(250 * result.records["time_s"][-1], rel=1e-3)
+    assert job.statuses("locale") == [0]
+    assert result.energy == pytest.approx(250 * result.records["time_s"][-1], rel=1e-3)

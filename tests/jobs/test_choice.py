@@ -39,14 +39,17 @@ def test_the_example_profiles_and_then_chooses_the_cheaper(cluster):
 
 def test_goals_and_busy_variants(cluster):
     (cluster.folder / "windows.json").write_bytes(b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
-    questions = ["solve,0", "solve,1", "solve,2", "solve,0,Host", "solve,1,gpu,blocked", "solve,0,gpu,host,blocked", "other,0"]
+    questions = ["solve,0", "solve,1", "solve,2", "solve,0,Host", "solve,1,gpu,blocked", "solve,0,gpu,host,blocked",
+                 "other,0"]
     job = cluster.drive(1, " ".join(f"choose,windows.json,{question}" for question in questions)).finish()
-    assert [words[0] for words in job.said("chose")] == ["host", "gpu", "blocked", "blocked", "host", "default", "default"]
+    assert [words[0] for words in job.said("chose")] == \
+        ["host", "gpu", "blocked", "blocked", "host", "default", "default"]
     assert job.statuses("choose") == [0, 0, 0, 0, 0, 9, 9] and job.stderr == ""
 
 
 @pytest.mark.parametrize("old, new, words", [
-    ("]\n}", "", "not JSON"), ('"groups"', '"tasks"', "no groups"), ('"time": 1.5', '"time": "1.5"', "groups[0].sections[1]"),
+    ("]\n}", "", "not JSON"), ('"groups"', '"tasks"', "no groups"),
+    ('"time": 1.5', '"time": "1.5"', "groups[0].sections[1]"),
     ('"total": 250', '"total": -250', "a domain's total"), ('"J"', '"mJ"', "units")])
 def test_a_damaged_profile_gets_one_message(cluster, old, new, words):
     (cluster.folder / "bad.json").write_text(SAMPLE.read_text().replace(old, new))
@@ -57,6 +60,7 @@ def test_a_damaged_profile_gets_one_message(cluster, old, new, words):
 
 def test_a_failed_export_leaves_no_file(cluster):
     cluster.measure(1, "open close")
-    assert "no regions" in cluster.command("export", "--format", "epeec", "-o", "out.json", "pm_mpi.h5", status=1).stderr
+    assert "no regions" in cluster.command("export", "--format", "epeec", "-o", "out.json", "pm_mpi.h5",
+                                           status=1).stderr
     assert [path.name for path in cluster.folder.iterdir()] == ["pm_mpi.h5"]
     cluster.command("export", "--format", "epeec", "-o", "pm_mpi.h5", "pm_mpi.h5", status=2)

@@ -11,7 +11,8 @@ from pytest import approx
 def test_sensors_says_why_each_source_is_missing(cluster):
     cluster.add(Machine("rapl root-only 0/package-0=100"))
     job = cluster.command("sensors")
-    assert "energy_uj is readable only by root" in job.stdout and "No meter can be read" in job.stdout and job.stderr == ""
+    assert "energy_uj is readable only by root" in job.stdout and "No meter can be read" in job.stdout
+    assert job.stderr == ""
     missing = {item["source"]: item["reason"] for item in cluster.json("sensors")["missing"]}
     assert list(missing) == ["cray", "perf", "hwmon", "rocm", "nvml", "papi", "model"]
     assert "cray/pm_counters" in missing["cray"] and "names it" in missing["model"]
@@ -20,7 +21,8 @@ def test_sensors_says_why_each_source_is_missing(cluster):
 def test_check_finds_ticks_frozen_counters_and_disagreement(cluster):
     cluster.add(Machine('cray node=500 cpu=200\nfile "cray/pm_counters/cpu_power=90 W"\ngpus rocm_smi 42,frozen,slow'))
     sensors = {sensor["name"]: sensor for sensor in cluster.json("sensors", "--check")["sensors"]}
-    verdicts = [(sensors[name]["moves"], sensors[name]["agrees_with_power"]) for name in ("energy", "cpu_energy", "gpu0")]
+    verdicts = [(sensors[name]["moves"], sensors[name]["agrees_with_power"])
+                for name in ("energy", "cpu_energy", "gpu0")]
     assert verdicts == [(True, True), (True, False), (False, False)]
     assert sensors["energy"]["real_tick_s"] == approx(0.1, rel=0.1) and sensors["gpu0"]["read_cost_s"] > 0.02
 

@@ -38,13 +38,15 @@ def test_events_of_three_ranks_on_two_nodes(cluster):
 
 def test_a_reset_starts_counters_from_zero_and_adds_no_row(cluster):
     cluster.add(Machine("cpu intel\nrapl 0/package-0=100 0:0/core=60 0:1/dram=10"))
-    job = cluster.drive(2, "papi-open burn,300 marks,1 sleep,500 reset burn,100 sleep,300 marks,1 close", PM_MPI_PER_NODE=1,
+    job = cluster.drive(2, "papi-open burn,300 marks,1 sleep,500 reset burn,100 sleep,300 marks,1 close",
+                        PM_MPI_PER_NODE=1,
                         PAPI_RT_PERFCTR=f"{CPU_TIME},PACKAGE_ENERGY,PP0_ENERGY,DRAM_ENERGY").finish()
     result = cluster.result()
     row, curve = result.counters[2], cluster.machines["local"].curve
     assert list(result.node_records["row"]) == [0, 1, 2, 3] and row[CPU_TIME] * 1e-9 == approx(0.2, abs=0.03)
     seconds = curve.integral(job.times("marks", 1)[1]) - curve.integral(job.times("reset")[1])
-    assert [row[name] / seconds for name in ("PACKAGE_ENERGY", "PP0_ENERGY", "DRAM_ENERGY")] == approx([100, 60, 10], rel=0.04)
+    assert [row[name] / seconds for name in ("PACKAGE_ENERGY", "PP0_ENERGY", "DRAM_ENERGY")] == \
+        approx([100, 60, 10], rel=0.04)
 
 
 def test_craypats_categories_choose_among_its_events(cluster):
@@ -55,7 +57,8 @@ def test_craypats_categories_choose_among_its_events(cluster):
 
 
 def test_a_rank_far_ahead_gives_nan_rather_than_a_short_sum(cluster):
-    job = cluster.drive(2, "open 0:await,go 1:marks,50000 0:marks,50000 close", PM_MPI_COUNTERS=CPU_TIME).wait_for("marks")
+    job = cluster.drive(2, "open 0:await,go 1:marks,50000 0:marks,50000 close",
+                        PM_MPI_COUNTERS=CPU_TIME).wait_for("marks")
     cluster.release()
     job.finish()
     values = cluster.result().counters[CPU_TIME]
@@ -63,7 +66,8 @@ def test_a_rank_far_ahead_gives_nan_rather_than_a_short_sum(cluster):
 
 
 def test_papi_is_not_loaded_unless_it_is_asked_for(cluster):
-    job = cluster.drive(1, "open await,go close", PM_MPI_COUNTERS="PM_ENERGY:NODE", PAPI_RT_PERFCTR=CPU_TIME).wait_for("open")
+    job = cluster.drive(1, "open await,go close", PM_MPI_COUNTERS="PM_ENERGY:NODE",
+                        PAPI_RT_PERFCTR=CPU_TIME).wait_for("open")
     pid = subprocess.check_output(["pgrep", "-s", str(job.process.pid), "driver"], text=True).strip()
     with open(f"/proc/{pid}/maps") as maps:
         libraries = maps.read()

@@ -57,7 +57,8 @@ def test_a_meter_vanishes_and_returns(cluster):
     assert result.energy == approx(cluster.truth(job, result)[-1], rel=0.01) and job.statuses("marks") == [0, 3]
     assert result.attrs["coverage"] == approx(1 - 1.6 / 3.5, abs=0.06)
     [event] = cluster.json("report")["events"]
-    assert (event["name"], event["start_s"], event["affected_s"]) == ("package-0", approx(0.5, abs=0.15), approx(1.6, abs=0.2))
+    assert (event["name"], event["start_s"], event["affected_s"]) == \
+        ("package-0", approx(0.5, abs=0.15), approx(1.6, abs=0.2))
     assert "rapl package-0" in cluster.command("report").stdout
 
 

@@ -36,7 +36,8 @@ def test_the_report_sets_meters_side_by_side_and_allows_a_negative_remainder(clu
     cluster.measure(1, "open marks,13,100 close")
     report = cluster.json("report")
     assert report["unexplained_energy_j"] == approx(-62 / 451 * report["energy_j"], rel=0.06)
-    cards = {meter["source"]: meter for meter in report["meters"] if (meter["domain"], meter["method"]) == ("gpu", "counter")}
+    cards = {meter["source"]: meter
+             for meter in report["meters"] if (meter["domain"], meter["method"]) == ("gpu", "counter")}
     assert cards["rocm"]["energy_j"] / cards["cray"]["energy_j"] == approx(400 / 416, rel=0.01)
     assert cards["cray"]["in_part"] and not cards["rocm"]["in_part"]
     assert cards["rocm"]["mean_reported"] == approx(400, rel=0.05) and "in no part" in cluster.command("report").stdout
@@ -62,7 +63,8 @@ def test_gpus_alone(cluster, gpus, flags):
     assert (b"integrated" in result.sensors["method"]) == integrated and result.attrs["coverage"] == 1
 
 
-@pytest.mark.parametrize("gpus, words", [("rocm_smi 0", "second die"), ("nvml 9,unsupported", "neither energy nor power")])
+@pytest.mark.parametrize("gpus, words",
+                         [("rocm_smi 0", "second die"), ("nvml 9,unsupported", "neither energy nor power")])
 def test_gpus_that_cannot_be_measured_are_named(cluster, gpus, words):
     cluster.add(Machine(f"rapl 0/package-0=100\ngpus {gpus}"))
     job, result = cluster.measure(1, "open close")
@@ -87,7 +89,8 @@ def test_perf_stands_in_for_root_only_powercap(cluster):
     pmu = "bus/event_source/devices/power/"
     events = {"pkg": "1.5e-7", "ram": "2e-8", "cores": "1e-7"}
     cluster.add(Machine(f"cpu intel\nrapl root-only 0/package-0=150\nfile {pmu}type=1 {pmu}cpumask=0-1 " + " ".join(
-        f"{pmu}events/energy-{name}=event=0x00 {pmu}events/energy-{name}.scale={scale}" for name, scale in events.items())))
+        f"{pmu}events/energy-{name}=event=0x00 {pmu}events/energy-{name}.scale={scale}" for name,
+        scale in events.items())))
     job, result = cluster.measure(1, "open marks,10,100 close")
     last = result.records[-1]
     assert [last[figure] / last["time_s"] for figure in ENERGIES[:3]] == approx([340, 300, 40], rel=0.01)

@@ -33,7 +33,8 @@ def test_fortran_calls(cluster):
     assert {(row["name"], row["variant"]) for row in cluster.result("padded.h5").regions} == \
         {(b"plain name.h5", b""), (b"task", b"gpu")}
     assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]
-    assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == [4, 2, 2, 2]
+    assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == \
+        [4, 2, 2, 2]
     check_siblings(cluster)
 
 
@@ -50,7 +51,8 @@ def test_the_md_example_conserves_its_energy_and_reports_ours(cluster):
 
 def test_the_c_example_links_statically(cluster):
     cluster.add(Machine.named("xc30"))
-    libraries = [flag.replace("-lpmmpi", "-l:libpmmpi.a") for flag in install.pkg_config("--static", "--cflags", "--libs")]
+    libraries = [flag.replace("-lpmmpi", "-l:libpmmpi.a")
+                 for flag in install.pkg_config("--static", "--cflags", "--libs")]
     job = cluster.run(2, install.build("examples/heat.c", *libraries, linked=False))
     assert "1.500000" in job.stdout and len(cluster.result("heat.h5").records) == 202
 
@@ -72,7 +74,8 @@ def test_the_library_and_the_command_link_no_more_than_they_should():
 
 @pytest.mark.parametrize("vendor", ["rocm", "nvml"])
 def test_vendor_declarations_match_the_real_headers(vendor):
-    flags = ["-DCHECK_NVML", "-I" + os.environ.get("NVML_INCLUDE", "/usr/local/cuda/include")] if vendor == "nvml" else []
+    flags = ["-DCHECK_NVML",
+             "-I" + os.environ.get("NVML_INCLUDE", "/usr/local/cuda/include")] if vendor == "nvml" else []
     compiled = subprocess.run([*install.CC, "-fsyntax-only", f"-I{install.SOURCE}/src", *flags,
                                install.SOURCE / "tests/programs/declarations.c"], capture_output=True, text=True)
     if re.search("nvml.h.*(No such file|not found)", compiled.stderr):

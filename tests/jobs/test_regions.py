@@ -63,7 +63,8 @@ def test_millions_of_short_calls_get_the_energy_of_their_time(cluster):
 
 @pytest.mark.parametrize("script, words, names", [
     ("begin end", "a region has no name", []), ("begin, end,", "a region has no name", []),
-    (f"begin,{'x' * 128} end,{'x' * 128}", "may have 127 characters", []), ("begin,größe end,größe", "printable ASCII", []),
+    (f"begin,{'x' * 128} end,{'x' * 128}", "may have 127 characters", []),
+    ("begin,größe end,größe", "printable ASCII", []),
     (f"begin,a,{'v' * 32} end,a", "a variant 31", []), ("end,a", '"a" was ended by a thread that had not begun it', []),
     ("begin,a begin,b end,a end,b", '"a" ended before a region inside it, which was ended with it: b', ["a", "b"]),
     ("begin,a", '"a" was still open at the close', ["a"]), ("nest,70", "64 deep", [f"r{i}" for i in range(64)]),
@@ -97,13 +98,15 @@ def test_phases_shorter_than_a_late_meters_tick_on_unlike_nodes(cluster):
     for host, watts in nodes.items():
         cluster.add(Machine(f"cray late node={watts} cpu={watts / 2}", Logged(cluster.folder / host)), host)
     report, *kinds = run_phases(cluster, dict.fromkeys(nodes, 1), 25, 50, 1.3, 12, 0.65, 25, 1, PM_MPI_IDLE="1s")
-    truth = [sum(watts * cluster.machines[host].curve.of_phase(phase) for host, watts in nodes.items()) for phase in (1, 2, 3)]
+    truth = [sum(watts * cluster.machines[host].curve.of_phase(phase) for host, watts in nodes.items())
+             for phase in (1, 2, 3)]
     for pieces in kinds:
         assert [piece["energy_j"] for piece in pieces] == approx(truth, rel=0.08)
         assert [2 * piece["cpu_energy_j"] for piece in pieces] == approx(truth, rel=0.15)
         assert pieces[1]["direct_energy_j"] > 1.5 * truth[1] and {piece["method"] for piece in pieces} == {"fit"}
         for piece, joules in zip(pieces, truth):
-            assert abs(piece["energy_j"] - joules) < 1.5 * (piece["energy_high_j"] - piece["energy_low_j"]) < 0.5 * joules
+            assert abs(piece["energy_j"] - joules) < 1.5 * (piece["energy_high_j"] - piece["energy_low_j"]) < \
+                0.5 * joules
             assert piece["static_energy_j"] == approx(0.3 * 920 * piece["time_s"], rel=0.03)
     assert report["meter_delay_s"] == approx(0.07, abs=0.01) and report["idle_power_w"] == approx(0.3 * 920, rel=0.02)
 
@@ -112,7 +115,8 @@ def test_rapl_resolves_phases_at_their_marks(cluster):
     machine = cluster.add(Machine("rapl 0/package-0=100", Logged(cluster.folder / socket.gethostname())))
     _, *kinds = run_phases(cluster, 1, 4, 60, 1.5, 40, 0.5)
     for pieces in kinds:
-        assert [piece["energy_j"] for piece in pieces] == approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
+        assert [piece["energy_j"] for piece in pieces] == \
+            approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
 
 
 def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
@@ -126,7 +130,8 @@ def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
 
 @pytest.mark.every_mpi
 def test_ranks_really_sleep_while_idle_power_is_measured(cluster):
-    _, result = cluster.measure(2, "open burn,300 close", PM_MPI_IDLE="1.5 s", PM_MPI_SOURCES="model", PM_MPI_MODEL="100,200")
+    _, result = cluster.measure(2, "open burn,300 close", PM_MPI_IDLE="1.5 s", PM_MPI_SOURCES="model",
+                                PM_MPI_MODEL="100,200")
     assert 100 <= result.nodes["idle_power_w"][0] < 125 and result.records["time_s"][-1] < 1.2
 
 
@@ -135,5 +140,6 @@ def test_a_given_idle_power_splits_static_from_dynamic(cluster):
     cluster.measure(1, "open repeat,work,1,500 marks,1 close", PM_MPI_IDLE="150 w")
     report = cluster.json("report")
     for piece in (report, report["phases"][0], report["regions"][0]):
-        assert np.array([piece["static_energy_j"], piece["dynamic_energy_j"]]) / piece["time_s"] == approx([150, 50], abs=4)
+        assert np.array([piece["static_energy_j"], piece["dynamic_energy_j"]]) / piece["time_s"] == \
+            approx([150, 50], abs=4)
     assert "static, at an idle power of 150.0 W" in cluster.command("report").stdout

@@ -27,7 +27,8 @@ def test_merging_keeps_energy_and_peaks_and_a_window_keeps_its_detail(cluster):
     layout = {"nid001": 1, "nid002": 1}
     for host in layout:
         cluster.add(Machine("gpus rocm_smi 100"), host)
-    _, result = cluster.measure(layout, "open repeat,step,300,10 close", PM_MPI_INTERVAL="1ms", PM_MPI_TIMELINE_SAMPLES=4,
+    _, result = cluster.measure(layout, "open repeat,step,300,10 close", PM_MPI_INTERVAL="1ms",
+                                PM_MPI_TIMELINE_SAMPLES=4,
                                 PM_MPI_TIMELINE_NODES="NID[002-004]", PM_MPI_TIMELINE_WINDOW="1 - 1.5 s")
     coarse, fine = series(result, "gpu0"), series(result, "gpu0", 1)
     assert len(coarse) in (3, 4) and coarse["peak_power_w"][0] > 125 > coarse["power_w"].max()
@@ -42,7 +43,8 @@ def test_merging_keeps_energy_and_peaks_and_a_window_keeps_its_detail(cluster):
 def test_a_node_whose_clock_is_a_day_off_is_aligned(cluster):
     layout = {"a001": 1, "b001": 1}
     shifted = ["sh", "-c", '[ "$(hostname)" = a001 ] || exec unshare --time --monotonic 86400 "$@"; exec "$@"', "-"]
-    job = cluster.drive(layout, "open sleep,300 barrier repeat,together,1,100 close", before=shifted, PM_MPI_SOURCES="model")
+    job = cluster.drive(layout, "open sleep,300 barrier repeat,together,1,100 close", before=shifted,
+                        PM_MPI_SOURCES="model")
     if "unshare" in job.finish(None).stderr:
         pytest.skip("no time namespaces")
     first, second = cluster.result().region_visits
