@@ -18,8 +18,8 @@ def test_both_meters_of_a_card_follow_the_truth(cluster):
     start = job.times("open")[1]
     for name, watts in (("accel0_energy", 400), ("gpu0", 380)):
         rows = series(result, name)[:20]
-        truth = [watts * 10 * (machine.curve.integral(start + row["end_s"]) - machine.curve.integral(start + row["start_s"]))
-                 for row in rows]
+        edges = [machine.curve.integral(start + time) for time in [0, *rows["end_s"]]]
+        truth = watts * np.diff(edges) / 0.1
         assert rows["end_s"] - rows["start_s"] == approx(0.1) and rows["power_w"] == approx(truth, abs=30)
 
 
