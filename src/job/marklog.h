@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MARKLOG_WORDS = 1 << 21, MARKLOG_LONGEST_MARK = 3 };
+enum { MARKLOG_WORDS = 3 << 19, MARKLOG_LONGEST_MARK = 3 };
 
 struct mark {
     int64_t time;

@@ -30,7 +30,7 @@ static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
         to_share->cores_j = add_measured(to_share->cores_j, from_share->cores_j);
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
             to->energy_j[figure] = add_measured(to->energy_j[figure], from->energy_j[figure]);
-            to->power_w[figure] = add_measured(to->power_w[figure], from->power_w[figure]);
+            to->power_w[figure] = (float)add_measured(to->power_w[figure], from->power_w[figure]);
         }
         to->nodes_reporting += from->nodes_reporting;
         to->flags |= from->flags;

@@ -31,7 +31,7 @@ static inline void measure(struct resolver *resolver, int64_t time, struct share
     double elapsed = (double)(time - span->from);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         row->measures.energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
-        row->measures.power_w[figure] = span->watts[figure];
+        row->measures.power_w[figure] = (float)span->watts[figure];
     }
     row->measures.nodes_reporting = span->reporting;
     row->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;

@@ -242,7 +242,9 @@ static void *keep_books(void *argument)
     pthread_mutex_lock(&ledger->lock);
     for (int64_t lag = USUAL_LAG; !ledger->stopping;) {
         const int64_t end = slice_start(ledger) + SLICE_LENGTH;
-        const struct timespec due = to_timespec(ledger->begin + end + lag);
+        /* Waking costs more than booking, so slices are taken in pairs. */
+        const struct timespec due =
+            to_timespec(ledger->begin + end + max_i64(lag, ledger->slice % 2 ? 0 : USUAL_LAG + SLICE_LENGTH));
         if (pthread_cond_timedwait(&ledger->wake, &ledger->lock, &due) == 0 || ledger->stopping)
             continue;
         const bool ready = fetch_points(ledger, end) || lag >= LONGEST_LAG;

@@ -60,7 +60,7 @@ static int64_t period_for(const struct sensor *sensor, int64_t interval)
     if (sensor->route == ROUTE_MODEL)
         return sensor->tick;
     if (sensor->tick > 2 * MILLISECOND)
-        return sensor->tick * (sensor->stamped ? 73 : 37) / 100;
+        return sensor->tick * (sensor->stamped ? 93 : 37) / 100;
     double range_j = (double)sensor->wraps_at * sensor->joules_per_count;
     return range_j > 0 ? (int64_t)fmin((double)interval, range_j / hottest_part_w * 1e9) : interval;
 }
@@ -121,12 +121,14 @@ static void read_once(struct sampler *sampler, bool with_gauges)
     }
 }
 
-static void rest_until(struct sampler *sampler, int64_t time, bool unless_poked)
+/* Until the next read is due, or a poke brings it forward to the soonest that it may be. */
+static void rest(struct sampler *sampler, int64_t due, int64_t soonest)
 {
-    struct timespec deadline = to_timespec(time);
-    while (!sampler->stopping && !(sampler->poked && (unless_poked || sampler->hurrying)) &&
-           pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline) == 0)
-        continue;
+    struct timespec deadline;
+    do {
+        const int64_t earliest = sampler->hurrying ? 0 : soonest;
+        deadline = to_timespec(sampler->poked ? earliest : max_i64(due, earliest));
+    } while (!sampler->stopping && pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline) == 0);
 }
 
 static void read_until_stopped(struct sampler *sampler)
@@ -145,9 +147,8 @@ static void read_until_stopped(struct sampler *sampler)
         int64_t cpu_time_before = cpu_time;
         cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
         work += (cpu_time - cpu_time_before - work) / 8;
-        if (!sampler->hurrying)
-            rest_until(sampler, start + min_i64(work * REST_PER_WORK, 2 * LONGEST_PERIOD), false);
-        rest_until(sampler, start + (sampler->hurrying ? min_i64(period, HURRIED_PERIOD) : period), true);
+        rest(sampler, start + (sampler->hurrying ? min_i64(period, HURRIED_PERIOD) : period),
+             start + min_i64(work * REST_PER_WORK, 2 * LONGEST_PERIOD));
     }
     sampler_unlock(sampler);
 }

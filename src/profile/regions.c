@@ -235,8 +235,16 @@ int regions_end(const char *name)
     return PM_MPI_OK;
 }
 
+/* A forked child has the parent's lanes, and must not write in them. */
+static void leave_run_in_child(void)
+{
+    all.open_run = 0;
+}
+
 void regions_start(const struct region_options *options)
 {
+    if (all.last_run == 0)
+        pthread_atfork(NULL, NULL, leave_run_in_child);
     pthread_mutex_lock(&all.lock);
     all.options = *options;
     all.begin = options->begin;

@@ -83,6 +83,7 @@ static int open_formatted(struct sysfs_file *file, const char *format, va_list a
     if (!text_vformat(path, sizeof path, format, arguments))
         return ENOENT;
     file->path = strdup(path);
+
     int error = file->path ? reopen(file) : ENOMEM;
     if (error != ENOENT && error != ENOTDIR)
         return error;
@@ -109,9 +110,7 @@ void sysfs_close(struct sysfs_file *file)
 
 static int read_once(struct sysfs_file *file, char *text, size_t size)
 {
-    /* Where a site's daemon copies root-only counters for its users, each update replaces the file. */
-    struct stat status;
-    if (file->fd < 0 || fstat(file->fd, &status) != 0 || status.st_nlink == 0) {
+    if (file->fd < 0) {
         int error = reopen(file);
         if (error)
             return error;
@@ -140,7 +139,7 @@ static int read_text(struct sysfs_file *file, char *text, size_t size)
     return error;
 }
 
-int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_line *line)
+static int read_line(struct sysfs_file *file, const char *unit, struct counter_line *line)
 {
     char text[LINE_SIZE];
     struct counter_line parsed;
@@ -151,6 +150,20 @@ int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_li
         return EBADMSG;
     *line = parsed;
     return 0;
+}
+
+int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_line *line)
+{
+    /* Where a site's daemon copies root-only counters for its users, each update replaces the file, and the one that is
+     * open stops changing. */
+    struct stat status;
+    int error = read_line(file, unit, line);
+    const bool stale =
+        error ? error == EBADMSG : file->last_line == 0 || file->last_line == 1 + line->value + (uint64_t)line->stamp;
+    if (stale && fstat(file->fd, &status) == 0 && status.st_nlink == 0 && !(error = reopen(file)))
+        error = read_line(file, unit, line);
+    file->last_line = error ? 0 : 1 + line->value + (uint64_t)line->stamp;
+    return error;
 }
 
 static int read_whole(char *text, size_t size, const char *format, va_list arguments)

@@ -11,6 +11,7 @@
 struct sysfs_file {
     char *path;
     int fd;
+    uint64_t last_line; /* a digest */
 };
 
 /* "<value> [<unit> [<stamp> us]]" */

@@ -21,7 +21,7 @@ enum row_kind {
 /* What the monitors add up for each mark. */
 struct measures {
     double energy_j[FIGURE_COUNT];
-    double power_w[FIGURE_COUNT];
+    float power_w[FIGURE_COUNT];
     int32_t nodes_reporting;
     uint32_t flags;
 };

@@ -22,7 +22,7 @@ class Mirror:
         if path not in self.written:
             os.makedirs(os.path.dirname(target), exist_ok=True)
         scratch = target if self.in_place else target + ".new"
-        descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT, 0o644 if self.in_place else file.mode)
+        descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT, file.mode and 0o644)
         os.write(descriptor, file.read(now).encode())
         os.close(descriptor)
         if not self.in_place:

@@ -113,7 +113,7 @@ def test_a_node_far_ahead_waits_a_bounded_time_and_the_total_stays_exact(cluster
     assert len(result.records) == 2500022 and result.flags == {"overrun"}
     assert (result.records["step"][1:-1] == np.arange(1, 2500021)).all()
     flagged = result.records["flags"] != 0
-    assert 300000 < flagged.sum() < 500000 and (result.records["nodes_reporting"][flagged] < 2).all()
+    assert 900000 < flagged.sum() < 1000000 and (result.records["nodes_reporting"][flagged] < 2).all()
     assert result.energy == approx(cluster.truth(job, result)[-1], rel=0.01)
 
 

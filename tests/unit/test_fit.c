@@ -75,7 +75,7 @@ static double true_joules(size_t first, size_t *at, double time)
 static void run_meter(const struct shape *shape, int node, size_t first, double end_s, struct outcome *outcome)
 {
     const struct sensor cray = {.domain = DOMAIN_NODE, .joules_per_count = 1, .tick = 100 * MILLISECOND};
-    const double period = shape->ragged ? 0.104 : 0.1, poll = shape->unstamped ? 0.037 : 0.073,
+    const double period = shape->ragged ? 0.104 : 0.1, poll = shape->unstamped ? 0.037 : 0.093,
                  origin = random_between(0, 1);
     struct tracker tracker;
     struct reading reading = {.has_count = true, .value = NAN}, next = reading;
@@ -148,7 +148,7 @@ static int falling(const void *a, const void *b)
 /* The median over seeds of the worst phase's error. */
 static double typical_error(const char *name, struct shape shape)
 {
-    double errors[15] = {0}, direct_errors[COUNT_OF(errors)] = {0};
+    double errors[21] = {0}, direct_errors[COUNT_OF(errors)] = {0};
     for (size_t seed = 0; seed < COUNT_OF(errors); seed++) {
         random_state = seed;
         const struct outcome outcome = simulate(&shape);
@@ -160,9 +160,9 @@ static double typical_error(const char *name, struct shape shape)
     }
     qsort(errors, COUNT_OF(errors), sizeof *errors, falling);
     qsort(direct_errors, COUNT_OF(errors), sizeof *errors, falling);
-    printf("%-44s %4.0f s: direct %5.1f%%, fit %5.2f%%\n", name, shape.seconds, 100 * direct_errors[7],
-           100 * errors[7]);
-    return errors[7];
+    printf("%-44s %4.0f s: direct %5.1f%%, fit %5.2f%%\n", name, shape.seconds, 100 * direct_errors[10],
+           100 * errors[10]);
+    return errors[10];
 }
 
 static struct shape loop_of(double first_ms, double second_ms, double third_ms, double seconds)
