@@ -115,7 +115,8 @@ bool regression_solve(struct regression *regression, double delay_s, size_t stri
         end = window_end(regression, first);
         if (window % stride != 0)
             continue;
-        for (size_t i = first; i < end; i++, used++) {
+        used += (double)(end - first);
+        for (size_t i = first; i < end; i++) {
             measure_delayed(regression, &regression->rows[i], delay_s, regression->rows[i].values);
             regression->rows[i].values[labels] = regression->ticks[i].joules;
             length_squares += length_of(&regression->rows[i]) * length_of(&regression->rows[i]);

@@ -12,7 +12,9 @@ json_t *json_measured(double value)
 
 json_t *json_text(const char *text)
 {
-    json_t *value = text && text[0] ? json_string(text) : json_null();
+    if (!text || !text[0])
+        return json_null();
+    json_t *value = json_string(text);
     char *copy = value ? NULL : strdup(text);
     if (copy) {
         make_printable(copy);

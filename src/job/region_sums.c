@@ -8,8 +8,8 @@
 #include <string.h>
 
 #define FOR_EACH_ROW(row, keyed)                                                                                       \
-    for (struct region_row *row = (struct region_row *)(keyed)->rows, *row##_end = row + (keyed)->count;               \
-         row < row##_end; row++)
+    for (struct region_row * (row) = (struct region_row *)(keyed)->rows;                                               \
+         (row) < (struct region_row *)(keyed)->rows + (keyed)->count; (row)++)
 
 static void add_energies(struct region_energy *sum, const struct region_energy *more)
 {

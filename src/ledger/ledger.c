@@ -10,9 +10,8 @@
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
 
-#define FOR_EACH_CHANNEL(channel, ledger)                                                                              \
-    for (struct channel *channel = (ledger)->channels; channel < (ledger)->channels + (ledger)->channel_count;         \
-         channel++)
+#define FOR_EACH_CHANNEL(item, ledger)                                                                                 \
+    for (struct channel * (item) = (ledger)->channels; (item) < (ledger)->channels + (ledger)->channel_count; (item)++)
 
 struct ledger *ledger_create(struct meter *meter, struct board *board, const struct ledger_options *options)
 {

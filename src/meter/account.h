@@ -16,9 +16,9 @@ enum scope { SCOPE_NONE, SCOPE_NODE, SCOPE_PARTS };
 
 struct account_entry {
     const struct sensor *sensor;
-    bool alive;
     unsigned figures; /* set by account_choose: bit n if it is added into figure n */
-    bool missed;      /* set by account_choose: it can't be read, and the total lacks what it covers */
+    bool alive;
+    bool missed; /* set by account_choose: it can't be read, and the total lacks what it covers */
 };
 
 enum scope account_choose(struct account_entry *entries, size_t count);

@@ -184,7 +184,7 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
         span->flags |= next->flags & telling_flags(tracker, figures);
     }
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
-        double value = curve->end > 0 ? curve->points[curve->first].reported : NAN;
+        double value = curve->points && curve->end > 0 ? curve->points[curve->first].reported : NAN;
         add_gauge(&span->gauges, sums, tracker->sensor, value);
         return;
     }

@@ -54,7 +54,7 @@ static bool has_been_read(const struct tracker *tracker)
 static bool has_moved(const struct tracker *tracker)
 {
     return tracker->counting || tracker->sensor->domain == DOMAIN_DETAIL ||
-           (tracker->sensor->joules_per_count == 0 && tracker->watts_time != 0);
+           (tracker->sensor->joules_per_count == 0 && tracker->alive);
 }
 
 /* Returns whether any sensor that could count has shown life. */

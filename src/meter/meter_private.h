@@ -27,8 +27,8 @@ struct meter {
     int64_t begin, last_mark;
 };
 
-#define FOR_EACH_FEED(feed, meter)                                                                                     \
-    for (struct feed *feed = (meter)->feeds; feed < (meter)->feeds + (meter)->feed_count; feed++)
+#define FOR_EACH_FEED(item, meter)                                                                                     \
+    for (struct feed * (item) = (meter)->feeds; (item) < (meter)->feeds + (meter)->feed_count; (item)++)
 
 /* Takes the lock of a sensor's feed, and returns its tracker. */
 struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct feed **feed);

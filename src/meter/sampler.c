@@ -97,7 +97,8 @@ static void read_once(struct sampler *sampler, bool with_gauges)
     struct sampled *sampled = &sampler->sampled;
     struct sensor_set *set = &sampled->set;
     struct reading readings[MAX_SENSORS];
-    for (size_t i = 0; i < set->count; i++)
+    const size_t count = set->count;
+    for (size_t i = 0; i < count; i++)
         readings[i] = (struct reading){.value = NAN};
     int64_t before = sampled->reading_since = clock_now();
     sampler_unlock(sampler);
@@ -110,7 +111,7 @@ static void read_once(struct sampler *sampler, bool with_gauges)
     sampled->reading_since = 0;
     sampled->read_time += after - before;
     sampled->reads++;
-    for (size_t i = 0; i < set->count && !sampler->stopping; i++) {
+    for (size_t i = 0; i < count && !sampler->stopping; i++) {
         if (set->sensors[i].unreadable)
             continue;
         if (after - before > TRACKER_PATIENCE && set->sensors[i].quantity == QUANTITY_ENERGY)

@@ -90,7 +90,8 @@ static void take_power(struct tracker *tracker, double watts, int64_t time)
     tracker->watts = watts;
     tracker->watts_time = time;
     tracker->power_since = continuous ? tracker->power_since : time;
-    tracker->alive |= watts > 0;
+    /* One value proves nothing: a dead controller shows its last. */
+    tracker->alive |= continuous && watts > 0;
 }
 
 /* Whether integrated power covers the time from the last point to the last power reading. */
@@ -111,9 +112,7 @@ static void publish_power(struct tracker *tracker, uint32_t flags)
 static double joules_between(const struct sensor *sensor, struct sample from, struct sample to)
 {
     uint64_t counts = to.count - from.count;
-    if (sensor->wraps_at != 0 && (to.count > sensor->wraps_at || from.count > sensor->wraps_at))
-        return NAN;
-    if (to.count < from.count && sensor->wraps_at == 0)
+    if (to.count < from.count && from.count > sensor->wraps_at)
         return NAN;
     if (to.count < from.count)
         counts += sensor->wraps_at;
@@ -191,8 +190,7 @@ static bool is_progress(const struct tracker *tracker, const struct reading *rea
     double expected_j = tracker->bridged_j + tracker->unpublished_j;
     if (joules + tracker->sensor->joules_per_count < LEAST_SHARE_OF_POWER * expected_j)
         return false;
-    /* A coarse counter at low power stands still for a tick or two, and a fresh stamp and power reading vouch for it.
-     */
+    /* A coarse counter at low power may stand still for a tick. A fresh stamp and power reading vouch for it. */
     return joules > 0 || (reading->stamp != tracker->dating.stamp && reading->stamp != 0 && !isnan(reading->value));
 }
 

@@ -182,7 +182,7 @@ int regions_begin(const char *name, const char *variant)
         return PM_MPI_NOT_INITIALISED;
     struct board *board = all.options.board;
     unsigned region = name ? board_find_region(board, region_key(name, variant)) : 0;
-    if (region == 0 && check_name(name) != PM_MPI_OK)
+    if ((region == 0 && check_name(name) != PM_MPI_OK) || !name)
         return PM_MPI_BAD_ARGUMENT;
     if (strand->ignored > 0 || (region == 0 && check_text(variant, VARIANT_SIZE, name) != PM_MPI_OK))
         return ignore(strand, PM_MPI_BAD_ARGUMENT);
@@ -206,7 +206,7 @@ static const char *name_at(const struct strand *strand, unsigned depth)
 
 __attribute__((noinline)) static int end_out_of_turn(struct strand *strand, const char *name)
 {
-    if (check_name(name) != PM_MPI_OK)
+    if (check_name(name) != PM_MPI_OK || !name)
         return PM_MPI_BAD_ARGUMENT;
     if (strand->ignored > 0) {
         strand->ignored--;

@@ -148,12 +148,7 @@ static void cray_read(struct sensor_set *set, bool with_gauges, struct reading *
     } while (after != before && ++attempts < SCAN_ATTEMPTS);
     cray->freshness = before;
 
-    /* A restart that disturbs no counter can wait for the gauges' turn. */
-    bool disturbed = with_gauges;
-    for (size_t i = 0; i < set->count; i++)
-        disturbed |= readings[i].faults || (readings[i].has_count && (readings[i].count < cray->energy[i].value ||
-                                                                      readings[i].stamp < cray->energy[i].stamp));
-    uint64_t startup = disturbed ? read_number(&cray->startup_file, cray->startup) : cray->startup;
+    uint64_t startup = read_number(&cray->startup_file, cray->startup);
     for (size_t i = 0; i < set->count; i++) {
         if (readings[i].has_count)
             cray->energy[i] = (struct counter_line){.value = readings[i].count, .stamp = readings[i].stamp};

@@ -75,9 +75,9 @@ struct reading {
     int64_t time; /* when it was read; filled in for sources that leave it 0 */
     int64_t stamp;
     uint64_t count;
-    bool has_count;
     double value;    /* watts for an energy sensor; NaN if there is no new one */
     uint32_t faults; /* PM_MPI_FLAG_ bits */
+    bool has_count;
 };
 
 struct source_options {

@@ -11,6 +11,7 @@
                                          char *: COLUMN_TEXT)
 #define NAMED(name, member) {name, TYPE_OF(MEMBER(member)), offsetof(ROW, member), sizeof MEMBER(member)}
 #define COLUMN(member) NAMED(#member, member)
+// NOLINTBEGIN(bugprone-macro-parentheses): these take the names of members
 #define FIGURES(suffix, array) \
     NAMED(suffix, array[FIGURE_TOTAL]), NAMED("cpu_" suffix, array[FIGURE_CPU]), \
     NAMED("memory_" suffix, array[FIGURE_MEMORY]), NAMED("gpu_" suffix, array[FIGURE_GPU])
@@ -19,6 +20,7 @@
     {"kind", COLUMN_KIND, offsetof(ROW, in kind), sizeof(int32_t)}, \
     FIGURES("energy_j", in measures.energy_j), FIGURES("power_w", in measures.power_w), \
     NAMED("nodes_reporting", in measures.nodes_reporting), NAMED("flags", in measures.flags)
+// NOLINTEND(bugprone-macro-parentheses)
 #define TABLE(name, chunk_rows, ...) \
     const struct table name##_table = {#name, sizeof(ROW), chunk_rows, (const struct column[]){__VA_ARGS__}, \
                                        COUNT_OF(((const struct column[]){__VA_ARGS__}))}

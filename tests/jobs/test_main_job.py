@@ -42,7 +42,8 @@ def test_every_row_of_three_nodes_follows_the_truth(cluster):
     assert report["energy_j"] == approx(result.energy) and report["gpu_energy_j"] is None
     assert [(phase["substep"], phase["marks"]) for phase in report["phases"]] == [(1, 20), (2, 20), (3, 20)]
     assert sum(phase["energy_j"] for phase in [*report["phases"], report["after_last_mark"]]) == approx(result.energy)
-    assert "nodigits" in cluster.command("report").stdout
+    text = cluster.command("report").stdout
+    assert "nodigits" in text and "The meters cover whole nodes" in text
 
 
 def test_per_node_rows_add_up_and_hold_gauges(cluster):

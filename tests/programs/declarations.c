@@ -1,6 +1,6 @@
 /* Compiles only if our declarations of a vendor's calls are those of its own header. */
 #define SAME(api, function)                                                                                            \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(((struct api *)0)->function), __typeof__(&function)),       \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(((struct api *)0)->function), __typeof__(&(function))),     \
                    #function)
 
 #ifdef CHECK_NVML

@@ -53,10 +53,10 @@ TEST(a_whole_route_beats_a_better_one_with_a_hole)
                                      {.domain = DOMAIN_CPU, .route = ROUTE_RAPL, .unreadable = true},
                                      {.domain = DOMAIN_NODE, .route = ROUTE_ACPI},
                                      {.domain = DOMAIN_CPU, .route = ROUTE_PERF}};
-    struct account_entry entries[] = {{&sensors[0], true, 0, false},
-                                      {&sensors[1], false, 0, false},
-                                      {&sensors[2], false, 0, false},
-                                      {&sensors[3], true, 0, false}};
+    struct account_entry entries[] = {{&sensors[0], 0, true, false},
+                                      {&sensors[1], 0, false, false},
+                                      {&sensors[2], 0, false, false},
+                                      {&sensors[3], 0, true, false}};
     assert_int_equal(account_choose(entries, 4), SCOPE_PARTS);
     assert_true(!entries[0].figures && !entries[1].missed && !entries[2].figures && entries[3].figures);
     assert_int_equal(account_choose(entries, 3), SCOPE_PARTS);

@@ -84,13 +84,13 @@ static void run_meter(const struct shape *shape, int node, size_t first, double 
     assert_true(tracker_create(&tracker, &cray));
     tracker.curve.last_mark = INT64_MAX / 2;
     for (int64_t now = -400 * MILLISECOND; to_seconds(now) < end_s + 0.7;) {
-        for (; appears <= to_seconds(now);
-             appears = sampled + shape->delay_s + (shape->ragged ? random_between(0, 0.06) : 0)) {
+        while (appears <= to_seconds(now)) {
             reading = next;
             sampled += period * (shape->ragged && random_below(5) == 0 ? 2 : 1);
             next.count = (uint64_t)(1e6 + origin + true_joules(first, &at, sampled));
             next.stamp =
                 shape->unstamped ? 0 : 7810213855886000 + (int64_t)(sampled * (1 + shape->clock_drift) * 1e6) * 1000;
+            appears = sampled + shape->delay_s + (shape->ragged ? random_between(0, 0.06) : 0);
         }
         reading.time = START + now;
         tracker_feed(&tracker, &reading);

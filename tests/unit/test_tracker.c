@@ -132,6 +132,21 @@ TEST(a_counter_that_never_moves_is_unmeasured)
     assert_true(isnan(total()));
 }
 
+TEST(a_dead_controllers_last_power_is_no_measurement)
+{
+    begin(&cray, 42, 300);
+    for (int i = 0; i < 30; i++)
+        count(42, NAN);
+    assert_true(isnan(total()));
+}
+
+TEST(a_wrong_range_loses_nothing_until_the_counter_wraps)
+{
+    begin(&rapl, 2 * INTEL_RANGE, NAN);
+    count(2 * INTEL_RANGE + 15000000, NAN);
+    assert_near(total(), 15, 1e-6);
+}
+
 TEST(the_unknown_sentinel_is_not_integrated)
 {
     begin(&rail, 0, 200);
@@ -174,7 +189,7 @@ TEST(ragged_arrival_makes_no_spike)
         now = START + time + (int64_t)random_between(0, 100e6);
         int64_t stamp = 1734094386309238000 + time + (tick > 1500 ? 3600 * SECOND : 0);
         struct point before = *curve_last(&tracker.curve);
-        tracker_feed(&tracker, &(struct reading){now, stamp, (uint64_t)(600 * to_seconds(time)), true, NAN, 0});
+        tracker_feed(&tracker, &(struct reading){now, stamp, (uint64_t)(600 * to_seconds(time)), NAN, 0, true});
         const struct point *after = curve_last(&tracker.curve);
         if (tick > 2 && (tick <= 1500 || tick > 1502))
             assert_near((after->joules - before.joules) / to_seconds(after->time - before.time), 600, 40);
@@ -203,6 +218,8 @@ RUN_TESTS(cmocka_unit_test(one_wrap), cmocka_unit_test(half_an_hour_between_two_
           cmocka_unit_test(a_frozen_or_crawling_counter_gives_way_to_power),
           cmocka_unit_test(a_counter_that_comes_back_is_not_counted_twice),
           cmocka_unit_test(a_counter_that_never_moves_is_unmeasured),
+          cmocka_unit_test(a_dead_controllers_last_power_is_no_measurement),
+          cmocka_unit_test(a_wrong_range_loses_nothing_until_the_counter_wraps),
           cmocka_unit_test(the_unknown_sentinel_is_not_integrated),
           cmocka_unit_test(stray_values_never_reach_the_total), cmocka_unit_test(ragged_arrival_makes_no_spike),
           cmocka_unit_test(a_full_curve_keeps_its_energy_its_flags_and_the_last_mark))
