@@ -13,7 +13,7 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST =
+EXTRA_DIST = README.md docs tools setup.cfg .clang-format .clang-tidy
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/Makefile.inc

@@ -28,6 +28,7 @@ struct evidence {
     size_t update_count, stretch_count, sensor_count;
     int nodes;
     double time_s;
+    double gap_j; /* about what was used while meters had gaps, and is missing or was counted late */
 };
 
 /* Fills in the estimates, which add up to what the direct figures do. Returns the meter's delay, or NaN. */

@@ -96,6 +96,6 @@ double phases_estimate(struct phases *phases, const struct evidence *evidence)
     /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
         if (phase->doubtful_marks > 0)
-            estimate_widen(&phase->estimate, phases->doubtful_j);
+            estimate_widen(&phase->estimate, fmax(phases->doubtful_j, evidence->gap_j));
     return delay_s;
 }

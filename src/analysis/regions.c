@@ -90,8 +90,12 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence)
             if (regions->paths[above].outermost)
                 add_estimate(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
     }
-    for (size_t i = 0; usable && i < regions->count; i++)
+    for (size_t i = 0; usable && i < regions->count; i++) {
         estimate_narrow(&regions->list[i].inclusive, &whole, evidence);
+        estimate_widen(&regions->list[i].inclusive, evidence->gap_j);
+        estimate_widen(&regions->list[i].exclusive, evidence->gap_j);
+    }
+    estimate_widen(&regions->outside, evidence->gap_j);
     if (usable)
         sort_by_energy(regions);
     free(estimates);

@@ -61,6 +61,9 @@ static bool estimate(struct result *result, struct reader *reader)
                                 .sensor_count = result->sensor_count,
                                 .nodes = result->attributes.nodes,
                                 .time_s = result->last.time_s};
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
+        if (node->coverage > 0)
+            evidence.gap_j += node->energy_j[FIGURE_TOTAL] * (1 - node->coverage) / node->coverage;
     evidence.updates = reader_load(reader, &fit_updates_table, &evidence.update_count);
     evidence.stretches = reader_load(reader, &fit_stretches_table, &evidence.stretch_count);
     regions->rows = reader_load(reader, &regions_table, &regions->count);

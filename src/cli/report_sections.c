@@ -54,8 +54,10 @@ static void explain_unresolved(const struct result *result, char *list)
     if (list[0])
         printf("  These can't be told apart from what runs around them, and may be far from their figures: %s.\n  %s\n",
                list,
-               result->attributes.complete ? "They are too short for the meter, or in step with it. A longer run helps."
-                                           : "What the fit needs is written when a run closes.");
+               !result->attributes.complete ? "What the fit needs is written when a run closes."
+               : result->flags & (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
+                   ? "Some energy was missed, or counted late."
+                   : "They are too short for the meter, or in step with it. A longer run helps.");
 }
 
 static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)

@@ -5,21 +5,30 @@
 #include "job/stream.h"
 #include "settings/node_list.h"
 
+#include <string.h>
+
 /* Budgets for the whole job, so that the file stays small on any number of nodes. */
 enum {
     JOB_SAMPLES = 4 << 20,
     FEWEST_SAMPLES = 32,
     MOST_SAMPLES = 4096,
+    JOB_DETAIL_SAMPLES = 64 << 20,
     DETAIL_SAMPLES = 1 << 20,
     JOB_VISITS = 1 << 21,
     MOST_VISITS = 4096,
+    JOB_DETAIL_VISITS = 16 << 20,
     DETAIL_VISITS = 1 << 18,
     NODES_WITH_WINDOWS = 8,
 };
 
+static bool names_nodes(const struct timeline_options *timeline)
+{
+    return timeline->nodes[0] && strcasecmp(timeline->nodes, "all") != 0;
+}
+
 static bool keeps_detail(const struct topology *topology, const struct timeline_options *timeline)
 {
-    if (!timeline->nodes[0])
+    if (!names_nodes(timeline))
         return timeline->has_window;
     return node_list_has(timeline->nodes, topology->host, topology->node_index);
 }
@@ -29,7 +38,8 @@ static size_t share_of(int64_t budget, int64_t holders, int64_t most)
     return (size_t)clamp_i64(budget / max_i64(1, holders), FEWEST_SAMPLES, most) & ~(size_t)1;
 }
 
-static struct ledger *create_ledger(const struct books *books, const struct settings *settings, struct meter *meter)
+static struct ledger *create_ledger(const struct books *books, const struct settings *settings, struct meter *meter,
+                                    int64_t detail_nodes)
 {
     const struct topology *topology = books->topology;
     const struct timeline_options *timeline = &settings->timeline;
@@ -37,7 +47,9 @@ static struct ledger *create_ledger(const struct books *books, const struct sett
     options.samples = timeline->samples
                           ? (size_t)(timeline->samples + timeline->samples % 2)
                           : share_of(JOB_SAMPLES, topology->nodes * (int64_t)meter_sensor_count(meter), MOST_SAMPLES);
-    options.detail_samples = options.samples > DETAIL_SAMPLES ? options.samples : DETAIL_SAMPLES;
+    options.detail_samples = (size_t)max_i64(
+        (int64_t)options.samples,
+        (int64_t)share_of(JOB_DETAIL_SAMPLES, detail_nodes * (int64_t)meter_sensor_count(meter), DETAIL_SAMPLES));
     if (keeps_detail(topology, timeline)) {
         options.detail_from = timeline->from / options.interval;
         options.detail_until = (timeline->until - 1) / options.interval + 1;
@@ -52,29 +64,30 @@ bool books_open(struct books *books, const struct topology *topology, const stru
 {
     const struct timeline_options *timeline = &settings->timeline;
     const bool is_monitor = topology_is_monitor(topology), detail = keeps_detail(topology, timeline);
+    enum { NODES, RANKS, KINDS };
+    int64_t with_detail[KINDS] = {detail && is_monitor, detail};
+    MPI_Allreduce(MPI_IN_PLACE, with_detail, KINDS, MPI_INT64_T, MPI_SUM, topology->all);
     struct board_address address;
     *books = (struct books){.topology = topology, .board = is_monitor ? board_create(&address) : NULL};
     MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, topology->node);
     if (!is_monitor)
         books->board = board_attach(&address);
     if (is_monitor && books->board && meter)
-        books->ledger = create_ledger(books, settings, meter);
+        books->ledger = create_ledger(books, settings, meter, with_detail[NODES]);
 
     books->regions =
         (struct region_options){.board = books->board, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
     books->regions.visit_capacity =
         timeline->samples ? (size_t)timeline->samples : share_of(JOB_VISITS, topology->ranks, MOST_VISITS);
     if (detail) {
-        books->regions.visit_capacity = (size_t)max_i64(timeline->samples, DETAIL_VISITS);
+        books->regions.visit_capacity =
+            (size_t)max_i64(timeline->samples, (int64_t)share_of(JOB_DETAIL_VISITS, with_detail[RANKS], DETAIL_VISITS));
         books->regions.visits_from = timeline->from;
         books->regions.visits_until = timeline->until;
     }
-    int any_detail = detail;
-    if (is_monitor) {
-        MPI_Allreduce(MPI_IN_PLACE, &any_detail, 1, MPI_INT, MPI_LOR, topology->monitors);
+    if (is_monitor)
         books->first_fix = clocks_compare(topology);
-    }
-    if (topology->rank == 0 && timeline->nodes[0] && !any_detail)
+    if (topology->rank == 0 && names_nodes(timeline) && with_detail[NODES] == 0)
         message("PM_MPI_TIMELINE_NODES=%s names no node of this job. It takes host names such as %s, or numbers from 0 "
                 "to %d.",
                 timeline->nodes, topology->host, topology->nodes - 1);

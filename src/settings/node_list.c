@@ -44,8 +44,7 @@ bool node_list_has(const char *list, const char *host, int number)
         for (end = list; *end && (in_brackets || !strchr(SEPARATORS, *end)); end++)
             in_brackets = *end == '[' || (in_brackets && *end != ']');
         const bool numeric = list + strspn(list, DIGITS "-") >= end;
-        if (numeric ? in_ranges(list, end, (unsigned long)number)
-                    : names_host(list, end, host) || names_host(list, end, "all"))
+        if (numeric ? in_ranges(list, end, (unsigned long)number) : names_host(list, end, host))
             return true;
     }
     return false;

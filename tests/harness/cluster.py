@@ -105,11 +105,12 @@ class Cluster:
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("PM_MPI_", "SLURM_"))}
         libraries = set().union(*(machine.libraries for machine in self.machines.values()))
         folders = [install.standin_folder(library) for library in sorted(libraries)]
+        # UCX can't read across user namespaces, and over its TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
         environment.update(
             PM_MPI_SYSFS_ROOT=str(self.nodes / "local"), EMULATED_NODES=str(self.nodes),
             LD_LIBRARY_PATH=":".join(filter(None, [*folders, str(install.LIBDIR), os.environ.get("LD_LIBRARY_PATH")])),
             OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_btl_tcp_if_include="lo",
-            OMPI_MCA_oob_tcp_if_include="lo", UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="^cma")
+            OMPI_MCA_oob_tcp_if_include="lo", UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix")
         # The real ROCm SMI is installed, and would be chosen over a stand-in for its successor.
         if "amd_smi" in libraries and "rocm_smi" not in libraries:
             environment["LD_PRELOAD"] = install.standin_folder("amd_smi") + "/libamd_smi.so"

@@ -9,7 +9,7 @@ from harness.machine import CRAY, File, Machine
 from pytest import approx
 
 ZONE = "class/powercap/intel-rapl:0/"
-RUN = "open marks,10,50 marks,60,50 close"
+RUN = "open marks,10,50 begin,rest marks,60,50 end,rest close"
 
 
 def during_run(cluster, fault, seconds=None, mend=None, **settings):
@@ -66,7 +66,11 @@ def test_a_stalled_cray_controller_is_not_integrated(cluster):
     machine = cluster.add(Machine.named("archer2"))
     job, result = during_run(cluster, lambda: machine.freeze(CRAY))
     assert result.flags == {"stuck", "gap"} and result.attrs["coverage"] < 0.2
-    assert result.energy == approx(cluster.truth(job, result)[10], rel=0.25)
+    truth = cluster.truth(job, result)
+    assert result.energy == approx(truth[10], rel=0.25)
+    report = cluster.json("report")
+    for piece in (report["phases"][0], report["regions"][0]):
+        assert piece["method"] == "unresolved" and piece["energy_high_j"] > 0.6 * truth[-1]
 
 
 def test_garbage_in_an_energy_file_is_bridged_by_power(cluster):

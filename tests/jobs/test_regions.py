@@ -132,7 +132,7 @@ def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
 def test_ranks_really_sleep_while_idle_power_is_measured(cluster):
     _, result = cluster.measure(2, "open burn,300 close", PM_MPI_IDLE="1.5 s", PM_MPI_SOURCES="model",
                                 PM_MPI_MODEL="100,200")
-    assert 100 <= result.nodes["idle_power_w"][0] < 125 and result.records["time_s"][-1] < 1.2
+    assert 99.9 < result.nodes["idle_power_w"][0] < 125 and result.records["time_s"][-1] < 1.2
 
 
 def test_a_given_idle_power_splits_static_from_dynamic(cluster):

@@ -116,7 +116,7 @@ static struct outcome simulate(const struct shape *shape)
     struct outcome outcome = {0};
     struct estimand estimands[MOST_PHASES];
     double marks[MOST_PHASES] = {0}, direct_j = 0, estimated_j = 0;
-    evidence = (struct evidence){updates, stretches, sensors, 0, 0, (size_t)shape->nodes, shape->nodes, 0};
+    evidence = (struct evidence){updates, stretches, sensors, 0, 0, (size_t)shape->nodes, shape->nodes, 0, 0};
     for (int node = 0; node < shape->nodes; node++) {
         const size_t first = evidence.stretch_count;
         sensors[node] = (struct sensor_row){.node = node, .counted = 1, .tick_s = 0.1};

@@ -109,8 +109,7 @@ TEST(timeline_settings)
     assert_true(parse_window("1m-", &from, &until) && from == 60 * SECOND && until == INT64_MAX);
     assert_true(parse_count("20 K", &from) && from == 20000 && !parse_count("1.5", &from) &&
                 !parse_count("1,000", &from));
-    assert_true(node_list_has("login1, NID[001-004,007]", "nid007.cluster", 9) && node_list_has("0,3-5", "x", 4) &&
-                node_list_has("All", "x", 1));
+    assert_true(node_list_has("login1, NID[001-004,007]", "nid007.cluster", 9) && node_list_has("0,3-5", "x", 4));
     assert_false(node_list_has("nid[001-004,007]", "nid005", 7) || node_list_has("nid00", "nid007", 0) ||
                  node_list_has("nid[1", "nid1", 1));
 }
