@@ -308,6 +308,9 @@ void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags)
 
 void tracker_begin(struct tracker *tracker, int64_t time)
 {
+    /* If the counter proves frozen, the power that stands in for it must not include the time before the run. */
+    if (!tracker->counting && tracker->curve.end > 0 && tracker->unpublished_j > 0 && power_can_stand_in(tracker))
+        publish_power(tracker, 0);
     const struct point *last = curve_last(&tracker->curve);
     tracker->untold_faults = 0;
     tracker->tally.from = time;

@@ -170,8 +170,16 @@ static struct shape loop_of(double first_ms, double second_ms, double third_ms, 
     return (struct shape){seconds, 0.1, 0.03, 3, 1, {first_ms, second_ms, third_ms}, {520, 260, 400}, .ragged = false};
 }
 
+/* Hundreds of runs take minutes under a sanitizer, and find nothing that a dozen don't. */
+static void skip_if_quick(void)
+{
+    if (getenv("QUICK_UNITS"))
+        skip();
+}
+
 TEST(phases_shorter_than_the_tick)
 {
+    skip_if_quick();
     assert_true(typical_error("50, 12, 25 ms", loop_of(50, 12, 25, 30)) < 0.05);
     assert_true(typical_error("50, 12, 25 ms", loop_of(50, 12, 25, 300)) < 0.01);
     assert_true(typical_error("7, 3, 11 ms", loop_of(7, 3, 11, 300)) < 0.03);
@@ -179,6 +187,7 @@ TEST(phases_shorter_than_the_tick)
 
 TEST(awkward_meters_and_loops)
 {
+    skip_if_quick();
     struct shape shape = loop_of(50, 12, 25, 300);
     shape.ragged = true;
     shape.delay_s = 0.07;
@@ -241,8 +250,22 @@ static struct shape random_shape(void)
     return shape;
 }
 
+TEST(every_estimate_is_inside_its_interval)
+{
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        random_state = seed;
+        const struct shape shape = random_shape();
+        const struct outcome outcome = simulate(&shape);
+        for (const struct estimate *estimate = outcome.estimates; estimate < outcome.estimates + shape.phases;
+             estimate++)
+            assert_true(estimate->low_j >= 0 && estimate->low_j <= estimate->energy_j[FIGURE_TOTAL] &&
+                        estimate->energy_j[FIGURE_TOTAL] < estimate->high_j);
+    }
+}
+
 TEST(intervals_are_honest)
 {
+    skip_if_quick();
     int intervals = 0, held = 0, resolved = 0, resolved_held = 0;
     for (uint64_t seed = 0; seed < 300; seed++) {
         random_state = 1000 + seed;
@@ -269,4 +292,5 @@ TEST(intervals_are_honest)
 
 RUN_TESTS(cmocka_unit_test(phases_shorter_than_the_tick), cmocka_unit_test(awkward_meters_and_loops),
           cmocka_unit_test(long_phases_keep_their_direct_figures),
-          cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart), cmocka_unit_test(intervals_are_honest))
+          cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
+          cmocka_unit_test(every_estimate_is_inside_its_interval), cmocka_unit_test(intervals_are_honest))

@@ -114,6 +114,19 @@ TEST(a_frozen_or_crawling_counter_gives_way_to_power)
     }
 }
 
+TEST(power_before_the_run_does_not_stand_in_for_a_frozen_counter)
+{
+    begin(&card, 42, 600);
+    tracker.tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
+    count(42, 600);
+    count(42, 600);
+    count(42, 100);
+    tracker_begin(&tracker, now);
+    for (int i = 0; i < 20; i++)
+        count(42, 100);
+    assert_near(total(), 200, 0.2);
+}
+
 TEST(a_counter_that_comes_back_is_not_counted_twice)
 {
     for (uint64_t lost = 0; lost <= 30; lost += 30) {
@@ -216,6 +229,7 @@ RUN_TESTS(cmocka_unit_test(one_wrap), cmocka_unit_test(half_an_hour_between_two_
           cmocka_unit_test(a_reset_is_not_taken_for_a_wrap),
           cmocka_unit_test(wraps_during_a_long_outage_are_not_guessed),
           cmocka_unit_test(a_frozen_or_crawling_counter_gives_way_to_power),
+          cmocka_unit_test(power_before_the_run_does_not_stand_in_for_a_frozen_counter),
           cmocka_unit_test(a_counter_that_comes_back_is_not_counted_twice),
           cmocka_unit_test(a_counter_that_never_moves_is_unmeasured),
           cmocka_unit_test(a_dead_controllers_last_power_is_no_measurement),
