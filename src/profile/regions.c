@@ -63,7 +63,7 @@ static int check_text(const char *text, size_t size, const char *name)
 
 static int check_name(const char *name)
 {
-    return text_is_blank(name) ? offend(OFFENCE_NO_NAME, "", "") : check_text(name, REGION_NAME_SIZE, name);
+    return !name || text_is_blank(name) ? offend(OFFENCE_NO_NAME, "", "") : check_text(name, REGION_NAME_SIZE, name);
 }
 
 /* Tells the node's ledger that the thread was in `left` until now, and is in `entered` from now. */
