@@ -178,17 +178,17 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
     struct curve *curve = &tracker->curve;
     /* A point at the very time of a mark still ends that mark's segment. */
     span->flags_before |= curve_release(curve, span->from - 1) & telling_flags(tracker, figures);
-    const struct point none = {.reported = NAN}, *latest = curve->end > 0 ? &curve->points[curve->first] : &none;
-    const struct point *next = curve->first + 1 < curve->end ? latest + 1 : NULL;
+    const double latest = curve->end > 0 ? curve->points[curve->first].reported : NAN;
+    const struct point *next = curve->first + 1 < curve->end ? &curve->points[curve->first + 1] : NULL;
     if (next) {
         span->until = min_i64(span->until, next->time + 1);
         span->flags |= next->flags & telling_flags(tracker, figures);
     }
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
-        add_gauge(&span->gauges, sums, tracker->sensor, latest->reported);
+        add_gauge(&span->gauges, sums, tracker->sensor, latest);
         return;
     }
-    add_gauge(&span->gauges, sums, tracker->sensor, (next ? next : latest)->reported);
+    add_gauge(&span->gauges, sums, tracker->sensor, next ? next->reported : latest);
     if (figures && !next)
         span->until = span->from + 1;
     if (figures)
