@@ -22,7 +22,9 @@ AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([fesetenv], [m])
+AC_SEARCH_LIBS([timer_create], [rt])
 AC_CHECK_FUNC([MPI_Iallreduce], [], [AC_MSG_ERROR([$CC does not link MPI 3 programs. See config.log.])])
+PM_NAME_MPI_LIBRARIES
 
 PM_FIND_LIBRARY([HDF5], [hdf5], [hdf5.h], [H5open()], [-lhdf5], [hdf5-serial hdf5], [$HDF5_DIR $HDF5_ROOT $EBROOTHDF5])
 test "$HDF5_FOUND" = yes ||
@@ -30,6 +32,7 @@ test "$HDF5_FOUND" = yes ||
 PM_FIND_LIBRARY([JANSSON], [jansson], [jansson.h], [json_object_update_new(0, 0)], [-ljansson], [jansson])
 PM_FIND_LIBRARY([LAPACKE], [lapacke], [lapacke.h], [LAPACKE_dposv(0, 0, 0, 0, 0, 0, 0, 0)], [-llapacke], [lapacke openblas])
 PM_FIND_LIBRARY([PAPI], [papi], [papi.h], [PAPI_is_initialized()], [-lpapi], [papi], [$PAPI_DIR $PAPI_ROOT $EBROOTPAPI])
+PM_FIND_LIBRARY([LIBDW], [libdw], [elfutils/libdwfl.h], [dwfl_begin(0); elf_version(0)], [-ldw -lelf], [])
 PM_FIND_LIBRARY([CMOCKA], [cmocka], [cmocka_pbc.h], [], [-lcmocka], [cmocka])
 
 # The system's Python is the one that has the distribution's packages.
@@ -58,6 +61,7 @@ pm_mpi $PACKAGE_VERSION, to be installed in $prefix
   HDF5                        $HDF5_LIBS
   pm-mpi command (Jansson)    $JANSSON_FOUND
   phase fit (LAPACKE)         $LAPACKE_FOUND
+  names of functions (libdw)  $LIBDW_FOUND
   PAPI counters               $PAPI_FOUND
   unit tests (cmocka)         $CMOCKA_FOUND
   job tests (pytest, h5py)    ${PYTHON:-no}

@@ -1,4 +1,4 @@
-EXTRA_DIST += bench/marks.c bench/measure.h bench/regions.c bench/run.py
+EXTRA_DIST += bench/calls.c bench/marks.c bench/measure.h bench/regions.c bench/run.py
 
 # BENCH=marks runs one of them.
 .PHONY: bench

@@ -1,10 +1,14 @@
 """Speed and memory, as ratios from one run. The method is in docs/performance.md."""
 import contextlib
 import json
+import math
+import re
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Union
 
 from harness import install
@@ -14,6 +18,7 @@ from harness.machine import Machine
 Layout = Union[int, dict[str, int]]
 TWO_NODES = {"nid001": 1, "nid002": 1}
 REPEATS = 3
+LAUNCH = [install.COMMAND, "run"]
 
 
 @contextlib.contextmanager
@@ -24,16 +29,20 @@ def cluster_of(machine: str, layout: Layout = 2, more: str = "") -> Iterator[Any
         yield cluster
 
 
-def medians(cluster: Any, layout: Layout, program: str, *variants: list[Any], **settings: str) -> list[dict[str, Any]]:
-    """Runs the variants in turn, so that a drift of the machine touches all alike."""
-    results: list[list[dict[str, Any]]] = [[] for _ in variants]
+def compare(cluster: Any, layout: Layout, *commands: list[Any], **settings: str) -> list[dict[str, Any]]:
+    """Runs the commands in turn, so that a drift of the machine touches all alike."""
+    results: list[list[dict[str, Any]]] = [[] for _ in commands]
     for _ in range(REPEATS):
-        for runs, arguments in zip(results, variants):
-            job = cluster.start(layout, install.build(program), *arguments, PM_MPI_QUIET=1, **settings)
+        for runs, command in zip(results, commands):
+            job = cluster.start(layout, *command, PM_MPI_QUIET=1, **settings)
             runs.append(json.loads(job.finish(timeout=600).stdout))
             for file in cluster.folder.iterdir():
                 file.unlink()
     return [{key: statistics.median_low(run[key] for run in runs) for key in runs[0]} for runs in results]
+
+
+def medians(cluster: Any, layout: Layout, program: str, *variants: list[Any], **settings: str) -> list[dict[str, Any]]:
+    return compare(cluster, layout, *([install.build(program), *arguments] for arguments in variants), **settings)
 
 
 def show(what: str, figure: str, target: str = "") -> None:
@@ -91,8 +100,34 @@ def sampler() -> None:
                  f"target under {target}")
 
 
+def wrapped_calls() -> None:
+    program = install.build("bench/calls.c", linked=False)
+    with cluster_of("archer2") as cluster:
+        plain, few, many = compare(cluster, 1, [program, 10**7], [*LAUNCH, program, 10**7],
+                                   [*LAUNCH, "--functions", program, 2 * 10**8])
+    show("wrapped MPI call", f"{(few['call_s'] - plain['call_s']) * 1e9:.0f} ns more", "target under 150")
+    show("peak memory over no launcher: 10^7 calls; 2*10^8, sampled",
+         ", ".join(f"{(run['peak_kb'] - plain['peak_kb']) / 1024:.1f} MB" for run in (few, many)))
+
+
+def lammps() -> None:
+    """The whole job, from mpirun's start to its end. Its noise is one-sided, so the fastest of each is taken."""
+    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+    fastest = [math.inf] * 3
+    with cluster_of("archer2") as cluster:
+        (cluster.folder / "in.melt").write_text(re.sub(r"(?m)^run.*", "run 50000", melt))
+        for _ in range(REPEATS):
+            for i, before in enumerate([[], LAUNCH, [*LAUNCH, "--functions"]]):
+                start = time.monotonic()
+                cluster.start(2, *before, "lmp", "-in", "in.melt", "-log", "none").finish(timeout=600)
+                fastest[i] = min(fastest[i], time.monotonic() - start)
+    for name, seconds, target in (("launcher", fastest[1], "1%"), ("--functions", fastest[2], "3%")):
+        show(f"LAMMPS melt, {name}", f"{seconds / fastest[0] - 1:+.2%} of {fastest[0]:.1f} s", f"target under {target}")
+
+
 BENCHMARKS: dict[str, Callable[[], None]] = {
-    benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler)}
+    benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler, wrapped_calls,
+                                                    lammps)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

@@ -41,6 +41,14 @@ test -n "$pm_fc" || test "$enable_fortran" != yes ||
 FC=${pm_fc:-no}
 ])
 
+# PM_NAME_MPI_LIBRARIES
+# The preload loads the library only into a program that has the same MPI.
+AC_DEFUN([PM_NAME_MPI_LIBRARIES], [
+AC_LINK_IFELSE([AC_LANG_PROGRAM([@%:@include <mpi.h>], [return PMPI_Init(0, 0);])],
+               [pm_mpi_libraries=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/^ *NEEDED *\(.*mpi.*\)/\1/p' | xargs`])
+AC_DEFINE_UNQUOTED([MPI_LIBRARIES], ["$pm_mpi_libraries"], [The shared libraries of the MPI.])
+])
+
 # PM_TRY_LIBRARY(PREFIX, HEADER, CALL, CFLAGS, LIBS)
 # Unless PREFIX_FOUND is yes already, sets it, PREFIX_CFLAGS and PREFIX_LIBS if the call links with these flags.
 AC_DEFUN([PM_TRY_LIBRARY], [

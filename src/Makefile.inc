@@ -1,6 +1,6 @@
 base_sources = \
-	src/base/clock.h src/base/common.h src/base/message.c src/base/message.h src/base/text.c src/base/text.h \
-	src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h
+	src/base/clock.h src/base/code.c src/base/code.h src/base/common.h src/base/message.c src/base/message.h \
+	src/base/text.c src/base/text.h src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h
 settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/counter_list.c src/settings/counter_list.h \
 	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
@@ -18,11 +18,12 @@ meter_sources = \
 	src/meter/meter.h src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h \
 	src/meter/tracker.c src/meter/tracker.h
 profile_sources = \
-	src/profile/board.c src/profile/board.h src/profile/lane.h src/profile/regions.c src/profile/regions.h \
-	src/profile/visits.c src/profile/visits.h
+	src/profile/board.c src/profile/board.h src/profile/bridge.h src/profile/lane.h src/profile/launch.c \
+	src/profile/launch.h src/profile/regions.c src/profile/regions.h src/profile/samples.h src/profile/shared.c \
+	src/profile/shared.h src/profile/visits.c src/profile/visits.h
 ledger_sources = \
-	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/track.c \
-	src/ledger/track.h src/ledger/windows.c src/ledger/windows.h
+	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/sites.c \
+	src/ledger/sites.h src/ledger/track.c src/ledger/track.h src/ledger/windows.c src/ledger/windows.h
 choice_sources = \
 	src/choice/choose.c src/choice/profile.h src/choice/read.c
 store_sources = \
@@ -35,22 +36,31 @@ job_sources = \
 	src/job/ledger_tables.c src/job/ledger_tables.h src/job/marklog.h src/job/monitor.c src/job/monitor.h \
 	src/job/phase_log.c src/job/phase_log.h src/job/provenance.c src/job/provenance.h src/job/region_sums.c \
 	src/job/region_sums.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
-	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/stream.c src/job/stream.h src/job/summary.c \
-	src/job/summary.h src/job/topology.c src/job/topology.h
+	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/site_sums.c src/job/site_sums.h src/job/stream.c \
+	src/job/stream.h src/job/summary.c src/job/summary.h src/job/timed.c src/job/timed.h src/job/topology.c \
+	src/job/topology.h
 api_sources = \
-	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/misuse.c src/api/misuse.h src/api/profiles.c \
-	src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c
+	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/launched.c src/api/misuse.c src/api/misuse.h \
+	src/api/profiles.c src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c
 analysis_sources = \
 	src/analysis/estimate.c src/analysis/estimate.h src/analysis/evidence.c src/analysis/evidence.h \
-	src/analysis/fit.c src/analysis/fit.h src/analysis/meters.c src/analysis/meters.h src/analysis/phases.c \
-	src/analysis/phases.h src/analysis/presence.c src/analysis/presence.h src/analysis/regions.c \
-	src/analysis/regions.h src/analysis/regression.c src/analysis/regression.h src/analysis/result.c \
-	src/analysis/result.h
+	src/analysis/fit.c src/analysis/fit.h src/analysis/functions.c src/analysis/functions.h src/analysis/meters.c \
+	src/analysis/meters.h src/analysis/phases.c src/analysis/phases.h src/analysis/presence.c \
+	src/analysis/presence.h src/analysis/regions.c src/analysis/regions.h src/analysis/regression.c \
+	src/analysis/regression.h src/analysis/result.c src/analysis/result.h src/analysis/symbol_names.c \
+	src/analysis/symbols.c src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/export.c src/cli/export.h src/cli/export_epeec.c src/cli/grid.c \
 	src/cli/grid.h src/cli/json.c src/cli/json.h src/cli/main.c src/cli/printable.c src/cli/printable.h \
-	src/cli/report.c src/cli/report.h src/cli/report_json.c src/cli/report_sections.c src/cli/report_sections.h \
-	src/cli/report_text.c src/cli/sensors.c src/cli/survey.c src/cli/survey.h
+	src/cli/program.c src/cli/program.h src/cli/report.c src/cli/report.h src/cli/report_json.c \
+	src/cli/report_sections.c src/cli/report_sections.h src/cli/report_text.c src/cli/run.c src/cli/sensors.c \
+	src/cli/solo.c src/cli/solo.h src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h
+
+preload_sources = \
+	src/preload/instructions.c src/preload/instructions.h src/preload/lookup.c src/preload/lookup.h \
+	src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \
+	src/preload/run_calls.c src/preload/threads.c src/preload/threads.h src/preload/wrapper.h \
+	src/preload/wrappers.c
 
 # Everything that knows nothing of MPI.
 noinst_LTLIBRARIES = libnode.la
@@ -64,6 +74,13 @@ lib_LTLIBRARIES = libpmmpi.la
 libpmmpi_la_SOURCES = $(job_sources) $(api_sources)
 libpmmpi_la_LIBADD = libnode.la
 libpmmpi_la_LINK = $(LINK) -rpath $(libdir) -version-info 7:0:0 -Wl,-z,nodelete
+
+# It goes into any program, so it links neither MPI, which the compiler wrapper offers, nor HDF5.
+lib_LTLIBRARIES += libpmmpi_preload.la
+libpmmpi_preload_la_SOURCES = $(preload_sources) src/preload/calls.def $(base_sources) $(profile_sources) \
+	src/settings/batch.c
+libpmmpi_preload_la_CPPFLAGS = $(libnode_la_CPPFLAGS) -DLIBRARY_NAME='"libpmmpi.so.7"'
+libpmmpi_preload_la_LINK = $(LINK) -rpath $(libdir) -shared -avoid-version -Wl,--as-needed
 
 # In the installed archive too, only public names are global, so none can clash with an application's.
 install-exec-hook:
@@ -79,14 +96,14 @@ uninstall-hook:
 
 noinst_LTLIBRARIES += libanalysis.la
 libanalysis_la_SOURCES = $(analysis_sources)
-libanalysis_la_LIBADD = $(LAPACKE_LIBS)
+libanalysis_la_LIBADD = $(LAPACKE_LIBS) $(LIBDW_LIBS)
 libanalysis_la_CPPFLAGS = $(libnode_la_CPPFLAGS)
 
 if HAVE_JANSSON
 # The compiler wrapper offers its MPI to every program, and this one must run without it.
 bin_PROGRAMS += pm-mpi
-pm_mpi_SOURCES = $(cli_sources)
-pm_mpi_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
+pm_mpi_SOURCES = $(cli_sources) $(job_sources) src/solo/mpi.h
+pm_mpi_CPPFLAGS = -I$(srcdir)/src/solo $(libnode_la_CPPFLAGS) -DLIBDIR='"$(libdir)"'
 pm_mpi_LDFLAGS = -Wl,--as-needed
 pm_mpi_LDADD = libanalysis.la libnode.la $(JANSSON_LIBS)
 endif

@@ -1,11 +1,13 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
-	tests/unit/test_tracker tests/unit/test_ledger
+	tests/unit/test_tracker tests/unit/test_ledger tests/unit/test_functions
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif
 endif
 LDADD = libanalysis.la libnode.la $(CMOCKA_LIBS)
+tests_unit_test_functions_SOURCES = tests/unit/test_functions.c src/preload/mappings.c
+tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 
 .PHONY: check-units
 check-units: $(check_PROGRAMS)

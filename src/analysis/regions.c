@@ -112,6 +112,15 @@ void regions_free(struct regions *regions)
     free(regions->by_energy);
 }
 
+struct estimate regions_waiting(const struct regions *regions)
+{
+    struct estimate sum = nothing;
+    for (const struct region *region = regions->list; region < regions->list + regions->count; region++)
+        if (region_is_wait(region))
+            add_estimate(&sum, &region->exclusive);
+    return sum;
+}
+
 double regions_correction(const struct regions *regions, const struct region_meter_row *meter)
 {
     const struct region *region = &regions->list[meter->region];

@@ -4,6 +4,8 @@
 
 #include "analysis/estimate.h"
 
+#include <string.h>
+
 struct region {
     const struct region_row *row;
     struct estimate inclusive, exclusive;
@@ -22,6 +24,15 @@ struct regions {
 /* The tables are loaded. False if they are inconsistent, or memory runs out. */
 bool regions_estimate(struct regions *regions, const struct evidence *evidence);
 void regions_free(struct regions *regions);
+
+/* Blocking MPI calls, which the launcher makes regions of. */
+static inline bool region_is_wait(const struct region *region)
+{
+    return strncmp(region->row->name, "MPI_", 4) == 0;
+}
+
+/* Their sum, which is NaN if there are none. */
+struct estimate regions_waiting(const struct regions *regions);
 
 /* How much the fit changed a region's inclusive energy in the domain of one of its meters. */
 double regions_correction(const struct regions *regions, const struct region_meter_row *meter);

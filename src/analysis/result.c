@@ -91,7 +91,8 @@ struct result *result_load(const char *path, char *problem, size_t size)
         result->events = reader_load(reader, &events_table, &result->event_count);
     }
     if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
-        estimate(result, reader)) {
+        estimate(result, reader) && functions_load(&result->functions, reader)) {
+        functions_complete(&result->functions, &result->last);
         result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
         meters_group(&result->meters, result->sensors, result->sensor_count);
@@ -109,6 +110,7 @@ void result_free(struct result *result)
     if (!result)
         return;
     regions_free(&result->regions);
+    functions_free(&result->functions);
     free(result->nodes);
     free(result->sensors);
     free(result->events);

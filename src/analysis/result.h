@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_RESULT_H
 #define ANALYSIS_RESULT_H
 
+#include "analysis/functions.h"
 #include "analysis/meters.h"
 #include "analysis/phases.h"
 #include "analysis/regions.h"
@@ -20,6 +21,7 @@ struct result {
     double idle_power_w;  /* of the job; NaN unless every measured node has one */
     double meter_delay_s;
     struct regions regions;
+    struct functions functions;
     struct phases phases;
     struct meter_groups meters;
 };

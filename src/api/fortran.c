@@ -37,7 +37,7 @@ PUBLIC int pm_mpi_fortran_open(const char *path, int length)
 
 PUBLIC int pm_mpi_fortran_open_comm(int comm, const char *path, int length)
 {
-    return pm_mpi_open_comm(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, to_path(path, length).text);
+    return pm_mpi_open_comm(mpi_is_running() ? PMPI_Comm_f2c(comm) : MPI_COMM_NULL, to_path(path, length).text);
 }
 
 PUBLIC int pm_mpi_fortran_pat_open(const char *path, int length)

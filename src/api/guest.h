@@ -3,10 +3,10 @@
 #ifndef API_GUEST_H
 #define API_GUEST_H
 
+#include "base/common.h"
+
 #include <errno.h>
 #include <fenv.h>
-
-#define PUBLIC __attribute__((visibility("default")))
 
 struct guest {
     int error;

@@ -18,14 +18,16 @@ static const struct {
     [MISUSE_AFTER_CLOSE] = {PM_MPI_NOT_INITIALISED, "after the run was closed, and did nothing"},
     [MISUSE_SECOND_OPEN] = {PM_MPI_ALREADY_OPEN, "while a run is open. That run goes on; close it to start another"},
     [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
+    [MISUSE_PART_OF_LAUNCH] =
+        {PM_MPI_ALREADY_OPEN, "on part of a job that pm-mpi run measures whole. That run goes on, without these marks"},
     [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
 };
 
 bool mpi_is_running(void)
 {
     int initialised = 0, finalised = 0;
-    MPI_Initialized(&initialised);
-    MPI_Finalized(&finalised);
+    PMPI_Initialized(&initialised);
+    PMPI_Finalized(&finalised);
     return initialised && !finalised;
 }
 
@@ -34,7 +36,7 @@ static bool is_first_rank(void)
     int rank = 0;
     if (!mpi_is_running())
         return batch_is_first_process();
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return rank == 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef API_SESSION_H
 #define API_SESSION_H
 
+#include "profile/bridge.h"
 #include "settings/settings.h"
 
 #include <mpi.h>
@@ -16,5 +17,18 @@ int session_reset(bool initial_sync, const char *call);
 int session_refuse_region(const char *call);
 
 int session_close(const char *call);
+
+/* The rest is for the run that libpmmpi_preload.so opens. It gives way if the program opens one on all its ranks. */
+void session_use_preload(const struct preload *preload);
+
+/* Collective. Returns whether a run is open. */
+bool session_launch(void);
+
+/* Any thread that may call MPI may call these. They do nothing in a run of the program's own. */
+void session_tick(void);
+void session_control(int level);
+
+/* Collective. Closes whatever run is open. */
+void session_finish(void);
 
 #endif

@@ -11,7 +11,7 @@
 
 static inline int64_t clock_read(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
 }

@@ -38,6 +38,11 @@ struct shown show_watts(double watts)
     return show_metric(watts, "W");
 }
 
+struct shown show_count(double count)
+{
+    return show_metric(count, "");
+}
+
 struct shown show_seconds(double seconds)
 {
     if (seconds >= 3600)

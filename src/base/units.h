@@ -10,6 +10,7 @@ struct shown {
 struct shown show_joules(double joules);
 struct shown show_watts(double watts);
 struct shown show_seconds(double seconds);
+struct shown show_count(double count);
 
 struct shown show_percent(double share);
 

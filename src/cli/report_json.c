@@ -76,6 +76,30 @@ static void set_regions(json_t *report, const struct regions *regions)
                                                                  regions->outside_static_j));
 }
 
+static json_t *waiting_json(const struct result *result)
+{
+    const struct estimate waiting = regions_waiting(&result->regions);
+    const double joules = waiting.energy_j[FIGURE_TOTAL];
+    return isnan(joules) ? json_null()
+                         : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
+                                     json_measured(waiting.low_j), "energy_high_j", json_measured(waiting.high_j),
+                                     "share", json_measured(joules / result_joules(result)));
+}
+
+static json_t *functions_json(const struct result *result)
+{
+    json_t *list = json_array();
+    for (const struct function_row *row = result->functions.rows;
+         row < result->functions.rows + result->functions.count; row++) {
+        json_t *object = json_row(&functions_table, row);
+        json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
+        json_object_set_new(object, "energy_share",
+                            json_measured(row->use.energy_j[FIGURE_TOTAL] / result_joules(result)));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
 static json_t *nodes_json(const struct result *result)
 {
     json_t *list = json_array();
@@ -134,7 +158,8 @@ json_t *report_json(const struct result *result, const char *path)
     json_object_set_new(report, "after_last_mark", with_phase(json_object(), result, &result->phases.after_last_mark));
     json_object_set_new(report, "meter_delay_s", json_measured(result->meter_delay_s));
     set_regions(report, &result->regions);
-    json_object_set_new(report, "functions", json_array());
+    json_object_set_new(report, "waiting", waiting_json(result));
+    json_object_set_new(report, "functions", functions_json(result));
     json_object_set_new(report, "per_node", nodes_json(result));
     json_object_set_new(report, "meters", meters_json(&result->meters));
     json_object_set_new(report, "events", events_json(result));

@@ -170,3 +170,25 @@ void print_regions(const struct result *result, bool all)
     print_section(result, "Regions by part and node", &parts);
     print_section(result, "Regions where two meters see one part, read directly off each", &meters);
 }
+
+void print_functions(const struct result *result, bool all)
+{
+    const struct functions *functions = &result->functions;
+    struct grid grid;
+    grid_start(&grid, "energy\tshare\ttime\tshare\tmean power\tCPU\tmemory\tGPU\tinstructions\t<in\t<function");
+    for (size_t i = 0; i < functions->count && (all || i < SHORT_LIST); i++) {
+        const struct code_use *use = &functions->rows[i].use;
+        const double *joules = use->energy_j;
+        grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[FIGURE_TOTAL]).text,
+                 show_percent(joules[FIGURE_TOTAL] / result_joules(result)).text, show_seconds(use->time_s).text,
+                 show_percent(use->time_s / result->last.time_s).text,
+                 show_watts(joules[FIGURE_TOTAL] / use->time_s).text, show_joules(joules[FIGURE_CPU]).text,
+                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text,
+                 show_count(use->instructions).text, functions->rows[i].module, functions->rows[i].name);
+    }
+    print_section(result, "Functions, without those that they call", &grid);
+    if (!all && functions->count > SHORT_LIST)
+        printf("  (--all lists %zu more)\n", functions->count - SHORT_LIST);
+    if (functions->unnamed[0])
+        printf("  Some are shown by library: %s.\n", functions->unnamed);
+}

@@ -12,5 +12,6 @@ void print_section(const struct result *result, const char *title, struct grid *
 
 void print_phases(const struct result *result, bool all);
 void print_regions(const struct result *result, bool all);
+void print_functions(const struct result *result, bool all);
 
 #endif

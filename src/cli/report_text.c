@@ -176,6 +176,7 @@ void report_text(const struct result *result, const char *path, bool all)
     print_parts(result);
     print_phases(result, all);
     print_regions(result, all);
+    print_functions(result, all);
     print_nodes(result, all);
     print_meters(result);
     print_events(result, all);

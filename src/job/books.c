@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "job/ledger_tables.h"
+#include "job/site_sums.h"
 #include "job/stream.h"
 #include "settings/node_list.h"
 
@@ -39,11 +40,14 @@ static size_t share_of(int64_t budget, int64_t holders, int64_t most)
 }
 
 static struct ledger *create_ledger(const struct books *books, const struct settings *settings, struct meter *meter,
-                                    int64_t detail_nodes)
+                                    int64_t detail_nodes, bool keeps_seconds)
 {
     const struct topology *topology = books->topology;
     const struct timeline_options *timeline = &settings->timeline;
-    struct ledger_options options = {.interval = settings->sources.interval, .ranks = topology->node_ranks};
+    struct ledger_options options = {.interval = settings->sources.interval,
+                                     .ranks = topology->node_ranks,
+                                     .keeps_seconds = keeps_seconds,
+                                     .keeps_sites = settings->functions};
     options.samples = timeline->samples
                           ? (size_t)(timeline->samples + timeline->samples % 2)
                           : share_of(JOB_SAMPLES, topology->nodes * (int64_t)meter_sensor_count(meter), MOST_SAMPLES);
@@ -60,20 +64,21 @@ static struct ledger *create_ledger(const struct books *books, const struct sett
 }
 
 bool books_open(struct books *books, const struct topology *topology, const struct settings *settings,
-                struct meter *meter)
+                struct meter *meter, bool keeps_seconds)
 {
     const struct timeline_options *timeline = &settings->timeline;
     const bool is_monitor = topology_is_monitor(topology), detail = keeps_detail(topology, timeline);
     enum { NODES, RANKS, KINDS };
     int64_t with_detail[KINDS] = {detail && is_monitor, detail};
-    MPI_Allreduce(MPI_IN_PLACE, with_detail, KINDS, MPI_INT64_T, MPI_SUM, topology->all);
-    struct board_address address;
-    *books = (struct books){.topology = topology, .board = is_monitor ? board_create(&address) : NULL};
-    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, topology->node);
+    PMPI_Allreduce(MPI_IN_PLACE, with_detail, KINDS, MPI_INT64_T, MPI_SUM, topology->all);
+    *books = (struct books){.topology = topology};
+    if (is_monitor)
+        books->board = board_create(&books->address);
+    PMPI_Bcast(&books->address, sizeof books->address, MPI_BYTE, 0, topology->node);
     if (!is_monitor)
-        books->board = board_attach(&address);
+        books->board = board_attach(&books->address);
     if (is_monitor && books->board && meter)
-        books->ledger = create_ledger(books, settings, meter, with_detail[NODES]);
+        books->ledger = create_ledger(books, settings, meter, with_detail[NODES], keeps_seconds);
 
     books->regions =
         (struct region_options){.board = books->board, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
@@ -97,19 +102,24 @@ bool books_open(struct books *books, const struct topology *topology, const stru
 void books_close(struct books *books)
 {
     ledger_destroy(books->ledger);
-    board_detach(books->board, books->used_regions);
+    board_detach(books->board, books->used_regions || books->sampler);
 }
 
-void books_begin(struct books *books, int64_t time)
+void books_begin(struct books *books, int64_t time, const struct function_sampler *sampler)
 {
     if (books->ledger)
         ledger_begin(books->ledger, time);
     books->regions.begin = time;
     regions_start(&books->regions);
+    books->sampler = sampler;
+    if (sampler)
+        sampler->start(books->board);
 }
 
 void books_stop(struct books *books)
 {
+    if (books->sampler)
+        books->sampler->stop();
     books->used_regions = regions_stop(clock_now() - books->regions.begin);
 }
 
@@ -118,10 +128,10 @@ void books_stop(struct books *books)
 static bool report_offences(const struct books *books)
 {
     const struct topology *topology = books->topology;
-    int first[OFFENCE_COUNT + 1] = {[OFFENCE_COUNT] = !books->used_regions};
+    int first[OFFENCE_COUNT + 1] = {[OFFENCE_COUNT] = !books->used_regions && books->board->lane_count == 0};
     for (int offence = 0; offence < OFFENCE_COUNT; offence++)
         first[offence] = regions_offence((enum offence)offence) ? topology->rank : INT_MAX;
-    MPI_Allreduce(MPI_IN_PLACE, first, OFFENCE_COUNT + 1, MPI_INT, MPI_MIN, topology->all);
+    PMPI_Allreduce(MPI_IN_PLACE, first, OFFENCE_COUNT + 1, MPI_INT, MPI_MIN, topology->all);
     for (int offence = 0; offence < OFFENCE_COUNT; offence++)
         if (first[offence] == topology->rank)
             message("on rank %d, %s. The totals are still right.", topology->rank,
@@ -158,16 +168,14 @@ static void write_visits(const struct books *books, const struct region_sums *su
     stream_end(&stream);
 }
 
-void books_write(struct books *books, int64_t end, const struct phase_log *phases, struct writer *writer)
+void books_write(struct books *books, const struct phase_log *phases, struct writer *writer)
 {
     const struct topology *topology = books->topology;
     struct region_sums sums = {0};
-    if (books->ledger) {
-        ledger_finish(books->ledger, end);
+    if (books->ledger)
         books->clock = clocks_map(topology, books->first_fix, clocks_compare(topology), books->ledger->begin);
-    }
     if (report_offences(books)) {
-        MPI_Bcast(&books->clock, sizeof books->clock, MPI_BYTE, 0, topology->node);
+        PMPI_Bcast(&books->clock, sizeof books->clock, MPI_BYTE, 0, topology->node);
         region_sums_collect(&sums, topology, books->board, books->ledger);
         if (topology->rank == 0)
             region_sums_write(&sums, writer);
@@ -175,5 +183,7 @@ void books_write(struct books *books, int64_t end, const struct phase_log *phase
     }
     if (books->ledger)
         ledger_tables_write(&(struct ledger_tables){topology, books->ledger, &books->clock, phases, &sums, writer});
+    if (books->ledger && books->ledger->options.keeps_sites)
+        site_sums_write(topology, books->ledger, writer);
     region_sums_destroy(&sums);
 }

@@ -5,6 +5,7 @@
 #include "job/clocks.h"
 #include "job/phase_log.h"
 #include "ledger/ledger.h"
+#include "profile/bridge.h"
 #include "profile/regions.h"
 #include "settings/settings.h"
 #include "store/writer.h"
@@ -13,6 +14,8 @@ struct books {
     const struct topology *topology;
     struct board *board;
     struct ledger *ledger; /* on monitors */
+    struct shared_address address;
+    const struct function_sampler *sampler; /* NULL unless this process is sampled */
     struct region_options regions;
     struct clock_fix first_fix;
     struct clock_map clock; /* known once they are written */
@@ -21,16 +24,16 @@ struct books {
 
 /* Collective over the node. Monitors give their meter. False if out of memory; they must be closed all the same. */
 bool books_open(struct books *books, const struct topology *topology, const struct settings *settings,
-                struct meter *meter);
+                struct meter *meter, bool keeps_seconds);
 void books_close(struct books *books);
 
 /* The time is the node's. */
-void books_begin(struct books *books, int64_t time);
+void books_begin(struct books *books, int64_t time, const struct function_sampler *sampler);
 
 /* The calling rank is done. */
 void books_stop(struct books *books);
 
-/* Collective, after the meters have ended. The log and the writer are those of monitors and of rank 0. */
-void books_write(struct books *books, int64_t end, const struct phase_log *phases, struct writer *writer);
+/* Collective, after the ledgers have finished. The log and the writer are those of monitors and of rank 0. */
+void books_write(struct books *books, const struct phase_log *phases, struct writer *writer);
 
 #endif

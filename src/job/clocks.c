@@ -8,9 +8,9 @@ enum { ROUND_TRIPS = 6, TAG = 1 };
 static void tell_time(MPI_Comm monitors, int child, int64_t offset)
 {
     for (int i = 0; i < ROUND_TRIPS; i++) {
-        MPI_Recv(NULL, 0, MPI_BYTE, child, TAG, monitors, MPI_STATUS_IGNORE);
+        PMPI_Recv(NULL, 0, MPI_BYTE, child, TAG, monitors, MPI_STATUS_IGNORE);
         int64_t time = clock_now() + offset;
-        MPI_Send(&time, 1, MPI_INT64_T, child, TAG, monitors);
+        PMPI_Send(&time, 1, MPI_INT64_T, child, TAG, monitors);
     }
 }
 
@@ -19,7 +19,7 @@ static int64_t ask_time(MPI_Comm monitors, int parent)
     int64_t offset = 0, quickest = INT64_MAX;
     for (int i = 0; i < ROUND_TRIPS; i++) {
         int64_t told, asked = clock_now();
-        MPI_Sendrecv(NULL, 0, MPI_BYTE, parent, TAG, &told, 1, MPI_INT64_T, parent, TAG, monitors, MPI_STATUS_IGNORE);
+        PMPI_Sendrecv(NULL, 0, MPI_BYTE, parent, TAG, &told, 1, MPI_INT64_T, parent, TAG, monitors, MPI_STATUS_IGNORE);
         const int64_t round_trip = clock_now() - asked;
         if (round_trip < quickest) {
             quickest = round_trip;
@@ -46,7 +46,7 @@ struct clock_map clocks_map(const struct topology *topology, struct clock_fix fi
                             int64_t begin)
 {
     int64_t rank_0_begin = begin;
-    MPI_Bcast(&rank_0_begin, 1, MPI_INT64_T, 0, topology->monitors);
+    PMPI_Bcast(&rank_0_begin, 1, MPI_INT64_T, 0, topology->monitors);
     const int64_t between = last.time - first.time;
     return (struct clock_map){to_seconds(begin + first.offset - rank_0_begin),
                               between < SHORTEST_DRIFT ? 1

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define PROGRESS_PERIOD (200 * MICROSECOND)
-#define LONGEST_WAIT_FOR_OTHERS SECOND
 
 enum { RING_BYTES = 256 * 1024, BATCHES_IN_RING = 4, UNCOUNTED = -1, ANOTHER_RANKS = -2 };
 
@@ -32,7 +31,7 @@ struct counters {
 static void add_values(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     int row_size;
-    MPI_Type_size(*type, &row_size);
+    PMPI_Type_size(*type, &row_size);
     for (size_t i = 0; i < (size_t)*count * (size_t)row_size / sizeof(double); i++)
         ((double *)in_out)[i] += ((const double *)in)[i];
 }
@@ -84,7 +83,7 @@ static bool add_events(struct counters *counters, const struct topology *topolog
         failures[i] = counters->places[i] == UNCOUNTED;
     }
     quiet_end();
-    MPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, counters->comm);
+    PMPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, counters->comm);
     if (topology->rank == 0 && !counters->events)
         message("PAPI events are not counted: %s.", problem);
     for (size_t i = 0; topology->rank == 0 && counters->events && i < counters->width; i++)
@@ -105,7 +104,7 @@ struct counters *counters_open(const struct topology *topology, const struct cou
     *counters = (struct counters){.table = table, .width = table->counted.column_count};
     counters->capacity = (int64_t)(RING_BYTES / table->counted.row_size);
     counters->ring = malloc(RING_BYTES);
-    MPI_Comm_dup(topology->all, &counters->comm);
+    PMPI_Comm_dup(topology->all, &counters->comm);
     struct relay_client client = {
         counters, table->counted.row_size, 0, counters->capacity / BATCHES_IN_RING, add_values, fill, deliver};
     if (add_events(counters, topology, relay_create(&counters->relay, counters->comm, &client) && counters->ring))
@@ -202,6 +201,6 @@ void counters_close(struct counters *counters)
         relay_finish(&counters->relay, counters->closing_row + 1);
     papi_events_close(counters->events);
     relay_destroy(&counters->relay);
-    MPI_Comm_free(&counters->comm);
+    PMPI_Comm_free(&counters->comm);
     free(counters->ring);
 }

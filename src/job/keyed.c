@@ -36,6 +36,12 @@ void *keyed_find(const struct keyed *keyed, uint64_t key)
     return place < keyed->count && key_of(row_at(keyed, place)) == key ? row_at(keyed, place) : NULL;
 }
 
+int32_t keyed_row_number(const struct keyed *keyed, uint64_t key)
+{
+    const char *row = keyed_find(keyed, key);
+    return row ? (int32_t)((size_t)(row - keyed->rows) / keyed->row_size) : -1;
+}
+
 static bool make_room(struct keyed *keyed)
 {
     if (keyed->count < keyed->capacity)
@@ -63,14 +69,47 @@ void keyed_add(struct keyed *keyed, const void *row)
     }
 }
 
+/* New rows go after those of `sorted`, and are sorted once all have come. */
+static void add_unsorted(struct keyed *keyed, size_t sorted, const char *rows, size_t count)
+{
+    for (const char *row = rows; row < rows + count * keyed->row_size; row += keyed->row_size) {
+        void *sum =
+            keyed_find(&(struct keyed){.row_size = keyed->row_size, .rows = keyed->rows, .count = sorted}, key_of(row));
+        if (sum)
+            keyed->add(sum, row);
+        else if (make_room(keyed))
+            memcpy(row_at(keyed, keyed->count++), row, keyed->row_size);
+        else
+            keyed->lost = true;
+    }
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return (key_of(a) > key_of(b)) - (key_of(a) < key_of(b));
+}
+
+static void sort(struct keyed *keyed, size_t sorted)
+{
+    if (keyed->count > sorted)
+        qsort(keyed->rows, keyed->count, keyed->row_size, by_key);
+}
+
+void keyed_merge(struct keyed *keyed, const void *rows, size_t count)
+{
+    const size_t sorted = keyed->count;
+    add_unsorted(keyed, sorted, rows, count);
+    sort(keyed, sorted);
+}
+
 /* In pieces, so that the receiver needs no memory that it might not get. */
 static void send_rows(const struct keyed *keyed, MPI_Comm comm, int parent)
 {
     uint64_t head[2] = {keyed->count, keyed->lost};
-    MPI_Send(head, 2, MPI_UINT64_T, parent, TAG, comm);
+    PMPI_Send(head, 2, MPI_UINT64_T, parent, TAG, comm);
     for (size_t sent = 0, count; sent < keyed->count; sent += count) {
         count = min_size(keyed->count - sent, MESSAGE_BYTES / keyed->row_size);
-        MPI_Send(row_at(keyed, sent), (int)(count * keyed->row_size), MPI_BYTE, parent, TAG, comm);
+        PMPI_Send(row_at(keyed, sent), (int)(count * keyed->row_size), MPI_BYTE, parent, TAG, comm);
     }
 }
 
@@ -78,21 +117,22 @@ static void receive_rows(struct keyed *keyed, MPI_Comm comm, int child)
 {
     _Alignas(max_align_t) char rows[MESSAGE_BYTES];
     uint64_t head[2];
-    MPI_Recv(head, 2, MPI_UINT64_T, child, TAG, comm, MPI_STATUS_IGNORE);
+    PMPI_Recv(head, 2, MPI_UINT64_T, child, TAG, comm, MPI_STATUS_IGNORE);
     keyed->lost |= head[1] != 0;
+    const size_t sorted = keyed->count;
     for (size_t left = head[0], count; left > 0; left -= count) {
         count = min_size(left, MESSAGE_BYTES / keyed->row_size);
-        MPI_Recv(rows, MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
-        for (size_t i = 0; i < count; i++)
-            keyed_add(keyed, rows + i * keyed->row_size);
+        PMPI_Recv(rows, MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
+        add_unsorted(keyed, sorted, rows, count);
     }
+    sort(keyed, sorted);
 }
 
 void keyed_reduce(struct keyed *keyed, MPI_Comm comm)
 {
     int rank, size, step = 1;
-    MPI_Comm_rank(comm, &rank);
-    MPI_Comm_size(comm, &size);
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &size);
     for (; step < size && rank % (2 * step) == 0; step *= 2)
         if (rank + step < size)
             receive_rows(keyed, comm, rank + step);

@@ -19,8 +19,12 @@ struct keyed {
 
 void keyed_add(struct keyed *keyed, const void *row);
 
-/* NULL if there is none. */
+/* The same for many rows with distinct keys, and much faster. */
+void keyed_merge(struct keyed *keyed, const void *rows, size_t count);
+
+/* These give NULL and -1 if there is no such row. */
 void *keyed_find(const struct keyed *keyed, uint64_t key);
+int32_t keyed_row_number(const struct keyed *keyed, uint64_t key);
 
 /* Collective. Leaves the sum on the communicator's rank 0. */
 void keyed_reduce(struct keyed *keyed, MPI_Comm comm);

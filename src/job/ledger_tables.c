@@ -104,7 +104,7 @@ static void put_stretches(struct stream *stream, const struct ledger_tables *tab
 void ledger_tables_write(const struct ledger_tables *tables)
 {
     int32_t sensors = (int32_t)meter_sensor_count(tables->ledger->meter), up_to_here;
-    MPI_Scan(&sensors, &up_to_here, 1, MPI_INT32_T, MPI_SUM, tables->topology->monitors);
+    PMPI_Scan(&sensors, &up_to_here, 1, MPI_INT32_T, MPI_SUM, tables->topology->monitors);
     write_timeline(tables, up_to_here - sensors);
 
     struct stream stream = begin(tables, &fit_updates_table, NULL);

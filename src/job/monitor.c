@@ -6,7 +6,6 @@
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 #define LONGEST_POLL (200 * MILLISECOND)
 #define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
-#define LONGEST_WAIT_FOR_OTHERS SECOND
 
 /* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
 #define PHASE_PER_PRECISE_READ (4 * MILLISECOND)
@@ -18,23 +17,11 @@ enum {
     ROOM_TO_FREE = RESOLVER_ROWS, /* words */
 };
 
-/* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
 static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void)type;
-    for (int i = 0; i < *count; i++) {
-        const struct share *from_share = (const struct share *)in + i;
-        struct share *to_share = (struct share *)in_out + i;
-        const struct measures *from = &from_share->measures;
-        struct measures *to = &to_share->measures;
-        to_share->cores_j = add_measured(to_share->cores_j, from_share->cores_j);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            to->energy_j[figure] = add_measured(to->energy_j[figure], from->energy_j[figure]);
-            to->power_w[figure] = (float)add_measured(to->power_w[figure], from->power_w[figure]);
-        }
-        to->nodes_reporting += from->nodes_reporting;
-        to->flags |= from->flags;
-    }
+    for (int i = 0; i < *count; i++)
+        share_add((struct share *)in_out + i, (const struct share *)in + i);
 }
 
 static void fill(void *self, const struct relay_batch *batch)
@@ -191,7 +178,7 @@ int monitor_service(struct monitor *monitor, int64_t gap)
     return take_status(monitor);
 }
 
-void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mark)
+void monitor_end(struct monitor *monitor, int64_t rows, struct mark close_mark)
 {
     phase_log_put(&monitor->phases, &close_mark);
     meter_note_mark(monitor->meter, close_mark.time, false);
@@ -199,5 +186,14 @@ void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mar
     monitor->closing = true;
     monitor->rows_before_close = rows;
     monitor->scribe.close_mark = close_mark;
-    relay_finish(&monitor->relay, rows + 1);
+}
+
+void monitor_finish_marks(struct monitor *monitor)
+{
+    relay_finish(&monitor->relay, monitor->rows_before_close);
+}
+
+void monitor_finish(struct monitor *monitor)
+{
+    relay_finish(&monitor->relay, monitor->rows_before_close + 1);
 }

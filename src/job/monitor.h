@@ -48,7 +48,11 @@ int monitor_service(struct monitor *monitor, int64_t gap);
 /* Keeps the rounds going while the rank waits for something else. */
 void monitor_progress(struct monitor *monitor);
 
-/* Collective over monitors. Completes the given number of rows, which is rank 0's, and adds the closing one. */
-void monitor_finish(struct monitor *monitor, int64_t rows, struct mark close_mark);
+/* Waits for the meter to reach the closing mark, which follows the given number of rows: rank 0's. */
+void monitor_end(struct monitor *monitor, int64_t rows, struct mark close_mark);
+
+/* Collective over monitors, after the end. They complete the rows before the closing one, and all. */
+void monitor_finish_marks(struct monitor *monitor);
+void monitor_finish(struct monitor *monitor);
 
 #endif

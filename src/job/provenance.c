@@ -26,7 +26,7 @@ static int32_t threads_per_rank(void)
 }
 
 void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
-                         const struct settings *settings)
+                         const struct settings *settings, const char *command_line)
 {
     table_blank_row(&attributes_table, attributes);
     attributes->format_version = FORMAT_VERSION;
@@ -36,7 +36,10 @@ void provenance_describe(struct run_attributes *attributes, const struct topolog
     text_copy(attributes->library_version, sizeof attributes->library_version, PM_MPI_VERSION);
     text_copy(attributes->job_id, sizeof attributes->job_id, batch_job_id());
     text_copy(attributes->tags, sizeof attributes->tags, settings->tags);
-    read_command_line(attributes->command_line, sizeof attributes->command_line);
+    if (command_line)
+        text_copy(attributes->command_line, sizeof attributes->command_line, command_line);
+    else
+        read_command_line(attributes->command_line, sizeof attributes->command_line);
     for (unsigned bit = 0; flag_name(bit); bit++)
         text_join(attributes->flag_names, sizeof attributes->flag_names, ",", "%s=%u", flag_name(bit), 1U << bit);
     time_t now = time(NULL);

@@ -5,7 +5,8 @@
 #include "job/topology.h"
 #include "settings/settings.h"
 
+/* With no command line, it is this process's. */
 void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
-                         const struct settings *settings);
+                         const struct settings *settings, const char *command_line);
 
 #endif

@@ -62,11 +62,11 @@ static bool is_outermost(const struct board *board, unsigned path)
     return true;
 }
 
-static void add_strand(struct region_sums *sums, const struct board *board, const struct strand *strand)
+static void add_thread(struct region_sums *sums, const struct board *board, const struct path_time *times)
 {
     bool counted[MAX_REGIONS + 1] = {false};
     for (unsigned path = 1; path <= board->path_count; path++) {
-        const struct path_time *time = &strand->times[path];
+        const struct path_time *time = &times[path];
         const struct board_path *place = &board->paths[path];
         if (time->calls == 0)
             continue;
@@ -224,7 +224,10 @@ void region_sums_collect(struct region_sums *sums, const struct topology *topolo
     sums->paths = sums->regions = (struct keyed){.row_size = sizeof(struct region_row), .add = add_region};
     sums->meters = (struct keyed){.row_size = sizeof(struct region_meter_row), .add = add_meter};
     for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));)
-        add_strand(sums, board, strand);
+        if (!strand->lane)
+            add_thread(sums, board, strand->times);
+    for (size_t i = 0; (ledger || board_is_private(board)) && i < min_size(board->lane_count, MAX_LANES); i++)
+        add_thread(sums, board, board->lanes[i].times);
     keyed_reduce(&sums->paths, topology->node);
     keyed_reduce(&sums->regions, topology->node);
     if (!ledger)
@@ -235,15 +238,9 @@ void region_sums_collect(struct region_sums *sums, const struct topology *topolo
     keyed_reduce(&sums->meters, topology->monitors);
 }
 
-static int32_t row_number(const struct keyed *keyed, uint64_t key)
-{
-    const char *row = keyed_find(keyed, key);
-    return row ? (int32_t)((size_t)(row - keyed->rows) / keyed->row_size) : -1;
-}
-
 int32_t region_sums_path(const struct region_sums *sums, uint64_t key)
 {
-    return row_number(&sums->paths, key);
+    return keyed_row_number(&sums->paths, key);
 }
 
 void region_sums_write(struct region_sums *sums, struct writer *writer)
@@ -251,15 +248,15 @@ void region_sums_write(struct region_sums *sums, struct writer *writer)
     if (sums->paths.lost || sums->regions.lost || sums->meters.lost)
         message("the job has too many different regions, and some are left out. The run's total is right.");
     FOR_EACH_ROW (path, &sums->paths) {
-        path->parent = path->key == 0 ? -1 : row_number(&sums->paths, path->parent_key);
-        path->region = row_number(&sums->regions, path->region_key);
+        path->parent = path->key == 0 ? -1 : keyed_row_number(&sums->paths, path->parent_key);
+        path->region = keyed_row_number(&sums->regions, path->region_key);
         path->time_s = path->total_time_s / path->threads;
     }
     FOR_EACH_ROW (region, &sums->regions)
         region->time_s = region->total_time_s / region->threads;
     struct region_meter_row *meters = (struct region_meter_row *)sums->meters.rows;
     for (size_t i = 0; i < sums->meters.count; i++)
-        meters[i].region = row_number(&sums->regions, meters[i].region_key);
+        meters[i].region = keyed_row_number(&sums->regions, meters[i].region_key);
     const struct rows tables[] = {{&regions_table, 0, sums->regions.count, sums->regions.rows, NULL},
                                   {&region_paths_table, 0, sums->paths.count, sums->paths.rows, NULL},
                                   {&region_meters_table, 0, sums->meters.count, meters, NULL}};

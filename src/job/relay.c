@@ -17,11 +17,11 @@ bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client 
     int size;
     *relay = (struct relay){.client = *client, .comm = comm, .requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
     relay->next_round = clock_now() + ROUND_PERIOD / 2;
-    MPI_Comm_rank(comm, &relay->rank);
-    MPI_Comm_size(comm, &size);
-    MPI_Type_contiguous((int)client->row_size, MPI_BYTE, &relay->row_type);
-    MPI_Type_commit(&relay->row_type);
-    MPI_Op_create(client->add, true, &relay->add);
+    PMPI_Comm_rank(comm, &relay->rank);
+    PMPI_Comm_size(comm, &size);
+    PMPI_Type_contiguous((int)client->row_size, MPI_BYTE, &relay->row_type);
+    PMPI_Type_commit(&relay->row_type);
+    PMPI_Op_create(client->add, true, &relay->add);
     size_t rows = (size_t)client->batch_rows;
     relay->batch.rows = malloc(rows * client->row_size);
     if (client->own_row_size)
@@ -31,8 +31,8 @@ bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client 
 
 void relay_destroy(struct relay *relay)
 {
-    MPI_Op_free(&relay->add);
-    MPI_Type_free(&relay->row_type);
+    PMPI_Op_free(&relay->add);
+    PMPI_Type_free(&relay->row_type);
     free(relay->batch.rows);
     free(relay->batch.own_rows);
 }
@@ -41,7 +41,7 @@ static void start_agreeing(struct relay *relay, int64_t ready, bool finishing)
 {
     relay->proposal[0] = min_i64(ready - relay->done, relay->client.batch_rows);
     relay->proposal[1] = finishing;
-    MPI_Iallreduce(MPI_IN_PLACE, relay->proposal, 2, MPI_INT64_T, MPI_MIN, relay->comm, &relay->requests[0]);
+    PMPI_Iallreduce(MPI_IN_PLACE, relay->proposal, 2, MPI_INT64_T, MPI_MIN, relay->comm, &relay->requests[0]);
     relay->stage = RELAY_AGREEING;
 }
 
@@ -56,12 +56,12 @@ static void start_reducing(struct relay *relay)
     batch->count = relay->proposal[0];
     relay->client.fill(relay->client.self, batch);
     relay->taken = batch->first + batch->count;
-    MPI_Iallreduce(MPI_IN_PLACE, batch->rows, (int)batch->count, relay->row_type, relay->add, relay->comm,
-                   &relay->requests[0]);
+    PMPI_Iallreduce(MPI_IN_PLACE, batch->rows, (int)batch->count, relay->row_type, relay->add, relay->comm,
+                    &relay->requests[0]);
     int bytes = (int)((size_t)batch->count * relay->client.own_row_size);
     if (batch->own_rows)
-        MPI_Igather(relay->rank == 0 ? MPI_IN_PLACE : batch->own_rows, bytes, MPI_BYTE,
-                    relay->rank == 0 ? batch->own_rows : NULL, bytes, MPI_BYTE, 0, relay->comm, &relay->requests[1]);
+        PMPI_Igather(relay->rank == 0 ? MPI_IN_PLACE : batch->own_rows, bytes, MPI_BYTE,
+                     relay->rank == 0 ? batch->own_rows : NULL, bytes, MPI_BYTE, 0, relay->comm, &relay->requests[1]);
 }
 
 static void deliver(struct relay *relay)
@@ -82,7 +82,7 @@ static bool is_complete(struct relay *relay)
 {
     int complete = 0;
     MPI_Status statuses[2];
-    MPI_Testall(2, relay->requests, &complete, statuses);
+    PMPI_Testall(2, relay->requests, &complete, statuses);
     return complete;
 }
 

@@ -4,10 +4,15 @@
 #ifndef JOB_RELAY_H
 #define JOB_RELAY_H
 
+#include "base/clock.h"
+
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* How long a rank that has no room for more rows waits for the others. */
+#define LONGEST_WAIT_FOR_OTHERS SECOND
 
 struct relay_batch {
     int64_t first, count;

@@ -20,6 +20,20 @@ static inline struct share share_held(const double *energy_j, double cores_j, ui
                           cores_j};
 }
 
+/* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
+static inline void share_add(struct share *sum, const struct share *more)
+{
+    const struct measures *from = &more->measures;
+    struct measures *to = &sum->measures;
+    sum->cores_j = add_measured(sum->cores_j, more->cores_j);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        to->energy_j[figure] = add_measured(to->energy_j[figure], from->energy_j[figure]);
+        to->power_w[figure] = (float)add_measured(to->power_w[figure], from->power_w[figure]);
+    }
+    to->nodes_reporting += from->nodes_reporting;
+    to->flags |= from->flags;
+}
+
 struct resolver {
     struct meter *meter;
     uint64_t *log;

@@ -8,22 +8,28 @@
 
 #include <inttypes.h>
 
+void run_progress(struct run *run)
+{
+    if (run->is_monitor)
+        monitor_progress(&run->monitor);
+    if (run->has_timed_rows)
+        timed_progress(&run->timed);
+    counters_progress(run->counters);
+}
+
 /* Waits without spinning for long, and keeps the monitors' rounds going meanwhile if the run has begun. */
 static void await(struct run *run, MPI_Request *request, bool begun)
 {
     const int64_t start = clock_now();
-    for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start)) {
-        if (begun && run->is_monitor)
-            monitor_progress(&run->monitor);
+    for (int done = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start))
         if (begun)
-            counters_progress(run->counters);
-    }
+            run_progress(run);
 }
 
 static void agree_on_greatest(struct run *run, int64_t *values, int count, bool begun)
 {
     MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, run->topology.all, &request);
+    PMPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, run->topology.all, &request);
     await(run, &request, begun);
 }
 
@@ -44,16 +50,17 @@ static void choose_path(const struct settings *settings, const char *given, char
     }
 }
 
-static int start_file(struct run *run, const char *given)
+static int start_file(struct run *run, const struct run_options *options)
 {
     struct inventory inventory;
     inventory_gather(&inventory, &run->topology, run->meter, (struct node_run){0});
     if (run->topology.rank == 0) {
         char path[PATH_MAX];
-        choose_path(&run->settings, given, path);
-        provenance_describe(&run->attributes, &run->topology, &run->settings);
+        choose_path(&run->settings, options->path, path);
+        provenance_describe(&run->attributes, &run->topology, &run->settings, options->command_line);
         inventory_sum_up(&inventory, &run->attributes);
-        summary_warn_of_meters(&inventory);
+        if (!options->follows_discarded)
+            summary_warn_of_meters(&inventory);
         run->writer = writer_create(path, &run->attributes);
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, NULL);
     }
@@ -63,6 +70,8 @@ static int start_file(struct run *run, const char *given)
 
 static void release(struct run *run)
 {
+    if (run->has_timed_rows)
+        timed_destroy(&run->timed);
     if (run->is_monitor)
         monitor_destroy(&run->monitor);
     books_close(&run->books);
@@ -86,7 +95,7 @@ static void learn_idle_power(struct run *run)
     agree_on_status(run, PM_MPI_OK);
 }
 
-int run_open(struct run *run, MPI_Comm comm, const char *path)
+int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
 {
     topology_create(&run->topology, comm);
     run->is_monitor = topology_is_monitor(&run->topology);
@@ -96,7 +105,9 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
     run->writer = NULL;
     bool ready = !run->is_monitor ||
                  monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node, &run->counter_table);
-    ready &= books_open(&run->books, &run->topology, &run->settings, run->meter);
+    ready &= books_open(&run->books, &run->topology, &run->settings, run->meter, options->has_timed_rows);
+    run->has_timed_rows = options->has_timed_rows && run->is_monitor;
+    ready &= !run->has_timed_rows || timed_create(&run->timed, &run->monitor, run->books.ledger);
     if (agree_on_status(run, ready ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
         if (run->topology.rank == 0)
             message("a node has no memory to spare. The job runs unmeasured.");
@@ -104,20 +115,20 @@ int run_open(struct run *run, MPI_Comm comm, const char *path)
         release(run);
         return PM_MPI_NO_RESOURCES;
     }
-    int status = agree_on_status(run, run->is_monitor ? start_file(run, path) : PM_MPI_OK);
+    int status = agree_on_status(run, run->is_monitor ? start_file(run, options) : PM_MPI_OK);
 
     learn_idle_power(run);
 
     /* The ranks that napped are awake by now, so all nodes start together. */
-    MPI_Barrier(run->topology.all);
+    PMPI_Barrier(run->topology.all);
     run->rows = 1;
     run->resets = 0;
     run->last_step = -1;
     int64_t begin = clock_now();
     if (run->is_monitor)
         monitor_begin(&run->monitor, run->writer, run->books.ledger->marks, begin);
-    MPI_Bcast(&begin, 1, MPI_INT64_T, 0, run->topology.node);
-    books_begin(&run->books, begin);
+    PMPI_Bcast(&begin, 1, MPI_INT64_T, 0, run->topology.node);
+    books_begin(&run->books, begin, run->settings.functions ? options->sampler : NULL);
     counters_begin(run->counters, run->writer);
     return status;
 }
@@ -130,13 +141,25 @@ static int complete_file(struct run *run, int64_t end)
                      (struct node_run){resolver->begin, end, run->books.clock.start_s, resolver->held_flags});
     if (run->topology.rank == 0) {
         inventory_sum_up(&inventory, &run->attributes);
-        run->attributes.complete = 1;
+        run->attributes.complete = !run->was_cut_short;
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
         if (!run->settings.quiet)
             summary_print(&inventory, &run->attributes, &run->monitor.scribe.last, run->writer);
     }
     inventory_destroy(&inventory);
     return run->topology.rank != 0 || writer_is_sound(run->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
+}
+
+static void finish_records(struct run *run, int64_t rows, struct mark close_mark)
+{
+    ledger_pause(run->books.ledger);
+    monitor_end(&run->monitor, rows, close_mark);
+    ledger_finish(run->books.ledger, close_mark.time);
+    if (run->has_timed_rows) {
+        monitor_finish_marks(&run->monitor);
+        timed_finish(&run->timed);
+    }
+    monitor_finish(&run->monitor);
 }
 
 int run_close(struct run *run)
@@ -156,14 +179,12 @@ int run_close(struct run *run)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
                 -rows[FEWEST_NEGATED] - 1, rows[MOST] - 1, rows[RANK_0] - 1);
-    if (run->is_monitor) {
-        ledger_pause(run->books.ledger);
-        monitor_finish(&run->monitor, rows[RANK_0] + rows[RANK_0_RESETS], close_mark);
-    }
+    if (run->is_monitor)
+        finish_records(run, rows[RANK_0] + rows[RANK_0_RESETS], close_mark);
     /* The others nap until the meters have their last update, which would count any spinning. */
     agree_on_status(run, PM_MPI_OK);
     counters_close(run->counters);
-    books_write(&run->books, close_mark.time, &run->monitor.phases, run->writer);
+    books_write(&run->books, &run->monitor.phases, run->writer);
     if (run->is_monitor) {
         int file_status = complete_file(run, close_mark.time);
         status = status != PM_MPI_OK ? status : file_status;
@@ -171,4 +192,13 @@ int run_close(struct run *run)
     status = agree_on_status(run, status);
     release(run);
     return status;
+}
+
+void run_discard(struct run *run)
+{
+    const bool quiet = run->settings.quiet;
+    writer_discard(run->writer);
+    run->settings.quiet = true;
+    run_close(run);
+    run->settings.quiet = quiet;
 }

@@ -4,8 +4,16 @@
 
 #include "job/books.h"
 #include "job/counters.h"
-#include "job/monitor.h"
+#include "job/timed.h"
 #include "settings/settings.h"
+
+struct run_options {
+    const char *path;
+    const char *command_line; /* NULL: this process's */
+    const struct function_sampler *sampler;
+    bool has_timed_rows;
+    bool follows_discarded; /* a run that has given the warnings about meters */
+};
 
 struct run {
     int64_t rows; /* that this rank has marked, with the opening one */
@@ -13,6 +21,8 @@ struct run {
     struct counters *counters;
     bool is_monitor;
     struct monitor monitor;
+    bool has_timed_rows; /* on a monitor */
+    struct timed timed;
 
     struct topology topology;
     struct settings settings;
@@ -21,13 +31,20 @@ struct run {
     struct meter *meter;
     struct writer *writer;
     struct run_attributes attributes;
+    bool was_cut_short; /* set before close, it leaves the file incomplete */
 };
 
 /* Collective; the settings are in place and the same on all ranks. The run is open unless PM_MPI_NO_RESOURCES is
  * returned, which all ranks agree on. */
-int run_open(struct run *run, MPI_Comm comm, const char *path);
+int run_open(struct run *run, MPI_Comm comm, const struct run_options *options);
+
+/* Does the pending work of a run that may make no marks. */
+void run_progress(struct run *run);
 
 /* Collective. */
 int run_close(struct run *run);
+
+/* Collective. Closes it without a word, and puts back any file that was at its path. */
+void run_discard(struct run *run);
 
 #endif

@@ -59,6 +59,14 @@ static void note_reset(struct scribe *scribe, const struct share *share)
     scribe->reset_flags |= share->measures.flags;
 }
 
+/* Sums are taken in varying order, so rounding alone could make energy fall. */
+static inline void keep_rising(struct measures *measures, const struct measures *before)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        if (isless(measures->energy_j[figure], before->energy_j[figure]))
+            measures->energy_j[figure] = before->energy_j[figure];
+}
+
 /* Writes marks [from, batch->count) of a batch. With a stride of 0, all have the same share. */
 static void write_marks(struct scribe *scribe, const struct relay_batch *batch, int64_t from, size_t stride)
 {
@@ -80,10 +88,7 @@ static void write_marks(struct scribe *scribe, const struct relay_batch *batch, 
                                   cursor.mark.kind, share->measures};
         record->measures.flags |= scribe->reset_flags;
         scribe->reset_flags = 0;
-        /* Sums are taken in varying order, so rounding alone could make energy fall. */
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            if (isless(share->measures.energy_j[figure], before->measures.energy_j[figure]))
-                record->measures.energy_j[figure] = before->measures.energy_j[figure];
+        keep_rising(&record->measures, &before->measures);
         scribe->last_cores_j = share->cores_j;
         if (scribe->counter_rows)
             serve_counters(scribe, record, share->cores_j, slot);
@@ -98,8 +103,8 @@ static void write_marks(struct scribe *scribe, const struct relay_batch *batch, 
     struct rows pieces[3] = {{&records_table, scribe->rows, slot, scribe->records, NULL}};
     size_t count = 1, node_rows = batch->own_rows ? slot * (size_t)scribe->nodes : 0;
     if (scribe->counter_rows)
-        pieces[count++] = (struct rows){&scribe->counters->whole, scribe->rows, slot, scribe->counter_rows,
-                                        &scribe->counters->served};
+        pieces[count++] = (struct rows){&scribe->counters->whole, scribe->rows - scribe->timed_rows, slot,
+                                        scribe->counter_rows, &scribe->counters->served};
     if (node_rows)
         pieces[count++] = (struct rows){&node_records_table, scribe->node_rows, node_rows, scribe->node_records, NULL};
     writer_write(scribe->writer, pieces, count, NULL);
@@ -112,6 +117,19 @@ void scribe_write(struct scribe *scribe, const struct relay_batch *batch)
     int64_t written = scribe->cursor.count - batch->first;
     if (written < batch->count)
         write_marks(scribe, batch, written, 1);
+}
+
+void scribe_write_timed(struct scribe *scribe, struct record *records, size_t count)
+{
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        keep_rising(&records[i].measures, &scribe->last.measures);
+        scribe->last = records[i];
+    }
+    writer_write(scribe->writer, &(struct rows){&records_table, scribe->rows, count, records, NULL}, 1, NULL);
+    scribe->rows += count;
+    scribe->timed_rows += count;
 }
 
 void scribe_write_unreduced(struct scribe *scribe)

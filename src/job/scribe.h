@@ -21,7 +21,7 @@ struct scribe {
     struct record last;
     double last_cores_j, reset_j[SUM_COUNT];
     uint32_t reset_flags; /* of a reset, which has no row to hold them */
-    uint64_t rows, node_rows;
+    uint64_t rows, node_rows, timed_rows;
 
     struct record *records;
     struct node_record *node_records;
@@ -34,6 +34,9 @@ void scribe_destroy(struct scribe *scribe);
 
 /* Rows that were written already, without their energy, are passed over. */
 void scribe_write(struct scribe *scribe, const struct relay_batch *batch);
+
+/* They follow the last mark that was written. */
+void scribe_write_timed(struct scribe *scribe, struct record *records, size_t count);
 
 /* Writes the next RESOLVER_ROWS rows without waiting for their energy. */
 void scribe_write_unreduced(struct scribe *scribe);

@@ -16,7 +16,7 @@ static size_t bytes_held(const struct stream *stream)
 static void flush(struct stream *stream)
 {
     if (stream->rank != 0) {
-        MPI_Send(buffer, (int)bytes_held(stream), MPI_BYTE, 0, TAG, stream->comm);
+        PMPI_Send(buffer, (int)bytes_held(stream), MPI_BYTE, 0, TAG, stream->comm);
     } else if (stream->count > 0) {
         for (size_t i = 0; stream->complete_row && i < stream->count; i++)
             stream->complete_row(buffer + i * stream->table->row_size, stream->context);
@@ -29,10 +29,10 @@ static void flush(struct stream *stream)
 
 void stream_begin(struct stream *stream)
 {
-    MPI_Comm_rank(stream->comm, &stream->rank);
+    PMPI_Comm_rank(stream->comm, &stream->rank);
     /* Sent unasked, thousands of ranks' rows would pile up in rank 0's MPI. */
     if (stream->rank != 0)
-        MPI_Recv(NULL, 0, MPI_BYTE, 0, TAG, stream->comm, MPI_STATUS_IGNORE);
+        PMPI_Recv(NULL, 0, MPI_BYTE, 0, TAG, stream->comm, MPI_STATUS_IGNORE);
 }
 
 void stream_put(struct stream *stream, const void *row)
@@ -45,13 +45,13 @@ void stream_put(struct stream *stream, const void *row)
 
 static void collect(struct stream *stream, int rank)
 {
-    MPI_Send(NULL, 0, MPI_BYTE, rank, TAG, stream->comm);
+    PMPI_Send(NULL, 0, MPI_BYTE, rank, TAG, stream->comm);
     for (int bytes = 1; bytes > 0;) {
         MPI_Status status;
         if (bytes_held(stream) + MESSAGE_BYTES > BUFFER_BYTES)
             flush(stream);
-        MPI_Recv(buffer + bytes_held(stream), MESSAGE_BYTES, MPI_BYTE, rank, TAG, stream->comm, &status);
-        MPI_Get_count(&status, MPI_BYTE, &bytes);
+        PMPI_Recv(buffer + bytes_held(stream), MESSAGE_BYTES, MPI_BYTE, rank, TAG, stream->comm, &status);
+        PMPI_Get_count(&status, MPI_BYTE, &bytes);
         stream->count += (size_t)bytes / stream->table->row_size;
     }
 }
@@ -59,7 +59,7 @@ static void collect(struct stream *stream, int rank)
 void stream_end(struct stream *stream)
 {
     int size;
-    MPI_Comm_size(stream->comm, &size);
+    PMPI_Comm_size(stream->comm, &size);
     for (int rank = 1; stream->rank == 0 && rank < size; rank++)
         collect(stream, rank);
     /* An empty message is a rank's last. */

@@ -26,18 +26,18 @@ static int first_on_host(MPI_Comm candidates, const struct identity *own, int ra
 {
     MPI_Comm alike;
     int size, first = rank;
-    MPI_Comm_split(candidates, hash_of(own), 0, &alike);
-    MPI_Comm_size(alike, &size);
+    PMPI_Comm_split(candidates, hash_of(own), 0, &alike);
+    PMPI_Comm_size(alike, &size);
     for (int i = 0; i < size; i++) {
         struct {
             struct identity identity;
             int rank;
         } other = {*own, rank};
-        MPI_Bcast(&other, sizeof other, MPI_BYTE, i, alike);
+        PMPI_Bcast(&other, sizeof other, MPI_BYTE, i, alike);
         if (other.rank < first && memcmp(&other.identity, own, sizeof *own) == 0)
             first = other.rank;
     }
-    MPI_Comm_free(&alike);
+    PMPI_Comm_free(&alike);
     return first;
 }
 
@@ -45,15 +45,15 @@ static int elect_monitor(const struct topology *topology, const struct identity 
 {
     MPI_Comm shared, candidates;
     int shared_rank, monitor = 0;
-    MPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared);
-    MPI_Comm_rank(shared, &shared_rank);
-    MPI_Comm_split(topology->all, shared_rank == 0 ? 0 : MPI_UNDEFINED, 0, &candidates);
+    PMPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared);
+    PMPI_Comm_rank(shared, &shared_rank);
+    PMPI_Comm_split(topology->all, shared_rank == 0 ? 0 : MPI_UNDEFINED, 0, &candidates);
     if (shared_rank == 0) {
         monitor = first_on_host(candidates, identity, topology->rank);
-        MPI_Comm_free(&candidates);
+        PMPI_Comm_free(&candidates);
     }
-    MPI_Bcast(&monitor, 1, MPI_INT, 0, shared);
-    MPI_Comm_free(&shared);
+    PMPI_Bcast(&monitor, 1, MPI_INT, 0, shared);
+    PMPI_Comm_free(&shared);
     return monitor;
 }
 
@@ -63,7 +63,7 @@ static int count_allowed_cpus(MPI_Comm node)
     CPU_ZERO(&any);
     if (sched_getaffinity(0, sizeof own, &own) != 0)
         CPU_ZERO(&own);
-    MPI_Reduce(&own, &any, sizeof own, MPI_BYTE, MPI_BOR, 0, node);
+    PMPI_Reduce(&own, &any, sizeof own, MPI_BYTE, MPI_BOR, 0, node);
     return CPU_COUNT(&any);
 }
 
@@ -76,19 +76,19 @@ void topology_create(struct topology *topology, MPI_Comm comm)
     text_copy(topology->host, sizeof topology->host, identity.host);
 
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
-    MPI_Comm_split(comm, 0, 0, &topology->all);
-    MPI_Comm_rank(topology->all, &topology->rank);
-    MPI_Comm_size(topology->all, &topology->ranks);
-    MPI_Comm_split(topology->all, elect_monitor(topology, &identity), 0, &topology->node);
-    MPI_Comm_rank(topology->node, &topology->node_rank);
-    MPI_Comm_size(topology->node, &topology->node_ranks);
-    MPI_Comm_split(topology->all, topology_is_monitor(topology) ? 0 : MPI_UNDEFINED, 0, &topology->monitors);
+    PMPI_Comm_split(comm, 0, 0, &topology->all);
+    PMPI_Comm_rank(topology->all, &topology->rank);
+    PMPI_Comm_size(topology->all, &topology->ranks);
+    PMPI_Comm_split(topology->all, elect_monitor(topology, &identity), 0, &topology->node);
+    PMPI_Comm_rank(topology->node, &topology->node_rank);
+    PMPI_Comm_size(topology->node, &topology->node_ranks);
+    PMPI_Comm_split(topology->all, topology_is_monitor(topology) ? 0 : MPI_UNDEFINED, 0, &topology->monitors);
     int place[2] = {0};
     if (topology_is_monitor(topology)) {
-        MPI_Comm_rank(topology->monitors, &place[0]);
-        MPI_Comm_size(topology->monitors, &place[1]);
+        PMPI_Comm_rank(topology->monitors, &place[0]);
+        PMPI_Comm_size(topology->monitors, &place[1]);
     }
-    MPI_Bcast(place, 2, MPI_INT, 0, topology->node);
+    PMPI_Bcast(place, 2, MPI_INT, 0, topology->node);
     topology->node_index = place[0];
     topology->nodes = place[1];
     topology->cpus_allowed = count_allowed_cpus(topology->node);
@@ -97,7 +97,7 @@ void topology_create(struct topology *topology, MPI_Comm comm)
 void topology_destroy(struct topology *topology)
 {
     if (topology->monitors != MPI_COMM_NULL)
-        MPI_Comm_free(&topology->monitors);
-    MPI_Comm_free(&topology->node);
-    MPI_Comm_free(&topology->all);
+        PMPI_Comm_free(&topology->monitors);
+    PMPI_Comm_free(&topology->node);
+    PMPI_Comm_free(&topology->all);
 }

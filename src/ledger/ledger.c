@@ -188,11 +188,67 @@ static void book_regions(struct ledger *ledger, size_t lane_count, int64_t end)
     for (size_t i = 0; i < lane_count; i++)
         if (!done[i])
             read_rank(ledger, i, lane_count, end, done);
-    FOR_EACH_CHANNEL (channel, ledger)
-        curve_tabulate(&channel->curve, ledger->begin + slice_start(ledger), BIN_LENGTH, bins + 1, channel->bin_j);
+
     if (ledger->options.keeps_windows)
         begin_window_slice(ledger, &ledger->windows[SUBJECT_REGIONS], end);
     occupancy_drain(&ledger->node, bins, take_region, ledger);
+}
+
+static void book_sites(struct ledger *ledger, int64_t end)
+{
+    struct slice_energy slice = {.from = ledger->begin + slice_start(ledger), .until = ledger->begin + end};
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        for (size_t edge = 0; edge <= SLICE_BINS; edge++)
+            slice.joules[figure][edge] = NAN;
+        FOR_EACH_CHANNEL (channel, ledger)
+            for (size_t edge = 0; channel->figures & 1U << figure && curve_last(&channel->curve) && edge <= SLICE_BINS;
+                 edge++)
+                slice.joules[figure][edge] = add_measured(slice.joules[figure][edge], channel->bin_j[edge]);
+    }
+    sites_book(&ledger->sites, &ledger->board->samples, &slice);
+}
+
+/* As in the rows of marks, a meter that is not counted has no gaps. */
+static uint32_t row_flags(const struct channel *channel, uint32_t flags)
+{
+    return channel->figures ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
+}
+
+static void book_second(struct ledger *ledger, int64_t time)
+{
+    struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, ledger->flags_this_second};
+    FOR_EACH_CHANNEL (channel, ledger) {
+        const struct point *end = curve_segment_at(&channel->curve, time);
+        const uint32_t flags = row_flags(channel, end ? end->flags : PM_MPI_FLAG_GAP);
+        const double watts = !end || flags & PM_MPI_FLAG_GAP
+                                 ? NAN
+                                 : (end->joules - end[-1].joules) / to_seconds(end->time - end[-1].time);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+            if (channel->figures & 1U << figure) {
+                row.energy_j[figure] =
+                    add_measured(row.energy_j[figure], curve_joules_at(&channel->curve, time) - channel->begin_j);
+                row.power_w[figure] = (float)add_measured(row.power_w[figure], watts);
+            }
+        }
+        row.nodes_reporting &= !(channel->figures & 1U << FIGURE_TOTAL) || !isnan(watts);
+        row.flags |= flags;
+    }
+    if (isnan(row.energy_j[FIGURE_TOTAL])) {
+        row.nodes_reporting = 0;
+        row.flags |= PM_MPI_FLAG_NO_METER;
+    }
+    ledger->by_second[ledger->seconds % SECONDS_KEPT] = row;
+    ledger->flags_this_second = 0;
+    ledger->seconds++;
+}
+
+bool ledger_second(const struct ledger *ledger, int64_t second, struct measures *measures)
+{
+    /* Not the oldest few, which the thread may be overwriting. */
+    const bool kept = second >= ledger->seconds - SECONDS_KEPT + 16;
+    if (kept)
+        *measures = ledger->by_second[second % SECONDS_KEPT];
+    return kept;
 }
 
 static void take_sample(struct ledger *ledger, int64_t end)
@@ -209,6 +265,7 @@ static void take_sample(struct ledger *ledger, int64_t end)
         flags |= curve->first + 1 < curve->end ? curve->points[curve->first + 1].flags : PM_MPI_FLAG_GAP;
         track_add(&channel->tracks[track],
                   (struct cell){joules, flags & PM_MPI_FLAG_GAP ? NAN : (float)(joules / to_seconds(length)), flags});
+        ledger->flags_this_second |= row_flags(channel, flags);
         channel->sampled_j += joules;
         channel->flags = 0;
     }
@@ -219,15 +276,23 @@ static void book_slice(struct ledger *ledger, int64_t end)
 {
     if (ledger->slice == 0) {
         FOR_EACH_CHANNEL (channel, ledger) {
-            channel->sampled_j = joules_at(ledger, channel, 0);
+            channel->begin_j = channel->sampled_j = joules_at(ledger, channel, 0);
             curve_release(&channel->curve, ledger->begin);
         }
     }
     const size_t lane_count = min_size(ledger->board->lane_count, MAX_LANES);
     if (ledger->marks)
         book_substeps(ledger, end);
+    if (lane_count > 0 || ledger->options.keeps_sites)
+        FOR_EACH_CHANNEL (channel, ledger)
+            curve_tabulate(&channel->curve, ledger->begin + slice_start(ledger), BIN_LENGTH, SLICE_BINS + 1,
+                           channel->bin_j);
     if (lane_count > 0)
         book_regions(ledger, lane_count, end);
+    if (ledger->options.keeps_sites)
+        book_sites(ledger, end);
+    if (ledger->options.keeps_seconds && (ledger->seconds + 1) * SECOND <= end)
+        book_second(ledger, ledger->begin + (ledger->seconds + 1) * SECOND);
     while ((ledger->samples + 1) * ledger->options.interval <= end)
         take_sample(ledger, (ledger->samples + 1) * ledger->options.interval);
     FOR_EACH_CHANNEL (channel, ledger)
@@ -255,10 +320,15 @@ static void *keep_books(void *argument)
     return NULL;
 }
 
+static bool has_work(const struct ledger *ledger)
+{
+    return ledger->channel_count > 0 || ledger->options.keeps_seconds || ledger->options.keeps_sites;
+}
+
 void ledger_begin(struct ledger *ledger, int64_t time)
 {
     ledger->begin = time;
-    ledger->running = ledger->channel_count > 0 && thread_start(&ledger->thread, "books", keep_books, ledger);
+    ledger->running = has_work(ledger) && thread_start(&ledger->thread, "books", keep_books, ledger);
 }
 
 void ledger_pause(struct ledger *ledger)
@@ -278,7 +348,7 @@ void ledger_finish(struct ledger *ledger, int64_t time)
     const int64_t end = time - ledger->begin;
     ledger->end = time;
     fetch_points(ledger, end);
-    while (ledger->channel_count > 0 && slice_start(ledger) < end)
+    while (has_work(ledger) && slice_start(ledger) < end)
         book_slice(ledger, min_i64(slice_start(ledger) + SLICE_LENGTH, end));
     if (ledger->channel_count > 0 && ledger->samples * ledger->options.interval < end)
         take_sample(ledger, end);

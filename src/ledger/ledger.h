@@ -1,15 +1,16 @@
 /* A node's books: a thread that sets its meters' curves beside what its ranks were doing, a slice of time at once.
- * It keeps the timeline, the energy of each region path, and the windows for the phase fit. No MPI and no HDF5. */
+ * It keeps the timeline, the energy of each region path and sampled site, and the windows for the phase fit. */
 #ifndef LEDGER_LEDGER_H
 #define LEDGER_LEDGER_H
 
+#include "ledger/sites.h"
 #include "ledger/track.h"
 #include "ledger/windows.h"
 #include "store/schema.h"
 
 #include <pthread.h>
 
-enum { MAX_CHANNELS = 64 };
+enum { MAX_CHANNELS = 64, SECONDS_KEPT = 1 << 14 };
 
 /* In the lane of marks, whose labels are known only as each phase ends. */
 enum { LABEL_UNKNOWN = MAX_LABELS - 1 };
@@ -21,7 +22,7 @@ struct ledger_options {
     size_t samples, detail_samples;    /* of each track */
     int64_t detail_from, detail_until; /* in samples */
     int ranks;
-    bool keeps_windows;
+    bool keeps_windows, keeps_seconds, keeps_sites;
 };
 
 /* A sensor of energy. */
@@ -29,6 +30,7 @@ struct channel {
     size_t sensor;
     unsigned figures;
     struct curve curve;
+    double begin_j;
     double sampled_j; /* how far the timeline has got on the curve */
     uint32_t flags;   /* since the last sample */
     struct track tracks[TRACK_COUNT];
@@ -65,6 +67,11 @@ struct ledger {
     size_t channel_count;
     struct channel channels[MAX_CHANNELS];
     struct lane marks_storage;
+
+    _Atomic int64_t seconds; /* whole ones that are booked */
+    uint32_t flags_this_second;
+    struct measures by_second[SECONDS_KEPT];
+    struct sites sites;
 };
 
 /* NULL if out of memory. */
@@ -72,6 +79,9 @@ struct ledger *ledger_create(struct meter *meter, struct board *board, const str
 void ledger_destroy(struct ledger *ledger);
 
 void ledger_begin(struct ledger *ledger, int64_t time);
+
+/* The node's figures at the end of a second that is booked. False if it is too long ago. Any thread may call it. */
+bool ledger_second(const struct ledger *ledger, int64_t second, struct measures *measures);
 
 /* Stops the thread, so that it books nothing past the end of the run. */
 void ledger_pause(struct ledger *ledger);

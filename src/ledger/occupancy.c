@@ -14,19 +14,12 @@ static double *row_for(struct occupancy *occupancy, unsigned label)
     return occupancy->row_of[label] ? occupancy->changes[occupancy->row_of[label] - 1] : NULL;
 }
 
-static void add_step(double *changes, int64_t time, double height)
-{
-    const double late = (double)(time % BIN_LENGTH) * (1.0 / BIN_LENGTH);
-    changes[time / BIN_LENGTH] += height * (1 - late);
-    changes[time / BIN_LENGTH + 1] += height * late;
-}
-
 bool occupancy_add(struct occupancy *occupancy, unsigned label, int64_t from, int64_t until, double share)
 {
     double *changes = label != 0 ? row_for(occupancy, label) : NULL;
     if (changes) {
-        add_step(changes, from, share);
-        add_step(changes, until, -share);
+        occupancy_step(changes, from, share);
+        occupancy_step(changes, until, -share);
     }
     return changes != NULL;
 }

@@ -27,6 +27,14 @@ struct occupancy {
     double changes[MAX_ACTIVE_LABELS][SLICE_BINS + 2]; /* of the share, from bin to bin */
 };
 
+/* Adds a step to a row of changes from bin to bin. */
+static inline void occupancy_step(double *changes, int64_t time, double height)
+{
+    const double late = (double)(time % BIN_LENGTH) * (1.0 / BIN_LENGTH);
+    changes[time / BIN_LENGTH] += height * (1 - late);
+    changes[time / BIN_LENGTH + 1] += height * late;
+}
+
 /* Times are since the slice began. Label 0 is whatever the others leave, and is not added. False if there is no row. */
 bool occupancy_add(struct occupancy *occupancy, unsigned label, int64_t from, int64_t until, double share);
 

@@ -81,21 +81,26 @@ uint32_t curve_release(struct curve *curve, int64_t time)
     return flags;
 }
 
-double curve_joules_at(const struct curve *curve, int64_t time)
+const struct point *curve_segment_at(const struct curve *curve, int64_t time)
 {
-    if (curve->end == 0)
-        return NAN;
+    if (curve->end == 0 || time < curve->points[curve->first].time || time >= curve_last(curve)->time)
+        return NULL;
     size_t low = curve->first, high = curve->end - 1;
-    if (time <= curve->points[low].time)
-        return curve->points[low].joules;
-    if (time >= curve->points[high].time)
-        return curve->points[high].joules;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         *(curve->points[middle].time <= time ? &low : &high) = middle;
     }
-    const struct point *a = &curve->points[low], *b = &curve->points[high];
-    return a->joules + (b->joules - a->joules) * (double)(time - a->time) / (double)(b->time - a->time);
+    return &curve->points[high];
+}
+
+double curve_joules_at(const struct curve *curve, int64_t time)
+{
+    const struct point *b = curve_segment_at(curve, time);
+    if (b)
+        return b[-1].joules + (b->joules - b[-1].joules) * (double)(time - b[-1].time) / (double)(b->time - b[-1].time);
+    if (curve->end == 0)
+        return NAN;
+    return time < curve->points[curve->first].time ? curve->points[curve->first].joules : curve_last(curve)->joules;
 }
 
 void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules)

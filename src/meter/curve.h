@@ -37,7 +37,10 @@ uint32_t curve_release(struct curve *curve, int64_t time);
 /* Level before the first point and after the last; NaN if there is none. */
 double curve_joules_at(const struct curve *curve, int64_t time);
 
-/* The same at `count` evenly spaced times, with 0 for an empty curve. */
+/* The point that ends the segment which holds a time, or NULL if none does. */
+const struct point *curve_segment_at(const struct curve *curve, int64_t time);
+
+/* As curve_joules_at, at `count` evenly spaced times, with 0 for an empty curve. */
 void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules);
 
 #endif

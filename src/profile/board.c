@@ -4,8 +4,10 @@
 #include "base/text.h"
 
 #include <sched.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
+
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Where the last run's board was, if blank memory still holds the place. */
@@ -18,34 +20,16 @@ static struct board *map_private(void *at)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static struct board *map_shared(int id)
+struct board *board_create(struct shared_address *address)
 {
-    struct shmid_ds segment;
-    if (id < 0 || shmctl(id, IPC_STAT, &segment) != 0 || segment.shm_segsz != sizeof(struct board))
-        return NULL;
-    void *memory = shmat(id, place, place ? SHM_REMAP : 0);
-    return (intptr_t)memory == -1 ? NULL : memory;
+    struct board *board = shared_create(sizeof *board, place, address);
+    return board ? board : map_private(place);
 }
 
-/* System V memory takes no room in /dev/shm, is backed only where it is touched, and once removed goes with its last
- * user, however the job ends. Linux lets the other ranks attach it all the same. */
-struct board *board_create(struct board_address *address)
+struct board *board_attach(const struct shared_address *address)
 {
-    address->id = shmget(IPC_PRIVATE, sizeof(struct board), IPC_CREAT | SHM_NORESERVE | 0600);
-    address->token = (uint64_t)clock_now() ^ (uint64_t)getpid() << 40;
-    struct board *board = map_shared(address->id);
-    if (address->id >= 0)
-        shmctl(address->id, IPC_RMID, NULL);
-    if (!board)
-        return map_private(place);
-    board->token = address->token;
-    return board;
-}
-
-struct board *board_attach(const struct board_address *address)
-{
-    struct board *board = map_shared(address->id);
-    return board && board->token == address->token ? board : map_private(board ? (void *)board : place);
+    struct board *board = shared_attach(sizeof *board, place, address);
+    return board ? board : map_private(place);
 }
 
 void board_detach(struct board *board, bool still_referenced)
@@ -56,9 +40,10 @@ void board_detach(struct board *board, bool still_referenced)
         munmap(board, sizeof *board);
 }
 
+/* A process that holds it for a second has been killed. */
 static void lock(struct board *board)
 {
-    while (atomic_exchange(&board->locked, 1))
+    for (const int64_t start = clock_now(); atomic_exchange(&board->locked, 1) && clock_now() - start < SECOND;)
         sched_yield();
 }
 
@@ -131,6 +116,24 @@ unsigned board_path(struct board *board, unsigned parent, unsigned region)
     }
     unlock(board);
     return path;
+}
+
+unsigned board_add_module(struct board *board, const char *path)
+{
+    const uint64_t key = key_of_text(1, path) | 1;
+    for (unsigned i = 1; i < MAX_MODULES && strlen(path) < MODULE_PATH_SIZE; i++) {
+        struct module *module = &board->samples.modules[i];
+        uint64_t found = 0;
+        struct stat file;
+        if (atomic_compare_exchange_strong(&module->key, &found, key)) {
+            memcpy(module->path, path, strlen(path) + 1);
+            module->size = stat(path, &file) == 0 ? file.st_size : -1;
+            module->modified = module->size < 0 ? 0 : file.st_mtime;
+        }
+        if (found == 0 || found == key)
+            return i;
+    }
+    return 0;
 }
 
 struct lane *board_take_lane(struct board *board, int node_rank)

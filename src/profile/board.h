@@ -1,9 +1,11 @@
-/* Memory that a node's ranks share: the names of their regions, how those nest, and a lane for each thread.
- * Entries are only ever added, so finding one takes no lock. */
+/* Memory that a node's ranks share: the names of their regions, how those nest, a lane for each thread, and
+ * their samples. Entries are only ever added, so finding one takes no lock. */
 #ifndef PROFILE_BOARD_H
 #define PROFILE_BOARD_H
 
 #include "profile/lane.h"
+#include "profile/samples.h"
+#include "profile/shared.h"
 
 #include <stdbool.h>
 
@@ -11,7 +13,7 @@ enum { MAX_REGIONS = 1024, MAX_PATHS = MAX_LABELS, MAX_LANES = 1024, REGION_NAME
 
 /* A path is a region inside the path that it was entered from. Path 0 is outside any region, and region 0 is none. */
 struct board {
-    uint64_t token;
+    uint64_t token; /* 0 if no other process has it */
     _Atomic int locked;
     _Atomic uint32_t region_count, path_count, lane_count;
     _Atomic uint16_t region_slots[2 * MAX_REGIONS], path_slots[2 * MAX_PATHS];
@@ -24,17 +26,17 @@ struct board {
         uint16_t parent, region;
     } paths[MAX_PATHS];
     struct lane lanes[MAX_LANES];
-};
-
-/* What a rank needs to find its monitor's board. */
-struct board_address {
-    int id;
-    uint64_t token;
+    struct samples samples;
 };
 
 /* Each gives a private board if a shared one can't be had, and NULL only if there is no memory at all. */
-struct board *board_create(struct board_address *address);
-struct board *board_attach(const struct board_address *address);
+struct board *board_create(struct shared_address *address);
+struct board *board_attach(const struct shared_address *address);
+
+static inline bool board_is_private(const struct board *board)
+{
+    return board->token == 0;
+}
 
 /* If threads may still hold pointers into it, blank memory takes its place. */
 void board_detach(struct board *board, bool still_referenced);
@@ -55,6 +57,9 @@ static inline uint64_t region_key(const char *name, const char *variant)
 unsigned board_find_region(struct board *board, uint64_t key);
 unsigned board_add_region(struct board *board, const char *name, const char *variant);
 unsigned board_path(struct board *board, unsigned parent, unsigned region);
+
+/* The same for a file of code. A signal handler may call it. */
+unsigned board_add_module(struct board *board, const char *path);
 
 /* NULL if all are taken. */
 struct lane *board_take_lane(struct board *board, int node_rank);

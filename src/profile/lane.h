@@ -9,11 +9,16 @@
  * that ends in the quantum where the last one did is left to its successor, which makes short ones a sample. */
 enum { LABEL_BITS = 12, MAX_LABELS = 1 << LABEL_BITS, QUANTUM_BITS = 17, LANE_RECORDS = 1 << 14 };
 
+struct path_time {
+    int64_t calls, time, time_in_children;
+};
+
 struct lane {
     _Alignas(128) _Atomic uint64_t head;
     _Atomic uint32_t current; /* the label since the last record */
     _Atomic int32_t owner;    /* 1 + its rank within the node; 0 until it is taken */
     _Atomic uint64_t records[LANE_RECORDS];
+    struct path_time times[MAX_LABELS]; /* here, the monitor has them even if the thread's process is gone */
 };
 
 /* Times count from the start of the run. */

@@ -129,10 +129,10 @@ static struct strand *adopt_strand(void)
 static void renew(struct strand *strand, unsigned run)
 {
     struct visits *visits = &strand->visits;
-    if (strand->run != 0) {
-        memset(strand->times, 0, sizeof strand->times);
+    if (strand->run != 0)
         memset(visits->rates, 0, sizeof visits->rates);
-    }
+    if (strand->times == strand->spare_times)
+        memset(strand->spare_times, 0, sizeof strand->spare_times);
     free(visits->list);
     visits->list = calloc(all.options.visit_capacity + 1, sizeof *visits->list);
     visits->count = 0;
@@ -140,6 +140,7 @@ static void renew(struct strand *strand, unsigned run)
     visits->from = all.options.visits_from;
     visits->until = all.options.visits_until;
     strand->lane = board_take_lane(all.options.board, all.options.node_rank);
+    strand->times = strand->lane ? strand->lane->times : strand->spare_times;
     strand->quantum = -1;
     strand->depth = strand->ignored = 0;
     strand->run = run;

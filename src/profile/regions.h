@@ -37,9 +37,8 @@ struct strand {
         int64_t begin;
         unsigned path, region;
     } stack[MAX_DEPTH + 1];
-    struct path_time {
-        int64_t calls, time, time_in_children;
-    } times[MAX_PATHS];
+    struct path_time *times; /* its lane's, if it has one */
+    struct path_time spare_times[MAX_PATHS];
     struct visits visits;
     struct strand *next;
     bool has_thread;

@@ -11,6 +11,9 @@ static const char *const array_ids[] = {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX"
 static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",     "PALS_RANKID",
                                     "ALPS_APP_PE",          "FLUX_TASK_RANK", "SLURM_PROCID", NULL};
 
+static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PALS_LOCAL_SIZE", "FLUX_JOB_SIZE",
+                                    "SLURM_STEP_NUM_TASKS", NULL};
+
 static const char *first_set(const char *const *names, const char *otherwise)
 {
     for (; *names; names++) {
@@ -29,6 +32,11 @@ const char *batch_job_id(void)
 bool batch_is_first_process(void)
 {
     return strcmp(first_set(ranks, "0"), "0") == 0;
+}
+
+bool batch_has_several_processes(void)
+{
+    return strcmp(first_set(sizes, "1"), "1") != 0;
 }
 
 static const char *placeholder(char letter)

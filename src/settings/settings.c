@@ -130,6 +130,7 @@ static const struct variable variables[] = {
      "off, a time from 0.5s to 10m to measure for, or a node's idle power, such as 150W"},
     {"MODEL", set_model, FIELD(sources), "a node's idle and peak power up to 50kW, such as 90W,400W"},
     {"COUNTERS", set_counters, FIELD(counters), COUNTERS_ACCEPTED},
+    {"FUNCTIONS", set_switch, FIELD(functions), "0 or 1"},
     {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
     {"DISABLE", set_switch, FIELD(disable), "0 or 1"},
     {"QUIET", set_switch, FIELD(quiet), "0 or 1"},

@@ -27,13 +27,13 @@ struct idle_options {
 };
 
 struct settings {
-
     struct source_options sources;
     struct counter_list counters;
     struct timeline_options timeline;
     struct idle_options idle;
     bool sync;
     bool per_node;
+    bool functions;
     bool disable;
     bool quiet;
 

@@ -131,12 +131,26 @@ int claim_take(struct claim *claim, const char *wanted)
     return claim->fd >= 0 ? 0 : errno;
 }
 
+int claim_resume(struct claim *claim, const char *path)
+{
+    *claim = (struct claim){.fd = open(path, O_RDWR | O_CLOEXEC)};
+    text_copy(claim->path, sizeof claim->path, path);
+    return claim->fd >= 0 ? 0 : errno;
+}
+
 void claim_update_path(struct claim *claim)
 {
     char link[32], path[PATH_MAX];
     text_format(link, sizeof link, "/proc/self/fd/%d", claim->fd);
     if (realpath(link, path))
         text_copy(claim->path, sizeof claim->path, path);
+}
+
+void claim_undo(struct claim *claim)
+{
+    claim_update_path(claim);
+    if (!claim->kept[0] || rename(claim->kept, claim->path) != 0)
+        unlink(claim->path);
 }
 
 void claim_release(struct claim *claim)

@@ -13,8 +13,14 @@ struct claim {
 /* Returns 0 or an errno value. */
 int claim_take(struct claim *claim, const char *wanted);
 
+/* Takes a finished file again. Returns 0 or an errno value. */
+int claim_resume(struct claim *claim, const char *path);
+
 /* Follows the file if it has been renamed. */
 void claim_update_path(struct claim *claim);
+
+/* Removes the file, and puts the earlier one back. */
+void claim_undo(struct claim *claim);
 
 void claim_release(struct claim *claim);
 

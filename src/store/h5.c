@@ -1,5 +1,29 @@
 #include "store/h5.h"
 
+#include <dlfcn.h>
+
+static unsigned loaded_version(void)
+{
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    return major * 10000 + minor * 100 + release;
+}
+
+bool h5_is_usable(void)
+{
+    return loaded_version() >= 11000;
+}
+
+bool h5_is_shared_and_unsafe(void)
+{
+    hbool_t safe = false;
+    H5is_library_threadsafe(&safe);
+    void *program = dlopen(NULL, RTLD_LAZY);
+    const bool shared = (uintptr_t)dlsym(program, "H5Fopen") == (uintptr_t)H5Fopen;
+    dlclose(program);
+    return shared && !safe;
+}
+
 static hid_t text_type(size_t size)
 {
     hid_t type = H5Tcopy(H5T_C_S1);
@@ -60,7 +84,8 @@ hid_t h5_file_access(void)
     H5Pset_fapl_sec2(access);
     /* HDF5's lock would keep readers from a running job's file and the job from a file being read. */
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    H5Pset_file_locking(access, false, true);
+    if (loaded_version() >= 11201 || (loaded_version() >= 11007 && loaded_version() < 11100))
+        H5Pset_file_locking(access, false, true);
 #endif
     /* Without a chunk cache, a few rows cost a few rows' bytes. */
     H5Pset_cache(access, 0, 1, 0, 0);

@@ -6,6 +6,16 @@
 
 #include <hdf5.h>
 
+/* The loader may bind us to the program's HDF5, and this check would abort if that is another release. The calls that
+ * we make are the same in all from 1.10 on. */
+#undef H5CHECK
+#define H5CHECK
+
+bool h5_is_usable(void);
+
+/* Whether the program uses the same HDF5, and that takes no lock between threads. */
+bool h5_is_shared_and_unsafe(void);
+
 /* The caller closes these. */
 hid_t h5_column_type(const struct column *column);
 hid_t h5_attribute_type(const struct column *column); /* text has variable length, which h5py reads as str */

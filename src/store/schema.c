@@ -86,6 +86,22 @@ TABLE(region_meters, 64,
 TABLE(region_visits, 1024, COLUMN(path), COLUMN(node), COLUMN(rank), COLUMN(thread), COLUMN(start_s), COLUMN(end_s));
 #undef ROW
 
+#define CODE_USE \
+    NAMED("time_s", use.time_s), NAMED("cpu_time_s", use.cpu_time_s), FIGURES("energy_j", use.energy_j), \
+    NAMED("instructions", use.instructions)
+
+#define ROW struct site_row
+TABLE(function_sites, 512, COLUMN(module), COLUMN(offset), CODE_USE);
+#undef ROW
+
+#define ROW struct module_row
+TABLE(function_modules, 16, COLUMN(path), COLUMN(size), COLUMN(modified));
+#undef ROW
+
+#define ROW struct function_row
+TABLE(functions, 32, COLUMN(name), COLUMN(module), CODE_USE);
+#undef ROW
+
 #define ROW struct fit_update_row
 TABLE(fit_updates, 512,
       COLUMN(node), COLUMN(sensor), COLUMN(window), COLUMN(subject), COLUMN(flags), COLUMN(weight), COLUMN(time_s),

@@ -117,6 +117,41 @@ struct visit_row {
     double start_s, end_s;
 };
 
+/* What a piece of code used. */
+struct code_use {
+    double time_s, cpu_time_s; /* its share of the run's time, and the sum over threads */
+    double energy_j[FIGURE_COUNT];
+    double instructions;
+};
+
+/* Instructions are known only if they were counted in every sample. */
+static inline void code_use_add(struct code_use *sum, const struct code_use *more)
+{
+    sum->time_s += more->time_s;
+    sum->cpu_time_s += more->cpu_time_s;
+    sum->instructions += more->instructions;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        sum->energy_j[figure] = add_measured(sum->energy_j[figure], more->energy_j[figure]);
+}
+
+struct site_row {
+    uint64_t key, module_key;
+    int64_t offset;
+    int32_t module;
+    struct code_use use;
+};
+
+struct module_row {
+    uint64_t key;
+    int64_t size, modified;
+    char path[MODULE_PATH_SIZE];
+};
+
+struct function_row {
+    char name[256], module[128];
+    struct code_use use;
+};
+
 enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_COUNT };
 
 struct fit_update_row {
@@ -158,6 +193,7 @@ struct table {
 
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
 extern const struct table timeline_table, regions_table, region_paths_table, region_meters_table, region_visits_table;
+extern const struct table function_sites_table, function_modules_table, functions_table;
 extern const struct table fit_updates_table, fit_stretches_table;
 extern const struct table attributes_table; /* one row, kept as the root's attributes */
 

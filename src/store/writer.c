@@ -162,6 +162,10 @@ static const char *cause(int error)
 
 struct writer *writer_create(const char *path, const struct run_attributes *attributes)
 {
+    if (!h5_is_usable()) {
+        message("the program has loaded an HDF5 older than 1.10, so only the closing summary will be given.");
+        return NULL;
+    }
     struct writer *writer = calloc(1, sizeof *writer);
     int error = writer ? start_file(writer, path, attributes) : ENOMEM;
     if (!error)
@@ -176,6 +180,15 @@ struct writer *writer_create(const char *path, const struct run_attributes *attr
     message("cannot write %s: %s. The working folder takes no file either, so only the closing summary will be "
             "given. Set PM_MPI_OUTPUT to a place that you can write to.",
             path, cause(error));
+    free(writer);
+    return NULL;
+}
+
+struct writer *writer_resume(const char *path)
+{
+    struct writer *writer = calloc(1, sizeof *writer);
+    if (writer && claim_resume(&writer->claim, path) == 0)
+        return writer;
     free(writer);
     return NULL;
 }
@@ -210,6 +223,14 @@ const char *writer_path(struct writer *writer)
 const char *writer_kept_path(const struct writer *writer)
 {
     return writer ? writer->claim.kept : "";
+}
+
+void writer_discard(struct writer *writer)
+{
+    if (!writer)
+        return;
+    claim_undo(&writer->claim);
+    writer->failed = true;
 }
 
 void writer_close(struct writer *writer)

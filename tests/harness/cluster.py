@@ -69,9 +69,9 @@ class Job:
     def statuses(self, command):
         return [int(words[2]) for words in self.said(command)]
 
-    def wait_for(self, word):
+    def wait_for(self, word, times=1):
         deadline = time.monotonic() + 30
-        while not self.said(word):
+        while len(self.said(word)) < times:
             assert time.monotonic() < deadline and (self.process.poll() is None or self.said(word)), self.stderr
             time.sleep(0.005)
         return self

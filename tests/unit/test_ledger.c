@@ -128,14 +128,14 @@ static void *work(void *name)
 
 TEST(threads_race_with_the_ledger)
 {
-    struct board_address address;
+    struct shared_address address;
     struct board *board = board_create(&address);
     struct meter *meter = meter_open(
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
         "/");
     struct ledger *ledger =
-        ledger_create(meter, board, &(struct ledger_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true});
+        ledger_create(meter, board, &(struct ledger_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true, true, true});
     pthread_t threads[3];
     const int64_t begin = clock_now();
     meter_begin(meter, begin);

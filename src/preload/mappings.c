@@ -1,0 +1,77 @@
+#include "preload/mappings.h"
+
+#include "base/common.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const char *next_field(const char *text)
+{
+    text += strcspn(text, " -");
+    return text + strspn(text, " -");
+}
+
+static uint64_t hexadecimal(const char *text)
+{
+    uint64_t value = 0;
+    for (; (*text >= '0' && *text <= '9') || (*text >= 'a' && *text <= 'f'); text++)
+        value = value << 4 | (uint64_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
+    return value;
+}
+
+static bool holds(const struct mapping *mapping, uint64_t address)
+{
+    return address >= mapping->from && address < mapping->until;
+}
+
+/* "from-until permissions offset device inode path" */
+static bool take_line(const char *line, struct board *board, uint64_t address, struct mapping *mapping)
+{
+    const char *until = next_field(line);
+    *mapping = (struct mapping){hexadecimal(line), hexadecimal(until), 0, 0};
+    if (!holds(mapping, address))
+        return false;
+    const char *offset = next_field(until + strcspn(until, " ") + sizeof " rwx" - 1),
+               *path = next_field(next_field(next_field(offset)));
+    mapping->offset = hexadecimal(offset);
+    mapping->module = *path ? board_add_module(board, path) : 0;
+    return true;
+}
+
+/* By bare system calls: a tool that wraps open and read may not be safe in a handler. */
+static bool read_mapping(struct mappings *mappings, struct board *board, uint64_t address, struct mapping *mapping)
+{
+    const long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    char *text = mappings->text;
+    bool found = false;
+    size_t held = 0;
+    for (long got; fd >= 0 && !found && (got = syscall(SYS_read, fd, text + held, sizeof mappings->text - held)) > 0;) {
+        char *line = text, *end = text + held + got;
+        for (char *stop; !found && (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
+            *stop = '\0';
+            found = take_line(line, board, address, mapping);
+        }
+        held = (size_t)(end - line);
+        memmove(text, line, held);
+    }
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+    return found;
+}
+
+void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *board, uint64_t address,
+                     struct sample *sample)
+{
+    if (mappings->epoch != epoch)
+        mappings->found = 0;
+    mappings->epoch = epoch;
+    struct mapping mapping = {0};
+    for (size_t i = 0; i < min_size(mappings->found, COUNT_OF(mappings->known)) && !holds(&mapping, address); i++)
+        mapping = mappings->known[i];
+    if (!holds(&mapping, address) && read_mapping(mappings, board, address, &mapping))
+        mappings->known[mappings->found++ % COUNT_OF(mappings->known)] = mapping;
+    sample->module = holds(&mapping, address) ? mapping.module : 0;
+    sample->offset = sample->module ? (int64_t)(address - mapping.from + mapping.offset) : 0;
+}

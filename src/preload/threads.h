@@ -1,0 +1,14 @@
+/* Samples where each thread of the process is running, on a timer of its own CPU time: one that sleeps is never woken.
+ */
+#ifndef PRELOAD_THREADS_H
+#define PRELOAD_THREADS_H
+
+#include "profile/board.h"
+
+/* The threads that there are, and those to come. */
+void threads_start_sampling(struct board *board);
+
+/* A handler that is under way may still write in the board. */
+void threads_stop_sampling(void);
+
+#endif

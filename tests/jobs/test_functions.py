@@ -1,0 +1,74 @@
+"""Energy per function, against functions of known power."""
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from harness import install
+from harness.machine import Machine
+from harness.power import Logged
+from pytest import approx
+
+RAPL = "cpu intel\nrapl 0/package-0=100 0:0/dram=20"
+SOURCE = "tests/programs/functions.c"
+
+
+def library(function):
+    return install.build(SOURCE, "-shared", "-fPIC", "-fopenmp", f"-DLIBRARY_FUNCTION={function}", linked=False,
+                         name=f"lib{function}.so")
+
+
+def program(*flags):
+    # Held here, since unloading OpenMP under its threads would crash any program.
+    return install.build(SOURCE, "-fPIE", "-pie", "-Wl,--no-as-needed", "-lgomp", *flags, linked=False,
+                         name="functions" + "".join(flags))
+
+
+def functions_of(report):
+    for key in ("energy_j", "cpu_energy_j", "time_s"):
+        assert sum(function[key] for function in report["functions"]) == approx(report[key], rel=1e-3)
+    return {function["name"]: function for function in report["functions"]}
+
+
+@pytest.mark.parametrize("has_mpi", [False, True])
+def test_three_functions_of_known_power(cluster, has_mpi):
+    curve = Logged(cluster.folder / socket.gethostname())
+    cluster.add(Machine(RAPL, curve))
+    command = ["run", "--functions", program(*["-DWITH_MPI"] * has_mpi), 2, library("first"), library("second")]
+    job = cluster.run(1, install.COMMAND, *command) if has_mpi else cluster.command(*command)
+    functions = functions_of(cluster.json("report"))
+    hot, cool, first, second = (functions[name] for name in ("hot", "cool", "first", "second"))
+    measured = [hot["energy_j"], first["energy_j"] + second["energy_j"], cool["energy_j"]]
+    assert measured == approx([120 * curve.of_phase(phase) for phase in (1, 2, 3)], rel=0.05)
+    assert hot["memory_energy_j"] == approx(hot["energy_j"] / 6, rel=0.02) and hot["gpu_energy_j"] is None
+    assert [first["time_s"], second["time_s"]] == approx([0.3, 0.3], rel=0.1) and second["module"] == "libsecond.so"
+    assert first["cpu_time_s"] > 1.3 * first["time_s"] or os.cpu_count() == 1
+    assert functions["(no sample)"]["time_s"] == approx(0.65, abs=0.12) and job.said("nap") == [["0"]] * 2
+    assert "functions" in cluster.result().tables and "libfirst.so" in cluster.command("report").stdout
+
+
+@pytest.mark.every_mpi
+def test_nodes_add_up_and_names_are_found_when_the_file_is_read(cluster):
+    layout = {"a001": 1, "b001": 1}
+    for host in layout:
+        cluster.add(Machine("cray node=500 cpu=200", Logged(cluster.folder / host)), host)
+    copy, stripped = shutil.copy(program("-DWITH_MPI"), cluster.folder), cluster.folder / "libstripped.so"
+    subprocess.run(["strip", library("first"), "-o", stripped], check=True)
+    cluster.run(layout, "env", f"LD_PRELOAD={install.LIBDIR}/libpmmpi_preload.so", "PM_MPI_FUNCTIONS=1", copy, 1,
+                stripped)
+    functions = functions_of(cluster.json("report"))
+    assert functions["hot"]["energy_j"] == approx(2 * 500 * 1.6 * 0.4, rel=0.2)
+    assert functions["[libstripped.so]"]["time_s"] == approx(0.3, rel=0.3)
+    os.utime(copy, (0, 0))
+    assert "hot" not in functions_of(cluster.json("report")) and "has changed" in cluster.command("report").stdout
+
+
+def test_instructions_where_they_are_counted_and_time_where_there_is_no_meter(cluster):
+    hardware = install.build("tests/standins/instructions.c", "-shared", "-fPIC", linked=False)
+    cluster.command("run", "--functions", program(), 1, library("first"), LD_PRELOAD=hardware)
+    [cool] = [function for function in cluster.json("report")["functions"] if function["name"] == "cool"]
+    assert cool["energy_j"] is None and cool["time_s"] == approx(0.5, rel=0.1)
+    if cool["instructions"] is None:
+        pytest.skip("this kernel gives no perf events")
+    assert cool["instructions"] == approx(1e9 * cool["cpu_time_s"], rel=0.1)
