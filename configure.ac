@@ -33,6 +33,7 @@ PM_FIND_LIBRARY([JANSSON], [jansson], [jansson.h], [json_object_update_new(0, 0)
 PM_FIND_LIBRARY([LAPACKE], [lapacke], [lapacke.h], [LAPACKE_dposv(0, 0, 0, 0, 0, 0, 0, 0)], [-llapacke], [lapacke openblas])
 PM_FIND_LIBRARY([PAPI], [papi], [papi.h], [PAPI_is_initialized()], [-lpapi], [papi], [$PAPI_DIR $PAPI_ROOT $EBROOTPAPI])
 PM_FIND_LIBRARY([LIBDW], [libdw], [elfutils/libdwfl.h], [dwfl_begin(0); elf_version(0)], [-ldw -lelf], [])
+PM_FIND_LIBRARY([OTF2], [otf2], [otf2/otf2.h], [OTF2_GlobalDefWriter_WriteClockProperties(0, 0, 0, 0, 0)], [-lotf2], [otf2])
 PM_FIND_LIBRARY([CMOCKA], [cmocka], [cmocka_pbc.h], [], [-lcmocka], [cmocka])
 
 # The system's Python is the one that has the distribution's packages.
@@ -62,6 +63,7 @@ pm_mpi $PACKAGE_VERSION, to be installed in $prefix
   pm-mpi command (Jansson)    $JANSSON_FOUND
   phase fit (LAPACKE)         $LAPACKE_FOUND
   names of functions (libdw)  $LIBDW_FOUND
+  export to OTF2 3            $OTF2_FOUND
   PAPI counters               $PAPI_FOUND
   unit tests (cmocka)         $CMOCKA_FOUND
   job tests (pytest, h5py)    ${PYTHON:-no}

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import math
+import os
 import re
 import statistics
 import sys
@@ -9,11 +10,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
+import h5py
+import numpy as np
 from harness import install
 from harness.cluster import Cluster
 from harness.machine import Machine
+from harness.synthetic import write_run
 
 Layout = Union[int, dict[str, int]]
 TWO_NODES = {"nid001": 1, "nid002": 1}
@@ -47,6 +51,19 @@ def medians(cluster: Any, layout: Layout, program: str, *variants: list[Any], **
 
 def show(what: str, figure: str, target: str = "") -> None:
     print(f"{what:<52} {figure:<52} {target}", flush=True)
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+
+
+def cost_of(job: Any) -> Cost:
+    """From now to its end, and of all its processes."""
+    start = time.monotonic()
+    _, status, usage = os.wait4(job.process.pid, 0)
+    assert status == 0, job.stderr
+    return Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime)
 
 
 def marks() -> None:
@@ -111,23 +128,59 @@ def wrapped_calls() -> None:
 
 
 def lammps() -> None:
-    """The whole job, from mpirun's start to its end. Its noise is one-sided, so the fastest of each is taken."""
+    """A machine's speed drifts by more than the target, so the jobs run at once, taking turns on one core."""
     melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
-    fastest = [math.inf] * 3
+    launchers = [[], LAUNCH, [*LAUNCH, "--functions"]]
     with cluster_of("archer2") as cluster:
-        (cluster.folder / "in.melt").write_text(re.sub(r"(?m)^run.*", "run 50000", melt))
-        for _ in range(REPEATS):
-            for i, before in enumerate([[], LAUNCH, [*LAUNCH, "--functions"]]):
-                start = time.monotonic()
-                cluster.start(2, *before, "lmp", "-in", "in.melt", "-log", "none").finish(timeout=600)
-                fastest[i] = min(fastest[i], time.monotonic() - start)
-    for name, seconds, target in (("launcher", fastest[1], "1%"), ("--functions", fastest[2], "3%")):
-        show(f"LAMMPS melt, {name}", f"{seconds / fastest[0] - 1:+.2%} of {fastest[0]:.1f} s", f"target under {target}")
+        def start(steps: int, before: list[str]) -> Any:
+            (cluster.folder / f"in.{steps}").write_text(re.sub(r"(?m)^run.*", f"run {steps}", melt))
+            return cluster.start(1, "taskset", "-c", "0", *before, "lmp", "-in", f"in.{steps}", "-log", "none")
+
+        plain, *measured = (cost_of(job).cpu_s for job in [start(12000, before) for before in launchers])
+        bare_s, launched_s = (min(cost_of(start(0, before)).wall_s for _ in range(REPEATS)) for before in launchers[:2])
+    for name, seconds, target in zip(("launcher", "--functions"), measured, ("1%", "3%")):
+        show(f"LAMMPS melt, {name}", f"{seconds / plain - 1:+.2%} of {plain:.1f} s of CPU", f"target under {target}")
+    show("LAMMPS, open and close", f"{launched_s - bare_s:.2f} s more, however long the run")
+
+
+def report() -> None:
+    joules = np.random.default_rng(1).normal(5e4, 2e3, 10**7)
+    joules[999::1000] *= 16
+    with cluster_of("archer2") as cluster:
+        path = write_run(cluster.folder / "run.h5", joules, joules / 6e6, weights=[1] * 9856, samples=140)
+        del joules
+        os.sync()
+
+        def read_with_h5py() -> float:
+            start = time.monotonic()
+            with h5py.File(path) as file:
+                tables = [table[:] for table in file.values()]
+            return time.monotonic() - start if tables else math.nan
+
+        reading_s = statistics.median(read_with_h5py() for _ in range(REPEATS))
+        for options in ([], ["--html", "run.html"]):
+            command = ["/usr/bin/time", "-f", "%e %M", install.COMMAND, "report", *options, path]
+            seconds, kilobytes = sorted([float(word) for word in cluster.spawn(command).finish().stderr.split()]
+                                        for _ in range(REPEATS))[REPEATS // 2]
+            show(f"report {' '.join(options[:1])} of 9,856 nodes and 10^7 marks", f"{seconds:.2f} s, h5py "
+                 f"{reading_s:.2f} s: {seconds / reading_s:.1f} times; {kilobytes / 1024:.0f} MB", "target 3 and 1024")
+        show("its page", f"{(cluster.folder / 'run.html').stat().st_size / 2**20:.2f} MB", "target under 5")
+
+
+def history() -> None:
+    with cluster_of("archer2") as cluster:
+        (cluster.folder / "runs").mkdir()
+        for run in range(1000):
+            write_run(cluster.folder / f"runs/{run}.h5", np.full(1000, 50 + run % 7), 0.1, tags=f"case={run % 10}")
+        for options in ([], ["--html", "history.html", "--no-pages"]):
+            seconds = min(cost_of(cluster.spawn([install.COMMAND, "history", *options, "runs"])).wall_s
+                          for _ in range(REPEATS))
+            show(f"history {' '.join(options[::2])} of 1,000 runs", f"{seconds:.2f} s", "target under 2")
 
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler, wrapped_calls,
-                                                    lammps)}
+                                                    lammps, report, history)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

@@ -1,5 +1,6 @@
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/choose.c examples/heat.c examples/md.f90 examples/job.slurm
+dist_examples_DATA = examples/choose.c examples/heat.c examples/md.f90 examples/job.slurm \
+	examples/sweep.slurm examples/run.ipynb
 
 noinst_PROGRAMS += examples/choose examples/heat
 examples_choose_LDADD = libpmmpi.la

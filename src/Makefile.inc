@@ -34,27 +34,38 @@ job_sources = \
 	src/job/books.c src/job/books.h src/job/clocks.c src/job/clocks.h src/job/counters.c src/job/counters.h \
 	src/job/gather.c src/job/gather.h src/job/inventory.c src/job/inventory.h src/job/keyed.c src/job/keyed.h \
 	src/job/ledger_tables.c src/job/ledger_tables.h src/job/marklog.h src/job/monitor.c src/job/monitor.h \
-	src/job/phase_log.c src/job/phase_log.h src/job/provenance.c src/job/provenance.h src/job/region_sums.c \
-	src/job/region_sums.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
-	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/site_sums.c src/job/site_sums.h src/job/stream.c \
-	src/job/stream.h src/job/summary.c src/job/summary.h src/job/timed.c src/job/timed.h src/job/topology.c \
-	src/job/topology.h
+	src/job/phase_log.c src/job/phase_log.h src/job/placement.c src/job/placement.h src/job/provenance.c \
+	src/job/provenance.h src/job/region_sums.c src/job/region_sums.h src/job/relay.c src/job/relay.h \
+	src/job/resolver.c src/job/resolver.h src/job/run.c src/job/run.h src/job/scribe.c src/job/scribe.h \
+	src/job/site_sums.c src/job/site_sums.h src/job/stream.c src/job/stream.h src/job/summary.c src/job/summary.h \
+	src/job/timed.c src/job/timed.h src/job/topology.c src/job/topology.h
 api_sources = \
 	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/launched.c src/api/misuse.c src/api/misuse.h \
 	src/api/profiles.c src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c
 analysis_sources = \
+	src/analysis/counts.c src/analysis/counts.h src/analysis/digest.c src/analysis/digest.h \
 	src/analysis/estimate.c src/analysis/estimate.h src/analysis/evidence.c src/analysis/evidence.h \
-	src/analysis/fit.c src/analysis/fit.h src/analysis/functions.c src/analysis/functions.h src/analysis/meters.c \
-	src/analysis/meters.h src/analysis/phases.c src/analysis/phases.h src/analysis/presence.c \
-	src/analysis/presence.h src/analysis/regions.c src/analysis/regions.h src/analysis/regression.c \
-	src/analysis/regression.h src/analysis/result.c src/analysis/result.h src/analysis/symbol_names.c \
-	src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/fit.c src/analysis/fit.h src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c \
+	src/analysis/groups.h src/analysis/history.c src/analysis/history.h src/analysis/log_lines.c \
+	src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h src/analysis/old_log.c \
+	src/analysis/old_log.h src/analysis/phases.c src/analysis/phases.h src/analysis/power.c src/analysis/power.h \
+	src/analysis/presence.c src/analysis/presence.h src/analysis/regions.c src/analysis/regions.h \
+	src/analysis/regression.c src/analysis/regression.h src/analysis/result.c src/analysis/result.h \
+	src/analysis/scaling.c src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h \
+	src/analysis/steps.c src/analysis/steps.h src/analysis/symbol_names.c src/analysis/symbols.c \
+	src/analysis/symbols.h
 cli_sources = \
-	src/cli/command.c src/cli/command.h src/cli/export.c src/cli/export.h src/cli/export_epeec.c src/cli/grid.c \
-	src/cli/grid.h src/cli/json.c src/cli/json.h src/cli/main.c src/cli/printable.c src/cli/printable.h \
-	src/cli/program.c src/cli/program.h src/cli/report.c src/cli/report.h src/cli/report_json.c \
-	src/cli/report_sections.c src/cli/report_sections.h src/cli/report_text.c src/cli/run.c src/cli/sensors.c \
-	src/cli/solo.c src/cli/solo.h src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h
+	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
+	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
+	src/cli/export_epeec.c src/cli/export_logs.c src/cli/export_otf2.c src/cli/export_perfetto.c \
+	src/cli/findings.c src/cli/findings.h src/cli/grid.c src/cli/grid.h src/cli/history.c src/cli/history.h \
+	src/cli/history_forms.c src/cli/json.c src/cli/json.h src/cli/main.c src/cli/output.c src/cli/output.h \
+	src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h src/cli/presentation.c src/cli/presentation.h \
+	src/cli/printable.c src/cli/printable.h src/cli/program.c src/cli/program.h src/cli/report.c src/cli/report.h \
+	src/cli/report_figures.c src/cli/report_figures.h src/cli/report_json.c src/cli/report_page.c \
+	src/cli/report_power.c src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c src/cli/sensors.c \
+	src/cli/solo.c src/cli/solo.h src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h \
+	src/cli/trace.c src/cli/trace.h
 
 preload_sources = \
 	src/preload/instructions.c src/preload/instructions.h src/preload/lookup.c src/preload/lookup.h \
@@ -105,5 +116,5 @@ bin_PROGRAMS += pm-mpi
 pm_mpi_SOURCES = $(cli_sources) $(job_sources) src/solo/mpi.h
 pm_mpi_CPPFLAGS = -I$(srcdir)/src/solo $(libnode_la_CPPFLAGS) -DLIBDIR='"$(libdir)"'
 pm_mpi_LDFLAGS = -Wl,--as-needed
-pm_mpi_LDADD = libanalysis.la libnode.la $(JANSSON_LIBS)
+pm_mpi_LDADD = libanalysis.la libnode.la $(JANSSON_LIBS) $(OTF2_LIBS)
 endif

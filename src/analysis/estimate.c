@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define NORMAL_95 1.96
-
 /* With nothing to go on, a phase's power is the mean give or take this share. */
 #define PRIOR_SHARE 0.5
 
@@ -147,6 +145,16 @@ static void judge(struct estimate *estimate)
         estimate->method = METHOD_UNRESOLVED;
     else if (estimate->method == METHOD_UNRESOLVED)
         estimate->method = METHOD_FIT;
+}
+
+void estimate_add(struct estimate *sum, const struct estimate *piece)
+{
+    if (piece->energy_j[FIGURE_TOTAL] > add_measured(sum->energy_j[FIGURE_TOTAL], 0))
+        sum->method = piece->method;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        sum->energy_j[figure] = add_measured(sum->energy_j[figure], piece->energy_j[figure]);
+    sum->low_j = add_measured(sum->low_j, piece->low_j);
+    sum->high_j = add_measured(sum->high_j, piece->high_j);
 }
 
 void estimate_narrow(struct estimate *part, const struct estimate *whole, const struct evidence *evidence)

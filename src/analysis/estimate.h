@@ -4,6 +4,8 @@
 
 #include "store/schema.h"
 
+#define NORMAL_95 1.96
+
 enum method { METHOD_DIRECT, METHOD_FIT, METHOD_UNRESOLVED };
 
 struct estimate {
@@ -34,6 +36,9 @@ struct evidence {
 /* Fills in the estimates, which add up to what the direct figures do. Returns the meter's delay, or NaN. */
 double estimate_energies(const struct evidence *evidence, enum subject subject, struct estimand *estimands,
                          size_t count);
+
+/* Errors are added as if they all went one way. The method is that of the piece with most energy. */
+void estimate_add(struct estimate *sum, const struct estimate *piece);
 
 /* For a sum of some of the pieces: the others make up the rest of the whole, so their intervals bound it too. */
 void estimate_narrow(struct estimate *part, const struct estimate *whole, const struct evidence *evidence);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define MISPLACING_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
-
 static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN},
                                          .estimate = {{NAN, NAN, NAN, NAN}, NAN, NAN, NAN, METHOD_DIRECT}};
 
@@ -92,6 +90,12 @@ double phases_estimate(struct phases *phases, const struct evidence *evidence)
     end = add_estimand(end, &phases->barriers, KIND_AFTER_BARRIER);
     end = add_estimand(end, &phases->after_last_mark, KIND_CLOSE);
     const double delay_s = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
+
+    struct estimate whole = empty_phase.estimate;
+    for (const struct estimand *estimand = estimands; estimand < end; estimand++)
+        estimate_add(&whole, estimand->estimate);
+    for (const struct estimand *estimand = estimands; estimand < end; estimand++)
+        estimate_narrow(estimand->estimate, &whole, evidence);
 
     /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)

@@ -4,6 +4,9 @@
 
 #include "analysis/estimate.h"
 
+/* Energy may then be counted at another mark than its own. */
+#define MISPLACING_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
+
 enum { MAX_PHASES = 4096 };
 
 struct phase {

@@ -1,5 +1,6 @@
 #include "analysis/regions.h"
 
+#include "base/text.h"
 #include "profile/regions.h"
 
 #include <stdlib.h>
@@ -39,17 +40,6 @@ static void describe_paths(const struct regions *regions, double time_s, struct 
         estimands[i].length_s = (i ? paths[i].total_exclusive_time_s : outside_s) / estimands[i].length_s;
 }
 
-/* Errors are added as if they all went one way. The method is that of the piece with most energy. */
-static void add_estimate(struct estimate *sum, const struct estimate *piece)
-{
-    if (piece->energy_j[FIGURE_TOTAL] > add_measured(sum->energy_j[FIGURE_TOTAL], 0))
-        sum->method = piece->method;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        sum->energy_j[figure] = add_measured(sum->energy_j[figure], piece->energy_j[figure]);
-    sum->low_j = add_measured(sum->low_j, piece->low_j);
-    sum->high_j = add_measured(sum->high_j, piece->high_j);
-}
-
 static int by_falling_energy(const void *a, const void *b)
 {
     const struct region *first = *(const struct region *const *)a, *second = *(const struct region *const *)b;
@@ -83,12 +73,12 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence)
         regions->outside_static_j = regions->paths[0].exclusive.static_j;
     }
     for (size_t i = 1; usable && i < regions->path_count; i++) {
-        add_estimate(&whole, &estimates[i]);
-        add_estimate(&regions->list[regions->paths[i].region].exclusive, &estimates[i]);
+        estimate_add(&whole, &estimates[i]);
+        estimate_add(&regions->list[regions->paths[i].region].exclusive, &estimates[i]);
         for (size_t above = i, depth = 0; above != 0 && depth < MAX_DEPTH;
              above = (size_t)regions->paths[above].parent, depth++)
             if (regions->paths[above].outermost)
-                add_estimate(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
+                estimate_add(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
     }
     for (size_t i = 0; usable && i < regions->count; i++) {
         estimate_narrow(&regions->list[i].inclusive, &whole, evidence);
@@ -112,12 +102,19 @@ void regions_free(struct regions *regions)
     free(regions->by_energy);
 }
 
+struct region_name region_name(const struct region_row *row)
+{
+    struct region_name name;
+    text_format(name.text, sizeof name.text, row->variant[0] ? "%s [%s]" : "%s%s", row->name, row->variant);
+    return name;
+}
+
 struct estimate regions_waiting(const struct regions *regions)
 {
     struct estimate sum = nothing;
     for (const struct region *region = regions->list; region < regions->list + regions->count; region++)
         if (region_is_wait(region))
-            add_estimate(&sum, &region->exclusive);
+            estimate_add(&sum, &region->exclusive);
     return sum;
 }
 

@@ -25,6 +25,13 @@ struct regions {
 bool regions_estimate(struct regions *regions, const struct evidence *evidence);
 void regions_free(struct regions *regions);
 
+struct region_name {
+    char text[REGION_NAME_SIZE + VARIANT_SIZE + 8];
+};
+
+/* "solve", or with a variant, "solve [gpu]". */
+struct region_name region_name(const struct region_row *row);
+
 /* Blocking MPI calls, which the launcher makes regions of. */
 static inline bool region_is_wait(const struct region *region)
 {

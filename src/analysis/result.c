@@ -1,34 +1,35 @@
 #include "analysis/result.h"
 
+#include "analysis/old_log.h"
 #include "base/text.h"
 #include "store/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_ROWS = 8192 };
+static bool take_records(const void *rows, size_t count, void *context)
+{
+    struct result *result = context;
+    const struct record *block = rows;
+    size_t written = 0;
+    for (; written < count && !isnan(block[written].time_s); written++) {
+        phases_add(&result->phases, &block[written]);
+        result->flags |= block[written].measures.flags;
+        result->flagged_rows += block[written].measures.flags != 0;
+    }
+    steps_add(&result->steps, block, written);
+    result->rows += (int64_t)written;
+    if (written > 0)
+        result->last = block[written - 1];
+    return written == count;
+}
 
 static bool sum_up_records(struct result *result, struct reader *reader)
 {
-    const uint64_t total = reader_count(reader, &records_table);
-    struct record *block = malloc(BLOCK_ROWS * sizeof *block);
-    bool good = block != NULL, written = true;
     table_blank_row(&records_table, &result->last);
     phases_init(&result->phases);
-    for (uint64_t first = 0; good && written && first < total; first += BLOCK_ROWS) {
-        size_t count = min_size(total - first, BLOCK_ROWS), i = 0;
-        good = reader_read(reader, &records_table, first, count, block);
-        for (; good && i < count && (written = !isnan(block[i].time_s)); i++) {
-            phases_add(&result->phases, &block[i]);
-            result->flags |= block[i].measures.flags;
-            result->flagged_rows += block[i].measures.flags != 0;
-        }
-        result->rows += (int64_t)i;
-        if (i > 0)
-            result->last = block[i - 1];
-    }
+    const bool good = reader_scan(reader, &records_table, take_records, result);
     phases_end(&result->phases, &result->last);
-    free(block);
     /* A kill can leave the table longer than what can be read of it. */
     return good || (!result->attributes.complete && result->rows > 0);
 }
@@ -80,11 +81,15 @@ static bool estimate(struct result *result, struct reader *reader)
 
 struct result *result_load(const char *path, char *problem, size_t size)
 {
-    struct reader *reader = reader_open(path, problem, size);
+    struct reader *reader = (reader_is_other_format(path) ? old_log_open : reader_open)(path, problem, size);
     if (!reader)
         return NULL;
     struct result *result = calloc(1, sizeof *result);
+    if (!result)
+        reader_close(reader);
     if (result) {
+        result->reader = reader;
+        counts_load(&result->counts, reader);
         result->attributes = *reader_attributes(reader);
         result->nodes = reader_load(reader, &nodes_table, &result->node_count);
         result->sensors = reader_load(reader, &sensors_table, &result->sensor_count);
@@ -101,7 +106,6 @@ struct result *result_load(const char *path, char *problem, size_t size)
         result_free(result);
         result = NULL;
     }
-    reader_close(reader);
     return result;
 }
 
@@ -111,10 +115,25 @@ void result_free(struct result *result)
         return;
     regions_free(&result->regions);
     functions_free(&result->functions);
+    steps_free(&result->steps);
+    counts_free(&result->counts);
+    reader_close(result->reader);
     free(result->nodes);
     free(result->sensors);
     free(result->events);
     free(result);
+}
+
+struct estimate function_estimate(const struct function_row *function, const struct result *result)
+{
+    /* Ranks run in step, so only one thread's samples are taken to be independent. */
+    const double joules = function->use.energy_j[FIGURE_TOTAL],
+                 samples = function->use.time_s / to_seconds(SAMPLE_PERIOD);
+    const double reach_j =
+        NORMAL_95 * joules * sqrt(fmax(0, 1 - function->use.time_s / result->last.time_s) / fmax(1, samples));
+    struct estimate estimate = {.low_j = isnan(joules) ? NAN : fmax(0, joules - reach_j), .high_j = joules + reach_j};
+    memcpy(estimate.energy_j, function->use.energy_j, sizeof estimate.energy_j);
+    return estimate;
 }
 
 const char *result_host(const struct result *result, int32_t node)

@@ -2,12 +2,15 @@
 #ifndef ANALYSIS_RESULT_H
 #define ANALYSIS_RESULT_H
 
+#include "analysis/counts.h"
 #include "analysis/functions.h"
 #include "analysis/meters.h"
 #include "analysis/phases.h"
 #include "analysis/regions.h"
+#include "analysis/steps.h"
 
 struct result {
+    struct reader *reader; /* for the long tables */
     struct run_attributes attributes;
     struct node_row *nodes;
     struct sensor_row *sensors;
@@ -22,11 +25,13 @@ struct result {
     double meter_delay_s;
     struct regions regions;
     struct functions functions;
+    struct steps steps;
+    struct counts counts;
     struct phases phases;
     struct meter_groups meters;
 };
 
-/* NULL, with the cause in `problem`, if the file can't be read. */
+/* Reads a run, or a log of pm_mpi_lib. NULL, with the cause in `problem`, if the file can't be read. */
 struct result *result_load(const char *path, char *problem, size_t size);
 void result_free(struct result *result);
 
@@ -34,6 +39,9 @@ static inline double result_joules(const struct result *result)
 {
     return result->last.measures.energy_j[FIGURE_TOTAL];
 }
+
+/* Its interval is that of counting samples, and leaves out what the meter can't resolve. */
+struct estimate function_estimate(const struct function_row *function, const struct result *result);
 
 /* The host of a node's number, or "?". */
 const char *result_host(const struct result *result, int32_t node);

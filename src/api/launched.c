@@ -75,9 +75,8 @@ static void start(bool (*claim)(void))
 }
 
 /* Neither MPI nor a parallel HDF5 may be entered again from a call that it made itself. */
-static void after_mpi_call(const void *caller)
+static void after_mpi_call(const void *caller, int64_t now)
 {
-    const int64_t now = clock_read(CLOCK_MONOTONIC_COARSE);
     if (now < atomic_load_explicit(&next_tick, memory_order_acquire) || code_range_has(mpi_code, caller) ||
         code_range_has(hdf5_code, caller))
         return;
@@ -88,8 +87,8 @@ static void after_mpi_call(const void *caller)
 static const struct core core = {.version = PM_MPI_VERSION,
                                  .start = start,
                                  .finish = session_finish,
-                                 .begin = regions_begin,
-                                 .end = regions_end,
+                                 .enter = regions_enter,
+                                 .leave = regions_leave,
                                  .after_mpi_call = after_mpi_call,
                                  .mark = session_control};
 

@@ -20,7 +20,7 @@ static struct shown show(double value, const char *prefix, const char *symbol)
 
 static struct shown show_metric(double value, const char *symbol)
 {
-    static const struct unit units[] = {{1e12, "T"}, {1e9, "G"},  {1e6, "M"},  {1e3, "k"},
+    static const struct unit units[] = {{1e15, "P"}, {1e12, "T"}, {1e9, "G"},  {1e6, "M"}, {1e3, "k"},
                                         {1, ""},     {1e-3, "m"}, {1e-6, "u"}, {1e-9, "n"}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (fabs(value) >= units[i].size * 0.99995)
@@ -38,9 +38,19 @@ struct shown show_watts(double watts)
     return show_metric(watts, "W");
 }
 
+struct shown show_joule_seconds(double product)
+{
+    return show_metric(product, "Js");
+}
+
 struct shown show_count(double count)
 {
     return show_metric(count, "");
+}
+
+struct shown show_grams(double grams)
+{
+    return grams >= 1e6 ? show(grams / 1e6, "", "t") : show_metric(grams, "g");
 }
 
 struct shown show_seconds(double seconds)
@@ -56,4 +66,17 @@ struct shown show_percent(double share)
     if (isfinite(share))
         text_format(shown.text, sizeof shown.text, "%.1f%%", 100 * share);
     return shown;
+}
+
+struct shown show_change(double share)
+{
+    struct shown shown = {"-"};
+    if (isfinite(share))
+        text_format(shown.text, sizeof shown.text, "%+.1f%%", 100 * share);
+    return shown;
+}
+
+int decimals_for(double value)
+{
+    return value > 0 ? (int)fmin(12, fmax(0, 3 - floor(log10(value)))) : 0;
 }

@@ -1,17 +1,21 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "cli/printable.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void complain(const char *format, va_list arguments)
 {
     (void)fflush(stdout);
-    (void)fputs("pm-mpi: ", stderr);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fputc('\n', stderr);
+    char line[2 * PATH_MAX];
+    text_vformat(line, sizeof line, format, arguments);
+    make_printable(line);
+    (void)fprintf(stderr, "pm-mpi: %s\n", line);
 }
 
 void warning(const char *format, ...)
@@ -59,6 +63,13 @@ int next_option(const struct command *command, int argc, char **argv, const char
     if (optopt && !text_after(argv[optind - 1], "--"))
         usage_error(command, "%s has no option -%c", command->name, optopt);
     usage_error(command, "%s has no option %s", command->name, argv[optind - 1]);
+}
+
+bool are_one_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 void *allocate(size_t count, size_t size)

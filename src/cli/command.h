@@ -16,7 +16,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
-extern const struct command sensors_command, run_command, report_command, export_command;
+extern const struct command sensors_command, run_command, report_command, compare_command, history_command,
+    export_command;
 
 /* getopt_long, which also answers --help and wrong options, and then exits. */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
@@ -28,6 +29,8 @@ void warning(const char *format, ...) PRINTF_LIKE(1);
 
 /* Returns EXIT_FAILURE. */
 int failure(const char *format, ...) PRINTF_LIKE(1);
+
+bool are_one_file(const char *a, const char *b);
 
 /* calloc that ends the command if memory has run out. */
 void *allocate(size_t count, size_t size);

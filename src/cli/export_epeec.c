@@ -66,8 +66,9 @@ static json_t *execution_of(const struct regions *regions, size_t number)
     return execution;
 }
 
-int export_epeec(const struct result *result, FILE *out)
+int export_epeec(FILE *out, const void *job)
 {
+    const struct result *result = ((const struct export_job *)job)->result;
     const struct regions *regions = &result->regions;
     if (regions->count == 0)
         return failure("the run has no regions%s", result->attributes.complete

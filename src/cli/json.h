@@ -2,7 +2,7 @@
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 
-#include "store/schema.h"
+#include "analysis/counts.h"
 
 #include <jansson.h>
 
@@ -19,6 +19,8 @@ json_t *json_row(const struct table *table, const void *row);
 
 /* Sets energy_j, cpu_energy_j, memory_energy_j and gpu_energy_j. */
 void json_set_energies(json_t *object, const double *energy_j);
+
+json_t *json_counts(const struct counts *counts, double time_s, double energy_j);
 
 /* Prints and frees a value. Returns the command's exit status. */
 int json_write(json_t *value, FILE *out);

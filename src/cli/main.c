@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&sensors_command, &run_command, &report_command, &export_command};
+static const struct command *const commands[] = {&sensors_command, &run_command,     &report_command,
+                                                 &compare_command, &history_command, &export_command};
 
 static int print_help(FILE *stream, int status)
 {

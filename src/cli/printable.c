@@ -1,5 +1,7 @@
 #include "cli/printable.h"
 
+#include "base/text.h"
+
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
@@ -23,4 +25,12 @@ size_t make_printable(char *text)
     }
     uselocale(before);
     return width;
+}
+
+struct printable printable(const char *text)
+{
+    struct printable copy;
+    text_copy(copy.text, sizeof copy.text, text);
+    make_printable(copy.text);
+    return copy;
 }

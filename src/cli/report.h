@@ -2,12 +2,31 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
-#include "analysis/result.h"
-#include "cli/json.h"
+#include "cli/findings.h"
+#include "cli/presentation.h"
 
-/* Long lists are cut to their ends unless `all` is set. */
-void report_text(const struct result *result, const char *path, bool all);
+#define JOULES_PER_KWH 3.6e6
 
-json_t *report_json(const struct result *result, const char *path);
+/* NaN for what the user did not give. */
+struct tariff {
+    double price, carbon_g; /* of a kWh */
+    char currency[16];
+};
+
+struct report {
+    const char *path;
+    const struct result *result;
+    struct tariff tariff;
+    struct findings findings;
+};
+
+/* The tariff may be NULL. Returns an exit status. */
+int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation);
+
+/* NULL, after a message, if it can't be read. */
+struct result *load_or_complain(const char *path);
+
+void report_show(struct page *page, const void *subject);
+json_t *report_json(const void *subject);
 
 #endif

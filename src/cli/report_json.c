@@ -92,6 +92,9 @@ static json_t *functions_json(const struct result *result)
     for (const struct function_row *row = result->functions.rows;
          row < result->functions.rows + result->functions.count; row++) {
         json_t *object = json_row(&functions_table, row);
+        const struct estimate estimate = function_estimate(row, result);
+        json_object_set_new(object, "energy_low_j", json_measured(estimate.low_j));
+        json_object_set_new(object, "energy_high_j", json_measured(estimate.high_j));
         json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
         json_object_set_new(object, "energy_share",
                             json_measured(row->use.energy_j[FIGURE_TOTAL] / result_joules(result)));
@@ -137,9 +140,25 @@ static json_t *events_json(const struct result *result)
     return list;
 }
 
-json_t *report_json(const struct result *result, const char *path)
+static void set_findings(json_t *object, const struct report *report)
 {
-    json_t *report = json_pack("{soso}", "file", json_text(path), "time_s", json_measured(result->last.time_s));
+    json_t *list = json_array();
+    for (const struct finding *finding = report->findings.list;
+         finding < report->findings.list + report->findings.count; finding++)
+        json_array_append_new(list, json_pack("{sssoss}", "topic", finding->topic, "text", json_text(finding->text),
+                                              "rule", finding->rule));
+    json_object_set_new(object, "findings", list);
+    const double kwh = result_joules(report->result) / JOULES_PER_KWH;
+    json_object_set_new(object, "cost", json_measured(kwh * report->tariff.price));
+    json_object_set_new(object, "currency", json_text(report->tariff.currency));
+    json_object_set_new(object, "co2_g", json_measured(kwh * report->tariff.carbon_g));
+}
+
+json_t *report_json(const void *subject)
+{
+    const struct result *result = ((const struct report *)subject)->result;
+    json_t *report = json_pack("{soso}", "file", json_text(((const struct report *)subject)->path), "time_s",
+                               json_measured(result->last.time_s));
     json_set_energies(report, result->last.measures.energy_j);
     json_object_set_new(report, "unexplained_energy_j", json_measured(result->unexplained_j));
     json_object_set_new(report, "power_w", json_measured(result_joules(result) / result->last.time_s));
@@ -149,6 +168,12 @@ json_t *report_json(const struct result *result, const char *path)
     json_object_del(report, "flag_names");
     json_object_set_new(report, "complete", json_boolean(result->attributes.complete));
     json_object_set_new(report, "estimated", json_boolean(result->attributes.estimated));
+    if (result->attributes.nodes == 0)
+        json_object_set_new(report, "nodes", json_null());
+    if (result->attributes.ranks == 0)
+        json_object_update_new(report, json_pack("{snsn}", "ranks", "threads_per_rank"));
+    set_findings(report, subject);
+    json_object_set_new(report, "counters", json_counts(&result->counts, result->last.time_s, result_joules(result)));
     json_object_set_new(report, "rows", json_integer(result->rows));
     json_object_set_new(report, "flagged_rows", json_integer(result->flagged_rows));
     json_object_set_new(report, "flags", json_flags(result->flags));

@@ -1,12 +1,13 @@
 #include "cli/report_sections.h"
 
+#include "analysis/old_log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/printable.h"
+#include "cli/report_figures.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,15 +17,19 @@ enum { LONG_LIST = 2 * SHORT_LIST };
 #define NOTABLE_SHARE 0.001
 
 struct text {
-    char text[REGION_NAME_SIZE + VARIANT_SIZE + 8];
+    char text[80];
 };
 
-void print_section(const struct result *result, const char *title, struct grid *grid)
+void show_section(struct page *page, const struct result *result, const char *title, struct grid *grid)
 {
     if (grid->row_count > 1)
-        printf("\n%s%s\n", title, result->attributes.estimated ? " (energy and power are estimates)" : "");
-    grid_print(grid);
-    grid_free(grid);
+        page_heading(page, "%s%s", title, result->attributes.estimated ? " (energy and power are estimates)" : "");
+    page_table(page, NULL, grid);
+}
+
+static struct bar bar_of(const char *name, const struct estimate *estimate)
+{
+    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j, estimate->high_j};
 }
 
 static struct text show_interval(const struct estimate *estimate)
@@ -48,16 +53,18 @@ static void note_unresolved(char *list, size_t size, const struct result *result
         text_join(list, size, ", ", "%s", name);
 }
 
-static void explain_unresolved(const struct result *result, char *list)
+static void explain_unresolved(struct page *page, const struct result *result, const char *list)
 {
-    make_printable(list);
+
     if (list[0])
-        printf("  These can't be told apart from what runs around them, and may be far from their figures: %s.\n  %s\n",
-               list,
-               !result->attributes.complete ? "What the fit needs is written when a run closes."
-               : result->flags & (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
-                   ? "Some energy was missed, or counted late."
-                   : "They are too short for the meter, or in step with it. A longer run helps.");
+        page_say(page, TONE_CAUTION,
+                 "These can't be told apart from what runs around them, and may be far from their figures: %s. %s",
+                 list,
+                 is_old_log(&result->attributes) ? "A log lacks what the fit needs."
+                 : !result->attributes.complete  ? "What the fit needs is written when a run closes."
+                 : result->flags & MISPLACING_FLAGS
+                     ? "Some energy was missed, or counted late."
+                     : "They are too short for the meter, or in step with it. A longer run helps.");
 }
 
 static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)
@@ -74,41 +81,43 @@ static void add_phase(struct grid *grid, const struct result *result, const char
                  show_joules(static_j).text, show_joules(joules - static_j).text, show_method(&phase->estimate), note);
 }
 
-void print_phases(const struct result *result, bool all)
+void show_phases(struct page *page, const struct result *result)
 {
     const struct phases *phases = &result->phases;
     char unresolved[256] = "";
     struct grid grid;
     grid_start(&grid,
                "<substep\tmarks\ttime\tenergy\t95% interval\tshare\tmean power\tstatic\tdynamic\t<method\t<note");
-    for (size_t i = 0; i < phases->count && (all || i < LONG_LIST); i++) {
+    for (size_t i = 0; i < phases->count && (page->lists_all || i < LONG_LIST); i++) {
         char name[16];
         text_format(name, sizeof name, "%d", phases->list[i].substep);
         add_phase(&grid, result, name, &phases->list[i]);
         note_unresolved(unresolved, sizeof unresolved, result, &phases->list[i].estimate, name);
     }
-    if (!all && phases->count > LONG_LIST)
+    if (!page->lists_all && phases->count > LONG_LIST)
         grid_add(&grid, "(--all lists the rest)");
     add_phase(&grid, result, "other substeps", &phases->unlisted);
     add_phase(&grid, result, "barrier waits", &phases->barriers);
     if (phases->count > 0)
         add_phase(&grid, result, "after the last mark", &phases->after_last_mark);
-    print_section(result, "Substeps, each from the mark before to its own", &grid);
-    explain_unresolved(result, unresolved);
-}
-
-static struct text name_of(const struct region_row *row)
-{
-    struct text name;
-    text_format(name.text, sizeof name.text, row->variant[0] ? "%s [%s]" : "%s%s", row->name, row->variant);
-    return name;
+    show_section(page, result, "Substeps, each from the mark before to its own", &grid);
+    explain_unresolved(page, result, unresolved);
+    struct bar bars[SHORT_LIST];
+    char names[SHORT_LIST][24];
+    const size_t shown = min_size(phases->count, SHORT_LIST);
+    for (size_t i = 0; i < shown; i++) {
+        text_format(names[i], sizeof names[i], "substep %d", phases->list[i].substep);
+        bars[i] = bar_of(names[i], &phases->list[i].estimate);
+    }
+    if (shown > 1)
+        draw_bars(page, "phases", "Energy of each substep, with its 95% interval.", bars, shown);
 }
 
 static void add_region(struct grid *grid, const struct result *result, const struct region *region)
 {
     const struct region_row *row = region->row;
     const double joules = region->inclusive.energy_j[FIGURE_TOTAL];
-    grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name_of(row).text, row->calls,
+    grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", region_name(row).text, row->calls,
              show_seconds(row->time_s).text, show_joules(joules).text, show_interval(&region->inclusive).text,
              show_percent(joules / result_joules(result)).text,
              show_joules(region->exclusive.energy_j[FIGURE_TOTAL]).text, show_joules(row->inclusive.static_j).text,
@@ -121,7 +130,7 @@ static void add_region_parts(struct grid *grid, const struct region *region)
     const double *joules = region->inclusive.energy_j;
     const double correction = row->nodes > 1 ? joules[FIGURE_TOTAL] / row->inclusive.energy_j[FIGURE_TOTAL] : NAN;
     if (!isnan(correction) || !isnan(add_measured(joules[FIGURE_CPU], joules[FIGURE_GPU])))
-        grid_add(grid, "%s\t%s\t%s\t%s\t%d\t%s\t%s", name_of(row).text, show_joules(joules[FIGURE_CPU]).text,
+        grid_add(grid, "%s\t%s\t%s\t%s\t%d\t%s\t%s", region_name(row).text, show_joules(joules[FIGURE_CPU]).text,
                  show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text, row->nodes,
                  show_joules(row->least_node_j * correction).text, show_joules(row->most_node_j * correction).text);
 }
@@ -136,12 +145,12 @@ static void add_region_meters(struct grid *grid, const struct regions *regions, 
         for (size_t j = 0; j < count; j++)
             rivals += !strcmp(views[i].domain, views[j].domain);
         if (rivals > 1)
-            grid_add(grid, "%s\t%s\t%s\t%s", name_of(region->row).text, views[i].domain, views[i].source,
+            grid_add(grid, "%s\t%s\t%s\t%s", region_name(region->row).text, views[i].domain, views[i].source,
                      show_joules(views[i].energy_j).text);
     }
 }
 
-void print_regions(const struct result *result, bool all)
+void show_regions(struct page *page, const struct result *result)
 {
     const struct regions *regions = &result->regions;
     const struct estimate *outside = &regions->outside;
@@ -150,14 +159,14 @@ void print_regions(const struct result *result, bool all)
     grid_start(&main, "<region\tcalls\ttime\tenergy\t95% interval\tshare\texclusive\tstatic\tdynamic\t<method");
     grid_start(&parts, "<region\tCPU\tmemory\tGPU\tnodes\tleast on a node\tmost");
     grid_start(&meters, "<region\t<covers\t<source\tenergy");
-    for (size_t i = 0; i < regions->count && (all || i < LONG_LIST); i++) {
+    for (size_t i = 0; i < regions->count && (page->lists_all || i < LONG_LIST); i++) {
         const struct region *region = regions->by_energy[i];
         add_region(&main, result, region);
         add_region_parts(&parts, region);
         add_region_meters(&meters, regions, region);
-        note_unresolved(unresolved, sizeof unresolved, result, &region->inclusive, name_of(region->row).text);
+        note_unresolved(unresolved, sizeof unresolved, result, &region->inclusive, region_name(region->row).text);
     }
-    if (!all && regions->count > LONG_LIST)
+    if (!page->lists_all && regions->count > LONG_LIST)
         grid_add(&main, "(--all lists the rest)");
     const double joules = outside->energy_j[FIGURE_TOTAL];
     if (regions->count > 0)
@@ -165,18 +174,26 @@ void print_regions(const struct result *result, bool all)
                  show_interval(outside).text, show_percent(joules / result_joules(result)).text,
                  show_joules(joules).text, show_joules(regions->outside_static_j).text,
                  show_joules(joules - regions->outside_static_j).text, show_method(outside));
-    print_section(result, "Regions, with those inside them", &main);
-    explain_unresolved(result, unresolved);
-    print_section(result, "Regions by part and node", &parts);
-    print_section(result, "Regions where two meters see one part, read directly off each", &meters);
+    show_section(page, result, "Regions, with those inside them", &main);
+    explain_unresolved(page, result, unresolved);
+    struct bar bars[SHORT_LIST];
+    struct region_name names[SHORT_LIST];
+    const size_t shown = min_size(regions->count, SHORT_LIST);
+    for (size_t i = 0; i < shown; i++) {
+        names[i] = region_name(regions->by_energy[i]->row);
+        bars[i] = bar_of(names[i].text, &regions->by_energy[i]->inclusive);
+    }
+    draw_bars(page, "regions", "Energy of each region with those inside it, and its 95% interval.", bars, shown);
+    show_section(page, result, "Regions by part and node", &parts);
+    show_section(page, result, "Regions where two meters see one part, read directly off each", &meters);
 }
 
-void print_functions(const struct result *result, bool all)
+void show_functions(struct page *page, const struct result *result)
 {
     const struct functions *functions = &result->functions;
     struct grid grid;
     grid_start(&grid, "energy\tshare\ttime\tshare\tmean power\tCPU\tmemory\tGPU\tinstructions\t<in\t<function");
-    for (size_t i = 0; i < functions->count && (all || i < SHORT_LIST); i++) {
+    for (size_t i = 0; i < functions->count && (page->lists_all || i < SHORT_LIST); i++) {
         const struct code_use *use = &functions->rows[i].use;
         const double *joules = use->energy_j;
         grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[FIGURE_TOTAL]).text,
@@ -186,9 +203,17 @@ void print_functions(const struct result *result, bool all)
                  show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text,
                  show_count(use->instructions).text, functions->rows[i].module, functions->rows[i].name);
     }
-    print_section(result, "Functions, without those that they call", &grid);
-    if (!all && functions->count > SHORT_LIST)
-        printf("  (--all lists %zu more)\n", functions->count - SHORT_LIST);
+    show_section(page, result, "Functions, without those that they call", &grid);
+    if (!page->lists_all && functions->count > SHORT_LIST)
+        page_say(page, TONE_PLAIN, "(--all lists %zu more)", functions->count - SHORT_LIST);
     if (functions->unnamed[0])
-        printf("  Some are shown by library: %s.\n", functions->unnamed);
+        page_say(page, TONE_CAUTION, "Some are shown by library: %s.", functions->unnamed);
+    struct bar bars[SHORT_LIST];
+    const size_t shown = min_size(functions->count, SHORT_LIST);
+    for (size_t i = 0; i < shown; i++) {
+        const struct function_row *row = &functions->rows[i];
+        const struct estimate estimate = function_estimate(row, result);
+        bars[i] = bar_of(row->name, &estimate);
+    }
+    draw_bars(page, "functions", "Energy of each function, with the 95% interval of its sampling.", bars, shown);
 }

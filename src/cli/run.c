@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/program.h"
+#include "cli/report.h"
 #include "cli/solo.h"
 #include "cli/supervisor.h"
 #include "settings/batch.h"
@@ -9,6 +10,7 @@
 #include "store/writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +95,7 @@ static void store_function_names(const char *path)
     functions_free(&functions);
 }
 
-static int launch_program(char **program)
+static int launch_program(char **program, bool as_json)
 {
     bool functions = false;
     if (getenv("PM_MPI_FUNCTIONS"))
@@ -106,33 +108,44 @@ static int launch_program(char **program)
         warning("%s is statically linked, so its MPI calls, library calls and functions can't be seen. It is measured "
                 "as one node.",
                 program[0]);
-    struct launch *launch = kind == PROGRAM_MISSING || kind == PROGRAM_BROKEN || (kind == PROGRAM_MPI && !functions)
-                                ? NULL
-                                : launch_create();
+    struct launch *launch =
+        kind == PROGRAM_MISSING || kind == PROGRAM_BROKEN || (kind == PROGRAM_MPI && !functions && !as_json)
+            ? NULL
+            : launch_create();
     if (!launch)
         return execute(program);
+    const int output = as_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
     supervisor_begin();
     const pid_t solo = kind == PROGRAM_MPI ? -1 : solo_start(launch, program);
     const int status = supervisor_run(execute, program);
     solo_finish(launch, solo, WIFSIGNALED(status));
     if (functions && launch->path[0])
         store_function_names(launch->path);
+    if (as_json && launch->path[0] && dup2(output, STDOUT_FILENO) >= 0) {
+        report_file(launch->path, NULL, &(struct presentation){.as_json = true});
+        (void)fflush(stdout);
+    }
     supervisor_exit(status);
 }
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'}, {"functions", no_argument, NULL, 'f'}, {0}};
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                            {"functions", no_argument, NULL, 'f'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {0}};
+    bool as_json = false;
     for (int option; (option = next_option(&run_command, argc, argv, "+o:", options)) != OPTIONS_END;) {
-        if (option == 'f')
+        if (option == 'j')
+            as_json = true;
+        else if (option == 'f')
             setenv("PM_MPI_FUNCTIONS", "1", 1);
         else if (!text_is_blank(optarg))
             set_output(optarg);
     }
     if (optind == argc)
         usage_error(&run_command, "run needs a program");
-    return launch_program(argv + optind);
+    return launch_program(argv + optind, as_json);
 }
 
 const struct command run_command = {
@@ -144,7 +157,8 @@ const struct command run_command = {
         "Start every rank with it. A program without MPI is measured as one node. The exit status is the program's.\n\n"
         "Options:\n"
         "  -o, --output FILE  write FILE in place of " DEFAULT_OUTPUT "; %j is the job's id\n"
-        "  --functions        also sample where each thread runs, for the energy of each function\n\n"
+        "  --functions        also sample where each thread runs, for the energy of each function\n"
+        "  --json             when the program has ended, print what `report --json` would\n\n"
         "Examples:\n"
         "  mpirun -n 96 pm-mpi run -o run.h5 -- ./app input\n"
         "  srun pm-mpi run --functions -- ./select_gpu.sh ./app\n",

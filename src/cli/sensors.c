@@ -28,7 +28,7 @@ static void print_list(const struct survey *survey)
                  show_watts(sensor->power_w).text, describe_reported(row, sensor->reported).text, row->method,
                  describe_role(row), note);
     }
-    grid_print(&grid);
+    grid_print(stdout, &grid);
     grid_free(&grid);
     if (meter_scope(survey->meter) == SCOPE_NONE)
         puts("No meter can be read here. PM_MPI_SOURCES=auto,model gives an estimate.");
@@ -47,7 +47,7 @@ static void print_absences(const struct survey *survey)
         if (meter_absence(survey->meter, i))
             grid_add(&grid, "%s\t%s", sources[i]->name, meter_absence(survey->meter, i));
     puts("\nNot in use");
-    grid_print(&grid);
+    grid_print(stdout, &grid);
     grid_free(&grid);
 }
 
@@ -67,7 +67,7 @@ static void print_check(const struct survey *survey)
     if (survey->count)
         printf("\nWith every CPU busy for %.1f s (a tick under 4 ms may be shorter than it shows)\n",
                to_seconds(survey->time - survey->begin));
-    grid_print(&grid);
+    grid_print(stdout, &grid);
     grid_free(&grid);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -73,8 +74,9 @@ int supervisor_run(int (*execute)(char **program), char **program)
         _exit(execute(program));
     }
     /* Whoever is at the other end of a pipe must see the program close it. */
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
+    const int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
     int line = -1, status = 0;
     const pid_t witness = start_witness(&line);
     while (waitpid(child, &status, WNOHANG) == 0) {

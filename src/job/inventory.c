@@ -34,6 +34,7 @@ static struct node_row describe_node(const struct topology *topology, const stru
     node.rank = topology->rank;
     node.ranks = topology->node_ranks;
     node.cpus = (int32_t)sysconf(_SC_NPROCESSORS_ONLN);
+    node.place = topology->place;
     node.cpus_allowed = topology->cpus_allowed;
     node.estimated = meter_is_estimate(meter);
     node.flags = meter_scope(meter) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;

@@ -25,6 +25,15 @@ static int32_t threads_per_rank(void)
     return setting ? (int32_t)clamp_i64(strtol(setting, NULL, 10), 1, INT32_MAX) : 1;
 }
 
+static void describe_affinity(char *text, size_t size, const struct place *place)
+{
+    static const char *const variables[] = {"OMP_PROC_BIND", "OMP_PLACES"};
+    text_copy(text, size, place->affinity);
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (!text_is_blank(getenv(variables[i])))
+            text_join(text, size, " ", "%s", getenv(variables[i]));
+}
+
 void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
                          const struct settings *settings, const char *command_line)
 {
@@ -36,6 +45,7 @@ void provenance_describe(struct run_attributes *attributes, const struct topolog
     text_copy(attributes->library_version, sizeof attributes->library_version, PM_MPI_VERSION);
     text_copy(attributes->job_id, sizeof attributes->job_id, batch_job_id());
     text_copy(attributes->tags, sizeof attributes->tags, settings->tags);
+    describe_affinity(attributes->affinity, sizeof attributes->affinity, &topology->place);
     if (command_line)
         text_copy(attributes->command_line, sizeof attributes->command_line, command_line);
     else

@@ -141,6 +141,7 @@ static int complete_file(struct run *run, int64_t end)
                      (struct node_run){resolver->begin, end, run->books.clock.start_s, resolver->held_flags});
     if (run->topology.rank == 0) {
         inventory_sum_up(&inventory, &run->attributes);
+        run->attributes.counter_resets = (int32_t)min_i64(run->resets, INT32_MAX);
         run->attributes.complete = !run->was_cut_short;
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
         if (!run->settings.quiet)

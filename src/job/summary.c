@@ -88,7 +88,7 @@ void summary_print(const struct inventory *inventory, const struct run_attribute
         describe_total(sensors->data, sensors->count, text, sizeof text);
         if (strcmp(attributes->scope, scope_name(SCOPE_NODE)) != 0)
             text_join(text, sizeof text, "; ", "not the whole of every node");
-        if (attributes->coverage < 0.9995)
+        if (attributes->coverage < WHOLE_COVERAGE)
             text_join(text, sizeof text, "; ", "only %s of node time", show_percent(attributes->coverage).text);
         message("  from: %s", text);
     }

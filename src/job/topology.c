@@ -1,8 +1,8 @@
 #include "job/topology.h"
 
 #include "base/text.h"
+#include "job/placement.h"
 
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,16 +57,6 @@ static int elect_monitor(const struct topology *topology, const struct identity 
     return monitor;
 }
 
-static int count_allowed_cpus(MPI_Comm node)
-{
-    cpu_set_t own, any;
-    CPU_ZERO(&any);
-    if (sched_getaffinity(0, sizeof own, &own) != 0)
-        CPU_ZERO(&own);
-    PMPI_Reduce(&own, &any, sizeof own, MPI_BYTE, MPI_BOR, 0, node);
-    return CPU_COUNT(&any);
-}
-
 void topology_create(struct topology *topology, MPI_Comm comm)
 {
     struct identity identity = {0};
@@ -91,7 +81,7 @@ void topology_create(struct topology *topology, MPI_Comm comm)
     PMPI_Bcast(place, 2, MPI_INT, 0, topology->node);
     topology->node_index = place[0];
     topology->nodes = place[1];
-    topology->cpus_allowed = count_allowed_cpus(topology->node);
+    topology->cpus_allowed = placement_find(&topology->place, topology->node);
 }
 
 void topology_destroy(struct topology *topology)

@@ -13,7 +13,8 @@ struct topology {
     int rank, ranks;
     int node_rank, node_ranks;
     int node_index, nodes;
-    int cpus_allowed; /* on the monitor: CPUs that some rank of the node may run on */
+    int cpus_allowed;   /* on the monitor: CPUs that some rank of the node may run on */
+    struct place place; /* likewise */
     char host[HOST_SIZE];
 };
 

@@ -19,7 +19,7 @@
 const struct core *_Atomic process_core;
 _Thread_local bool process_is_in_call __attribute__((tls_model("initial-exec")));
 
-static const struct core regions_only = {.begin = regions_begin, .end = regions_end};
+static const struct core regions_only = {.enter = regions_enter, .leave = regions_leave};
 static const struct core *library;
 static struct launch *launch;
 

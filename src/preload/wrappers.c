@@ -4,12 +4,11 @@
 #include "preload/process.h"
 #include "preload/wrapper.h"
 
-#include <pm_mpi_lib.h>
-
 struct wrapped {
     struct target target;
     const char *region;
     bool is_mpi;
+    _Atomic uint64_t known;
 };
 
 struct call {
@@ -21,7 +20,7 @@ __attribute__((noinline)) static struct call begin_call(struct wrapped *wrapped,
 {
     struct call call = {lookup(&wrapped->target, caller), NULL};
     const struct core *core = atomic_load_explicit(&process_core, memory_order_acquire);
-    if (core && !process_is_in_call && core->begin(wrapped->region, "") != PM_MPI_NOT_INITIALISED) {
+    if (core && !process_is_in_call && core->enter(wrapped->region, &wrapped->known)) {
         process_is_in_call = true;
         call.core = core;
     }
@@ -31,16 +30,16 @@ __attribute__((noinline)) static struct call begin_call(struct wrapped *wrapped,
 __attribute__((noinline)) static void end_call(const struct wrapped *wrapped, const struct core *core,
                                                const void *caller)
 {
-    core->end(wrapped->region);
+    const int64_t now = core->leave(wrapped->region);
     if (wrapped->is_mpi && core->after_mpi_call)
-        core->after_mpi_call(caller);
+        core->after_mpi_call(caller, now);
     process_is_in_call = false;
 }
 
 #define WRAP(symbol, region, count, is_mpi)                                                                            \
     PUBLIC word symbol(PARAMETERS(count))                                                                              \
     {                                                                                                                  \
-        static struct wrapped wrapped = {{#symbol, NULL}, region, is_mpi};                                             \
+        static struct wrapped wrapped = {{#symbol, NULL}, region, is_mpi, 0};                                          \
         const struct call call = begin_call(&wrapped, __builtin_return_address(0));                                    \
         const word result = CALL(call.function, count);                                                                \
         if (call.core)                                                                                                 \

@@ -12,9 +12,9 @@ struct core {
     void (*finish)(void);
 
     /* A wrapped call is a region. After one of MPI's, made from `caller`, the library may call MPI too. */
-    int (*begin)(const char *name, const char *variant);
-    int (*end)(const char *name);
-    void (*after_mpi_call)(const void *caller);
+    bool (*enter)(const char *name, _Atomic uint64_t *known);
+    int64_t (*leave)(const char *name);
+    void (*after_mpi_call)(const void *caller, int64_t now);
 
     void (*mark)(int level);
 };

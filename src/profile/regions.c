@@ -15,6 +15,7 @@ static struct {
     unsigned last_run;
     struct region_options options;
     int64_t begin;
+    uint64_t identity; /* of the run, among those of any copy of this code */
     pthread_mutex_t lock;
     pthread_key_t thread_end;
     struct strand *strands;
@@ -176,6 +177,18 @@ static int ignore(struct strand *strand, int status)
     return status;
 }
 
+static inline bool enter(struct strand *strand, unsigned region, const char *wrapped)
+{
+    const unsigned parent = strand->stack[strand->depth].path,
+                   path = region ? board_path(all.options.board, parent, region) : 0;
+    if (path == 0)
+        return false;
+    const int64_t now = clock_now() - all.begin;
+    strand->stack[++strand->depth] = (struct frame){now, path, region, wrapped};
+    publish(strand, now, parent, path);
+    return true;
+}
+
 int regions_begin(const char *name, const char *variant)
 {
     struct strand *strand = own_strand();
@@ -191,13 +204,18 @@ int regions_begin(const char *name, const char *variant)
         return ignore(strand, offend(OFFENCE_TOO_DEEP, name, ""));
     if (region == 0)
         region = board_add_region(board, name, variant);
-    const unsigned parent = strand->stack[strand->depth].path, path = region ? board_path(board, parent, region) : 0;
-    if (path == 0)
-        return ignore(strand, offend(OFFENCE_TOO_MANY, name, ""));
-    const int64_t now = clock_now() - all.begin;
-    strand->stack[++strand->depth] = (struct frame){now, path, region};
-    publish(strand, now, parent, path);
-    return PM_MPI_OK;
+    return enter(strand, region, NULL) ? PM_MPI_OK : ignore(strand, offend(OFFENCE_TOO_MANY, name, ""));
+}
+
+bool regions_enter(const char *name, _Atomic uint64_t *known)
+{
+    struct strand *strand = own_strand();
+    if (!strand || strand->ignored > 0 || strand->depth == MAX_DEPTH)
+        return false;
+    uint64_t region = atomic_load_explicit(known, memory_order_relaxed);
+    if (region >> 16 != all.identity)
+        *known = region = all.identity << 16 | board_add_region(all.options.board, name, "");
+    return enter(strand, (uint16_t)region, name);
 }
 
 static const char *name_at(const struct strand *strand, unsigned depth)
@@ -236,6 +254,18 @@ int regions_end(const char *name)
     return PM_MPI_OK;
 }
 
+int64_t regions_leave(const char *name)
+{
+    struct strand *strand = own_strand();
+    const int64_t now = clock_now();
+    /* A callback may have left a region open, or the run may be a new one. */
+    if (strand && strand->depth > 0 && strand->ignored == 0 && strand->stack[strand->depth].wrapped == name)
+        leave(strand, now - all.begin);
+    else if (strand)
+        regions_end(name);
+    return now;
+}
+
 /* A forked child has the parent's lanes, and must not write in them. */
 static void leave_run_in_child(void)
 {
@@ -249,6 +279,7 @@ void regions_start(const struct region_options *options)
     pthread_mutex_lock(&all.lock);
     all.options = *options;
     all.begin = options->begin;
+    all.identity = (uint64_t)clock_now() << 16 >> 16;
     for (int offence = 0; offence < OFFENCE_COUNT; offence++)
         all.offended[offence] = false;
     all.open_run = ++all.last_run;

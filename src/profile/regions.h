@@ -36,6 +36,7 @@ struct strand {
     struct frame {
         int64_t begin;
         unsigned path, region;
+        const char *wrapped; /* the name, if regions_enter began it */
     } stack[MAX_DEPTH + 1];
     struct path_time *times; /* its lane's, if it has one */
     struct path_time spare_times[MAX_PATHS];
@@ -49,6 +50,11 @@ void regions_start(const struct region_options *options);
 /* These return a status. A region that is refused counts as part of the one around it. */
 int regions_begin(const char *name, const char *variant);
 int regions_end(const char *name);
+
+/* The same for a wrapped call, whose name is good and whose end comes in turn. `known` remembers its region from call
+ * to call, and starts as 0. Leaving gives the time. */
+bool regions_enter(const char *name, _Atomic uint64_t *known);
+int64_t regions_leave(const char *name);
 
 /* Ends what is still open, at a time since the start, and takes no more calls. Returns whether there were any. */
 bool regions_stop(int64_t time);

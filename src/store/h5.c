@@ -1,6 +1,11 @@
 #include "store/h5.h"
 
+#include "base/text.h"
+
 #include <dlfcn.h>
+#include <stdlib.h>
+
+enum { NAME_SIZE = 128, LONGEST_TEXT = 1 << 16 };
 
 static unsigned loaded_version(void)
 {
@@ -90,6 +95,52 @@ hid_t h5_file_access(void)
     /* Without a chunk cache, a few rows cost a few rows' bytes. */
     H5Pset_cache(access, 0, 1, 0, 0);
     return access;
+}
+
+static bool describe_column(hid_t type, struct column *column)
+{
+    const size_t size = H5Tget_size(type);
+    switch (H5Tget_class(type)) {
+    case H5T_INTEGER:
+        *column = (struct column){.type = COLUMN_I64, .size = sizeof(int64_t)};
+        return true;
+    case H5T_FLOAT:
+        *column = size == sizeof(float) ? (struct column){.type = COLUMN_F32, .size = size}
+                                        : (struct column){.type = COLUMN_F64, .size = sizeof(double)};
+        return true;
+    case H5T_ENUM:
+        *column = (struct column){.type = COLUMN_KIND, .size = sizeof(int32_t)};
+        return true;
+    default:
+        *column = (struct column){.type = COLUMN_TEXT, .size = size + 1};
+        return H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 && size < LONGEST_TEXT;
+    }
+}
+
+struct table *h5_describe(hid_t dataset, const char *name)
+{
+    const hid_t row = H5Dget_type(dataset);
+    const size_t members = H5Tget_class(row) == H5T_COMPOUND ? (size_t)H5Tget_nmembers(row) : 0;
+    struct table *table = calloc(1, sizeof *table + members * (sizeof(struct column) + NAME_SIZE));
+    struct column *columns = table ? (struct column *)(table + 1) : NULL;
+    for (unsigned i = 0; table && i < members; i++) {
+        struct column *column = &columns[table->column_count];
+        char *stored_name = H5Tget_member_name(row, i), *own_name = (char *)(columns + members) + (size_t)i * NAME_SIZE;
+        const hid_t type = H5Tget_member_type(row, i);
+        if (describe_column(type, column) && text_copy(own_name, NAME_SIZE, stored_name)) {
+            column->name = own_name;
+            column->offset = table->row_size;
+            *table =
+                (struct table){name, table->row_size + (column->size + 7) / 8 * 8, 0, columns, table->column_count + 1};
+        }
+        h5_close(type);
+        H5free_memory(stored_name);
+    }
+    h5_close(row);
+    if (table && table->column_count > 0)
+        return table;
+    free(table);
+    return NULL;
 }
 
 uint64_t h5_length(hid_t dataset)

@@ -22,6 +22,9 @@ hid_t h5_attribute_type(const struct column *column); /* text has variable lengt
 hid_t h5_row_type(const struct table *table);
 hid_t h5_file_access(void);
 
+/* The columns of a stored table that are numbers or text, in one block for the caller to free. NULL if it has none. */
+struct table *h5_describe(hid_t dataset, const char *name);
+
 /* 0 for anything but a one-dimensional dataset. */
 uint64_t h5_length(hid_t dataset);
 

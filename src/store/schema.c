@@ -42,7 +42,8 @@ TABLE(node_records, 1024,
 TABLE(nodes, 32,
       COLUMN(host), COLUMN(rank), COLUMN(ranks), COLUMN(cpus), COLUMN(cpus_allowed), COLUMN(time_s),
       FIGURES("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
-      COLUMN(flags), COLUMN(scope), COLUMN(problem));
+      COLUMN(flags), COLUMN(scope), COLUMN(problem), NAMED("location", place.location),
+      NAMED("cabinet", place.cabinet), NAMED("chassis", place.chassis), NAMED("affinity", place.affinity));
 #undef ROW
 
 #define ROW struct sensor_row
@@ -118,7 +119,7 @@ TABLE(fit_stretches, 1024,
 TABLE(attributes, 1,
       COLUMN(format_version), COLUMN(estimated), COLUMN(scope), COLUMN(coverage), COLUMN(nodes), COLUMN(ranks),
       COLUMN(threads_per_rank), COLUMN(library_version), COLUMN(start_time), COLUMN(job_id), COLUMN(command_line),
-      COLUMN(tags), COLUMN(flag_names), COLUMN(complete));
+      COLUMN(tags), COLUMN(affinity), COLUMN(counter_resets), COLUMN(flag_names), COLUMN(complete));
 #undef ROW
 // clang-format on
 

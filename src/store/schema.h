@@ -7,6 +7,9 @@
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
 
+/* With less, a run is only partly covered. */
+#define WHOLE_COVERAGE 0.9995
+
 enum row_kind {
     KIND_OPEN,
     KIND_MARK,
@@ -41,6 +44,11 @@ struct node_record {
     struct gauges gauges;
 };
 
+struct place {
+    char location[24], cabinet[WORD_SIZE], chassis[WORD_SIZE]; /* Cray's names */
+    char affinity[136];                                        /* the CPUs of its first few ranks */
+};
+
 struct node_row {
     char host[HOST_SIZE];
     int32_t rank; /* of its monitor */
@@ -52,6 +60,7 @@ struct node_row {
     uint32_t flags;
     char scope[WORD_SIZE];
     char problem[NOTE_SIZE];
+    struct place place;
 };
 
 struct sensor_row {
@@ -170,10 +179,10 @@ struct fit_stretch_row {
 };
 
 struct run_attributes {
-    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank;
+    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank, counter_resets;
     double coverage;
     char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
-    char command_line[4096], tags[1024], flag_names[512];
+    char command_line[4096], tags[1024], affinity[256], flag_names[512];
 };
 
 enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
@@ -189,6 +198,14 @@ struct table {
     size_t row_size, chunk_rows;
     const struct column *columns;
     size_t column_count;
+};
+
+/* Rows [first, first + count) of a table. */
+struct rows {
+    const struct table *table;
+    uint64_t first, count;
+    const void *data;
+    const struct table *only; /* unless NULL, the data has just these columns */
 };
 
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;

@@ -9,21 +9,14 @@
 
 struct writer;
 
-/* Rows [first, first + count) of a table, which is made if need be and then ends with them. */
-struct rows {
-    const struct table *table;
-    uint64_t first, count;
-    const void *data;
-    const struct table *only; /* unless NULL, the data has just these columns, and the table never shrinks */
-};
-
 /* Falls back to the working folder. NULL, after a message, if no file can be made; every call accepts NULL. */
 struct writer *writer_create(const char *path, const struct run_attributes *attributes);
 
 /* To add tables to a file whose run is over. NULL if it can't be opened. */
 struct writer *writer_resume(const char *path);
 
-/* Writes pieces of tables, then the attributes unless they are NULL, and hands it all to the system. */
+/* Writes pieces of tables, then the attributes unless they are NULL, and hands it all to the system. A table is
+ * made if need be, and ends with its piece; if that has only some columns, it never shrinks. */
 bool writer_write(struct writer *writer, const struct rows *pieces, size_t count,
                   const struct run_attributes *attributes);
 

@@ -1,0 +1,185 @@
+#include "cli/findings.h"
+
+#include "analysis/old_log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define HOT_NODE_EXCESS 0.10
+#define NOTABLE_SHARE 0.01
+
+/* An old log has differences of a counter that moves ten times a second. */
+#define SHORTEST_LOGGED_STEP_S 0.3
+
+enum { NAMED = 3 };
+
+static char *add(struct findings *findings, const char *topic, const char *rule)
+{
+    struct finding *finding = &findings->list[findings->count++];
+    *finding = (struct finding){topic, rule, ""};
+    return finding->text;
+}
+
+#define SAY(sentence, ...) text_join(sentence, sizeof((struct finding *)0)->text, "", __VA_ARGS__)
+
+static const char *ordinal(int64_t number)
+{
+    const int64_t last = number % 100 / 10 == 1 ? 0 : number % 10;
+    return last == 1 ? "st" : last == 2 ? "nd" : last == 3 ? "rd" : "th";
+}
+
+static int decimals(double ratio)
+{
+    return ratio < 9.95;
+}
+
+static void find_steps(struct findings *findings, const struct result *result)
+{
+    const bool by_time = isnan(result_joules(result)) || (is_old_log(&result->attributes) &&
+                                                          steps_median(&result->steps, true) < SHORTEST_LOGGED_STEP_S);
+    struct spikes levels[SPIKE_LEVELS];
+    const size_t count = steps_find_spikes(&result->steps, by_time, levels);
+    for (const struct spikes *spikes = levels; spikes < levels + count; spikes++) {
+        if (spikes > levels && !spikes->period && !spikes[-1].period)
+            continue;
+        char *text = add(findings, "steps",
+                         spikes == levels ? "steps over 3 times the median; a period holds for 80% of them"
+                                          : "steps over twice the typical one of those");
+        const char *verb = by_time ? "take" : "use";
+        if (spikes->period)
+            SAY(text, "Every %" PRId64 "%s step %ss %.*f times the median, from step %" PRId64 ".", spikes->period,
+                ordinal(spikes->period), verb, decimals(spikes->typical), spikes->typical, spikes->first_label);
+        else if (spikes->count == 1)
+            SAY(text, "Step %" PRId64 " %ss %.*f times the median.", spikes->largest_label, verb,
+                decimals(spikes->largest), spikes->largest);
+        else
+            SAY(text, "%zu steps stand out, with no period. Step %" PRId64 " %ss most: %.*f times the median.",
+                spikes->count, spikes->largest_label, verb, decimals(spikes->largest), spikes->largest);
+        SAY(text, " The excess is %s of the run's %s.",
+            show_percent(spikes->excess / (by_time ? result->last.time_s : result_joules(result))).text,
+            by_time ? "time" : "energy");
+    }
+}
+
+static void find_largest(struct findings *findings, const struct result *result)
+{
+    const double total_j = result_joules(result);
+    const struct phase *top = result->phases.list;
+    for (const struct phase *phase = top; phase < result->phases.list + result->phases.count; phase++)
+        top = phase->estimate.energy_j[FIGURE_TOTAL] > top->estimate.energy_j[FIGURE_TOTAL] ? phase : top;
+    if (result->phases.count > 1 && top->estimate.energy_j[FIGURE_TOTAL] > 0 &&
+        top->estimate.method != METHOD_UNRESOLVED)
+        SAY(add(findings, "phase", "the substep with most energy, if the meter resolves it"),
+            "Substep %d uses %s of the energy, in %s of the time.", top->substep,
+            show_percent(top->estimate.energy_j[FIGURE_TOTAL] / total_j).text,
+            show_percent(top->time_s / result->last.time_s).text);
+    const struct function_row *function = result->functions.rows, *end = function + result->functions.count;
+    function += function < end && !strcmp(function->name, NO_SAMPLE);
+    if (function < end && function->use.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j)
+        SAY(add(findings, "function", "the sampled function with most energy, if over 1%"), "%s uses %s of the energy.",
+            function->name, show_percent(function->use.energy_j[FIGURE_TOTAL] / total_j).text);
+}
+
+static void find_waiting(struct findings *findings, const struct result *result)
+{
+    const struct estimate waiting = regions_waiting(&result->regions);
+    const double total_j = result_joules(result);
+    if (!(waiting.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
+        return;
+    char *text = add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
+    SAY(text, "%s of the energy (%s to %s) went to waiting in MPI",
+        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text, show_percent(waiting.low_j / total_j).text,
+        show_percent(fmin(1, waiting.high_j / total_j)).text);
+    for (size_t i = 0, named = 0; i < result->regions.count && named < NAMED; i++) {
+        const struct region *region = result->regions.by_energy[i];
+        if (region_is_wait(region))
+            SAY(text, "%s %s in %s", named++ ? "," : ":",
+                show_percent(region->exclusive.energy_j[FIGURE_TOTAL] / total_j).text, region->row->name);
+    }
+    SAY(text, ".");
+}
+
+static double watts_of(const struct node_row *node)
+{
+    return node->coverage >= WHOLE_COVERAGE && !node->estimated ? node->energy_j[FIGURE_TOTAL] / node->time_s : NAN;
+}
+
+/* Peers have as many ranks and CPUs, and meters of the same parts. */
+static int compare_kinds(const struct node_row *a, const struct node_row *b)
+{
+    int order = a->ranks != b->ranks ? (a->ranks > b->ranks ? 1 : -1) : (a->cpus > b->cpus) - (a->cpus < b->cpus);
+    for (int figure = 0; order == 0 && figure < FIGURE_COUNT; figure++)
+        order = !isnan(a->energy_j[figure]) - !isnan(b->energy_j[figure]);
+    return order ? order : strcmp(a->scope, b->scope);
+}
+
+static int by_kind_and_falling_power(const void *a, const void *b)
+{
+    const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
+    const int order = compare_kinds(first, second);
+    return order ? order : compare_falling(watts_of(first), watts_of(second));
+}
+
+static void find_hot_nodes(struct findings *findings, const struct result *result)
+{
+    const struct node_row **nodes = allocate(result->node_count, sizeof(const struct node_row *)), *hottest = NULL;
+    size_t count = 0, hot = 0;
+    double most = 0;
+    for (size_t i = 0; i < result->node_count; i++)
+        if (watts_of(&result->nodes[i]) > 0)
+            nodes[count++] = &result->nodes[i];
+    qsort(nodes, count, sizeof(const struct node_row *), by_kind_and_falling_power);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first; end < count && compare_kinds(nodes[first], nodes[end]) == 0;)
+            end++;
+        /* The median of all but the highest. */
+        const double usual_w =
+            (watts_of(nodes[(first + end) / 2]) + watts_of(nodes[min_size((first + end + 1) / 2, end - 1)])) / 2;
+        for (size_t i = first; i < end && watts_of(nodes[i]) > usual_w * (1 + HOT_NODE_EXCESS); i++, hot++) {
+            hottest = watts_of(nodes[i]) / usual_w > most ? nodes[i] : hottest;
+            most = fmax(most, watts_of(nodes[i]) / usual_w);
+        }
+    }
+    free(nodes);
+    if (!hottest)
+        return;
+    char *text = add(findings, "node", "a mean power over 10% above the median of nodes like it");
+    SAY(text, "%s draws %.0f%% more than its peers: %s against %s.", hottest->host, 100 * (most - 1),
+        show_watts(watts_of(hottest)).text, show_watts(watts_of(hottest) / most).text);
+    if (hot > 1)
+        SAY(text, " %zu other node%s stand%s out too.", hot - 1, plural((double)hot - 1), hot == 2 ? "s" : "");
+}
+
+static void find_faults(struct findings *findings, const struct result *result)
+{
+    const struct node_row *first = NULL;
+    size_t faulty = 0;
+    uint32_t flags = result->flags;
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
+        first = !first && node->flags ? node : first;
+        faulty += node->flags != 0;
+        flags |= node->flags;
+    }
+    char names[256];
+    flags_describe(flags, names, sizeof names);
+    if (!flags)
+        return;
+    char *text = add(findings, "faults", "any flag on a node or a row");
+    SAY(text, "Meter faults or changes");
+    if (first)
+        SAY(text, " on %zu node%s (%s%s)", faulty, plural((double)faulty), first->host, faulty > 1 ? ", ..." : "");
+    SAY(text, ": %s. %" PRId64 " of %" PRId64 " rows are flagged.", names, result->flagged_rows, result->rows);
+}
+
+void findings_make(struct findings *findings, const struct result *result)
+{
+    findings->count = 0;
+    find_steps(findings, result);
+    find_largest(findings, result);
+    find_waiting(findings, result);
+    find_hot_nodes(findings, result);
+    find_faults(findings, result);
+}
