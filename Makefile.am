@@ -6,9 +6,6 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
 AM_FCFLAGS = $(STRICT_FCFLAGS)
 
 include_HEADERS = include/pm_mpi_lib.h include/pat_mpi_lib.h include/papi_mpi_lib.h
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = pmmpi.pc
-
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
@@ -20,5 +17,6 @@ include src/Makefile.inc
 include fortran/Makefile.inc
 include examples/Makefile.inc
 include man/Makefile.inc
+include packaging/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc

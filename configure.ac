@@ -52,7 +52,7 @@ AS_IF([test "$enable_werror" = yes], [
 AC_SUBST([STRICT_CFLAGS])
 AC_SUBST([STRICT_FCFLAGS])
 
-AC_CONFIG_FILES([Makefile pmmpi.pc])
+AC_CONFIG_FILES([Makefile packaging/pmmpi.pc])
 AC_OUTPUT
 
 AS_ECHO(["

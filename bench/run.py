@@ -18,6 +18,8 @@ from harness import install
 from harness.cluster import Cluster
 from harness.machine import Machine
 from harness.synthetic import write_run
+from showing import show
+from whole_machine import kills, long_steps, scale
 
 Layout = Union[int, dict[str, int]]
 TWO_NODES = {"nid001": 1, "nid002": 1}
@@ -47,10 +49,6 @@ def compare(cluster: Any, layout: Layout, *commands: list[Any], **settings: str)
 
 def medians(cluster: Any, layout: Layout, program: str, *variants: list[Any], **settings: str) -> list[dict[str, Any]]:
     return compare(cluster, layout, *([install.build(program), *arguments] for arguments in variants), **settings)
-
-
-def show(what: str, figure: str, target: str = "") -> None:
-    print(f"{what:<52} {figure:<52} {target}", flush=True)
 
 
 class Cost(NamedTuple):
@@ -180,7 +178,7 @@ def history() -> None:
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler, wrapped_calls,
-                                                    lammps, report, history)}
+                                                    lammps, report, history, kills, long_steps, scale)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

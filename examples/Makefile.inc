@@ -1,6 +1,6 @@
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/choose.c examples/heat.c examples/md.f90 examples/job.slurm \
-	examples/sweep.slurm examples/run.ipynb
+	examples/sweep.slurm examples/run.ipynb examples/CMakeLists.txt
 
 noinst_PROGRAMS += examples/choose examples/heat
 examples_choose_LDADD = libpmmpi.la

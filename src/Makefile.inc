@@ -28,17 +28,18 @@ choice_sources = \
 	src/choice/choose.c src/choice/profile.h src/choice/read.c
 store_sources = \
 	src/store/claim.c src/store/claim.h src/store/counter_table.c src/store/counter_table.h src/store/describe.c \
-	src/store/describe.h src/store/h5.c src/store/h5.h src/store/reader.c src/store/reader.h src/store/schema.c \
-	src/store/schema.h src/store/writer.c src/store/writer.h
+	src/store/describe.h src/store/h5.c src/store/h5.h src/store/journal.c src/store/journal.h src/store/reader.c \
+	src/store/reader.h src/store/schema.c src/store/schema.h src/store/writer.c src/store/writer.h
 job_sources = \
-	src/job/books.c src/job/books.h src/job/clocks.c src/job/clocks.h src/job/counters.c src/job/counters.h \
-	src/job/gather.c src/job/gather.h src/job/inventory.c src/job/inventory.h src/job/keyed.c src/job/keyed.h \
-	src/job/ledger_tables.c src/job/ledger_tables.h src/job/marklog.h src/job/monitor.c src/job/monitor.h \
-	src/job/phase_log.c src/job/phase_log.h src/job/placement.c src/job/placement.h src/job/provenance.c \
-	src/job/provenance.h src/job/region_sums.c src/job/region_sums.h src/job/relay.c src/job/relay.h \
-	src/job/resolver.c src/job/resolver.h src/job/run.c src/job/run.h src/job/scribe.c src/job/scribe.h \
-	src/job/site_sums.c src/job/site_sums.h src/job/stream.c src/job/stream.h src/job/summary.c src/job/summary.h \
-	src/job/timed.c src/job/timed.h src/job/topology.c src/job/topology.h
+	src/job/books.c src/job/books.h src/job/checkpoint.c src/job/checkpoint.h src/job/clocks.c src/job/clocks.h \
+	src/job/counters.c src/job/counters.h src/job/gather.c src/job/gather.h src/job/inventory.c \
+	src/job/inventory.h src/job/keyed.c src/job/keyed.h src/job/ledger_tables.c src/job/ledger_tables.h \
+	src/job/marklog.h src/job/monitor.c src/job/monitor.h src/job/phase_log.c src/job/phase_log.h \
+	src/job/placement.c src/job/placement.h src/job/provenance.c src/job/provenance.h src/job/region_sums.c \
+	src/job/region_sums.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
+	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/site_sums.c src/job/site_sums.h src/job/snapshot.c \
+	src/job/snapshot.h src/job/stream.c src/job/stream.h src/job/summary.c src/job/summary.h src/job/timed.c \
+	src/job/timed.h src/job/topology.c src/job/topology.h
 api_sources = \
 	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/launched.c src/api/misuse.c src/api/misuse.h \
 	src/api/profiles.c src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c

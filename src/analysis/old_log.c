@@ -130,7 +130,7 @@ static bool convert_nodes(struct conversion *log)
 static struct run_attributes describe(const struct conversion *log)
 {
     struct record *last = &log->records[log->record_count - 1];
-    struct run_attributes attributes = {.nodes = (int32_t)log->node_count, .coverage = 1};
+    struct run_attributes attributes = {.nodes = (int32_t)log->node_count, .coverage = 1, .checkpoint_s = NAN};
     attributes.complete =
         !log->lines.is_cut && last > log->records && last->step == last[-1].step + 1 && last->substep == 1;
     log->records[0].kind = KIND_OPEN;

@@ -174,7 +174,11 @@ static struct power *create(const struct result *result, bool has_map)
     struct power *power = calloc(1, sizeof *power);
     if (!power)
         return NULL;
-    power->bin_s = result->last.time_s / POWER_BINS;
+    struct timeline_row last = {.end_s = result->last.time_s};
+    if (has_map && !result->attributes.complete)
+        reader_read(result->reader, &timeline_table, reader_count(result->reader, &timeline_table) - 1, 1, &last);
+    power->time_s = last.end_s;
+    power->bin_s = power->time_s / POWER_BINS;
     power->level_w = 1e-3;
     power->nodes_per_row = (result->node_count + MAP_ROWS - 1) / MAP_ROWS;
     power->map_rows = has_map ? (result->node_count + power->nodes_per_row - 1) / power->nodes_per_row : 0;

@@ -13,7 +13,7 @@ static bool is_row(int32_t number, size_t count)
     return number >= 0 && (size_t)number < count;
 }
 
-static bool are_consistent(const struct regions *regions)
+bool regions_are_consistent(const struct regions *regions)
 {
     for (size_t i = 1; i < regions->path_count; i++)
         if (!is_row(regions->paths[i].parent, regions->path_count) || !is_row(regions->paths[i].region, regions->count))
@@ -21,7 +21,7 @@ static bool are_consistent(const struct regions *regions)
     for (size_t i = 0; i < regions->meter_count; i++)
         if (!is_row(regions->meters[i].region, regions->count))
             return false;
-    return true;
+    return regions->count == 0 || regions->path_count > 0;
 }
 
 /* A path's own time is cut up by each call of the paths inside it. */
@@ -63,7 +63,8 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence)
     struct estimand *estimands = calloc(regions->path_count + 1, sizeof *estimands);
     struct estimate *estimates = calloc(regions->path_count + 1, sizeof *estimates), whole = nothing;
     regions->by_energy = calloc(regions->count + 1, sizeof(const struct region *));
-    const bool usable = regions->list && regions->by_energy && estimands && estimates && are_consistent(regions);
+    const bool usable =
+        regions->list && regions->by_energy && estimands && estimates && regions_are_consistent(regions);
     for (size_t i = 0; usable && i < regions->count; i++)
         regions->list[i] = (struct region){&regions->rows[i], nothing, nothing};
     if (usable && regions->path_count > 0) {

@@ -21,6 +21,8 @@ struct regions {
     double outside_static_j;
 };
 
+bool regions_are_consistent(const struct regions *regions);
+
 /* The tables are loaded. False if they are inconsistent, or memory runs out. */
 bool regions_estimate(struct regions *regions, const struct evidence *evidence);
 void regions_free(struct regions *regions);

@@ -70,6 +70,11 @@ static bool estimate(struct result *result, struct reader *reader)
     regions->rows = reader_load(reader, &regions_table, &regions->count);
     regions->paths = reader_load(reader, &region_paths_table, &regions->path_count);
     regions->meters = reader_load(reader, &region_meters_table, &regions->meter_count);
+    /* A run may be killed, or read, in the middle of a checkpoint or of its close. */
+    if (!result->attributes.complete)
+        evidence.update_count = evidence.stretch_count = 0;
+    if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
+        regions->count = regions->path_count = regions->meter_count = 0;
     const bool good = evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
                       regions_estimate(regions, &evidence);
     if (good)

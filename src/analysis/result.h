@@ -40,6 +40,14 @@ static inline double result_joules(const struct result *result)
     return result->last.measures.energy_j[FIGURE_TOTAL];
 }
 
+/* What its regions are shares of: in an incomplete run, the energy up to its checkpoint. */
+static inline double result_regions_joules(const struct result *result)
+{
+    return result->regions.path_count > 0 && !result->attributes.complete
+               ? result->regions.paths[0].inclusive.energy_j[FIGURE_TOTAL]
+               : result_joules(result);
+}
+
 /* Its interval is that of counting samples, and leaves out what the meter can't resolve. */
 struct estimate function_estimate(const struct function_row *function, const struct result *result);
 

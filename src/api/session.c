@@ -145,7 +145,7 @@ __attribute__((noinline)) static int service(int64_t gap)
 {
     struct guest guest;
     guest_enter(&guest);
-    return guest_leave(&guest, monitor_service(&run.monitor, gap));
+    return guest_leave(&guest, run_service(&run, gap));
 }
 
 __attribute__((noinline)) static void count_events(void (*action)(struct counters *))

@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <signal.h>
@@ -26,4 +27,19 @@ void thread_init_waiting(pthread_mutex_t *lock, pthread_cond_t *condition)
     pthread_cond_init(condition, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(lock, NULL);
+}
+
+bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t time)
+{
+    const struct timespec due = to_timespec(time);
+    if (pthread_cond_timedwait(condition, lock, &due) == 0)
+        return true;
+    const int64_t left = time - clock_now();
+    /* A tool that shifts the wall clock can make every such wait end at once. */
+    if (left > 0) {
+        pthread_mutex_unlock(lock);
+        clock_nap(min_i64(left, 10 * MILLISECOND));
+        pthread_mutex_lock(lock);
+    }
+    return left > 0;
 }

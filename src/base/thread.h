@@ -4,11 +4,15 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* It takes no signal, and is named "pm_mpi NAME". */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 /* The condition's timed waits are on the monotonic clock. */
 void thread_init_waiting(pthread_mutex_t *lock, pthread_cond_t *condition);
+
+/* Returns false once the time has come, and true if it was woken before. */
+bool thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t time);
 
 #endif

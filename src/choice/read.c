@@ -22,11 +22,11 @@ enum { LARGEST_FILE = 64 << 20 };
     CALL(json_loadf) CALL(json_delete) CALL(json_object_get) CALL(json_array_size) CALL(json_array_get) \
     CALL(json_string_value) CALL(json_number_value)
 // clang-format on
-#define POINTER(function) __typeof__(function) *(function);
+
 #define SYMBOL(function) VENDOR_SYMBOL(struct jansson_api, function, true),
 
 static struct jansson_api {
-    CALLS(POINTER)
+    CALLS(VENDOR_POINTER)
 } api;
 
 static bool loaded;

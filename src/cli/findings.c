@@ -86,7 +86,7 @@ static void find_largest(struct findings *findings, const struct result *result)
 static void find_waiting(struct findings *findings, const struct result *result)
 {
     const struct estimate waiting = regions_waiting(&result->regions);
-    const double total_j = result_joules(result);
+    const double total_j = result_regions_joules(result);
     if (!(waiting.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
         return;
     char *text = add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");

@@ -83,7 +83,7 @@ static json_t *waiting_json(const struct result *result)
     return isnan(joules) ? json_null()
                          : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
                                      json_measured(waiting.low_j), "energy_high_j", json_measured(waiting.high_j),
-                                     "share", json_measured(joules / result_joules(result)));
+                                     "share", json_measured(joules / result_regions_joules(result)));
 }
 
 static json_t *functions_json(const struct result *result)

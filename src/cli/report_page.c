@@ -68,6 +68,9 @@ static void show_cautions(struct page *page, const struct result *result)
     if (!run->complete)
         page_say(page, TONE_CAUTION,
                  "This run is incomplete: it is still going, or was killed. Figures end at its last written row.");
+    if (!run->complete && run->checkpoint_s > 0)
+        page_say(page, TONE_CAUTION, "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
+                 show_seconds(run->checkpoint_s).text);
     if (run->coverage < WHOLE_COVERAGE)
         page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
     if (!strcmp(run->scope, "parts") || !strcmp(run->scope, "mixed"))

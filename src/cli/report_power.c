@@ -86,7 +86,7 @@ static void put_curves(struct plot *plot, const struct view *view, double greate
         plot_put(plot, "\n");
     }
     plot_put(plot, "END\nset xrange [0:%g]\nset yrange [0:%g]\nset ylabel 'Power (%s)'\n",
-             view->result->last.time_s / view->time.size, 1.06 * greatest_w / view->watts.size, view->watts.name);
+             view->power->time_s / view->time.size, 1.06 * greatest_w / view->watts.size, view->watts.name);
 }
 
 static void draw_over_time(const struct view *view)
@@ -179,7 +179,7 @@ static void draw_map(const struct view *view)
         most = fmax(most, watts);
         plot_put(&plot, "%.5g%c", watts, (i + 1) % MAP_COLUMNS ? ' ' : '\n');
     }
-    const double duration = view->result->last.time_s / view->time.size, per_row = (double)power->nodes_per_row;
+    const double duration = view->power->time_s / view->time.size, per_row = (double)power->nodes_per_row;
     plot_put(&plot,
              "END\nunset key\nunset grid\nset palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 "
              "'#fde725')\n"
@@ -232,7 +232,7 @@ void draw_power(struct page *page, const struct result *result)
         warning("the timeline is damaged, so power is not drawn");
         return;
     }
-    struct view view = {.page = page, .result = result, .power = power, .time = plot_unit(result->last.time_s, "s")};
+    struct view view = {.page = page, .result = result, .power = power, .time = plot_unit(power->time_s, "s")};
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
             view.has[figure] |= !isnan(power->watts[figure][bin]);

@@ -119,7 +119,7 @@ static void add_region(struct grid *grid, const struct result *result, const str
     const double joules = region->inclusive.energy_j[FIGURE_TOTAL];
     grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", region_name(row).text, row->calls,
              show_seconds(row->time_s).text, show_joules(joules).text, show_interval(&region->inclusive).text,
-             show_percent(joules / result_joules(result)).text,
+             show_percent(joules / result_regions_joules(result)).text,
              show_joules(region->exclusive.energy_j[FIGURE_TOTAL]).text, show_joules(row->inclusive.static_j).text,
              show_joules(joules - row->inclusive.static_j).text, show_method(&region->inclusive));
 }
@@ -171,7 +171,7 @@ void show_regions(struct page *page, const struct result *result)
     const double joules = outside->energy_j[FIGURE_TOTAL];
     if (regions->count > 0)
         grid_add(&main, "outside any region\t\t\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules).text,
-                 show_interval(outside).text, show_percent(joules / result_joules(result)).text,
+                 show_interval(outside).text, show_percent(joules / result_regions_joules(result)).text,
                  show_joules(joules).text, show_joules(regions->outside_static_j).text,
                  show_joules(joules - regions->outside_static_j).text, show_method(outside));
     show_section(page, result, "Regions, with those inside them", &main);

@@ -90,8 +90,12 @@ bool books_open(struct books *books, const struct topology *topology, const stru
         books->regions.visits_from = timeline->from;
         books->regions.visits_until = timeline->until;
     }
-    if (is_monitor)
+    if (is_monitor) {
+        const int32_t sensors = meter ? (int32_t)meter_sensor_count(meter) : 0;
+        PMPI_Scan(&sensors, &books->first_sensor, 1, MPI_INT32_T, MPI_SUM, topology->monitors);
+        books->first_sensor -= sensors;
         books->first_fix = clocks_compare(topology);
+    }
     if (topology->rank == 0 && names_nodes(timeline) && with_detail[NODES] == 0)
         message("PM_MPI_TIMELINE_NODES=%s names no node of this job. It takes host names such as %s, or numbers from 0 "
                 "to %d.",
@@ -168,22 +172,36 @@ static void write_visits(const struct books *books, const struct region_sums *su
     stream_end(&stream);
 }
 
+static void write_sites(const struct books *books, struct writer *writer)
+{
+    struct site_sums sums;
+    site_sums_init(&sums);
+    site_sums_of_node(&sums, books->ledger);
+    site_sums_reduce(&sums, books->topology->monitors);
+    site_sums_write(&sums, books->topology->nodes, writer);
+    site_sums_destroy(&sums);
+}
+
 void books_write(struct books *books, const struct phase_log *phases, struct writer *writer)
 {
     const struct topology *topology = books->topology;
-    struct region_sums sums = {0};
+    struct region_sums sums;
+    region_sums_init(&sums);
     if (books->ledger)
         books->clock = clocks_map(topology, books->first_fix, clocks_compare(topology), books->ledger->begin);
     if (report_offences(books)) {
         PMPI_Bcast(&books->clock, sizeof books->clock, MPI_BYTE, 0, topology->node);
         region_sums_collect(&sums, topology, books->board, books->ledger);
+        if (topology->rank == 0 && (sums.paths.lost || sums.regions.lost || sums.meters.lost))
+            message("the job has too many different regions, and some are left out. The run's total is right.");
         if (topology->rank == 0)
             region_sums_write(&sums, writer);
         write_visits(books, &sums, writer);
     }
     if (books->ledger)
-        ledger_tables_write(&(struct ledger_tables){topology, books->ledger, &books->clock, phases, &sums, writer});
+        ledger_tables_write(&(struct ledger_tables){topology, books->ledger, &books->clock, phases, &sums, writer,
+                                                    books->first_sensor});
     if (books->ledger && books->ledger->options.keeps_sites)
-        site_sums_write(topology, books->ledger, writer);
+        write_sites(books, writer);
     region_sums_destroy(&sums);
 }

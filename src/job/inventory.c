@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* If every meter of a whole machine fails, rank 0 still has room for the list. */
+enum { JOB_EVENTS = 1 << 18 };
+
 static size_t list_events(const struct sensor_summary *summary, const struct sensor_row *sensor, int64_t begin,
                           struct event_row *events)
 {
@@ -41,8 +44,8 @@ static struct node_row describe_node(const struct topology *topology, const stru
     return node;
 }
 
-void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter,
-                      struct node_run run)
+void inventory_of_node(struct inventory *inventory, const struct topology *topology, struct meter *meter,
+                       struct node_run run)
 {
     const int64_t begin = run.begin, end = run.end;
     size_t sensor_count = meter_sensor_count(meter), event_count = 0;
@@ -73,11 +76,24 @@ void inventory_gather(struct inventory *inventory, const struct topology *topolo
         node.idle_power_w = idle_w > 0 ? idle_w : NAN;
         node.coverage = isnan(node.energy_j[FIGURE_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node.time_s);
     }
-    inventory->tables[INVENTORY_NODES] = gather_rows(topology, &nodes_table, &node, 1);
-    inventory->tables[INVENTORY_SENSORS] = gather_rows(topology, &sensors_table, sensors, sensor_count);
-    inventory->tables[INVENTORY_EVENTS] = gather_rows(topology, &events_table, events, event_count);
-    free(events);
-    free(sensors);
+    struct node_row *row = malloc(sizeof *row);
+    if (row)
+        *row = node;
+    *inventory = (struct inventory){
+        {{&nodes_table, 0, row != NULL, row, NULL},
+         {&sensors_table, 0, sensor_count, sensors, NULL},
+         {&events_table, 0, min_size(event_count, (size_t)max_i64(MAX_EPISODES, JOB_EVENTS / topology->nodes)), events,
+          NULL}}};
+}
+
+void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter,
+                      struct node_run run)
+{
+    struct inventory own;
+    inventory_of_node(&own, topology, meter, run);
+    for (size_t i = 0; i < INVENTORY_TABLES; i++)
+        inventory->tables[i] = gather_rows(topology, own.tables[i].table, own.tables[i].data, own.tables[i].count);
+    inventory_destroy(&own);
 }
 
 void inventory_destroy(struct inventory *inventory)
@@ -86,10 +102,10 @@ void inventory_destroy(struct inventory *inventory)
         free((void *)inventory->tables[i].data);
 }
 
-void inventory_sum_up(const struct inventory *inventory, struct run_attributes *attributes)
+void inventory_sum_up(const struct rows *node_rows, struct run_attributes *attributes)
 {
-    const struct node_row *nodes = inventory->tables[INVENTORY_NODES].data;
-    const uint64_t count = inventory->tables[INVENTORY_NODES].count;
+    const struct node_row *nodes = node_rows->data;
+    const uint64_t count = node_rows->count;
     const char *none = scope_name(SCOPE_NONE), *scope = none;
     double coverage = 0;
     for (const struct node_row *node = nodes; node < nodes + count; node++) {

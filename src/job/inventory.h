@@ -17,12 +17,16 @@ struct node_run {
     uint32_t flags;
 };
 
+/* This node's rows alone. */
+void inventory_of_node(struct inventory *inventory, const struct topology *topology, struct meter *meter,
+                       struct node_run run);
+
 /* Collective over monitors. */
 void inventory_gather(struct inventory *inventory, const struct topology *topology, struct meter *meter,
                       struct node_run run);
 void inventory_destroy(struct inventory *inventory);
 
 /* Sets the attributes that sum up the nodes: scope, estimated and coverage. */
-void inventory_sum_up(const struct inventory *inventory, struct run_attributes *attributes);
+void inventory_sum_up(const struct rows *node_rows, struct run_attributes *attributes);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG = 2, MESSAGE_BYTES = 7 * 1024 };
+enum { TAG = 2 };
 
 static char *row_at(const struct keyed *keyed, size_t index)
 {
@@ -19,7 +19,7 @@ static uint64_t key_of(const void *row)
 
 static size_t place_of(const struct keyed *keyed, uint64_t key)
 {
-    size_t low = 0, high = keyed->count;
+    size_t low = 0, high = keyed->count - keyed->unsettled;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (key_of(row_at(keyed, middle)) < key)
@@ -33,7 +33,7 @@ static size_t place_of(const struct keyed *keyed, uint64_t key)
 void *keyed_find(const struct keyed *keyed, uint64_t key)
 {
     size_t place = place_of(keyed, key);
-    return place < keyed->count && key_of(row_at(keyed, place)) == key ? row_at(keyed, place) : NULL;
+    return place < keyed->count - keyed->unsettled && key_of(row_at(keyed, place)) == key ? row_at(keyed, place) : NULL;
 }
 
 int32_t keyed_row_number(const struct keyed *keyed, uint64_t key)
@@ -47,7 +47,7 @@ static bool make_room(struct keyed *keyed)
     if (keyed->count < keyed->capacity)
         return true;
     size_t capacity = keyed->capacity ? 2 * keyed->capacity : 16;
-    char *rows = capacity <= MAX_KEYED_ROWS ? realloc(keyed->rows, capacity * keyed->row_size) : NULL;
+    char *rows = capacity <= MAX_KEYED_ROWS || !keyed->add ? realloc(keyed->rows, capacity * keyed->row_size) : NULL;
     if (rows) {
         keyed->rows = rows;
         keyed->capacity = capacity;
@@ -69,18 +69,19 @@ void keyed_add(struct keyed *keyed, const void *row)
     }
 }
 
-/* New rows go after those of `sorted`, and are sorted once all have come. */
-static void add_unsorted(struct keyed *keyed, size_t sorted, const char *rows, size_t count)
+void keyed_take(struct keyed *keyed, const void *rows, size_t count)
 {
-    for (const char *row = rows; row < rows + count * keyed->row_size; row += keyed->row_size) {
-        void *sum =
-            keyed_find(&(struct keyed){.row_size = keyed->row_size, .rows = keyed->rows, .count = sorted}, key_of(row));
-        if (sum)
+    for (size_t i = 0; i < count; i++) {
+        const char *row = (const char *)rows + i * keyed->row_size;
+        void *sum = keyed->add ? keyed_find(keyed, key_of(row)) : NULL;
+        if (sum) {
             keyed->add(sum, row);
-        else if (make_room(keyed))
+        } else if (make_room(keyed)) {
             memcpy(row_at(keyed, keyed->count++), row, keyed->row_size);
-        else
+            keyed->unsettled++;
+        } else {
             keyed->lost = true;
+        }
     }
 }
 
@@ -89,17 +90,11 @@ static int by_key(const void *a, const void *b)
     return (key_of(a) > key_of(b)) - (key_of(a) < key_of(b));
 }
 
-static void sort(struct keyed *keyed, size_t sorted)
+void keyed_settle(struct keyed *keyed)
 {
-    if (keyed->count > sorted)
+    if (keyed->add && keyed->unsettled > 0)
         qsort(keyed->rows, keyed->count, keyed->row_size, by_key);
-}
-
-void keyed_merge(struct keyed *keyed, const void *rows, size_t count)
-{
-    const size_t sorted = keyed->count;
-    add_unsorted(keyed, sorted, rows, count);
-    sort(keyed, sorted);
+    keyed->unsettled = 0;
 }
 
 /* In pieces, so that the receiver needs no memory that it might not get. */
@@ -108,24 +103,24 @@ static void send_rows(const struct keyed *keyed, MPI_Comm comm, int parent)
     uint64_t head[2] = {keyed->count, keyed->lost};
     PMPI_Send(head, 2, MPI_UINT64_T, parent, TAG, comm);
     for (size_t sent = 0, count; sent < keyed->count; sent += count) {
-        count = min_size(keyed->count - sent, MESSAGE_BYTES / keyed->row_size);
+        count = min_size(keyed->count - sent, KEYED_MESSAGE_BYTES / keyed->row_size);
         PMPI_Send(row_at(keyed, sent), (int)(count * keyed->row_size), MPI_BYTE, parent, TAG, comm);
     }
 }
 
 static void receive_rows(struct keyed *keyed, MPI_Comm comm, int child)
 {
-    _Alignas(max_align_t) char rows[MESSAGE_BYTES];
+    _Alignas(max_align_t) char rows[KEYED_MESSAGE_BYTES];
     uint64_t head[2];
     PMPI_Recv(head, 2, MPI_UINT64_T, child, TAG, comm, MPI_STATUS_IGNORE);
     keyed->lost |= head[1] != 0;
-    const size_t sorted = keyed->count;
+
     for (size_t left = head[0], count; left > 0; left -= count) {
-        count = min_size(left, MESSAGE_BYTES / keyed->row_size);
-        PMPI_Recv(rows, MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
-        add_unsorted(keyed, sorted, rows, count);
+        count = min_size(left, KEYED_MESSAGE_BYTES / keyed->row_size);
+        PMPI_Recv(rows, KEYED_MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
+        keyed_take(keyed, rows, count);
     }
-    sort(keyed, sorted);
+    keyed_settle(keyed);
 }
 
 void keyed_reduce(struct keyed *keyed, MPI_Comm comm)

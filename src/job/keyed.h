@@ -7,20 +7,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_KEYED_ROWS = 1 << 17 };
+/* Messages this small go without a handshake. */
+enum { MAX_KEYED_ROWS = 1 << 17, KEYED_MESSAGE_BYTES = 7 * 1024 };
 
 struct keyed {
     size_t row_size;
-    void (*add)(void *sum, const void *row);
-    char *rows; /* by key */
-    size_t count, capacity;
+    void (*add)(void *sum, const void *row); /* NULL for a plain list, which has no keys and no limit */
+    char *rows;                              /* by key */
+    size_t count, capacity, unsettled;
     bool lost; /* rows, for lack of room */
 };
 
 void keyed_add(struct keyed *keyed, const void *row);
 
-/* The same for many rows with distinct keys, and much faster. */
-void keyed_merge(struct keyed *keyed, const void *rows, size_t count);
+/* The same for many rows, and much faster. Those that are taken until it is settled have distinct keys. */
+void keyed_take(struct keyed *keyed, const void *rows, size_t count);
+void keyed_settle(struct keyed *keyed);
 
 /* These give NULL and -1 if there is no such row. */
 void *keyed_find(const struct keyed *keyed, uint64_t key);

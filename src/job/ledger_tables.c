@@ -14,46 +14,59 @@ static struct stream begin(const struct ledger_tables *tables, const struct tabl
     return stream;
 }
 
-static void put_channel(struct stream *stream, const struct ledger_tables *tables, const struct channel *channel,
-                        int32_t sensor)
+/* Of the track's cells [first, end). `before` counts the samples of the tracks before it. */
+static struct timeline_row row_of(const struct timeline_view *view, const struct track *track, int64_t before,
+                                  int64_t first, int64_t end)
 {
-    const struct ledger *ledger = tables->ledger;
-    const int64_t interval = ledger->options.interval, duration = ledger->end - ledger->begin;
-    int64_t first = 0; /* sample of the track */
+    struct cell sum = {0, NAN, 0};
+    for (const struct cell *cell = track->cells + first; cell < track->cells + end; cell++)
+        sum = (struct cell){sum.joules + cell->joules, fmaxf(sum.peak_w, cell->peak_w), sum.flags | cell->flags};
+    const struct ledger *ledger = view->ledger;
+    const int64_t from = (before + (first << track->merges)) * ledger->options.interval;
+    const int64_t until = min_i64((before + min_i64(end << track->merges, track->samples)) * ledger->options.interval,
+                                  ledger->end - ledger->begin);
+    return (struct timeline_row){.node = view->node,
+                                 .start_s = clock_map_seconds(view->clock, from),
+                                 .end_s = clock_map_seconds(view->clock, until),
+                                 .energy_j = !isnan(sum.peak_w) || sum.joules > 0 ? sum.joules : NAN,
+                                 .power_w =
+                                     sum.flags & PM_MPI_FLAG_GAP ? NAN : (float)(sum.joules / to_seconds(until - from)),
+                                 .peak_power_w = sum.peak_w,
+                                 .flags = sum.flags};
+}
+
+static void list_channel(const struct timeline_view *view, const struct channel *channel,
+                         void (*take)(void *, const struct timeline_row *), void *context)
+{
+    int64_t before = 0;
     for (const struct track *track = channel->tracks; track < channel->tracks + TRACK_COUNT;
-         first += track++->samples) {
-        for (int64_t i = 0; i < (int64_t)track->count; i++) {
-            const struct cell *cell = &track->cells[i];
-            const int64_t start = (first + (i << track->merges)) * interval;
-            const int64_t end =
-                min_i64((first + min_i64((i + 1) << track->merges, track->samples)) * interval, duration);
-            const bool measured = !isnan(cell->peak_w);
-            stream_put(stream, &(struct timeline_row){.node = tables->topology->node_index,
-                                                      .sensor = sensor,
-                                                      .start_s = clock_map_seconds(tables->clock, start),
-                                                      .end_s = clock_map_seconds(tables->clock, end),
-                                                      .energy_j = measured || cell->joules > 0 ? cell->joules : NAN,
-                                                      .power_w = cell->flags & PM_MPI_FLAG_GAP
-                                                                     ? NAN
-                                                                     : (float)(cell->joules / to_seconds(end - start)),
-                                                      .peak_power_w = cell->peak_w,
-                                                      .flags = cell->flags});
+         before += track++->samples) {
+        const int64_t cells = (int64_t)track->count,
+                      rows = view->most_cells ? min_i64(cells, (int64_t)view->most_cells) : cells;
+        for (int64_t i = 0; i < rows; i++) {
+            struct timeline_row row = row_of(view, track, before, i * cells / rows, (i + 1) * cells / rows);
+            row.sensor = view->first_sensor + (int32_t)channel->sensor;
+            take(context, &row);
         }
     }
 }
 
-static void write_timeline(const struct ledger_tables *tables, int32_t first_sensor)
+void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
+                   void *context)
 {
-    const struct ledger *ledger = tables->ledger;
-    struct stream stream = begin(tables, &timeline_table, NULL);
+    const struct ledger *ledger = view->ledger;
     for (const struct channel *channel = ledger->channels; channel < ledger->channels + ledger->channel_count;
          channel++) {
         struct sensor_summary summary;
-        meter_summarise(ledger->meter, channel->sensor, ledger->end, &summary);
-        if (!isnan(summary.joules))
-            put_channel(&stream, tables, channel, first_sensor + (int32_t)channel->sensor);
+        ledger_summarise(ledger, channel, &summary);
+        if (!isnan(summary.joules) && (view->most_cells == 0 || channel->figures))
+            list_channel(view, channel, take, context);
     }
-    stream_end(&stream);
+}
+
+static void put_cell(void *stream, const struct timeline_row *row)
+{
+    stream_put(stream, row);
 }
 
 static void put_updates(struct stream *stream, const struct windows *windows, struct fit_update_row row,
@@ -103,15 +116,17 @@ static void put_stretches(struct stream *stream, const struct ledger_tables *tab
 
 void ledger_tables_write(const struct ledger_tables *tables)
 {
-    int32_t sensors = (int32_t)meter_sensor_count(tables->ledger->meter), up_to_here;
-    PMPI_Scan(&sensors, &up_to_here, 1, MPI_INT32_T, MPI_SUM, tables->topology->monitors);
-    write_timeline(tables, up_to_here - sensors);
+    struct stream stream = begin(tables, &timeline_table, NULL);
+    timeline_list(
+        &(struct timeline_view){tables->ledger, tables->clock, tables->topology->node_index, tables->first_sensor, 0},
+        put_cell, &stream);
+    stream_end(&stream);
 
-    struct stream stream = begin(tables, &fit_updates_table, NULL);
+    stream = begin(tables, &fit_updates_table, NULL);
     for (int subject = 0; subject < SUBJECT_COUNT; subject++)
         put_updates(&stream, &tables->ledger->windows[subject],
                     (struct fit_update_row){.node = tables->topology->node_index, .subject = (int8_t)subject},
-                    up_to_here - sensors);
+                    tables->first_sensor);
     stream_end(&stream);
 
     stream = begin(tables, &fit_stretches_table, name_label);

@@ -6,6 +6,16 @@
 #include "job/phase_log.h"
 #include "job/region_sums.h"
 
+struct timeline_view {
+    const struct ledger *ledger;
+    const struct clock_map *clock;
+    int32_t node, first_sensor;
+    size_t most_cells; /* 0 for all. Otherwise cells are merged to fit, and meters that don't count are left out */
+};
+
+void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
+                   void *context);
+
 struct ledger_tables {
     const struct topology *topology;
     const struct ledger *ledger;
@@ -13,6 +23,7 @@ struct ledger_tables {
     const struct phase_log *phases;
     const struct region_sums *regions;
     struct writer *writer;
+    int32_t first_sensor; /* this node's, in /sensors */
 };
 
 /* Collective over monitors. */

@@ -4,7 +4,7 @@
 
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
-#define LONGEST_POLL (200 * MILLISECOND)
+
 #define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
 
 /* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
@@ -12,7 +12,7 @@
 
 enum {
     MOST_PRECISE_READS = 4,
-    GAP_PER_POLL = 1000,
+
     GATHER_BYTES = 4 << 20,
     ROOM_TO_FREE = RESOLVER_ROWS, /* words */
 };
@@ -154,7 +154,7 @@ static int take_status(struct monitor *monitor)
     return faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP) ? PM_MPI_COUNTER_ERROR : PM_MPI_OK;
 }
 
-int monitor_service(struct monitor *monitor, int64_t gap)
+int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
 {
     const int64_t start = monitor->end.mark.time;
     if (start >= monitor->next_meter_note) {
@@ -163,9 +163,7 @@ int monitor_service(struct monitor *monitor, int64_t gap)
     }
     progress(monitor, start);
 
-    /* Collectives advance only inside MPI calls, and after a long phase the next chance may be far off. */
-    int64_t now, poll_until = start + min_i64(gap / GAP_PER_POLL, LONGEST_POLL);
-    while ((now = clock_now()) < poll_until && relay_is_busy(&monitor->relay)) {
+    for (int64_t now; relay_is_busy(&monitor->relay) && (now = clock_now()) < poll_until;) {
         relay_pause(start);
         progress(monitor, now);
     }

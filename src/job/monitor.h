@@ -42,8 +42,8 @@ static inline bool monitor_log(struct monitor *monitor, struct mark mark)
     return mark.time >= monitor->next_service || monitor->end.word >= monitor->full_at;
 }
 
-/* `gap` is the time between the last two marks. Returns a status for the caller of the mark. */
-int monitor_service(struct monitor *monitor, int64_t gap);
+/* `gap` is the time between the last two marks. It polls a round until the given time. Returns a status. */
+int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until);
 
 /* Keeps the rounds going while the rank waits for something else. */
 void monitor_progress(struct monitor *monitor);

@@ -1,6 +1,5 @@
 #include "job/region_sums.h"
 
-#include "base/message.h"
 #include "base/text.h"
 #include "profile/regions.h"
 
@@ -62,10 +61,12 @@ static bool is_outermost(const struct board *board, unsigned path)
     return true;
 }
 
-static void add_thread(struct region_sums *sums, const struct board *board, const struct path_time *times)
+/* Without counts of threads for each path, the times are those of one. */
+static void add_threads(struct region_sums *sums, const struct board *board, const struct path_time *times,
+                        size_t paths, const int32_t *threads)
 {
-    bool counted[MAX_REGIONS + 1] = {false};
-    for (unsigned path = 1; path <= board->path_count; path++) {
+    int32_t counted[MAX_REGIONS + 1] = {0};
+    for (unsigned path = 1; path <= paths; path++) {
         const struct path_time *time = &times[path];
         const struct board_path *place = &board->paths[path];
         if (time->calls == 0)
@@ -75,12 +76,12 @@ static void add_thread(struct region_sums *sums, const struct board *board, cons
         row.total_time_s = to_seconds(time->time);
         row.total_exclusive_time_s = to_seconds(max_i64(0, time->time - time->time_in_children));
         row.outermost = is_outermost(board, path);
+        row.threads = threads && threads[path] > 1 ? threads[path] : 1;
         region = row;
         region.total_time_s = row.outermost ? row.total_time_s : 0;
-        region.threads = !counted[place->region];
-        counted[place->region] = true;
+        region.threads = (int32_t)max_i64(0, row.threads - counted[place->region]);
+        counted[place->region] += region.threads;
         keyed_add(&sums->regions, &region);
-        row.threads = 1;
         row.key = place->key;
         row.parent_key = board->paths[place->parent].key;
         keyed_add(&sums->paths, &row);
@@ -161,7 +162,7 @@ static void add_to_meters(struct sharing *sharing, size_t path, const struct sen
 static void share_channel(struct sharing *sharing, const struct channel *channel)
 {
     struct sensor_summary sensor;
-    meter_summarise(sharing->ledger->meter, channel->sensor, sharing->ledger->end, &sensor);
+    ledger_summarise(sharing->ledger, channel, &sensor);
     if (isnan(sensor.joules))
         return;
     for (struct path_share *share = sharing->shares + 1; share < sharing->shares + sharing->count; share++)
@@ -218,16 +219,51 @@ static void share_out(struct region_sums *sums, const struct ledger *ledger)
     free(sharing.shares);
 }
 
-void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
-                         const struct ledger *ledger)
+void region_sums_init(struct region_sums *sums)
 {
     sums->paths = sums->regions = (struct keyed){.row_size = sizeof(struct region_row), .add = add_region};
     sums->meters = (struct keyed){.row_size = sizeof(struct region_meter_row), .add = add_meter};
+}
+
+/* A thread's own clock has no time for a region that is still open. */
+void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger)
+{
+    const struct board *board = ledger->board;
+    const size_t paths = board->path_count, lanes = min_size(board->lane_count, MAX_LANES);
+    struct path_time *times = paths > 0 ? calloc(paths + 1, sizeof *times) : NULL;
+    if (!times)
+        return;
+    int32_t threads[MAX_PATHS] = {0};
+    for (size_t lane = 0; lane < lanes; lane++) {
+        bool is_open[MAX_PATHS] = {false};
+        for (unsigned path = board->lanes[lane].current % MAX_PATHS; path != 0; path = board->paths[path].parent)
+            is_open[path] = true;
+        for (size_t path = 1; path <= paths; path++) {
+            const int64_t calls = board->lanes[lane].times[path].calls + is_open[path];
+            times[path].calls += calls;
+            threads[path] += calls > 0;
+        }
+    }
+    /* A path comes after its parent. */
+    for (size_t path = paths; path > 0; path--) {
+        times[path].calls = max_i64(1, times[path].calls);
+        times[path].time = times[path].time_in_children + (int64_t)(ledger->path_seen_s[path] * SECOND);
+        times[board->paths[path].parent].time_in_children += times[path].time;
+    }
+    add_threads(sums, board, times, paths, threads);
+    free(times);
+    share_out(sums, ledger);
+}
+
+void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
+                         const struct ledger *ledger)
+{
+
     for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));)
         if (!strand->lane)
-            add_thread(sums, board, strand->times);
+            add_threads(sums, board, strand->times, board->path_count, NULL);
     for (size_t i = 0; (ledger || board_is_private(board)) && i < min_size(board->lane_count, MAX_LANES); i++)
-        add_thread(sums, board, board->lanes[i].times);
+        add_threads(sums, board, board->lanes[i].times, board->path_count, NULL);
     keyed_reduce(&sums->paths, topology->node);
     keyed_reduce(&sums->regions, topology->node);
     if (!ledger)
@@ -245,8 +281,7 @@ int32_t region_sums_path(const struct region_sums *sums, uint64_t key)
 
 void region_sums_write(struct region_sums *sums, struct writer *writer)
 {
-    if (sums->paths.lost || sums->regions.lost || sums->meters.lost)
-        message("the job has too many different regions, and some are left out. The run's total is right.");
+
     FOR_EACH_ROW (path, &sums->paths) {
         path->parent = path->key == 0 ? -1 : keyed_row_number(&sums->paths, path->parent_key);
         path->region = keyed_row_number(&sums->regions, path->region_key);

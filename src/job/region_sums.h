@@ -12,6 +12,11 @@ struct region_sums {
     struct keyed meters;         /* of struct region_meter_row */
 };
 
+void region_sums_init(struct region_sums *sums);
+
+/* One node's while it runs, as its lanes have shown them. The ledger is locked. */
+void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger);
+
 /* Collective over all ranks, after regions have stopped. Monitors give their finished ledger, and others NULL. */
 void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
                          const struct ledger *ledger);

@@ -8,10 +8,25 @@
 
 #include <inttypes.h>
 
+#define LONGEST_POLL (200 * MILLISECOND)
+
+enum { GAP_PER_POLL = 1000 };
+
+int run_service(struct run *run, int64_t gap)
+{
+    /* Messages advance only inside MPI calls, and after a long phase the next chance may be far off. */
+    const int64_t now = run->monitor.end.mark.time, poll = min_i64(gap / GAP_PER_POLL, LONGEST_POLL);
+    const int status = monitor_service(&run->monitor, gap, now + poll);
+    checkpoint_progress(&run->checkpoint, clock_now(), now + poll);
+    return status;
+}
+
 void run_progress(struct run *run)
 {
-    if (run->is_monitor)
+    if (run->is_monitor) {
         monitor_progress(&run->monitor);
+        checkpoint_progress(&run->checkpoint, clock_now(), 0);
+    }
     if (run->has_timed_rows)
         timed_progress(&run->timed);
     counters_progress(run->counters);
@@ -58,7 +73,7 @@ static int start_file(struct run *run, const struct run_options *options)
         char path[PATH_MAX];
         choose_path(&run->settings, options->path, path);
         provenance_describe(&run->attributes, &run->topology, &run->settings, options->command_line);
-        inventory_sum_up(&inventory, &run->attributes);
+        inventory_sum_up(&inventory.tables[INVENTORY_NODES], &run->attributes);
         if (!options->follows_discarded)
             summary_warn_of_meters(&inventory);
         run->writer = writer_create(path, &run->attributes);
@@ -117,6 +132,10 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     }
     int status = agree_on_status(run, run->is_monitor ? start_file(run, options) : PM_MPI_OK);
 
+    run->snapshot_source = (struct snapshot_source){&run->topology,          run->books.ledger, &run->monitor.resolver,
+                                                    run->books.first_sensor, run->writer,       &run->attributes};
+    if (run->is_monitor)
+        checkpoint_create(&run->checkpoint, &run->snapshot_source);
     learn_idle_power(run);
 
     /* The ranks that napped are awake by now, so all nodes start together. */
@@ -140,7 +159,8 @@ static int complete_file(struct run *run, int64_t end)
     inventory_gather(&inventory, &run->topology, run->meter,
                      (struct node_run){resolver->begin, end, run->books.clock.start_s, resolver->held_flags});
     if (run->topology.rank == 0) {
-        inventory_sum_up(&inventory, &run->attributes);
+        inventory_sum_up(&inventory.tables[INVENTORY_NODES], &run->attributes);
+        run->attributes.checkpoint_s = NAN;
         run->attributes.counter_resets = (int32_t)min_i64(run->resets, INT32_MAX);
         run->attributes.complete = !run->was_cut_short;
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
@@ -161,6 +181,7 @@ static void finish_records(struct run *run, int64_t rows, struct mark close_mark
         timed_finish(&run->timed);
     }
     monitor_finish(&run->monitor);
+    checkpoint_destroy(&run->checkpoint);
 }
 
 int run_close(struct run *run)

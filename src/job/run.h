@@ -3,6 +3,7 @@
 #define JOB_RUN_H
 
 #include "job/books.h"
+#include "job/checkpoint.h"
 #include "job/counters.h"
 #include "job/timed.h"
 #include "settings/settings.h"
@@ -23,6 +24,8 @@ struct run {
     struct monitor monitor;
     bool has_timed_rows; /* on a monitor */
     struct timed timed;
+    struct snapshot_source snapshot_source;
+    struct checkpoint checkpoint;
 
     struct topology topology;
     struct settings settings;
@@ -37,6 +40,9 @@ struct run {
 /* Collective; the settings are in place and the same on all ranks. The run is open unless PM_MPI_NO_RESOURCES is
  * returned, which all ranks agree on. */
 int run_open(struct run *run, MPI_Comm comm, const struct run_options *options);
+
+/* When monitor_log asks for it. `gap` is the time between the last two marks. Returns a status for the caller. */
+int run_service(struct run *run, int64_t gap);
 
 /* Does the pending work of a run that may make no marks. */
 void run_progress(struct run *run);

@@ -1,7 +1,6 @@
 #include "job/site_sums.h"
 
 #include "base/text.h"
-#include "job/keyed.h"
 
 static void add_site(void *into, const void *from)
 {
@@ -26,22 +25,39 @@ static void list_modules(struct keyed *list, const struct samples *samples)
     }
 }
 
-void site_sums_write(const struct topology *topology, const struct ledger *ledger, struct writer *writer)
+void site_sums_init(struct site_sums *sums)
 {
-    struct keyed sites = {.row_size = sizeof(struct site_row), .add = add_site};
-    struct keyed modules = {.row_size = sizeof(struct module_row), .add = add_module};
-    keyed_merge(&sites, ledger->sites.rows, ledger->sites.count);
-    list_modules(&modules, &ledger->board->samples);
-    keyed_reduce(&sites, topology->monitors);
-    keyed_reduce(&modules, topology->monitors);
-    struct site_row *rows = (struct site_row *)sites.rows;
-    for (size_t i = 0; i < sites.count; i++) {
-        rows[i].module = keyed_row_number(&modules, rows[i].module_key);
-        rows[i].use.time_s /= topology->nodes;
+    sums->sites = (struct keyed){.row_size = sizeof(struct site_row), .add = add_site};
+    sums->modules = (struct keyed){.row_size = sizeof(struct module_row), .add = add_module};
+}
+
+void site_sums_destroy(struct site_sums *sums)
+{
+    keyed_destroy(&sums->sites);
+    keyed_destroy(&sums->modules);
+}
+
+void site_sums_of_node(struct site_sums *sums, const struct ledger *ledger)
+{
+    keyed_take(&sums->sites, ledger->sites.rows, ledger->sites.count);
+    keyed_settle(&sums->sites);
+    list_modules(&sums->modules, &ledger->board->samples);
+}
+
+void site_sums_reduce(struct site_sums *sums, MPI_Comm monitors)
+{
+    keyed_reduce(&sums->sites, monitors);
+    keyed_reduce(&sums->modules, monitors);
+}
+
+void site_sums_write(struct site_sums *sums, int nodes, struct writer *writer)
+{
+    struct site_row *rows = (struct site_row *)sums->sites.rows;
+    for (size_t i = 0; i < sums->sites.count; i++) {
+        rows[i].module = keyed_row_number(&sums->modules, rows[i].module_key);
+        rows[i].use.time_s /= nodes;
     }
-    const struct rows tables[] = {{&function_modules_table, 0, modules.count, modules.rows, NULL},
-                                  {&function_sites_table, 0, sites.count, rows, NULL}};
+    const struct rows tables[] = {{&function_modules_table, 0, sums->modules.count, sums->modules.rows, NULL},
+                                  {&function_sites_table, 0, sums->sites.count, rows, NULL}};
     writer_write(writer, tables, COUNT_OF(tables), NULL);
-    keyed_destroy(&sites);
-    keyed_destroy(&modules);
 }

@@ -1,12 +1,23 @@
-/* The sampled sites of all nodes, added up, as /function_sites and /function_modules. */
+/* The sampled sites of nodes, added up, as /function_sites and /function_modules. */
 #ifndef JOB_SITE_SUMS_H
 #define JOB_SITE_SUMS_H
 
-#include "job/topology.h"
+#include "job/keyed.h"
 #include "ledger/ledger.h"
 #include "store/writer.h"
 
-/* Collective over monitors. The ledger is finished, and the writer is rank 0's. */
-void site_sums_write(const struct topology *topology, const struct ledger *ledger, struct writer *writer);
+struct site_sums {
+    struct keyed sites, modules;
+};
+
+void site_sums_init(struct site_sums *sums);
+void site_sums_destroy(struct site_sums *sums);
+
+void site_sums_of_node(struct site_sums *sums, const struct ledger *ledger);
+
+/* Collective. Leaves the sum on rank 0. */
+void site_sums_reduce(struct site_sums *sums, MPI_Comm monitors);
+
+void site_sums_write(struct site_sums *sums, int nodes, struct writer *writer);
 
 #endif

@@ -1,9 +1,10 @@
 #include "job/stream.h"
 
+#include "job/keyed.h"
+
 #include <string.h>
 
-/* Messages this small go without a handshake. */
-enum { TAG = 3, MESSAGE_BYTES = 7 * 1024, BUFFER_BYTES = 512 * 1024 };
+enum { TAG = 3, BUFFER_BYTES = 512 * 1024 };
 
 /* Static, so that no rank can fail to have it while the others wait. */
 static _Alignas(max_align_t) char buffer[BUFFER_BYTES];
@@ -13,15 +14,18 @@ static size_t bytes_held(const struct stream *stream)
     return stream->count * stream->table->row_size;
 }
 
-static void flush(struct stream *stream)
+static void flush(struct stream *stream, bool is_last)
 {
     if (stream->rank != 0) {
         PMPI_Send(buffer, (int)bytes_held(stream), MPI_BYTE, 0, TAG, stream->comm);
-    } else if (stream->count > 0) {
+    } else if (stream->count > 0 || (is_last && stream->written > 0)) {
         for (size_t i = 0; stream->complete_row && i < stream->count; i++)
             stream->complete_row(buffer + i * stream->table->row_size, stream->context);
-        writer_write(stream->writer, &(struct rows){stream->table, stream->written, stream->count, buffer, NULL}, 1,
-                     NULL);
+        /* Until the last, it leaves in place the rest of a checkpoint's rows. */
+        writer_write(
+            stream->writer,
+            &(struct rows){stream->table, stream->written, stream->count, buffer, is_last ? NULL : stream->table}, 1,
+            NULL);
         stream->written += stream->count;
     }
     stream->count = 0;
@@ -37,8 +41,8 @@ void stream_begin(struct stream *stream)
 
 void stream_put(struct stream *stream, const void *row)
 {
-    if (bytes_held(stream) + stream->table->row_size > (stream->rank == 0 ? BUFFER_BYTES : MESSAGE_BYTES))
-        flush(stream);
+    if (bytes_held(stream) + stream->table->row_size > (stream->rank == 0 ? BUFFER_BYTES : KEYED_MESSAGE_BYTES))
+        flush(stream, false);
     memcpy(buffer + bytes_held(stream), row, stream->table->row_size);
     stream->count++;
 }
@@ -48,9 +52,9 @@ static void collect(struct stream *stream, int rank)
     PMPI_Send(NULL, 0, MPI_BYTE, rank, TAG, stream->comm);
     for (int bytes = 1; bytes > 0;) {
         MPI_Status status;
-        if (bytes_held(stream) + MESSAGE_BYTES > BUFFER_BYTES)
-            flush(stream);
-        PMPI_Recv(buffer + bytes_held(stream), MESSAGE_BYTES, MPI_BYTE, rank, TAG, stream->comm, &status);
+        if (bytes_held(stream) + KEYED_MESSAGE_BYTES > BUFFER_BYTES)
+            flush(stream, false);
+        PMPI_Recv(buffer + bytes_held(stream), KEYED_MESSAGE_BYTES, MPI_BYTE, rank, TAG, stream->comm, &status);
         PMPI_Get_count(&status, MPI_BYTE, &bytes);
         stream->count += (size_t)bytes / stream->table->row_size;
     }
@@ -64,6 +68,6 @@ void stream_end(struct stream *stream)
         collect(stream, rank);
     /* An empty message is a rank's last. */
     if (stream->rank != 0 && stream->count > 0)
-        flush(stream);
-    flush(stream);
+        flush(stream, false);
+    flush(stream, true);
 }

@@ -297,6 +297,7 @@ static void book_slice(struct ledger *ledger, int64_t end)
         take_sample(ledger, (ledger->samples + 1) * ledger->options.interval);
     FOR_EACH_CHANNEL (channel, ledger)
         channel->flags |= curve_release(&channel->curve, ledger->begin + end - 1);
+    ledger->end = ledger->begin + end;
     ledger->slice++;
 }
 
@@ -307,9 +308,8 @@ static void *keep_books(void *argument)
     for (int64_t lag = USUAL_LAG; !ledger->stopping;) {
         const int64_t end = slice_start(ledger) + SLICE_LENGTH;
         /* Waking costs more than booking, so slices are taken in pairs. */
-        const struct timespec due =
-            to_timespec(ledger->begin + end + max_i64(lag, ledger->slice % 2 ? 0 : USUAL_LAG + SLICE_LENGTH));
-        if (pthread_cond_timedwait(&ledger->wake, &ledger->lock, &due) == 0 || ledger->stopping)
+        const int64_t due = ledger->begin + end + max_i64(lag, ledger->slice % 2 ? 0 : USUAL_LAG + SLICE_LENGTH);
+        if (thread_wait_until(&ledger->wake, &ledger->lock, due) || ledger->stopping)
             continue;
         const bool ready = fetch_points(ledger, end) || lag >= LONGEST_LAG;
         if (ready)
@@ -327,8 +327,15 @@ static bool has_work(const struct ledger *ledger)
 
 void ledger_begin(struct ledger *ledger, int64_t time)
 {
-    ledger->begin = time;
+    ledger->begin = ledger->end = time;
     ledger->running = has_work(ledger) && thread_start(&ledger->thread, "books", keep_books, ledger);
+}
+
+void ledger_summarise(const struct ledger *ledger, const struct channel *channel, struct sensor_summary *summary)
+{
+    meter_summarise(ledger->meter, channel->sensor, ledger->finished ? ledger->end : clock_now(), summary);
+    if (!ledger->finished && !isnan(summary->joules))
+        summary->joules = joules_at(ledger, channel, ledger->end - ledger->begin) - channel->begin_j;
 }
 
 void ledger_pause(struct ledger *ledger)
@@ -346,10 +353,11 @@ void ledger_pause(struct ledger *ledger)
 void ledger_finish(struct ledger *ledger, int64_t time)
 {
     const int64_t end = time - ledger->begin;
-    ledger->end = time;
     fetch_points(ledger, end);
     while (has_work(ledger) && slice_start(ledger) < end)
         book_slice(ledger, min_i64(slice_start(ledger) + SLICE_LENGTH, end));
     if (ledger->channel_count > 0 && ledger->samples * ledger->options.interval < end)
         take_sample(ledger, end);
+    ledger->end = time;
+    ledger->finished = true;
 }

@@ -43,18 +43,18 @@ struct lane_reader {
     int64_t time;
 };
 
-/* It is large and mostly untouched. Once it is finished, all of it may be read. */
+/* It is large and mostly untouched. It may be read under its lock, or once it is finished. */
 struct ledger {
     struct ledger_options options;
     struct meter *meter;
     struct board *board;
-    int64_t begin, end; /* on the node's clock; all other times count from begin */
+    int64_t begin, end; /* of what is booked, on the node's clock; all other times count from begin */
     int64_t slice, samples;
 
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t wake;
-    bool running, stopping;
+    bool running, stopping, finished;
 
     struct lane *marks; /* written by the thread that makes them */
     struct lane_reader marks_reader, readers[MAX_LANES];
@@ -82,6 +82,9 @@ void ledger_begin(struct ledger *ledger, int64_t time);
 
 /* The node's figures at the end of a second that is booked. False if it is too long ago. Any thread may call it. */
 bool ledger_second(const struct ledger *ledger, int64_t second, struct measures *measures);
+
+/* Up to the end of what is booked. While the thread runs, the caller holds the lock. */
+void ledger_summarise(const struct ledger *ledger, const struct channel *channel, struct sensor_summary *summary);
 
 /* Stops the thread, so that it books nothing past the end of the run. */
 void ledger_pause(struct ledger *ledger);

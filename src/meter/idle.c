@@ -3,7 +3,6 @@
 
 /* Clocks fall and slow meters catch up in the first part of the wait, which is left out. */
 #define LONGEST_SETTLING SECOND
-#define LAST_UPDATE_LIMIT (400 * MILLISECOND)
 
 /* NaN if the sensor has not reached the end yet; 0 if it measured nothing, or not all the time. */
 static double mean_watts(struct meter *meter, size_t sensor, int64_t from, int64_t until)

@@ -2,7 +2,7 @@
 #include "meter/meter_private.h"
 
 /* Cray's values can come 208 ms apart. */
-#define LAST_UPDATE_LIMIT (400 * MILLISECOND)
+
 #define LAST_READ_LIMIT SECOND
 
 static bool gives_energy(const struct tracker *tracker)

@@ -5,6 +5,8 @@
 #include "meter/meter.h"
 #include "meter/sampler.h"
 
+#define LAST_UPDATE_LIMIT (400 * MILLISECOND)
+
 /* A source at work. Its sensors are entries[first] onward. */
 struct feed {
     struct sampler *sampler;

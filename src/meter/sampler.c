@@ -54,7 +54,7 @@ static void guard_exit(const struct source *source)
 /* Odd fractions of a tick, so that reads drift through it and close in on the moment of an update. */
 static int64_t period_for(const struct sensor *sensor, int64_t interval)
 {
-    const double hottest_part_w = 2000;
+
     if (sensor->joules_per_count == 0)
         return clamp_i64(interval, sensor->tick / 4, max_i64(sensor->tick, 10 * MILLISECOND));
     if (sensor->route == ROUTE_MODEL)
@@ -62,7 +62,7 @@ static int64_t period_for(const struct sensor *sensor, int64_t interval)
     if (sensor->tick > 2 * MILLISECOND)
         return sensor->tick * (sensor->stamped ? 93 : 37) / 100;
     double range_j = (double)sensor->wraps_at * sensor->joules_per_count;
-    return range_j > 0 ? (int64_t)fmin((double)interval, range_j / hottest_part_w * 1e9) : interval;
+    return range_j > 0 ? (int64_t)fmin((double)interval, range_j / (2 * HOTTEST_PART_W) * 1e9) : interval;
 }
 
 static int64_t choose_period(const struct sensor_set *set)
@@ -125,11 +125,11 @@ static void read_once(struct sampler *sampler, bool with_gauges)
 /* Until the next read is due, or a poke brings it forward to the soonest that it may be. */
 static void rest(struct sampler *sampler, int64_t due, int64_t soonest)
 {
-    struct timespec deadline;
+    int64_t deadline;
     do {
         const int64_t earliest = sampler->hurrying ? 0 : soonest;
-        deadline = to_timespec(sampler->poked ? earliest : max_i64(due, earliest));
-    } while (!sampler->stopping && pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline) == 0);
+        deadline = sampler->poked ? earliest : max_i64(due, earliest);
+    } while (!sampler->stopping && thread_wait_until(&sampler->wake, &sampler->lock, deadline));
 }
 
 static void read_until_stopped(struct sampler *sampler)
@@ -244,12 +244,12 @@ void sampler_hurry(struct sampler *sampler, bool hurry)
 
 void sampler_stop(struct sampler *sampler, int64_t deadline)
 {
-    struct timespec limit = to_timespec(deadline);
+
     pthread_t thread = sampler->thread;
     sampler_lock(sampler);
     sampler->stopping = true;
     pthread_cond_broadcast(&sampler->wake);
-    while (!sampler->ended && pthread_cond_timedwait(&sampler->wake, &sampler->lock, &limit) == 0)
+    while (!sampler->ended && thread_wait_until(&sampler->wake, &sampler->lock, deadline))
         continue;
     bool abandoned = sampler->abandoned = !sampler->ended;
     sampler_unlock(sampler);

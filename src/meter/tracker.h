@@ -10,6 +10,9 @@
 /* A sensor that gives no new energy for this long, or for four ticks, is at fault. */
 #define TRACKER_PATIENCE SECOND
 
+/* No part whose counter wraps draws more. */
+#define HOTTEST_PART_W 1000.0
+
 struct tracker {
     const struct sensor *sensor;
     struct curve curve;

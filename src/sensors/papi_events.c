@@ -24,11 +24,11 @@
     CALL(PAPI_read) CALL(PAPI_stop) CALL(PAPI_cleanup_eventset) \
     CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread)
 // clang-format on
-#define POINTER(function) __typeof__(function) *(function);
+
 #define SYMBOL(function) VENDOR_SYMBOL(struct papi_api, function, true),
 
 static struct papi_api {
-    CALLS(POINTER)
+    CALLS(VENDOR_POINTER)
 } api;
 
 static const struct vendor_symbol symbols[] = {CALLS(SYMBOL)};

@@ -11,6 +11,8 @@ struct vendor_symbol {
     bool required;
 };
 
+#define VENDOR_POINTER(function) __typeof__(function) *(function);
+
 #define VENDOR_SYMBOL(type, function, required)                                                                        \
     {                                                                                                                  \
 #function, offsetof(type, function), required                                                                  \

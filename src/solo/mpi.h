@@ -76,6 +76,9 @@ static inline int solo_clear(void *to, int bytes, ...)
 
 /* Never reached: there is nobody to talk to. */
 #define PMPI_Send SOLO_NOTHING
+#define PMPI_Isend(from, count, type, peer, tag, comm, request) solo_set(request, 0, from, count, peer, comm)
+#define PMPI_Request_free SOLO_NOTHING
+#define PMPI_Iprobe(peer, tag, comm, has_come, status) solo_set(has_come, 0, peer, tag, comm)
 #define PMPI_Recv(to, count, type, ...) solo_clear(to, (count) * (type), __VA_ARGS__)
 #define PMPI_Sendrecv(from, count, type, peer, tag, to, ...) PMPI_Recv(to, __VA_ARGS__)
 #define PMPI_Get_count(status, type, count) solo_set(count, 0, status)

@@ -7,16 +7,11 @@
 
 enum { NAME_SIZE = 128, LONGEST_TEXT = 1 << 16 };
 
-static unsigned loaded_version(void)
+unsigned h5_loaded_version(void)
 {
     unsigned major = 0, minor = 0, release = 0;
     H5get_libversion(&major, &minor, &release);
     return major * 10000 + minor * 100 + release;
-}
-
-bool h5_is_usable(void)
-{
-    return loaded_version() >= 11000;
 }
 
 bool h5_is_shared_and_unsafe(void)
@@ -87,9 +82,10 @@ hid_t h5_file_access(void)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
     /* HDF5's lock would keep readers from a running job's file and the job from a file being read. */
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    if (loaded_version() >= 11201 || (loaded_version() >= 11007 && loaded_version() < 11100))
+    if (h5_loaded_version() >= 11201 || (h5_loaded_version() >= 11007 && h5_loaded_version() < 11100))
         H5Pset_file_locking(access, false, true);
 #endif
     /* Without a chunk cache, a few rows cost a few rows' bytes. */

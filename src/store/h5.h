@@ -11,7 +11,8 @@
 #undef H5CHECK
 #define H5CHECK
 
-bool h5_is_usable(void);
+/* 11008 for 1.10.8. */
+unsigned h5_loaded_version(void);
 
 /* Whether the program uses the same HDF5, and that takes no lock between threads. */
 bool h5_is_shared_and_unsafe(void);

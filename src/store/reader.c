@@ -61,6 +61,9 @@ static bool open_result(struct reader *reader, const char *path, char *problem, 
 {
     hid_t access = h5_file_access();
     reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    /* A running job may have grown it between HDF5's look at its size and at its header. */
+    if (reader->file < 0)
+        reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     h5_close(access);
     if (reader->file < 0) {
         text_copy(problem, size, "it is truncated or damaged, and HDF5 cannot open it");

@@ -180,7 +180,7 @@ struct fit_stretch_row {
 
 struct run_attributes {
     int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank, counter_resets;
-    double coverage;
+    double coverage, checkpoint_s;
     char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
     char command_line[4096], tags[1024], affinity[256], flag_names[512];
 };

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "store/claim.h"
-#include "store/h5.h"
+#include "store/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,10 +17,12 @@ enum { METADATA_ROOM = 32 * 1024, OPEN_ATTEMPTS = 10 };
 
 struct writer {
     struct claim claim;
+    struct journal journal;
+    bool has_journal;                 /* unless the program has brought another release of HDF5 */
+    struct run_attributes attributes; /* as the file has them */
     bool failed;
 };
 
-/* HDF5 can neither close nor repair a file after a failed write, so the space is secured first. */
 static int reserve(const struct writer *writer, const struct rows *pieces, size_t count)
 {
     uint64_t bytes = METADATA_ROOM;
@@ -32,9 +34,13 @@ static int reserve(const struct writer *writer, const struct rows *pieces, size_
         return errno;
     if (status.st_nlink == 0)
         return ENOENT;
+    const uint64_t end = writer->has_journal ? writer->journal.end : (uint64_t)status.st_size;
     /* Passing the limit would kill the application with SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (uint64_t)status.st_size + bytes > limit.rlim_cur)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end + bytes > limit.rlim_cur)
         return EFBIG;
+    if (writer->has_journal)
+        return 0;
+    /* HDF5's own driver can neither close nor repair a file after a failed write, so the space is secured first. */
     int error;
     while ((error = posix_fallocate(writer->claim.fd, status.st_size, (off_t)bytes)) == EINTR)
         continue;
@@ -99,17 +105,28 @@ static bool write_attribute(hid_t file, const struct column *column, const struc
     return written;
 }
 
+/* The root group has room for every table from the start, so that adding one moves nothing. */
+static hid_t create_file(const char *path, hid_t access_list)
+{
+    const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_sym_k(creation, 0, 16);
+    H5Pset_local_heap_size_hint(creation, 512);
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access_list);
+    h5_close(creation);
+    return file;
+}
+
 /* By descriptor, so that it stays our file after a chdir or a rename. */
-static hid_t open_file(const struct writer *writer, bool fresh)
+static hid_t open_file(struct writer *writer, bool fresh)
 {
     char link[32];
     text_format(link, sizeof link, "/proc/self/fd/%d", writer->claim.fd);
     const char *path = access(link, F_OK) == 0 ? link : writer->claim.path;
-    hid_t access_list = h5_file_access();
-    hid_t file =
-        fresh ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access_list) : H5Fopen(path, H5F_ACC_RDWR, access_list);
+    hid_t access_list = h5_file_access(), file = H5I_INVALID_HID;
+    if (!writer->has_journal || journal_attach(&writer->journal, access_list))
+        file = fresh ? create_file(path, access_list) : H5Fopen(path, H5F_ACC_RDWR, access_list);
     /* An HDF5 that insists on its lock fails while a reader has the file. */
-    for (int attempt = 1; file < 0 && !fresh && attempt < OPEN_ATTEMPTS; attempt++) {
+    for (int attempt = 1; file < 0 && !fresh && !writer->has_journal && attempt < OPEN_ATTEMPTS; attempt++) {
         clock_nap(50 * MILLISECOND);
         file = H5Fopen(path, H5F_ACC_RDWR, access_list);
     }
@@ -117,7 +134,21 @@ static hid_t open_file(const struct writer *writer, bool fresh)
     return file;
 }
 
-static int write_all(const struct writer *writer, bool fresh, const struct rows *pieces, size_t count,
+/* Only those that have changed, since HDF5 moves a text that is written again. */
+static bool write_attributes(struct writer *writer, hid_t file, bool fresh, const struct run_attributes *attributes)
+{
+    bool written = writer->has_journal || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
+    for (size_t i = 0; written && i < attributes_table.column_count; i++) {
+        const struct column *column = &attributes_table.columns[i];
+        if (fresh || memcmp((const char *)attributes + column->offset,
+                            (const char *)&writer->attributes + column->offset, column->size) != 0)
+            written = write_attribute(file, column, attributes);
+    }
+    writer->attributes = *attributes;
+    return written;
+}
+
+static int write_all(struct writer *writer, bool fresh, const struct rows *pieces, size_t count,
                      const struct run_attributes *attributes)
 {
     int error = reserve(writer, pieces, count);
@@ -131,13 +162,19 @@ static int write_all(const struct writer *writer, bool fresh, const struct rows 
         for (size_t i = 0; written && i < count; i++)
             written = write_piece(file, &pieces[i]);
         if (written && attributes)
-            written = H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
-        for (size_t i = 0; written && attributes && i < attributes_table.column_count; i++)
-            written = write_attribute(file, &attributes_table.columns[i], attributes);
+            written = write_attributes(writer, file, fresh, attributes);
         written &= file >= 0 && H5Fclose(file) >= 0;
     }
     H5E_END_TRY
+    if (writer->has_journal)
+        return journal_commit(&writer->journal, written);
     return written ? 0 : EIO;
+}
+
+static void start_journal(struct writer *writer)
+{
+    writer->has_journal = journal_is_usable();
+    journal_start(&writer->journal, writer->claim.fd);
 }
 
 static int start_file(struct writer *writer, const char *path, const struct run_attributes *attributes)
@@ -145,6 +182,7 @@ static int start_file(struct writer *writer, const char *path, const struct run_
     int error = claim_take(&writer->claim, path);
     if (error)
         return error;
+    start_journal(writer);
     error = write_all(writer, true, &(struct rows){.table = &records_table}, 1, attributes);
     if (error) {
         unlink(writer->claim.path);
@@ -162,8 +200,8 @@ static const char *cause(int error)
 
 struct writer *writer_create(const char *path, const struct run_attributes *attributes)
 {
-    if (!h5_is_usable()) {
-        message("the program has loaded an HDF5 older than 1.10, so only the closing summary will be given.");
+    if (h5_loaded_version() < 11002) {
+        message("the program has loaded an HDF5 older than 1.10.2, so only the closing summary will be given.");
         return NULL;
     }
     struct writer *writer = calloc(1, sizeof *writer);
@@ -187,8 +225,10 @@ struct writer *writer_create(const char *path, const struct run_attributes *attr
 struct writer *writer_resume(const char *path)
 {
     struct writer *writer = calloc(1, sizeof *writer);
-    if (writer && claim_resume(&writer->claim, path) == 0)
+    if (writer && claim_resume(&writer->claim, path) == 0) {
+        start_journal(writer);
         return writer;
+    }
     free(writer);
     return NULL;
 }
@@ -235,6 +275,8 @@ void writer_discard(struct writer *writer)
 
 void writer_close(struct writer *writer)
 {
+    if (writer && writer->has_journal)
+        journal_finish(&writer->journal);
     if (writer)
         claim_release(&writer->claim);
     free(writer);

@@ -2,8 +2,8 @@ import contextlib
 
 import numpy as np
 import pytest
-from harness import install
 from harness.cluster import Cluster, can_emulate_nodes
+from harness.kills import driver
 from harness.result import Result
 
 
@@ -17,8 +17,7 @@ class DrivenCluster(Cluster):
     def drive(self, layout, script, before=(), **settings):
         if not isinstance(layout, int) and not can_emulate_nodes():
             pytest.skip("emulated nodes need user namespaces")
-        driver = install.build("tests/programs/driver.c", *install.HDF5_FLAGS, "-lm")
-        return self.start(layout, *before, driver, *script.split(), **settings)
+        return self.start(layout, *before, driver(), *script.split(), **settings)
 
     def result(self, name="pm_mpi.h5"):
         return Result(self.folder / name).check_shape()

@@ -81,3 +81,14 @@ def test_vendor_declarations_match_the_real_headers(vendor):
     if re.search("nvml.h.*(No such file|not found)", compiled.stderr):
         pytest.skip("set NVML_INCLUDE to the folder of nvml.h")
     assert compiled.returncode == 0, compiled.stderr
+
+
+@needs_fortran
+@pytest.mark.skipif(not shutil.which("cmake") or not install.is_open_mpi(), reason="needs cmake; once is enough")
+def test_a_cmake_project_finds_it(cluster):
+    cluster.spawn(["cmake", "-S", install.PREFIX / "share/doc/pm_mpi/examples", "-B", ".",
+                   f"-DCMAKE_PREFIX_PATH={install.PREFIX}", f"-DMPI_C_COMPILER={install.CC[0]}",
+                   f"-DMPI_Fortran_COMPILER={install.FC[0]}"]).finish()
+    cluster.spawn(["cmake", "--build", "."]).finish()
+    cluster.run(2, "./heat")
+    assert len(cluster.result("heat.h5").records) == 202

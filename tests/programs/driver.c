@@ -186,6 +186,13 @@ static int choose(void)
     return status;
 }
 
+static int peak_kilobytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (int)usage.ru_maxrss;
+}
+
 static int init(void)
 {
     MPI_Init(NULL, NULL);
@@ -217,6 +224,8 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("init", init());
     COMMAND("finalize", MPI_Finalize());
     COMMAND("barrier", MPI_Barrier(MPI_COMM_WORLD));
+    COMMAND("pid", getpid());
+    COMMAND("memory", peak_kilobytes());
     COMMAND("sleep", pause_ms(number()));
     COMMAND("burn", burn());
     COMMAND("await", await_file());
