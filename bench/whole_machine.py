@@ -38,17 +38,18 @@ def kills() -> None:
 
 
 def long_steps() -> None:
-    for count, step_s in ((4, 2), (64, 2), (64, 10)):
+    for count, step_s, talks in ((4, 2, True), (4, 2, False), (64, 4, True), (64, 4, False), (64, 12, False)):
+        step = [f"sleep,{500 * step_s}", *["barrier"] * talks, f"marks,1,{500 * step_s}"]
         with crowd_of(count) as (cluster, layout):
-            job = cluster.start(layout, driver(), "open", *[f"marks,1,{1000 * step_s}"] * 6, "sleep,1000", "close")
+            job = cluster.start(layout, driver(), "open", *step * 5, f"sleep,{500 * step_s}", "close")
             behind = []
             for mark in range(1, 6):
                 job.wait_for("marks", mark)
-                time.sleep(step_s / 2)
+                time.sleep(step_s / 3)
                 behind.append(mark - max(0, cluster.json("report")["rows"] - 1))
             job.finish()
-        show(f"marks not yet in the file, {count} nodes, {step_s} s steps", f"at most {max(behind)}: {behind}",
-             "target 2")
+        show(f"unwritten marks, {count} nodes, {step_s} s steps with {'a barrier' if talks else 'no MPI call'}",
+             f"at most {max(behind)}: {behind}", "target 2")
 
 
 def counts_of(cluster: Any, layout: dict[str, int], script: str) -> tuple[list[list[int]], Any]:

@@ -156,7 +156,7 @@ __attribute__((noinline)) static void count_events(void (*action)(struct counter
     guest_leave(&guest, PM_MPI_OK);
 }
 
-static inline int log_mark(int64_t step, int substep, enum row_kind kind)
+__attribute__((always_inline)) static inline int log_mark(int64_t step, int substep, enum row_kind kind)
 {
     if (!run.is_monitor)
         return PM_MPI_OK;

@@ -106,7 +106,7 @@ struct counters *counters_open(const struct topology *topology, const struct cou
     counters->ring = malloc(RING_BYTES);
     PMPI_Comm_dup(topology->all, &counters->comm);
     struct relay_client client = {
-        counters, table->counted.row_size, 0, counters->capacity / BATCHES_IN_RING, add_values, fill, deliver};
+        counters, table->counted.row_size, 0, counters->capacity / BATCHES_IN_RING, add_values, fill, deliver, NULL};
     if (add_events(counters, topology, relay_create(&counters->relay, counters->comm, &client) && counters->ring))
         return counters;
     counters_close(counters);

@@ -5,6 +5,8 @@
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 
+#define LONGEST_POLL (500 * MILLISECOND)
+#define OVERDUE (800 * MILLISECOND)
 #define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
 
 /* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
@@ -12,6 +14,8 @@
 
 enum {
     MOST_PRECISE_READS = 4,
+    GAP_PER_POLL = 1000,
+    GAP_PER_OVERDUE_POLL = 100,
 
     GATHER_BYTES = 4 << 20,
     ROOM_TO_FREE = RESOLVER_ROWS, /* words */
@@ -46,6 +50,12 @@ static void fill(void *self, const struct relay_batch *batch)
     }
 }
 
+static void peek(void *self, const struct relay_batch *batch)
+{
+    struct resolver copy = ((struct monitor *)self)->resolver;
+    resolver_take(&copy, batch->count, batch->rows, NULL);
+}
+
 static void deliver(void *self, const struct relay_batch *batch)
 {
     scribe_write(&((struct monitor *)self)->scribe, batch);
@@ -56,7 +66,8 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
 {
     *monitor = (struct monitor){.topology = topology, .meter = meter};
 
-    struct relay_client client = {monitor, sizeof(struct share), 0, RESOLVER_ROWS, add_shares, fill, deliver};
+    struct relay_client client = {monitor, sizeof(struct share),  0, RESOLVER_ROWS, add_shares, fill,
+                                  deliver, per_node ? NULL : peek};
     size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
     if (per_node) {
         client.own_row_size = sizeof(struct node_record);
@@ -88,6 +99,7 @@ void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *
     monitor->phases.lane = phases;
     monitor->phases.begin = monitor->scribe.begin = monitor->resolver.begin = time;
     monitor->precise_reads = MOST_PRECISE_READS;
+    monitor->last_done = time;
     monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
 }
 
@@ -154,6 +166,16 @@ static int take_status(struct monitor *monitor)
     return faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP) ? PM_MPI_COUNTER_ERROR : PM_MPI_OK;
 }
 
+int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
+{
+    const int64_t now = monitor->end.mark.time;
+    if (monitor->relay.done > monitor->done_before) {
+        monitor->done_before = monitor->relay.done;
+        monitor->last_done = now - gap;
+    }
+    return min_i64(gap / (now - monitor->last_done > OVERDUE ? GAP_PER_OVERDUE_POLL : GAP_PER_POLL), LONGEST_POLL);
+}
+
 int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
 {
     const int64_t start = monitor->end.mark.time;
@@ -194,4 +216,5 @@ void monitor_finish_marks(struct monitor *monitor)
 void monitor_finish(struct monitor *monitor)
 {
     relay_finish(&monitor->relay, monitor->rows_before_close + 1);
+    scribe_flush(&monitor->scribe);
 }

@@ -19,8 +19,9 @@ struct monitor {
     struct resolver resolver;
     struct relay relay;
     int64_t next_meter_note;
-    int64_t precise_reads; /* that may still be asked for */
-    int64_t given_up_to;   /* the mark */
+    int64_t done_before, last_done; /* rows that were reduced, and about when the last were */
+    int64_t precise_reads;          /* that may still be asked for */
+    int64_t given_up_to;            /* the mark */
 
     bool closing;
     int64_t rows_before_close;
@@ -41,6 +42,10 @@ static inline bool monitor_log(struct monitor *monitor, struct mark mark)
     phase_log_mark(&monitor->phases, &monitor->end.mark);
     return mark.time >= monitor->next_service || monitor->end.word >= monitor->full_at;
 }
+
+/* Messages advance only inside MPI calls, and after a long phase the next chance may be far off. So a mark may poll
+ * for a small part of the `gap` since the one before, and a larger part if the file has fallen behind. */
+int64_t monitor_poll_length(struct monitor *monitor, int64_t gap);
 
 /* `gap` is the time between the last two marks. It polls a round until the given time. Returns a status. */
 int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until);

@@ -5,12 +5,15 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ROUND_PERIOD (400 * MILLISECOND)
 #define LONGEST_ROUND_PERIOD (30 * SECOND)
 
 /* On a slow disk, rounds are spaced so that writing takes one part in this many of rank 0's time. */
 enum { ROUND_PER_DELIVERY = 100 };
+
+enum { EARLY_ROWS = 8 };
 
 bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client *client)
 {
@@ -26,36 +29,50 @@ bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client 
     relay->batch.rows = malloc(rows * client->row_size);
     if (client->own_row_size)
         relay->batch.own_rows = malloc(rows * client->own_row_size * (relay->rank == 0 ? (size_t)size : 1));
-    return relay->batch.rows && (relay->batch.own_rows || !client->own_row_size);
+    relay->early_rows = malloc(EARLY_ROWS * client->row_size);
+    return relay->batch.rows && relay->early_rows && (relay->batch.own_rows || !client->own_row_size);
 }
 
 void relay_destroy(struct relay *relay)
 {
     PMPI_Op_free(&relay->add);
     PMPI_Type_free(&relay->row_type);
+    free(relay->early_rows);
     free(relay->batch.rows);
     free(relay->batch.own_rows);
 }
 
 static void start_agreeing(struct relay *relay, int64_t ready, bool finishing)
 {
-    relay->proposal[0] = min_i64(ready - relay->done, relay->client.batch_rows);
-    relay->proposal[1] = finishing;
-    PMPI_Iallreduce(MPI_IN_PLACE, relay->proposal, 2, MPI_INT64_T, MPI_MIN, relay->comm, &relay->requests[0]);
+    const struct relay_client *client = &relay->client;
+    const int64_t count = min_i64(ready - relay->done, client->batch_rows);
+    relay->proposal = (struct proposal){count, client->peek && !finishing ? min_i64(count, EARLY_ROWS) : 0, finishing};
+    if (client->peek) {
+        memset(relay->early_rows, 0, EARLY_ROWS * client->row_size);
+        client->peek(client->self, &(struct relay_batch){relay->done, relay->proposal.peeked, relay->early_rows, NULL});
+        PMPI_Iallreduce(MPI_IN_PLACE, relay->early_rows, EARLY_ROWS, relay->row_type, relay->add, relay->comm,
+                        &relay->requests[1]);
+    }
+    PMPI_Iallreduce(MPI_IN_PLACE, &relay->proposal, sizeof relay->proposal / sizeof(int64_t), MPI_INT64_T, MPI_MIN,
+                    relay->comm, &relay->requests[0]);
     relay->stage = RELAY_AGREEING;
 }
 
 static void start_reducing(struct relay *relay)
 {
     struct relay_batch *batch = &relay->batch;
-    relay->all_finishing = relay->proposal[1];
-    relay->stage = relay->proposal[0] > 0 ? RELAY_REDUCING : RELAY_IDLE;
+    relay->all_finishing = relay->proposal.finishing;
+    relay->stage = relay->proposal.ready > 0 ? RELAY_REDUCING : RELAY_IDLE;
     if (relay->stage == RELAY_IDLE)
         return;
     batch->first = relay->done;
-    batch->count = relay->proposal[0];
+    batch->count = relay->proposal.ready;
     relay->client.fill(relay->client.self, batch);
     relay->taken = batch->first + batch->count;
+    if (batch->count <= relay->proposal.peeked) {
+        memcpy(batch->rows, relay->early_rows, (size_t)batch->count * relay->client.row_size);
+        return;
+    }
     PMPI_Iallreduce(MPI_IN_PLACE, batch->rows, (int)batch->count, relay->row_type, relay->add, relay->comm,
                     &relay->requests[0]);
     int bytes = (int)((size_t)batch->count * relay->client.own_row_size);
@@ -96,11 +113,12 @@ static void complete_stages(struct relay *relay)
 
 void relay_advance(struct relay *relay, int64_t ready, int64_t now)
 {
+    complete_stages(relay);
     if (relay->stage == RELAY_IDLE && (now >= relay->next_round || ready - relay->done >= relay->client.batch_rows)) {
         relay->next_round = now + ROUND_PERIOD;
         start_agreeing(relay, ready, false);
+        complete_stages(relay);
     }
-    complete_stages(relay);
 }
 
 void relay_finish(struct relay *relay, int64_t total)
@@ -120,8 +138,8 @@ void relay_finish(struct relay *relay, int64_t total)
 void relay_pause(int64_t waiting_since)
 {
     int64_t waited = clock_now() - waiting_since;
-    if (waited < 5 * MILLISECOND)
+    if (waited < 200 * MICROSECOND)
         sched_yield();
     else
-        clock_nap(min_i64(waited / 100, 500 * MICROSECOND));
+        clock_nap(clamp_i64(waited / 100, 20 * MICROSECOND, 500 * MICROSECOND));
 }

@@ -1,6 +1,6 @@
 /* Reduces a stream of rows across ranks in non-blocking batches. Ranks have different numbers of rows ready, so each
- * round first agrees on the least, and then reduces that many. Rounds advance only inside calls to this module
- * and to MPI. */
+ * round first agrees on the least, and then reduces that many. The first few rows go along with the agreement,
+ * so that a round of no more than those takes one step. Rounds advance only inside calls to this module and to MPI. */
 #ifndef JOB_RELAY_H
 #define JOB_RELAY_H
 
@@ -27,6 +27,7 @@ struct relay_client {
     MPI_User_function *add;                                       /* commutative */
     void (*fill)(void *self, const struct relay_batch *batch);    /* this rank's share, and its own rows */
     void (*deliver)(void *self, const struct relay_batch *batch); /* on rank 0 only */
+    void (*peek)(void *self, const struct relay_batch *batch);    /* optional: as fill, but the rows stay untaken */
 };
 
 struct relay {
@@ -37,7 +38,10 @@ struct relay {
     MPI_Op add;
     enum { RELAY_IDLE, RELAY_AGREEING, RELAY_REDUCING } stage;
     MPI_Request requests[2];
-    int64_t proposal[2]; /* rows ready, and whether this rank is finishing */
+    struct proposal {
+        int64_t ready, peeked, finishing;
+    } proposal; /* each is the least over ranks */
+    void *early_rows;
     bool all_finishing;
     struct relay_batch batch;
     int64_t taken; /* rows filled */
@@ -49,7 +53,7 @@ struct relay {
 bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client *client);
 void relay_destroy(struct relay *relay);
 
-/* Makes what progress it can without waiting, up to one batch. `ready` counts rows from the first. */
+/* Makes what progress it can without waiting, up to two batches. `ready` counts rows from the first. */
 void relay_advance(struct relay *relay, int64_t ready, int64_t now);
 
 static inline bool relay_is_busy(const struct relay *relay)

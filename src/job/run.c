@@ -8,14 +8,10 @@
 
 #include <inttypes.h>
 
-#define LONGEST_POLL (200 * MILLISECOND)
-
-enum { GAP_PER_POLL = 1000 };
-
 int run_service(struct run *run, int64_t gap)
 {
-    /* Messages advance only inside MPI calls, and after a long phase the next chance may be far off. */
-    const int64_t now = run->monitor.end.mark.time, poll = min_i64(gap / GAP_PER_POLL, LONGEST_POLL);
+
+    const int64_t now = run->monitor.end.mark.time, poll = monitor_poll_length(&run->monitor, gap);
     const int status = monitor_service(&run->monitor, gap, now + poll);
     checkpoint_progress(&run->checkpoint, clock_now(), now + poll);
     return status;

@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 
+/* Opening the file costs as much as writing a batch, so full ones are saved up. */
+enum { HELD_ROWS = 5 * RESOLVER_ROWS };
+
 bool scribe_create(struct scribe *scribe, const struct counter_table *counters, int nodes, size_t node_batch)
 {
     const bool has_counters = counters->whole.column_count > COUNTER_LABELS;
     *scribe = (struct scribe){.counters = counters, .nodes = nodes, .last_cores_j = NAN};
     table_blank_row(&records_table, &scribe->last);
-    scribe->records = malloc(RESOLVER_ROWS * sizeof *scribe->records);
+    scribe->records = malloc(HELD_ROWS * sizeof *scribe->records);
     scribe->node_records = node_batch ? malloc(node_batch * (size_t)nodes * sizeof *scribe->node_records) : NULL;
     scribe->counter_rows = has_counters ? calloc(RESOLVER_ROWS, counters->whole.row_size) : NULL;
     return scribe->records && (scribe->node_records || !node_batch) && (scribe->counter_rows || !has_counters);
@@ -67,12 +70,34 @@ static inline void keep_rising(struct measures *measures, const struct measures 
             measures->energy_j[figure] = before->energy_j[figure];
 }
 
+static void write_rows(struct scribe *scribe, bool has_node_rows)
+{
+    const size_t rows = scribe->unwritten;
+    struct rows pieces[3] = {{&records_table, scribe->rows, rows, scribe->records, NULL}};
+    size_t count = 1, node_rows = has_node_rows ? rows * (size_t)scribe->nodes : 0;
+    if (scribe->counter_rows)
+        pieces[count++] = (struct rows){&scribe->counters->whole, scribe->rows - scribe->timed_rows, rows,
+                                        scribe->counter_rows, &scribe->counters->served};
+    if (node_rows)
+        pieces[count++] = (struct rows){&node_records_table, scribe->node_rows, node_rows, scribe->node_records, NULL};
+    writer_write(scribe->writer, pieces, count, NULL);
+    scribe->rows += rows;
+    scribe->unwritten = 0;
+    scribe->node_rows += node_rows;
+}
+
+void scribe_flush(struct scribe *scribe)
+{
+    if (scribe->unwritten > 0)
+        write_rows(scribe, false);
+}
+
 /* Writes marks [from, batch->count) of a batch. With a stride of 0, all have the same share. */
 static void write_marks(struct scribe *scribe, const struct relay_batch *batch, int64_t from, size_t stride)
 {
     struct mark_cursor cursor = scribe->cursor;
     const struct record *before = &scribe->last;
-    size_t slot = 0;
+    size_t slot = scribe->unwritten;
     for (int64_t i = from; i < batch->count; i++) {
         const struct share *share = (const struct share *)batch->rows + (size_t)i * stride;
         if (cursor.count < scribe->end->count)
@@ -99,17 +124,10 @@ static void write_marks(struct scribe *scribe, const struct relay_batch *batch, 
     }
     scribe->cursor = cursor;
     scribe->last = *before;
-
-    struct rows pieces[3] = {{&records_table, scribe->rows, slot, scribe->records, NULL}};
-    size_t count = 1, node_rows = batch->own_rows ? slot * (size_t)scribe->nodes : 0;
-    if (scribe->counter_rows)
-        pieces[count++] = (struct rows){&scribe->counters->whole, scribe->rows - scribe->timed_rows, slot,
-                                        scribe->counter_rows, &scribe->counters->served};
-    if (node_rows)
-        pieces[count++] = (struct rows){&node_records_table, scribe->node_rows, node_rows, scribe->node_records, NULL};
-    writer_write(scribe->writer, pieces, count, NULL);
-    scribe->rows += slot;
-    scribe->node_rows += node_rows;
+    scribe->unwritten = slot;
+    if (batch->count < RESOLVER_ROWS || slot + RESOLVER_ROWS > HELD_ROWS || scribe->counter_rows ||
+        scribe->node_records)
+        write_rows(scribe, batch->own_rows != NULL);
 }
 
 void scribe_write(struct scribe *scribe, const struct relay_batch *batch)
@@ -123,6 +141,7 @@ void scribe_write_timed(struct scribe *scribe, struct record *records, size_t co
 {
     if (count == 0)
         return;
+    scribe_flush(scribe);
     for (size_t i = 0; i < count; i++) {
         keep_rising(&records[i].measures, &scribe->last.measures);
         scribe->last = records[i];

@@ -24,6 +24,7 @@ struct scribe {
     uint64_t rows, node_rows, timed_rows;
 
     struct record *records;
+    size_t unwritten; /* of them */
     struct node_record *node_records;
     char *counter_rows;
 };
@@ -34,6 +35,9 @@ void scribe_destroy(struct scribe *scribe);
 
 /* Rows that were written already, without their energy, are passed over. */
 void scribe_write(struct scribe *scribe, const struct relay_batch *batch);
+
+/* Writes the rows that a full batch left waiting for the next. */
+void scribe_flush(struct scribe *scribe);
 
 /* They follow the last mark that was written. */
 void scribe_write_timed(struct scribe *scribe, struct record *records, size_t count);

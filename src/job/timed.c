@@ -53,7 +53,8 @@ bool timed_create(struct timed *timed, struct monitor *monitor, const struct led
 {
     *timed = (struct timed){.monitor = monitor, .ledger = ledger};
     PMPI_Comm_dup(monitor->topology->monitors, &timed->comm);
-    const struct relay_client client = {timed, sizeof(struct timed_share), 0, BATCH_ROWS, add_shares, fill, deliver};
+    const struct relay_client client = {timed, sizeof(struct timed_share), 0, BATCH_ROWS, add_shares, fill, deliver,
+                                        NULL};
     return relay_create(&timed->relay, timed->comm, &client);
 }
 
