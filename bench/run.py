@@ -156,7 +156,7 @@ def report() -> None:
             return time.monotonic() - start if tables else math.nan
 
         reading_s = statistics.median(read_with_h5py() for _ in range(REPEATS))
-        for options in ([], ["--html", "run.html"]):
+        for options in ("".split(), "--html run.html".split()):
             command = ["/usr/bin/time", "-f", "%e %M", install.COMMAND, "report", *options, path]
             seconds, kilobytes = sorted([float(word) for word in cluster.spawn(command).finish().stderr.split()]
                                         for _ in range(REPEATS))[REPEATS // 2]
@@ -170,7 +170,7 @@ def history() -> None:
         (cluster.folder / "runs").mkdir()
         for run in range(1000):
             write_run(cluster.folder / f"runs/{run}.h5", np.full(1000, 50 + run % 7), 0.1, tags=f"case={run % 10}")
-        for options in ([], ["--html", "history.html", "--no-pages"]):
+        for options in ("".split(), "--html history.html --no-pages".split()):
             seconds = min(cost_of(cluster.spawn([install.COMMAND, "history", *options, "runs"])).wall_s
                           for _ in range(REPEATS))
             show(f"history {' '.join(options[::2])} of 1,000 runs", f"{seconds:.2f} s", "target under 2")

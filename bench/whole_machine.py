@@ -75,10 +75,12 @@ def scale() -> None:
 
         print(f"{count} nodes; each figure is rank 0's/the busiest other monitor's, sent and received")
         for what, after, before, column, per in (
-                ("open and close, in collectives", empty, bare, 0, 1), ("open and close, to one rank", empty, bare, 2, 1),
+                ("open and close, in collectives", empty, bare, 0, 1),
+                ("open and close, to one rank", empty, bare, 2, 1),
                 ("a mark", busy, empty, 0, marks), ("a second of 50 marks", paced, empty, 0, 6),
                 ("6 s of checkpoints, and their tables at close", paced, empty, 2, 1)):
-            show(f"  {what}", f"{grown(after, before, column, per)} messages, {grown(after, before, column + 1, per)} B")
+            show(f"  {what}",
+                 f"{grown(after, before, column, per)} messages, {grown(after, before, column + 1, per)} B")
         memory = [(now - then) / 1024 for now, then in zip(sorted(job.statuses("memory"), reverse=True),
                                                            sorted(bare_job.statuses("memory"), reverse=True))]
         show("  extra memory", f"{memory[0]:.1f}/{memory[1]:.1f} MB")

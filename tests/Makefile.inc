@@ -9,8 +9,10 @@ LDADD = libanalysis.la libnode.la $(CMOCKA_LIBS)
 tests_unit_test_functions_SOURCES = tests/unit/test_functions.c src/preload/mappings.c
 tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 
-.PHONY: check-units
-check-units: $(check_PROGRAMS)
+.PHONY: units check-units
+units: $(check_PROGRAMS)
+
+check-units: units
 	@test -n '$(check_PROGRAMS)' || { echo 'The unit tests need cmocka.'; exit 1; }
 	@for test in $(check_PROGRAMS); do ./$$test 2>&1 || exit 1; done
 

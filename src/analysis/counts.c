@@ -12,23 +12,31 @@ static bool is_count(const struct column *column)
            !strcasestr(column->name, "temp");
 }
 
-void counts_load(struct counts *counts, struct reader *reader)
+static void list_counts(struct counts *counts, const struct table *table, const char *row)
 {
-    const struct run_attributes *attributes = reader_attributes(reader);
-    struct table *table =
-        attributes->complete && attributes->counter_resets == 0 ? reader_describe(reader, COUNTERS_TABLE) : NULL;
-    const uint64_t rows = table ? reader_count(reader, table) : 0;
-    char *last = rows ? malloc(table->row_size) : NULL;
-    *counts = (struct counts){last ? calloc(table->column_count, sizeof *counts->list) : NULL, 0};
-    const bool is_read = counts->list && reader_read(reader, table, rows - 1, 1, last);
-    for (size_t i = COUNTER_LABELS; is_read && i < table->column_count; i++) {
+    counts->list = calloc(table->column_count, sizeof *counts->list);
+    for (size_t i = COUNTER_LABELS; counts->list && i < table->column_count; i++) {
         struct count *count = &counts->list[counts->count];
         if (!is_count(&table->columns[i]))
             continue;
         text_copy(count->name, sizeof count->name, table->columns[i].name);
-        memcpy(&count->total, last + table->columns[i].offset, sizeof count->total);
+        memcpy(&count->total, row + table->columns[i].offset, sizeof count->total);
         counts->count += isnan(count->total) ? 0 : 1;
     }
+}
+
+void counts_load(struct counts *counts, struct reader *reader)
+{
+    const struct run_attributes *attributes = reader_attributes(reader);
+    *counts = (struct counts){0};
+    struct table *table =
+        attributes->complete && attributes->counter_resets == 0 ? reader_describe(reader, COUNTERS_TABLE) : NULL;
+    if (!table)
+        return;
+    const uint64_t rows = reader_count(reader, table);
+    char *last = malloc(table->row_size);
+    if (last && rows > 0 && reader_read(reader, table, rows - 1, 1, last))
+        list_counts(counts, table, last);
     free(last);
     free(table);
 }

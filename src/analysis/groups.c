@@ -112,7 +112,7 @@ static bool add_run(struct group *group, const struct digest *run)
     const double costs[COST_COUNT] = {run->energy_j, run->time_s, run->energy_j / run->time_s,
                                       run->energy_j * run->time_s};
     for (int cost = 0; cost < COST_COUNT; cost++)
-        tally_add(&group->costs[cost], costs[cost]);
+        moments_add(&group->costs[cost], costs[cost]);
     return true;
 }
 

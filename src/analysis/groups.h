@@ -27,7 +27,7 @@ struct group {
     char label[LABEL_SIZE];
     const struct digest **runs;
     size_t count;
-    struct tally costs[COST_COUNT];
+    struct moments costs[COST_COUNT];
     struct piece *pieces[PIECE_KINDS]; /* means, by name */
     size_t piece_counts[PIECE_KINDS];
     bool has_several_commands;

@@ -4,23 +4,23 @@
 
 #include <stdlib.h>
 
-void tally_add(struct tally *tally, double value)
+void moments_add(struct moments *moments, double value)
 {
     if (isnan(value))
         return;
-    const double from_mean = value - tally->mean;
-    tally->mean += from_mean / ++tally->count;
-    tally->squares += from_mean * (value - tally->mean);
+    const double from_mean = value - moments->mean;
+    moments->mean += from_mean / ++moments->count;
+    moments->squares += from_mean * (value - moments->mean);
 }
 
-double tally_mean(const struct tally *tally)
+double moments_mean(const struct moments *moments)
 {
-    return tally->count > 0 ? tally->mean : NAN;
+    return moments->count > 0 ? moments->mean : NAN;
 }
 
-double tally_deviation(const struct tally *tally)
+double moments_deviation(const struct moments *moments)
 {
-    return tally->count > 1 ? sqrt(tally->squares / (tally->count - 1)) : NAN;
+    return moments->count > 1 ? sqrt(moments->squares / (moments->count - 1)) : NAN;
 }
 
 /* Student's t for 95% on both sides. Between whole degrees of freedom it errs on the safe side. */
@@ -31,12 +31,12 @@ static double critical_t(double freedom)
     return whole <= COUNT_OF(few) ? few[whole - 1] : 1.96 + 2.38 / freedom + 3 / (freedom * freedom);
 }
 
-enum verdict tally_compare(const struct tally *a, const struct tally *b)
+enum verdict moments_compare(const struct moments *a, const struct moments *b)
 {
     if (a->count < 1 || b->count < 1 || a->count + b->count < 3)
         return VERDICT_UNKNOWN;
-    const double first = pow(tally_deviation(a->count > 1 ? a : b), 2) / a->count;
-    const double second = pow(tally_deviation(b->count > 1 ? b : a), 2) / b->count;
+    const double first = pow(moments_deviation(a->count > 1 ? a : b), 2) / a->count;
+    const double second = pow(moments_deviation(b->count > 1 ? b : a), 2) / b->count;
     double freedom = a->count + b->count - 2;
     if (a->count > 1 && b->count > 1 && first + second > 0)
         freedom = pow(first + second, 2) / (first * first / (a->count - 1) + second * second / (b->count - 1));

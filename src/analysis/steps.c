@@ -76,7 +76,9 @@ static const struct step *next_spike(const struct step **at, const struct step *
 {
     while (*at < end && !(cost_of(*at, by_time) > threshold))
         ++*at;
-    const struct step *peak = *at < end ? *at : NULL;
+    if (*at >= end)
+        return NULL;
+    const struct step *peak = *at;
     for (; *at < end && cost_of(*at, by_time) > threshold; ++*at)
         peak = cost_of(*at, by_time) > cost_of(peak, by_time) ? *at : peak;
     return peak;
@@ -88,7 +90,7 @@ static void find_period(struct spikes *spikes, const int64_t *labels, size_t cou
     for (size_t i = 1; i < count; i++)
         gaps[i - 1] = (double)labels[i] - (double)labels[i - 1];
     const double gap = count >= 3 ? median_of(gaps, count - 1 - count % 2) : 0;
-    if (gap < 2 || gap > 1e15)
+    if (count < 3 || gap < 2 || gap > 1e15)
         return;
     const int64_t period = (int64_t)gap, middle = labels[count / 2];
     int64_t first = middle, last = middle;
@@ -111,7 +113,7 @@ static void find_period(struct spikes *spikes, const int64_t *labels, size_t cou
 static struct spikes find_level(const struct steps *steps, bool by_time, double median, double threshold)
 {
     struct spikes spikes = {0};
-    int64_t labels[SAMPLE];
+    int64_t labels[SAMPLE] = {0};
     double ratios[SAMPLE];
     const struct step *at = steps->list, *end = at + steps->count;
     for (const struct step *spike; (spike = next_spike(&at, end, by_time, threshold * median)); spikes.count++) {

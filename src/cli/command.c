@@ -79,3 +79,8 @@ void *allocate(size_t count, size_t size)
         exit(failure("out of memory"));
     return memory;
 }
+
+char *duplicate(const char *text)
+{
+    return memcpy(allocate(strlen(text) + 1, 1), text, strlen(text) + 1);
+}

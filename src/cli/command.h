@@ -32,7 +32,8 @@ int failure(const char *format, ...) PRINTF_LIKE(1);
 
 bool are_one_file(const char *a, const char *b);
 
-/* calloc that ends the command if memory has run out. */
+/* calloc and strdup that end the command if memory has run out. */
 void *allocate(size_t count, size_t size);
+char *duplicate(const char *text);
 
 #endif

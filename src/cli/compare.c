@@ -41,10 +41,10 @@ const struct piece **pieces_in_order(const struct group *group, enum piece_kind 
 
 double measured_dynamic_share(const struct group *base)
 {
-    struct tally share = {0};
+    struct moments share = {0};
     for (size_t i = 0; i < base->count; i++)
-        tally_add(&share, 1 - base->runs[i]->idle_power_w * base->runs[i]->time_s / base->runs[i]->energy_j);
-    return tally_mean(&share);
+        moments_add(&share, 1 - base->runs[i]->idle_power_w * base->runs[i]->time_s / base->runs[i]->energy_j);
+    return moments_mean(&share);
 }
 
 /* A file that is named twice would pass for a repeat with no noise. */

@@ -5,7 +5,7 @@ static const char *const piece_keys[PIECE_KINDS] = {"phases", "regions", "functi
 
 static json_t *verdict_json(const struct group *group, const struct group *best, enum cost cost)
 {
-    const enum verdict verdict = tally_compare(&group->costs[cost], &best->costs[cost]);
+    const enum verdict verdict = moments_compare(&group->costs[cost], &best->costs[cost]);
     return verdict == VERDICT_UNKNOWN || group == best ? json_null() : json_boolean(verdict == VERDICT_REAL);
 }
 
@@ -31,8 +31,8 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     for (size_t i = 0; i < group->count; i++)
         json_array_append_new(files, json_text(group->runs[i]->path));
     for (int cost = 0; cost < COST_COUNT; cost++) {
-        json_object_set_new(object, keys[cost][0], json_measured(tally_mean(&group->costs[cost])));
-        json_object_set_new(object, keys[cost][1], json_measured(tally_deviation(&group->costs[cost])));
+        json_object_set_new(object, keys[cost][0], json_measured(moments_mean(&group->costs[cost])));
+        json_object_set_new(object, keys[cost][1], json_measured(moments_deviation(&group->costs[cost])));
     }
     json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
     json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));

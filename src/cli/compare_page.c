@@ -6,12 +6,13 @@
 
 enum { PIECES_SHOWN = 16, GROUPS_SHOWN = GRID_MAX_COLUMNS - 1, GROUPS_LABELLED = 24 };
 
-static struct printable with_spread(const struct tally *tally, struct shown (*show)(double))
+static struct printable with_spread(const struct moments *moments, struct shown (*show)(double))
 {
     struct printable cell;
-    text_copy(cell.text, sizeof cell.text, show(tally->mean).text);
-    if (tally->count > 1)
-        text_join(cell.text, sizeof cell.text, " +-", "%s", show_percent(tally_deviation(tally) / tally->mean).text);
+    text_copy(cell.text, sizeof cell.text, show(moments->mean).text);
+    if (moments->count > 1)
+        text_join(cell.text, sizeof cell.text, " +-", "%s",
+                  show_percent(moments_deviation(moments) / moments->mean).text);
     return cell;
 }
 
@@ -20,7 +21,7 @@ static const char *against_noise(const struct group *a, const struct group *b, e
     static const char *const verdicts[] = {[VERDICT_UNKNOWN] = "noise unknown",
                                            [VERDICT_NOISE] = "within the noise",
                                            [VERDICT_REAL] = "larger than the noise"};
-    return verdicts[tally_compare(&a->costs[cost], &b->costs[cost])];
+    return verdicts[moments_compare(&a->costs[cost], &b->costs[cost])];
 }
 
 static void name_best(struct page *page, const struct groups *groups)
@@ -32,7 +33,7 @@ static void name_best(struct page *page, const struct groups *groups)
              against_noise(best, next, COST_ENERGY));
     page_say(page, TONE_FINDING, "Least time: %s. Least energy-delay product: %s.",
              groups_best(groups, COST_TIME)->label, groups_best(groups, COST_PRODUCT)->label);
-    if (tally_compare(&best->costs[COST_ENERGY], &next->costs[COST_ENERGY]) == VERDICT_UNKNOWN)
+    if (moments_compare(&best->costs[COST_ENERGY], &next->costs[COST_ENERGY]) == VERDICT_UNKNOWN)
         page_say(page, TONE_ASIDE, "Repeat the runs to learn the noise.");
 }
 
@@ -42,7 +43,7 @@ static void show_groups(struct page *page, const struct groups *groups)
     bool has_several_commands = false;
     grid_start(&grid, "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<which is");
     for (const struct group *group = groups->list; group < groups->list + groups->count; group++) {
-        const struct tally *costs = group->costs;
+        const struct moments *costs = group->costs;
         const bool is_best = group == groups->list;
         has_several_commands |= group->has_several_commands;
         grid_add(&grid, "%s\t%zu\t%s\t%s\t%s\t%s\t%s\t%s", printable(group->label).text, group->count,

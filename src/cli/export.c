@@ -73,7 +73,7 @@ static int run(int argc, char **argv)
     bool as_json = false;
     for (int option; (option = next_option(&export_command, argc, argv, "f:o:", options)) != OPTIONS_END;) {
         as_json |= option == 'j';
-        if (option != 'j')
+        if (optarg)
             *(option == 'f' ? &name : option == 'o' ? &output : &table) = optarg;
     }
     const struct format *format = format_named(name);

@@ -50,7 +50,7 @@ void grid_add(struct grid *grid, const char *format, ...)
 
 void grid_link(struct grid *grid, const char *path)
 {
-    grid->rows[grid->row_count - 1].link = strdup(path);
+    grid->rows[grid->row_count - 1].link = duplicate(path);
 }
 
 bool grid_column_is_empty(const struct grid *grid, size_t column)

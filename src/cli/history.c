@@ -55,7 +55,7 @@ static struct found find_files(char *folder)
             continue;
         if (found.count == MAX_RUNS)
             exit(failure("%s has over %d HDF5 files. Give a folder below it", folder, MAX_RUNS));
-        found.list[found.count++] = (struct found_file){strdup(file->fts_path), file->fts_statp->st_mtim,
+        found.list[found.count++] = (struct found_file){duplicate(file->fts_path), file->fts_statp->st_mtim,
                                                         file->fts_statp->st_dev, file->fts_statp->st_ino};
     }
     if (tree)
@@ -72,13 +72,13 @@ static struct digest *load_runs(char *folder, size_t *count)
     *count = 0;
     for (size_t i = 0; i < found.count; i++) {
         const struct found_file *file = &found.list[i];
-        char problem[256] = "out of memory";
+        char problem[256];
         size_t twin = i;
         while (twin > 0 && !memcmp(&found.list[twin - 1].modified, &file->modified, sizeof file->modified) &&
                by_age(&found.list[twin - 1], file) != 0)
             twin--;
         const bool is_twin = twin > 0 && by_age(&found.list[twin - 1], file) == 0;
-        if (!is_twin && file->path && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
+        if (!is_twin && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
             ++*count;
         else if (!is_twin)
             warning("cannot read %s: %s", file->path, problem);
@@ -112,7 +112,7 @@ static int write_pages(struct history *history, const char *page)
             (unsigned long long)(key_of_text(key_of_text(1, run), history->entries[i].run->attributes.start_time) >>
                                  16));
         if (is_newer(path, run) || report_file(run, NULL, &(struct presentation){.html = path}) == EXIT_SUCCESS)
-            history->links[i] = strdup(path + (name - page));
+            history->links[i] = duplicate(path + (name - page));
         show_progress("writing each run's page", (double)(i + 1) / (double)history->count);
     }
     return status;

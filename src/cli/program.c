@@ -20,7 +20,8 @@ static bool find(const char *name, char *path)
 {
     if (strchr(name, '/'))
         return text_copy(path, PATH_MAX, name) && is_executable(path);
-    for (const char *folder = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";; folder++) {
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
         const int length = (int)strcspn(folder, ":");
         if (text_format(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name) && is_executable(path))
             return true;

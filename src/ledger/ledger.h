@@ -45,6 +45,7 @@ struct lane_reader {
 
 /* It is large and mostly untouched. It may be read under its lock, or once it is finished. */
 struct ledger {
+    struct lane marks_storage;
     struct ledger_options options;
     struct meter *meter;
     struct board *board;
@@ -66,7 +67,6 @@ struct ledger {
     struct windows windows[SUBJECT_COUNT];
     size_t channel_count;
     struct channel channels[MAX_CHANNELS];
-    struct lane marks_storage;
 
     _Atomic int64_t seconds; /* whole ones that are booked */
     uint32_t flags_this_second;

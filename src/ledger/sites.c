@@ -10,12 +10,12 @@ struct stay {
 };
 
 /* A sample stands for the time around it. Shifting all by the same amount leaves no gap between a thread's. */
-static int64_t end_of(const struct sample *sample)
+static int64_t end_of(const struct code_sample *sample)
 {
     return sample->time + SAMPLE_PERIOD / 2;
 }
 
-static bool stay_in(const struct slice_energy *slice, const struct sample *sample, struct stay *stay)
+static bool stay_in(const struct slice_energy *slice, const struct code_sample *sample, struct stay *stay)
 {
     *stay = (struct stay){max_i64(end_of(sample) - sample->cpu_time, slice->from) - slice->from,
                           min_i64(end_of(sample), slice->until) - slice->from};
@@ -73,7 +73,7 @@ static struct site_row *site_of(struct sites *sites, uint64_t module_key, int64_
     return &sites->rows[*slot - 1];
 }
 
-static struct code_use use_of(const struct sample *sample, struct stay stay, const struct dues *dues)
+static struct code_use use_of(const struct code_sample *sample, struct stay stay, const struct dues *dues)
 {
     const int64_t length = stay.until - stay.from;
     struct code_use use = {.time_s = between(dues->seconds, stay),
@@ -88,7 +88,7 @@ void sites_book(struct sites *sites, struct samples *samples, const struct slice
 {
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
-    struct sample sample;
+    struct code_sample sample;
     struct stay stay;
     double changes[SLICE_BINS + 2] = {0};
     for (uint64_t i = first; i < head; i++) {

@@ -62,7 +62,7 @@ static bool read_mapping(struct mappings *mappings, struct board *board, uint64_
 }
 
 void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *board, uint64_t address,
-                     struct sample *sample)
+                     struct code_sample *sample)
 {
     if (mappings->epoch != epoch)
         mappings->found = 0;

@@ -20,6 +20,6 @@ struct mappings {
 
 /* Sets the sample's module and offset. */
 void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *board, uint64_t address,
-                     struct sample *sample);
+                     struct code_sample *sample);
 
 #endif

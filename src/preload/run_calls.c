@@ -35,10 +35,10 @@ static void nothing(word unused)
 }
 
 /* Six words hold the arguments of each, and any that a profiler expects after MPI_Pcontrol's level. */
-#define WRAP(symbol, before, after)                                                                                    \
-    PUBLIC word symbol(PARAMETERS(6))                                                                                  \
+#define WRAP(name, before, after)                                                                                      \
+    PUBLIC word name(PARAMETERS(6))                                                                                    \
     {                                                                                                                  \
-        static struct target target = {#symbol, NULL};                                                                 \
+        static struct target target = {.symbol = #name};                                                               \
         const any_function function = lookup(&target, __builtin_return_address(0));                                    \
         if (process_is_in_call)                                                                                        \
             return CALL(function, 6);                                                                                  \

@@ -59,7 +59,7 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         return;
     const int error = errno;
     const int64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID), used = cpu_time - thread->cpu_time;
-    struct sample sample = {
+    struct code_sample sample = {
         .time = clock_now(), .cpu_time = (int32_t)used, .instructions = instructions_take(&thread->instructions)};
     thread->cpu_time = cpu_time;
     if (used > 0 && used <= LONGEST_SAMPLE) {
@@ -194,7 +194,7 @@ static void *run_sampled(void *allocated)
 
 PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
-    static struct target target = {"pthread_create", NULL};
+    static struct target target = {.symbol = "pthread_create"};
     __typeof__(pthread_create) *create = (__typeof__(create))lookup(&target, NULL);
     struct thread_start *start = sampled_board ? malloc(sizeof *start) : NULL;
     if (!start)
@@ -209,7 +209,7 @@ PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 /* Another library may come to lie where this one did. */
 PUBLIC int dlclose(void *library)
 {
-    static struct target target = {"dlclose", NULL};
+    static struct target target = {.symbol = "dlclose"};
     const int status = ((int (*)(void *))lookup(&target, NULL))(library);
     epoch++;
     return status;

@@ -36,10 +36,10 @@ __attribute__((noinline)) static void end_call(const struct wrapped *wrapped, co
     process_is_in_call = false;
 }
 
-#define WRAP(symbol, region, count, is_mpi)                                                                            \
-    PUBLIC word symbol(PARAMETERS(count))                                                                              \
+#define WRAP(name, label, count, mpi)                                                                                  \
+    PUBLIC word name(PARAMETERS(count))                                                                                \
     {                                                                                                                  \
-        static struct wrapped wrapped = {{#symbol, NULL}, region, is_mpi, 0};                                          \
+        static struct wrapped wrapped = {.target.symbol = #name, .region = label, .is_mpi = mpi};                      \
         const struct call call = begin_call(&wrapped, __builtin_return_address(0));                                    \
         const word result = CALL(call.function, count);                                                                \
         if (call.core)                                                                                                 \

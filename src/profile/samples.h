@@ -13,7 +13,7 @@
 /* The ring holds 2 s of 256 busy threads. */
 enum { SAMPLE_RING = 1 << 17, MAX_MODULES = 1024, MODULE_PATH_SIZE = 512 };
 
-struct sample {
+struct code_sample {
     int64_t time;
     int64_t offset;     /* of the instruction, in its module's file */
     int32_t cpu_time;   /* that it stands for */
@@ -33,11 +33,11 @@ struct samples {
     struct module modules[MAX_MODULES];
     struct sample_slot {
         _Atomic uint64_t number; /* plus 1, once the sample is whole */
-        struct sample sample;
+        struct code_sample sample;
     } ring[SAMPLE_RING];
 };
 
-static inline void samples_put(struct samples *samples, struct sample sample)
+static inline void samples_put(struct samples *samples, struct code_sample sample)
 {
     const uint64_t number = atomic_fetch_add_explicit(&samples->head, 1, memory_order_relaxed);
     struct sample_slot *slot = &samples->ring[number % SAMPLE_RING];
@@ -46,7 +46,7 @@ static inline void samples_put(struct samples *samples, struct sample sample)
 }
 
 /* False if it is still being written, or has been overwritten. */
-static inline bool samples_get(struct samples *samples, uint64_t number, struct sample *sample)
+static inline bool samples_get(struct samples *samples, uint64_t number, struct code_sample *sample)
 {
     struct sample_slot *slot = &samples->ring[number % SAMPLE_RING];
     if (atomic_load_explicit(&slot->number, memory_order_acquire) != number + 1)

@@ -32,7 +32,8 @@ def launcher(layout):
     if not install.is_open_mpi():
         return [mpirun, "-launcher", "ssh", "-launcher-exec", AGENT, "-localhost", "127.0.0.1", "-genvnone",
                 "-hosts", hosts, "-n", ranks]
-    options = {"plm_rsh_agent": AGENT, "plm_rsh_no_tree_spawn": "1", "oob_tcp_if_include": "lo", "pml": "ob1,monitoring",
+    options = {"plm_rsh_agent": AGENT, "plm_rsh_no_tree_spawn": "1", "oob_tcp_if_include": "lo",
+               "pml": "ob1,monitoring",
                "btl_tcp_if_include": "lo", "btl": "self,vader,tcp", "if_base_do_not_resolve": "1",
                "mpi_yield_when_idle": str(int(int(ranks) > os.cpu_count())), "rtc": "^hwloc", "routed": "direct"}
     return [mpirun, *(word for item in options.items() for word in ("--mca", *item)), "--bind-to", "none",

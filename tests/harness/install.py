@@ -1,8 +1,10 @@
 """The installed copy under test, used as a user would use it. `make check` describes it in the environment."""
+import fcntl
 import functools
 import os
 import shlex
 import subprocess
+import zlib
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent.parent
@@ -37,10 +39,14 @@ def build(source, *flags, linked=True, name=None):
     """Compiles a file of the source tree, and returns the program's path."""
     path = SOURCE / source
     compiler = {".c": CC + ["-D_GNU_SOURCE", *STRICT], ".cpp": [sibling("mpicxx")], ".f90": FC}[path.suffix]
-    program = SCRATCH / (name or path.stem + path.suffix.replace(".", "_"))
+    program = SCRATCH / (name or f"{zlib.crc32(repr((flags, linked)).encode()):x}/{path.name.replace('.', '_')}")
     program.parent.mkdir(parents=True, exist_ok=True)
-    subprocess.run([*compiler, "-O2", "-g", path, "-o", program, *flags,
-                    *(pkg_config("--cflags", "--libs") if linked else [])], check=True, cwd=program.parent)
+    # Tests may run side by side.
+    with open(f"{program}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not program.exists():
+            subprocess.run([*compiler, "-O2", "-g", path, "-o", program, *flags,
+                            *(pkg_config("--cflags", "--libs") if linked else [])], check=True, cwd=program.parent)
     return str(program)
 
 

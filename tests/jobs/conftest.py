@@ -6,9 +6,20 @@ from harness.cluster import Cluster, can_emulate_nodes
 from harness.kills import driver
 from harness.result import Result
 
+# These mostly sleep, or measure no energy, so they need no idle machine.
+LIGHT = {"bad_input", "command", "compare", "counters", "export", "faults", "machines", "report"}
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "every_mpi: depends on the MPI, so it is run under each")
+    config.addinivalue_line("markers", "light: may run beside others like it")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in LIGHT:
+            item.add_marker("light")
 
 
 class DrivenCluster(Cluster):

@@ -72,7 +72,8 @@ def test_scaling_finds_the_law_of_the_run_and_of_each_function(cluster):
 
 def test_placement_is_recorded_and_can_be_compared(cluster):
     cluster.add(Machine.named("archer2"))
-    for number, (path, name) in enumerate([("proc/cray_xt/cname", "c12-3c2s15n3"), ("etc/cray/xname", "x1002c4s7b0n1")]):
+    for number, (path, name) in enumerate([("proc/cray_xt/cname", "c12-3c2s15n3"),
+                                           ("etc/cray/xname", "x1002c4s7b0n1")]):
         (cluster.nodes / path).parent.mkdir(parents=True)
         (cluster.nodes / path).write_text(name + "\n")
         cluster.spawn(["taskset", "-c", "0", install.COMMAND, "run", "-o", f"{number}.h5", "sleep", "0.2"],
@@ -85,7 +86,8 @@ def test_placement_is_recorded_and_can_be_compared(cluster):
 def write_history(folder, days):
     for day, (joules, seconds, attributes) in enumerate(days, 1):
         (folder / f"day {day}").mkdir(parents=True)
-        counters = np.array([(0, 0, 0, 0, 4e9)], [(name, float) for name in ("time_s", "step", "substep", "kind", "OPS")])
+        counters = np.array([(0, 0, 0, 0, 4e9)],
+                            [(name, float) for name in ("time_s", "step", "substep", "kind", "OPS")])
         write_run(folder / f"day {day}/run #1.h5", joules, seconds, start_time=f"2026-03-{day:02}T08:00:00Z",
                   tables={"counters": counters}, **attributes)
 

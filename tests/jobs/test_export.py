@@ -88,6 +88,7 @@ def test_old_logs_have_the_old_meanings_and_read_back(cluster):
 def test_a_failed_export_leaves_no_half_file(cluster, name):
     path = write_run(cluster.folder / "run.h5", np.ones(20000), 1)
     (cluster.folder / "out").write_text("earlier")
-    job = cluster.spawn(["prlimit", "--fsize=20000", install.COMMAND, "export", "-f", name, "-o", "out", path]).finish(1)
+    job = cluster.spawn(["prlimit", "--fsize=20000", install.COMMAND, "export", "-f", name, "-o", "out",
+                         path]).finish(1)
     assert job.stderr.startswith("pm-mpi: ") and (cluster.folder / "out").read_text() == "earlier"
     assert sorted(file.name for file in cluster.folder.iterdir()) == ["out", "run.h5"]

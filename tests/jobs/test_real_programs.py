@@ -25,7 +25,8 @@ def nodes(cluster):
 
 @pytest.mark.skipif(not shutil.which("lmp") or not MELT.exists(), reason="needs lammps and lammps-examples")
 def test_lammps(nodes):
-    plain, measured = (re.findall(r"^ +\d+(?: +-?[\d.]+){5} *$", nodes.run(TWO_NODES, *before, "lmp", "-in", MELT).stdout,
+    plain, measured = (re.findall(r"^ +\d+(?: +-?[\d.]+){5} *$",
+                                  nodes.run(TWO_NODES, *before, "lmp", "-in", MELT).stdout,
                                   re.M) for before in ([], [*RUN, "--functions", "--"]))
     assert len(plain) == 6 and measured == plain
     report = nodes.json("report")

@@ -119,7 +119,7 @@ def test_a_text_log_however_it_was_saved(cluster, saved):
 
 @pytest.mark.parametrize("saved, cause", [
     (PM3.replace("1200", "1,200").encode(), "line 3"), ((PM3 + PM3).encode(), "second run"),
-    (PM3.replace("0.000000", "n/a").encode(), "line 2"), (PM3.replace("\n", "\r").encode(), "carriage return"),
+    (PM3.replace("0.000000", "n/a", 1).encode(), "line 2"), (PM3.replace("\n", "\r").encode(), "carriage return"),
     (PM3.encode("utf-16"), "UTF-16"), (PM3.replace("2750", "750").encode(), "goes back in row 5"),
     (PM3.replace("time (s), step", "step, time (s)").encode(), "another order"), (b"1 2 3\n4 5 6\n", "nor a log")])
 def test_an_ambiguous_log_is_refused(cluster, saved, cause):

@@ -103,4 +103,5 @@ def test_a_full_disk(cluster):
 
 def test_a_quota_on_a_file_system_without_locks(cluster):
     cluster.add(Machine.named("archer2"))
-    check_stopped_writing(cluster, cluster.drive(2, FILLING, before=with_disk(DISK_QUOTA=700000)).finish(), "quota exceeded")
+    check_stopped_writing(cluster, cluster.drive(2, FILLING, before=with_disk(DISK_QUOTA=700000)).finish(),
+                          "quota exceeded")

@@ -5,7 +5,7 @@
 #define VERSION 0
 #endif
 
-#define WEIGHED(n) (n) * a##n
+#define WEIGHED(n) (a##n * (n))
 #define NUMBER(n) n
 
 word rocblas_gemm_strided_batched_ex(WORDS_29(PARAMETER))

@@ -14,19 +14,19 @@ TEST(noise_alone_is_seldom_taken_for_a_difference)
 {
     int false_alarms = 0, found = 0;
     for (int trial = 0; trial < 4000; trial++) {
-        struct tally a = {0}, b = {0}, far = {0};
+        struct moments a = {0}, b = {0}, far = {0};
         for (int i = 2 + random_below(12); i > 0; i--)
-            tally_add(&a, 100 + normal());
+            moments_add(&a, 100 + normal());
         for (int i = 1 + random_below(12); i > 0; i--) {
-            tally_add(&b, 100 + normal());
-            tally_add(&far, 110 + normal());
+            moments_add(&b, 100 + normal());
+            moments_add(&far, 110 + normal());
         }
-        false_alarms += tally_compare(&a, &b) == VERDICT_REAL;
-        found += tally_compare(&a, &far) == VERDICT_REAL;
+        false_alarms += moments_compare(&a, &b) == VERDICT_REAL;
+        found += moments_compare(&a, &far) == VERDICT_REAL;
     }
     assert_in_range(false_alarms, 100, 240);
     assert_in_range(found, 3600, 4000); /* two runs a side need a wide gap */
-    assert_int_equal(tally_compare(&(struct tally){1, 5, 0}, &(struct tally){1, 50, 0}), VERDICT_UNKNOWN);
+    assert_int_equal(moments_compare(&(struct moments){1, 5, 0}, &(struct moments){1, 50, 0}), VERDICT_UNKNOWN);
 }
 
 static struct scaling_point by_the_law(double serial, double dynamic, double base, double size)

@@ -42,8 +42,8 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
             const int64_t stop = (int64_t)random_between(0.5 * SECOND, 1.5 * SECOND);
             int64_t time = 0;
             for (int32_t length; time + (length = 1000000 + random_below(5000000)) < stop; cpu_time += length)
-                samples_put(&board->samples, (struct sample){(time += length) - SAMPLE_PERIOD / 2,
-                                                             random_below(1 << 30), length, (float)length, 0});
+                samples_put(&board->samples, (struct code_sample){(time += length) - SAMPLE_PERIOD / 2,
+                                                                  random_below(1 << 30), length, (float)length, 0});
             longest = max_i64(longest, time);
         }
         const struct code_use sum = book(sites, &board->samples);
@@ -68,7 +68,7 @@ TEST(any_address_in_a_mapped_file_gives_its_offset)
     for (int trial = 0; trial < 200; trial++) {
         const long offset = page * random_below(100000), inside = random_below((int)page);
         const char *memory = mmap(NULL, (size_t)page, trial % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE, fd, offset);
-        struct sample sample;
+        struct code_sample sample;
         mappings_locate(&mappings, 0, board, (uintptr_t)(memory + inside), &sample);
         assert_int_equal(sample.offset, offset + inside);
         assert_string_equal(board->samples.modules[sample.module].path, path);
