@@ -22,8 +22,9 @@ profile_sources = \
 	src/profile/launch.h src/profile/regions.c src/profile/regions.h src/profile/samples.h src/profile/shared.c \
 	src/profile/shared.h src/profile/visits.c src/profile/visits.h
 ledger_sources = \
-	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/sites.c \
-	src/ledger/sites.h src/ledger/track.c src/ledger/track.h src/ledger/windows.c src/ledger/windows.h
+	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/seconds.c \
+	src/ledger/seconds.h src/ledger/sites.c src/ledger/sites.h src/ledger/track.c src/ledger/track.h \
+	src/ledger/windows.c src/ledger/windows.h
 choice_sources = \
 	src/choice/choose.c src/choice/profile.h src/choice/read.c
 store_sources = \

@@ -73,7 +73,6 @@ static void add_energies(struct label_energy *sums, const struct label_energy *e
 
 static void add_fit(struct pooling *pooling, const struct sensor_row *sensor, const struct fit *fit)
 {
-
     struct pooled *pooled = pooling->pooled;
     if (sensor->in_part && figure_of_domain(sensor->domain) != FIGURE_TOTAL)
         add_energies(pooled->energies[figure_of_domain(sensor->domain)], fit->energies, pooling->problem.labels);

@@ -26,7 +26,7 @@ static const char house_style[] =
     "set border 3 lc rgb '#5a6675'\nset tics nomirror out scale 0.5 textcolor rgb '#1c2430'\n"
     "set grid ytics lt 1 lc rgb '#e3e7ec'\nset style fill solid 1 noborder\n"
     "set xtics offset 0,0.3\nset xlabel offset 0,0.8\n"
-    "set key above left Left reverse samplen 1.5\nset format '%.10g'\n";
+    "set key above left Left reverse samplen 1.5 width 1\nset format '%.10g'\n";
 
 struct bytes {
     char *data;

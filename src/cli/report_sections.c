@@ -55,7 +55,6 @@ static void note_unresolved(char *list, size_t size, const struct result *result
 
 static void explain_unresolved(struct page *page, const struct result *result, const char *list)
 {
-
     if (list[0])
         page_say(page, TONE_CAUTION,
                  "These can't be told apart from what runs around them, and may be far from their figures: %s. %s",

@@ -19,6 +19,7 @@ enum {
     MOST_VISITS = 4096,
     JOB_DETAIL_VISITS = 16 << 20,
     DETAIL_VISITS = 1 << 18,
+    RANKS_WITH_VISITS = 8192, /* rank 0 asks each in turn at close */
     NODES_WITH_WINDOWS = 8,
 };
 
@@ -82,8 +83,11 @@ bool books_open(struct books *books, const struct topology *topology, const stru
 
     books->regions =
         (struct region_options){.board = books->board, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
-    books->regions.visit_capacity =
-        timeline->samples ? (size_t)timeline->samples : share_of(JOB_VISITS, topology->ranks, MOST_VISITS);
+    books->visits_stride = timeline->samples || with_detail[RANKS] ? 1 : (topology->ranks - 1) / RANKS_WITH_VISITS + 1;
+    if (topology->rank % books->visits_stride == 0)
+        books->regions.visit_capacity = timeline->samples
+                                            ? (size_t)timeline->samples
+                                            : share_of(JOB_VISITS, topology->ranks / books->visits_stride, MOST_VISITS);
     if (detail) {
         books->regions.visit_capacity =
             (size_t)max_i64(timeline->samples, (int64_t)share_of(JOB_DETAIL_VISITS, with_detail[RANKS], DETAIL_VISITS));
@@ -156,7 +160,10 @@ static void write_visits(const struct books *books, const struct region_sums *su
                             .comm = topology->all,
                             .writer = writer,
                             .complete_row = name_path,
-                            .context = sums};
+                            .context = sums,
+                            .stride = books->visits_stride};
+    if (topology->rank % stream.stride != 0)
+        return;
     stream_begin(&stream);
     for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));) {
         for (size_t i = 0; i < strand->visits.count; i++) {

@@ -17,6 +17,7 @@ struct books {
     struct shared_address address;
     const struct function_sampler *sampler; /* NULL unless this process is sampled */
     struct region_options regions;
+    int visits_stride;    /* only every so many ranks keep visits */
     int32_t first_sensor; /* this node's, in /sensors */
     struct clock_fix first_fix;
     struct clock_map clock; /* known once they are written */

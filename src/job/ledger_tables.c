@@ -9,7 +9,8 @@ static struct stream begin(const struct ledger_tables *tables, const struct tabl
                             .comm = tables->topology->monitors,
                             .writer = tables->writer,
                             .complete_row = complete_row,
-                            .context = tables->regions};
+                            .context = tables->regions,
+                            .stride = 1};
     stream_begin(&stream);
     return stream;
 }

@@ -258,7 +258,6 @@ void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger)
 void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
                          const struct ledger *ledger)
 {
-
     for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));)
         if (!strand->lane)
             add_threads(sums, board, strand->times, board->path_count, NULL);
@@ -281,7 +280,6 @@ int32_t region_sums_path(const struct region_sums *sums, uint64_t key)
 
 void region_sums_write(struct region_sums *sums, struct writer *writer)
 {
-
     FOR_EACH_ROW (path, &sums->paths) {
         path->parent = path->key == 0 ? -1 : keyed_row_number(&sums->paths, path->parent_key);
         path->region = keyed_row_number(&sums->regions, path->region_key);

@@ -10,7 +10,6 @@
 
 int run_service(struct run *run, int64_t gap)
 {
-
     const int64_t now = run->monitor.end.mark.time, poll = monitor_poll_length(&run->monitor, gap);
     const int status = monitor_service(&run->monitor, gap, now + poll);
     checkpoint_progress(&run->checkpoint, clock_now(), now + poll);

@@ -18,10 +18,11 @@ static void add_module(void *into, const void *from)
 static void list_modules(struct keyed *list, const struct samples *samples)
 {
     for (const struct module *module = samples->modules; module < samples->modules + MAX_MODULES; module++) {
+        if (module->key == 0 && module > samples->modules)
+            break;
         struct module_row row = {module->key, module->size, module->modified, ""};
         text_format(row.path, sizeof row.path, "%.*s", MODULE_PATH_SIZE - 1, module->path);
-        if (row.key != 0 || module == samples->modules)
-            keyed_add(list, &row);
+        keyed_add(list, &row);
     }
 }
 

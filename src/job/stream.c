@@ -64,7 +64,7 @@ void stream_end(struct stream *stream)
 {
     int size;
     PMPI_Comm_size(stream->comm, &size);
-    for (int rank = 1; stream->rank == 0 && rank < size; rank++)
+    for (int rank = stream->stride; stream->rank == 0 && rank < size; rank += stream->stride)
         collect(stream, rank);
     /* An empty message is a rank's last. */
     if (stream->rank != 0 && stream->count > 0)

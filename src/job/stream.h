@@ -12,13 +12,14 @@ struct stream {
     struct writer *writer;
     void (*complete_row)(void *row, const void *context); /* optional; on rank 0, for every row */
     const void *context;
+    int stride; /* only every so many ranks take part */
 
     int rank;
     size_t count;     /* in the buffer */
     uint64_t written; /* on rank 0 */
 };
 
-/* Collective from begin to end, one stream at a time. The first five members are the caller's to set. */
+/* Collective from begin to end, one stream at a time. The first six members are the caller's to set. */
 void stream_begin(struct stream *stream);
 void stream_put(struct stream *stream, const void *row);
 void stream_end(struct stream *stream);

@@ -1,5 +1,7 @@
 #include "job/timed.h"
 
+#include "ledger/seconds.h"
+
 enum { BATCH_ROWS = 64, OUT_OF_TURN = -1 };
 
 struct timed_share {
@@ -31,7 +33,7 @@ static void fill(void *self, const struct relay_batch *batch)
     for (int64_t i = 0; i < batch->count; i++) {
         rows[i] = (struct timed_share){.share.cores_j = NAN, .marks_before = OUT_OF_TURN};
         if (marks->mark.time < timed->ledger->begin + time_of(batch->first + i) &&
-            ledger_second(timed->ledger, batch->first + i, &rows[i].share.measures))
+            seconds_read(timed->ledger, batch->first + i, &rows[i].share.measures))
             rows[i].marks_before = marks->count;
     }
 }

@@ -1,6 +1,7 @@
 #include "ledger/ledger.h"
 
 #include "base/thread.h"
+#include "ledger/seconds.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,9 +10,6 @@
 #define USUAL_LAG (250 * MILLISECOND)
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
-
-#define FOR_EACH_CHANNEL(item, ledger)                                                                                 \
-    for (struct channel * (item) = (ledger)->channels; (item) < (ledger)->channels + (ledger)->channel_count; (item)++)
 
 struct ledger *ledger_create(struct meter *meter, struct board *board, const struct ledger_options *options)
 {
@@ -208,49 +206,6 @@ static void book_sites(struct ledger *ledger, int64_t end)
     sites_book(&ledger->sites, &ledger->board->samples, &slice);
 }
 
-/* As in the rows of marks, a meter that is not counted has no gaps. */
-static uint32_t row_flags(const struct channel *channel, uint32_t flags)
-{
-    return channel->figures ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
-}
-
-static void book_second(struct ledger *ledger, int64_t time)
-{
-    struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, ledger->flags_this_second};
-    FOR_EACH_CHANNEL (channel, ledger) {
-        const struct point *end = curve_segment_at(&channel->curve, time);
-        const uint32_t flags = row_flags(channel, end ? end->flags : PM_MPI_FLAG_GAP);
-        const double watts = !end || flags & PM_MPI_FLAG_GAP
-                                 ? NAN
-                                 : (end->joules - end[-1].joules) / to_seconds(end->time - end[-1].time);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            if (channel->figures & 1U << figure) {
-                row.energy_j[figure] =
-                    add_measured(row.energy_j[figure], curve_joules_at(&channel->curve, time) - channel->begin_j);
-                row.power_w[figure] = (float)add_measured(row.power_w[figure], watts);
-            }
-        }
-        row.nodes_reporting &= !(channel->figures & 1U << FIGURE_TOTAL) || !isnan(watts);
-        row.flags |= flags;
-    }
-    if (isnan(row.energy_j[FIGURE_TOTAL])) {
-        row.nodes_reporting = 0;
-        row.flags |= PM_MPI_FLAG_NO_METER;
-    }
-    ledger->by_second[ledger->seconds % SECONDS_KEPT] = row;
-    ledger->flags_this_second = 0;
-    ledger->seconds++;
-}
-
-bool ledger_second(const struct ledger *ledger, int64_t second, struct measures *measures)
-{
-    /* Not the oldest few, which the thread may be overwriting. */
-    const bool kept = second >= ledger->seconds - SECONDS_KEPT + 16;
-    if (kept)
-        *measures = ledger->by_second[second % SECONDS_KEPT];
-    return kept;
-}
-
 static void take_sample(struct ledger *ledger, int64_t end)
 {
     const struct ledger_options *options = &ledger->options;
@@ -265,7 +220,7 @@ static void take_sample(struct ledger *ledger, int64_t end)
         flags |= curve->first + 1 < curve->end ? curve->points[curve->first + 1].flags : PM_MPI_FLAG_GAP;
         track_add(&channel->tracks[track],
                   (struct cell){joules, flags & PM_MPI_FLAG_GAP ? NAN : (float)(joules / to_seconds(length)), flags});
-        ledger->flags_this_second |= row_flags(channel, flags);
+        seconds_note_flags(ledger, channel, flags);
         channel->sampled_j += joules;
         channel->flags = 0;
     }
@@ -292,7 +247,7 @@ static void book_slice(struct ledger *ledger, int64_t end)
     if (ledger->options.keeps_sites)
         book_sites(ledger, end);
     if (ledger->options.keeps_seconds && (ledger->seconds + 1) * SECOND <= end)
-        book_second(ledger, ledger->begin + (ledger->seconds + 1) * SECOND);
+        seconds_book(ledger);
     while ((ledger->samples + 1) * ledger->options.interval <= end)
         take_sample(ledger, (ledger->samples + 1) * ledger->options.interval);
     FOR_EACH_CHANNEL (channel, ledger)

@@ -74,14 +74,14 @@ struct ledger {
     struct sites sites;
 };
 
+#define FOR_EACH_CHANNEL(item, ledger)                                                                                 \
+    for (struct channel * (item) = (ledger)->channels; (item) < (ledger)->channels + (ledger)->channel_count; (item)++)
+
 /* NULL if out of memory. */
 struct ledger *ledger_create(struct meter *meter, struct board *board, const struct ledger_options *options);
 void ledger_destroy(struct ledger *ledger);
 
 void ledger_begin(struct ledger *ledger, int64_t time);
-
-/* The node's figures at the end of a second that is booked. False if it is too long ago. Any thread may call it. */
-bool ledger_second(const struct ledger *ledger, int64_t second, struct measures *measures);
 
 /* Up to the end of what is booked. While the thread runs, the caller holds the lock. */
 void ledger_summarise(const struct ledger *ledger, const struct channel *channel, struct sensor_summary *summary);

@@ -54,7 +54,6 @@ static void guard_exit(const struct source *source)
 /* Odd fractions of a tick, so that reads drift through it and close in on the moment of an update. */
 static int64_t period_for(const struct sensor *sensor, int64_t interval)
 {
-
     if (sensor->joules_per_count == 0)
         return clamp_i64(interval, sensor->tick / 4, max_i64(sensor->tick, 10 * MILLISECOND));
     if (sensor->route == ROUTE_MODEL)
@@ -244,7 +243,6 @@ void sampler_hurry(struct sampler *sampler, bool hurry)
 
 void sampler_stop(struct sampler *sampler, int64_t deadline)
 {
-
     pthread_t thread = sampler->thread;
     sampler_lock(sampler);
     sampler->stopping = true;

@@ -123,7 +123,6 @@ static double joules_between(const struct sensor *sensor, struct sample from, st
 /* After a long silence, a counter may have wrapped any number of times. */
 static bool wraps_may_be_lost(const struct tracker *tracker, int64_t now)
 {
-
     double range_j = (double)tracker->sensor->wraps_at * tracker->sensor->joules_per_count;
     int64_t unseen = now - tracker->last_count_read;
     return range_j > 0 && unseen > TRACKER_PATIENCE && to_seconds(unseen) * HOTTEST_PART_W > range_j;

@@ -127,7 +127,6 @@ const char *const kind_names[KIND_COUNT] = {"open", "mark", "before_barrier", "a
 
 void table_blank_row(const struct table *table, void *row)
 {
-
     memset(row, 0, table->row_size);
     for (size_t i = 0; i < table->column_count; i++) {
         void *cell = (char *)row + table->columns[i].offset;

@@ -31,7 +31,8 @@ def test_merging_keeps_energy_and_peaks_and_a_window_keeps_its_detail(cluster):
                                 PM_MPI_TIMELINE_SAMPLES=4,
                                 PM_MPI_TIMELINE_NODES="NID[002-004]", PM_MPI_TIMELINE_WINDOW="1 - 1.5 s")
     coarse, fine = series(result, "gpu0"), series(result, "gpu0", 1)
-    assert len(coarse) in (3, 4) and coarse["peak_power_w"][0] > 125 > coarse["power_w"].max()
+    # The first two cells hold a whole wave, wherever it starts. The last may be too short to average it.
+    assert len(coarse) in (3, 4) and coarse["peak_power_w"][:2].max() > 125 > coarse["power_w"][:2].max()
     detail = fine[(fine["start_s"] > 1.02) & (fine["end_s"] < 1.48)]
     assert 500 < len(fine) <= 508 and detail["end_s"] - detail["start_s"] == approx(0.001)
     assert 69 < np.percentile(detail["power_w"], 5) < np.percentile(detail["power_w"], 95) < 131
