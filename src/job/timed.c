@@ -69,7 +69,10 @@ void timed_destroy(struct timed *timed)
 void timed_progress(struct timed *timed)
 {
     const bool marks_are_written = timed->monitor->relay.done == timed->monitor->end.count;
-    relay_advance(&timed->relay, marks_are_written ? timed->ledger->seconds : timed->relay.done, clock_now());
+    const int64_t ready = marks_are_written ? timed->ledger->seconds : timed->relay.done;
+    /* An empty round would only put off the next. */
+    if (ready > timed->relay.done || relay_is_busy(&timed->relay))
+        relay_advance(&timed->relay, ready, clock_now());
 }
 
 void timed_finish(struct timed *timed)

@@ -133,6 +133,9 @@ int claim_take(struct claim *claim, const char *wanted)
 
 int claim_resume(struct claim *claim, const char *path)
 {
+    struct stat status;
+    if (stat(path, &status) != 0 || is_being_written(path, &status))
+        return EBUSY;
     *claim = (struct claim){.fd = open(path, O_RDWR | O_CLOEXEC)};
     text_copy(claim->path, sizeof claim->path, path);
     return claim->fd >= 0 ? 0 : errno;

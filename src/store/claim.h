@@ -13,7 +13,7 @@ struct claim {
 /* Returns 0 or an errno value. */
 int claim_take(struct claim *claim, const char *wanted);
 
-/* Takes a finished file again. Returns 0 or an errno value. */
+/* Takes a file again once its run is over. Returns 0 or an errno value. */
 int claim_resume(struct claim *claim, const char *path);
 
 /* Follows the file if it has been renamed. */

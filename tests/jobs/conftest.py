@@ -7,7 +7,8 @@ from harness.kills import driver
 from harness.result import Result
 
 # These mostly sleep, or measure no energy, so they need no idle machine.
-LIGHT = {"bad_input", "command", "compare", "counters", "export", "faults", "launcher", "machines", "programs", "report"}
+LIGHT = {"bad_input", "command", "compare", "counters", "export", "faults", "launcher", "machines", "programs",
+         "report"}
 
 
 def pytest_configure(config):
