@@ -80,12 +80,15 @@ noinst_LTLIBRARIES = libnode.la
 libnode_la_SOURCES = $(base_sources) $(settings_sources) $(sensors_sources) $(meter_sources) $(profile_sources) \
 	$(ledger_sources) $(choice_sources) $(store_sources)
 libnode_la_CPPFLAGS = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI
-libnode_la_LIBADD = $(HDF5_LIBS)
+
+# Named by each user, because libtool does not pass a run path on from a library that is not installed.
+node_libraries = libnode.la $(HDF5_LIBS)
+analysis_libraries = libanalysis.la $(node_libraries) $(LAPACKE_LIBS) $(LIBDW_LIBS)
 
 # Linked as C, so that it needs no Fortran run time. Never unloaded, since a thread may be left in a hung read.
 lib_LTLIBRARIES = libpmmpi.la
 libpmmpi_la_SOURCES = $(job_sources) $(api_sources)
-libpmmpi_la_LIBADD = libnode.la
+libpmmpi_la_LIBADD = $(node_libraries)
 libpmmpi_la_LINK = $(LINK) -rpath $(libdir) -version-info 7:0:0 -Wl,-z,nodelete
 
 # It goes into any program, so it links neither MPI, which the compiler wrapper offers, nor HDF5.
@@ -109,7 +112,6 @@ uninstall-hook:
 
 noinst_LTLIBRARIES += libanalysis.la
 libanalysis_la_SOURCES = $(analysis_sources)
-libanalysis_la_LIBADD = $(LAPACKE_LIBS) $(LIBDW_LIBS)
 libanalysis_la_CPPFLAGS = $(libnode_la_CPPFLAGS)
 
 if HAVE_JANSSON
@@ -118,5 +120,5 @@ bin_PROGRAMS += pm-mpi
 pm_mpi_SOURCES = $(cli_sources) $(job_sources) src/solo/mpi.h
 pm_mpi_CPPFLAGS = -I$(srcdir)/src/solo $(libnode_la_CPPFLAGS) -DLIBDIR='"$(libdir)"'
 pm_mpi_LDFLAGS = -Wl,--as-needed
-pm_mpi_LDADD = libanalysis.la libnode.la $(JANSSON_LIBS) $(OTF2_LIBS)
+pm_mpi_LDADD = $(analysis_libraries) $(JANSSON_LIBS) $(OTF2_LIBS)
 endif

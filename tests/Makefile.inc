@@ -5,7 +5,7 @@ if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif
 endif
-LDADD = libanalysis.la libnode.la $(CMOCKA_LIBS)
+LDADD = $(analysis_libraries) $(CMOCKA_LIBS)
 tests_unit_test_functions_SOURCES = tests/unit/test_functions.c src/preload/mappings.c
 tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 

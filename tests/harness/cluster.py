@@ -32,11 +32,18 @@ def launcher(layout):
     if not install.is_open_mpi():
         return [mpirun, "-launcher", "ssh", "-launcher-exec", AGENT, "-localhost", "127.0.0.1", "-genvnone",
                 "-hosts", hosts, "-n", ranks]
-    options = {"plm_rsh_agent": AGENT, "plm_rsh_no_tree_spawn": "1", "oob_tcp_if_include": "lo",
-               "pml": "ob1,monitoring",
-               "btl_tcp_if_include": "lo", "btl": "self,vader,tcp", "if_base_do_not_resolve": "1",
-               "mpi_yield_when_idle": str(int(int(ranks) > os.cpu_count())), "rtc": "^hwloc", "routed": "direct"}
-    return [mpirun, *(word for item in options.items() for word in ("--mca", *item)), "--bind-to", "none",
+    options = {"pml": "ob1,monitoring", "btl_tcp_if_include": "lo",
+               "mpi_yield_when_idle": str(int(int(ranks) > os.cpu_count()))}
+    if install.is_open_mpi_5():
+        # Its daemons refuse the loopback interface, and talk over one of this machine's others.
+        daemons = {"plm_ssh_agent": AGENT, "plm_ssh_no_tree_spawn": "1", "prte_do_not_resolve": "1"}
+        more = [word for item in daemons.items() for word in ("--prtemca", *item)]
+        options["btl"] = "self,sm,tcp"
+    else:
+        more = []
+        options.update(plm_rsh_agent=AGENT, plm_rsh_no_tree_spawn="1", oob_tcp_if_include="lo", btl="self,vader,tcp",
+                       if_base_do_not_resolve="1", rtc="^hwloc", routed="direct")
+    return [mpirun, *more, *(word for item in options.items() for word in ("--mca", *item)), "--bind-to", "none",
             "-H", hosts, "-n", ranks]
 
 
@@ -111,7 +118,9 @@ class Cluster:
             PM_MPI_SYSFS_ROOT=str(self.nodes / "local"), EMULATED_NODES=str(self.nodes),
             LD_LIBRARY_PATH=":".join(filter(None, [*folders, str(install.LIBDIR), os.environ.get("LD_LIBRARY_PATH")])),
             OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_btl_tcp_if_include="lo",
-            OMPI_MCA_oob_tcp_if_include="lo", UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix")
+            UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix")
+        if not install.is_open_mpi_5():
+            environment["OMPI_MCA_oob_tcp_if_include"] = "lo"
         # The real ROCm SMI is installed, and would be chosen over a stand-in for its successor.
         if "amd_smi" in libraries and "rocm_smi" not in libraries:
             environment["LD_PRELOAD"] = install.standin_folder("amd_smi") + "/libamd_smi.so"

@@ -2,7 +2,9 @@
 import fcntl
 import functools
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import zlib
 from pathlib import Path
@@ -24,9 +26,22 @@ def sibling(tool):
 
 
 @functools.cache
+def mpi_version():
+    return subprocess.run([sibling("mpirun"), "--version"], capture_output=True, text=True, check=True).stdout
+
+
 def is_open_mpi():
-    version = subprocess.run([sibling("mpirun"), "--version"], capture_output=True, text=True, check=True).stdout
-    return "Open MPI" in version or "OpenRTE" in version
+    return "Open MPI" in mpi_version() or "OpenRTE" in mpi_version()
+
+
+def is_open_mpi_5():
+    return is_open_mpi() and int(re.search(r"\d+", mpi_version())[0]) >= 5
+
+
+@functools.cache
+def is_systems_mpi():
+    """The distribution's programs and libraries are built with its own Open MPI."""
+    return is_open_mpi() and shutil.which(sibling("mpirun")).startswith("/usr/bin/")
 
 
 def pkg_config(*options):

@@ -67,6 +67,7 @@ def test_each_fortran_binding(node, binding):
     assert calls(result) == {"MPI_Allreduce": 10, "MPI_Sendrecv": 2} and result.labels[1] == (1, 7, "mark")
 
 
+@pytest.mark.skipif(not install.is_systems_mpi(), reason="mpi4py is built with the system's MPI")
 def test_mpi4py(node):
     pytest.importorskip("mpi4py")
     job = node.run(2, *RUN, sys.executable, "-c", "from mpi4py import MPI; import numpy as np; a = np.ones((50, 50));"
@@ -99,7 +100,7 @@ def test_the_first_descendant_to_call_mpi_init_owns_the_run(node):
 
 
 def test_later_and_inner_mpi_programs_start_no_run(node):
-    inner = f"env -i $(env | grep -E '^(PM|LD_|PATH|OMPI_ALLOW)') {unmodified()} steps,2,1"
+    inner = f"env -i $(env | grep -E '^(PM|LD_|PATH|HOME|OMPI_ALLOW)') {unmodified()} steps,2,1"
     job = node.command("run", "sh", "-c", f'"$0" steps,7,1 "system,$1"; {inner}', unmodified(), inner)
     assert len(job.said("sum")) == 3 and results_in(node) == ["pm_mpi.h5"]
     assert calls(node.result()) == {"MPI_Allreduce": 7}

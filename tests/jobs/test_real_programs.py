@@ -16,8 +16,8 @@ HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 
 @pytest.fixture
 def nodes(cluster):
-    if not install.is_open_mpi():
-        pytest.skip("Debian's programs use Open MPI")
+    if not install.is_systems_mpi():
+        pytest.skip("Debian's programs use its own Open MPI")
     for host in TWO_NODES:
         cluster.add(Machine.named("archer2"), host)
     return cluster
