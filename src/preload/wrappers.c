@@ -39,7 +39,7 @@ __attribute__((noinline)) static void end_call(const struct wrapped *wrapped, co
 #define WRAP(name, label, count, mpi)                                                                                  \
     PUBLIC word name(PARAMETERS(count))                                                                                \
     {                                                                                                                  \
-        static struct wrapped wrapped = {.target.symbol = #name, .region = label, .is_mpi = mpi};                      \
+        static struct wrapped wrapped = {.target.symbol = #name, .region = (label), .is_mpi = (mpi)};                  \
         const struct call call = begin_call(&wrapped, __builtin_return_address(0));                                    \
         const word result = CALL(call.function, count);                                                                \
         if (call.core)                                                                                                 \
