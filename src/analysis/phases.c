@@ -91,11 +91,15 @@ double phases_estimate(struct phases *phases, const struct evidence *evidence)
     end = add_estimand(end, &phases->after_last_mark, KIND_CLOSE);
     const double delay_s = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
 
-    struct estimate whole = empty_phase.estimate;
-    for (const struct estimand *estimand = estimands; estimand < end; estimand++)
-        estimate_add(&whole, estimand->estimate);
-    for (const struct estimand *estimand = estimands; estimand < end; estimand++)
-        estimate_narrow(estimand->estimate, &whole, evidence);
+    /* An only substep has nothing to be told apart from, but the ends of the run. */
+    if (phases->count == 1) {
+        struct estimate whole = empty_phase.estimate;
+        for (const struct estimand *estimand = estimands; estimand < end; estimand++)
+            estimate_add(&whole, estimand->estimate);
+        estimate_narrow(&phases->list[0].estimate, &whole, evidence);
+        if (phases->list[0].estimate.method == METHOD_FIT && evidence->update_count == 0)
+            phases->list[0].estimate.method = METHOD_DIRECT;
+    }
 
     /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)

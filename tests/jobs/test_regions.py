@@ -113,7 +113,7 @@ def test_phases_shorter_than_a_late_meters_tick_on_unlike_nodes(cluster):
 
 def test_rapl_resolves_phases_at_their_marks(cluster):
     machine = cluster.add(Machine("rapl 0/package-0=100", Logged(cluster.folder / socket.gethostname())))
-    _, *kinds = run_phases(cluster, 1, 4, 60, 1.5, 40, 0.5)
+    _, *kinds = run_phases(cluster, 1, 6, 180, 1.5, 120, 0.5)
     for pieces in kinds:
         assert [piece["energy_j"] for piece in pieces] == \
             approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
