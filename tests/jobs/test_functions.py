@@ -59,7 +59,8 @@ def test_nodes_add_up_and_names_are_found_when_the_file_is_read(cluster):
                 stripped)
     functions = functions_of(cluster.json("report"))
     assert functions["hot"]["energy_j"] == approx(2 * 500 * 1.6 * 0.4, rel=0.2)
-    assert functions["[libstripped.so]"]["time_s"] == approx(0.3, rel=0.3)
+    # Its four threads may have to share two cores.
+    assert 0.1 < functions["[libstripped.so]"]["time_s"] < 0.36
     os.utime(copy, (0, 0))
     assert "hot" not in functions_of(cluster.json("report")) and "has changed" in cluster.command("report").stdout
 

@@ -16,6 +16,12 @@ static double now_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void begin_phase(FILE *log, char **argv, int phase)
+{
+    (void)fprintf(log, "%.7f %s %d\n", now_s(), argv[2 * phase + 1], phase);
+    (void)fflush(log);
+}
+
 int main(int argc, char **argv)
 {
     char name[300] = "";
@@ -27,15 +33,16 @@ int main(int argc, char **argv)
     pm_mpi_open(NULL);
     const double end = now_s() + strtod(argv[1], NULL);
     pm_mpi_region_begin("loop");
+    begin_phase(log, argv, 1);
     for (int step = 1, more = 1; more; step++) {
         for (int phase = 1; 2 * phase + 1 < argc; phase++) {
             const useconds_t length = (useconds_t)(strtod(argv[2L * phase], NULL) * (827 + 346 * drand48()));
             (void)snprintf(name, sizeof name, "phase%d", phase);
-            (void)fprintf(log, "%.7f %s %d\n", now_s(), argv[2 * phase + 1], phase);
             pm_mpi_region_begin(name);
-            (void)fflush(log);
             usleep(length);
             pm_mpi_region_end(name);
+            /* The time that a mark takes belongs to the substep after it. */
+            begin_phase(log, argv, 2 * phase + 3 < argc ? phase + 1 : 1);
             pm_mpi_monitor(step, phase);
         }
         more = now_s() < end;
