@@ -6,44 +6,44 @@ settings_sources = \
 	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
 	src/settings/values.c src/settings/values.h
 sensors_sources = \
-	src/sensors/amd_gpu.h src/sensors/amd_smi.c src/sensors/cpu.c src/sensors/cpu.h src/sensors/cray.c \
-	src/sensors/gpu.c src/sensors/gpu.h src/sensors/hwmon.c src/sensors/model.c src/sensors/nvml.c \
-	src/sensors/nvml_api.h src/sensors/papi.c src/sensors/papi_events.c src/sensors/papi_events.h \
-	src/sensors/perf.c src/sensors/quiet.c src/sensors/quiet.h src/sensors/rapl.c src/sensors/rocm.c \
-	src/sensors/rocm_smi.c src/sensors/rocm_smi_api.h src/sensors/source.c src/sensors/source.h \
-	src/sensors/sysfs.c src/sensors/sysfs.h src/sensors/vendor.c src/sensors/vendor.h
+	src/agent/sensors/amd_gpu.h src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c src/agent/sensors/cpu.h src/agent/sensors/cray.c \
+	src/agent/sensors/gpu.c src/agent/sensors/gpu.h src/agent/sensors/hwmon.c src/agent/sensors/model.c src/agent/sensors/nvml.c \
+	src/agent/sensors/nvml_api.h src/agent/sensors/papi.c src/papi/events.c src/papi/events.h \
+	src/agent/sensors/perf.c src/agent/sensors/quiet.c src/agent/sensors/quiet.h src/agent/sensors/rapl.c src/agent/sensors/rocm.c \
+	src/agent/sensors/rocm_smi.c src/agent/sensors/rocm_smi_api.h src/agent/sensors/source.c src/agent/sensors/source.h \
+	src/base/sysfs.c src/base/sysfs.h src/base/loader.c src/base/loader.h
 meter_sources = \
-	src/meter/account.c src/meter/account.h src/meter/curve.c src/meter/curve.h src/meter/dating.c \
-	src/meter/dating.h src/meter/episodes.c src/meter/episodes.h src/meter/idle.c src/meter/meter.c \
-	src/meter/meter.h src/meter/meter_open.c src/meter/meter_private.h src/meter/sampler.c src/meter/sampler.h \
-	src/meter/tracker.c src/meter/tracker.h
+	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h src/agent/meter/dating.c \
+	src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h src/agent/meter/idle.c src/agent/meter/meter.c \
+	src/agent/meter/meter.h src/agent/meter/meter_open.c src/agent/meter/meter_private.h src/agent/meter/sampler.c src/agent/meter/sampler.h \
+	src/agent/meter/tracker.c src/agent/meter/tracker.h
 profile_sources = \
-	src/profile/board.c src/profile/board.h src/profile/bridge.h src/profile/lane.h src/profile/launch.c \
-	src/profile/launch.h src/profile/regions.c src/profile/regions.h src/profile/samples.h src/profile/shared.c \
-	src/profile/shared.h src/profile/visits.c src/profile/visits.h
+	src/shm/node_shm.c src/shm/node_shm.h src/library/preload_abi.h src/shm/thread_log.h src/shm/launch.c \
+	src/shm/launch.h src/library/regions.c src/library/regions.h src/shm/samples.h src/shm/segment.c \
+	src/shm/segment.h src/shm/visits.c src/shm/visits.h
 ledger_sources = \
-	src/ledger/ledger.c src/ledger/ledger.h src/ledger/occupancy.c src/ledger/occupancy.h src/ledger/seconds.c \
-	src/ledger/seconds.h src/ledger/sites.c src/ledger/sites.h src/ledger/track.c src/ledger/track.h \
-	src/ledger/windows.c src/ledger/windows.h
+	src/agent/attribution/attribution.c src/agent/attribution/attribution.h src/agent/attribution/occupancy.c src/agent/attribution/occupancy.h src/agent/attribution/seconds.c \
+	src/agent/attribution/seconds.h src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/track.c src/agent/attribution/track.h \
+	src/agent/attribution/windows.c src/agent/attribution/windows.h
 choice_sources = \
-	src/choice/choose.c src/choice/profile.h src/choice/read.c
+	src/library/choice/choose.c src/library/choice/profile.h src/library/choice/read.c
 store_sources = \
-	src/store/claim.c src/store/claim.h src/store/counter_table.c src/store/counter_table.h src/store/describe.c \
-	src/store/describe.h src/store/h5.c src/store/h5.h src/store/journal.c src/store/journal.h src/store/reader.c \
-	src/store/reader.h src/store/schema.c src/store/schema.h src/store/writer.c src/store/writer.h
+	src/store/output_path.c src/store/output_path.h src/tables/counter_table.c src/tables/counter_table.h src/tables/describe.c \
+	src/tables/describe.h src/store/h5.c src/store/h5.h src/store/ordered_vfd.c src/store/ordered_vfd.h src/store/reader.c \
+	src/store/reader.h src/tables/schema.c src/tables/schema.h src/store/writer.c src/store/writer.h
 job_sources = \
-	src/job/books.c src/job/books.h src/job/checkpoint.c src/job/checkpoint.h src/job/clocks.c src/job/clocks.h \
-	src/job/counters.c src/job/counters.h src/job/gather.c src/job/gather.h src/job/inventory.c \
-	src/job/inventory.h src/job/keyed.c src/job/keyed.h src/job/ledger_tables.c src/job/ledger_tables.h \
-	src/job/marklog.h src/job/monitor.c src/job/monitor.h src/job/phase_log.c src/job/phase_log.h \
-	src/job/placement.c src/job/placement.h src/job/provenance.c src/job/provenance.h src/job/region_sums.c \
-	src/job/region_sums.h src/job/relay.c src/job/relay.h src/job/resolver.c src/job/resolver.h src/job/run.c \
-	src/job/run.h src/job/scribe.c src/job/scribe.h src/job/site_sums.c src/job/site_sums.h src/job/snapshot.c \
-	src/job/snapshot.h src/job/stream.c src/job/stream.h src/job/summary.c src/job/summary.h src/job/timed.c \
-	src/job/timed.h src/job/topology.c src/job/topology.h
+	src/library/mpi/budgets.c src/library/mpi/budgets.h src/library/mpi/checkpoint.c src/library/mpi/checkpoint.h src/library/mpi/clocks.c src/library/mpi/clocks.h \
+	src/library/mpi/counters.c src/library/mpi/counters.h src/library/mpi/gather.c src/library/mpi/gather.h src/agent/inventory.c \
+	src/agent/inventory.h src/tables/row_sums.c src/tables/row_sums.h src/agent/attribution/detail_tables.c src/agent/attribution/detail_tables.h \
+	src/shm/mark_log.h src/library/mpi/monitor.c src/library/mpi/monitor.h src/shm/phase_log.c src/shm/phase_log.h \
+	src/library/mpi/placement.c src/library/mpi/placement.h src/library/output/provenance.c src/library/output/provenance.h src/agent/attribution/region_energy.c \
+	src/agent/attribution/region_energy.h src/library/mpi/batch_reduce.c src/library/mpi/batch_reduce.h src/agent/resolver.c src/agent/resolver.h src/library/mpi/run.c \
+	src/library/mpi/run.h src/library/output/record_writer.c src/library/output/record_writer.h src/library/mpi/site_sums.c src/library/mpi/site_sums.h src/library/mpi/snapshot.c \
+	src/library/mpi/snapshot.h src/library/mpi/stream.c src/library/mpi/stream.h src/library/output/summary.c src/library/output/summary.h src/library/mpi/timed.c \
+	src/library/mpi/timed.h src/library/mpi/topology.c src/library/mpi/topology.h
 api_sources = \
-	src/api/calls.c src/api/fortran.c src/api/guest.h src/api/launched.c src/api/misuse.c src/api/misuse.h \
-	src/api/profiles.c src/api/regions.c src/api/session.c src/api/session.h src/api/siblings.c
+	src/library/api/calls.c src/library/api/fortran.c src/library/api/caller_state.h src/library/api/launched.c src/library/api/misuse.c src/library/api/misuse.h \
+	src/library/api/profiles.c src/library/api/regions.c src/library/api/session.c src/library/api/session.h src/library/api/siblings.c
 analysis_sources = \
 	src/analysis/counts.c src/analysis/counts.h src/analysis/digest.c src/analysis/digest.h \
 	src/analysis/estimate.c src/analysis/estimate.h src/analysis/evidence.c src/analysis/evidence.h \
@@ -66,7 +66,7 @@ cli_sources = \
 	src/cli/printable.c src/cli/printable.h src/cli/program.c src/cli/program.h src/cli/report.c src/cli/report.h \
 	src/cli/report_figures.c src/cli/report_figures.h src/cli/report_json.c src/cli/report_page.c \
 	src/cli/report_power.c src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c src/cli/sensors.c \
-	src/cli/solo.c src/cli/solo.h src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h \
+	src/cli/node_run.c src/cli/node_run.h src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h \
 	src/cli/trace.c src/cli/trace.h
 
 preload_sources = \

@@ -1,6 +1,6 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
-	tests/unit/test_tracker tests/unit/test_ledger tests/unit/test_functions tests/unit/test_answers
+	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif

@@ -1,7 +1,7 @@
 #include "analysis/counts.h"
 
 #include "base/text.h"
-#include "store/counter_table.h"
+#include "tables/counter_table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_ESTIMATE_H
 #define ANALYSIS_ESTIMATE_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 #define NORMAL_95 1.96
 

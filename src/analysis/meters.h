@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_METERS_H
 #define ANALYSIS_METERS_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 enum { MAX_METER_GROUPS = 512 };
 

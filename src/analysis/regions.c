@@ -1,7 +1,7 @@
 #include "analysis/regions.h"
 
 #include "base/text.h"
-#include "profile/regions.h"
+#include "library/regions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_STEPS_H
 #define ANALYSIS_STEPS_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 enum { MAX_STEPS = 1 << 24, STANDS_OUT_FROM = 3, SPIKE_LEVELS = 3 };
 

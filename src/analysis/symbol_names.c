@@ -1,7 +1,7 @@
 /* Undoes what C++ and Fortran compilers do to names. */
 #include "analysis/symbols.h"
+#include "base/loader.h"
 #include "base/text.h"
-#include "sensors/vendor.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_SYMBOLS_H
 #define ANALYSIS_SYMBOLS_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 struct symbols;
 

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/report_figures.h"
 #include "cli/report_sections.h"
-#include "store/describe.h"
+#include "tables/describe.h"
 
 #include <string.h>
 

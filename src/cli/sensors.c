@@ -4,7 +4,7 @@
 #include "cli/json.h"
 #include "cli/survey.h"
 #include "settings/settings.h"
-#include "store/describe.h"
+#include "tables/describe.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "settings/settings.h"
-#include "store/describe.h"
+#include "tables/describe.h"
 
 #include <pthread.h>
 #include <sched.h>

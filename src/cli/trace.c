@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/export.h"
 #include "cli/printable.h"
-#include "profile/regions.h"
+#include "library/regions.h"
 
 #include <stdlib.h>
 

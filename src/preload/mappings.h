@@ -3,7 +3,7 @@
 #ifndef PRELOAD_MAPPINGS_H
 #define PRELOAD_MAPPINGS_H
 
-#include "profile/board.h"
+#include "shm/node_shm.h"
 
 struct mapping {
     uint64_t from, until, offset;

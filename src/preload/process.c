@@ -3,10 +3,10 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "config.h"
+#include "library/regions.h"
 #include "preload/threads.h"
-#include "profile/launch.h"
-#include "profile/regions.h"
 #include "settings/batch.h"
+#include "shm/launch.h"
 
 #include <dlfcn.h>
 #include <errno.h>

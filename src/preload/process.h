@@ -2,7 +2,7 @@
 #ifndef PRELOAD_PROCESS_H
 #define PRELOAD_PROCESS_H
 
-#include "profile/bridge.h"
+#include "library/preload_abi.h"
 
 /* The library's; or before MPI_Init, one with only regions, for the launcher's run of a program without MPI. */
 extern const struct core *_Atomic process_core;

@@ -3,7 +3,7 @@
 #ifndef PRELOAD_THREADS_H
 #define PRELOAD_THREADS_H
 
-#include "profile/board.h"
+#include "shm/node_shm.h"
 
 /* The threads that there are, and those to come. */
 void threads_start_sampling(struct board *board);

@@ -1,7 +1,7 @@
 #include "settings/counter_list.h"
 
+#include "agent/meter/account.h"
 #include "base/text.h"
-#include "meter/account.h"
 #include "settings/values.h"
 
 #include <string.h>

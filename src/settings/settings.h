@@ -2,7 +2,7 @@
 #ifndef SETTINGS_SETTINGS_H
 #define SETTINGS_SETTINGS_H
 
-#include "sensors/source.h"
+#include "agent/sensors/source.h"
 
 #include "settings/counter_list.h"
 

@@ -2,7 +2,7 @@
 #ifndef STORE_H5_H
 #define STORE_H5_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 #include <hdf5.h>
 

@@ -2,7 +2,7 @@
 #ifndef STORE_READER_H
 #define STORE_READER_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 struct reader;
 

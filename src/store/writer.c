@@ -2,8 +2,8 @@
 
 #include "base/message.h"
 #include "base/text.h"
-#include "store/claim.h"
-#include "store/journal.h"
+#include "store/ordered_vfd.h"
+#include "store/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>

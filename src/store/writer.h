@@ -3,7 +3,7 @@
 #ifndef STORE_WRITER_H
 #define STORE_WRITER_H
 
-#include "store/schema.h"
+#include "tables/schema.h"
 
 #define DEFAULT_OUTPUT "pm_mpi.h5"
 

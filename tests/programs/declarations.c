@@ -4,7 +4,7 @@
                    #function)
 
 #ifdef CHECK_NVML
-#include "sensors/nvml_api.h"
+#include "agent/sensors/nvml_api.h"
 #include <nvml.h>
 #include <stddef.h>
 SAME(nvml_api, nvmlInit_v2);
@@ -20,7 +20,7 @@ _Static_assert(sizeof(nvmlUtilization_t) == sizeof(struct nvml_utilisation) && o
                "utilisation");
 _Static_assert(NVML_SUCCESS == 0 && NVML_ERROR_DRIVER_NOT_LOADED == 9, "statuses");
 #else
-#include "sensors/rocm_smi_api.h"
+#include "agent/sensors/rocm_smi_api.h"
 #include <rocm_smi/rocm_smi.h>
 SAME(rocm_smi_api, rsmi_init);
 SAME(rocm_smi_api, rsmi_num_monitor_devices);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "meter/account.h"
+#include "agent/meter/account.h"
 
 enum { MOST = 12 };
 

@@ -2,8 +2,8 @@
  */
 #include "unit.h"
 
+#include "agent/meter/tracker.h"
 #include "analysis/estimate.h"
-#include "meter/tracker.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "analysis/phases.h"
-#include "job/marklog.h"
+#include "shm/mark_log.h"
 
 static uint64_t words[MARKLOG_WORDS];
 

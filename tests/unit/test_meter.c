@@ -1,8 +1,8 @@
 /* The meter with its real threads, for ThreadSanitizer. The model with equal idle and peak is a known steady power. */
 #include "unit.h"
 
+#include "agent/meter/meter.h"
 #include "base/text.h"
-#include "meter/meter.h"
 
 #include <dirent.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* Sensors and their faults, on a made-up clock. */
 #include "unit.h"
 
-#include "meter/tracker.h"
+#include "agent/meter/tracker.h"
 
 #define INTEL_RANGE UINT64_C(262143328850)
 #define START (1000 * SECOND)

@@ -1,0 +1,113 @@
+#include "agent/attribution/sites.h"
+
+/* What one thread that ran from the start of the slice would have been given, at each bin's edge. */
+struct dues {
+    double seconds[SLICE_BINS + 2], joules[FIGURE_COUNT][SLICE_BINS + 2];
+};
+
+struct stay {
+    int64_t from, until; /* since the slice began */
+};
+
+/* A sample stands for the time around it. Shifting all by the same amount leaves no gap between a thread's. */
+static int64_t end_of(const struct code_sample *sample)
+{
+    return sample->time + SAMPLE_PERIOD / 2;
+}
+
+static bool stay_in(const struct slice_energy *slice, const struct code_sample *sample, struct stay *stay)
+{
+    *stay = (struct stay){max_i64(end_of(sample) - sample->cpu_time, slice->from) - slice->from,
+                          min_i64(end_of(sample), slice->until) - slice->from};
+    return stay->from < stay->until;
+}
+
+static double between(const double *edges, struct stay stay)
+{
+    const double *from = edges + stay.from / BIN_LENGTH, *until = edges + stay.until / BIN_LENGTH;
+    return until[0] - from[0] +
+           ((until[1] - until[0]) * (double)(stay.until % BIN_LENGTH) -
+            (from[1] - from[0]) * (double)(stay.from % BIN_LENGTH)) /
+               BIN_LENGTH;
+}
+
+static void work_out_dues(struct dues *dues, const double *changes, const struct slice_energy *slice)
+{
+    double running = 0;
+    *dues = (struct dues){0};
+    for (size_t bin = 0; bin < SLICE_BINS; bin++) {
+        running += changes[bin];
+        const double share = 1 / fmax(1, running);
+        dues->seconds[bin + 1] = dues->seconds[bin] + share * to_seconds(BIN_LENGTH);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            dues->joules[figure][bin + 1] =
+                dues->joules[figure][bin] + share * (slice->joules[figure][bin + 1] - slice->joules[figure][bin]);
+    }
+}
+
+static uint32_t *slot_of(struct sites *sites, uint64_t key)
+{
+    for (uint64_t i = key >> 40;; i++) {
+        uint32_t *slot = &sites->slots[i % COUNT_OF(sites->slots)];
+        if (*slot == 0 || sites->rows[*slot - 1].key == key)
+            return slot;
+    }
+}
+
+static uint64_t site_key(uint64_t module_key, int64_t offset)
+{
+    return module_key + (uint64_t)offset * UINT64_C(0x9E3779B97F4A7C15);
+}
+
+static struct site_row *site_of(struct sites *sites, uint64_t module_key, int64_t offset)
+{
+    if (sites->count >= MAX_ADDRESSES && *slot_of(sites, site_key(module_key, offset)) == 0)
+        offset = OFFSET_UNKNOWN;
+    const uint64_t key = site_key(module_key, offset);
+    uint32_t *slot = slot_of(sites, key);
+    if (*slot == 0) {
+        sites->rows[sites->count++] = (struct site_row){
+            .key = key, .module_key = module_key, .offset = offset, .use.energy_j = {NAN, NAN, NAN, NAN}};
+        *slot = (uint32_t)sites->count;
+    }
+    return &sites->rows[*slot - 1];
+}
+
+static struct code_use use_of(const struct code_sample *sample, struct stay stay, const struct dues *dues)
+{
+    const int64_t length = stay.until - stay.from;
+    struct code_use use = {.time_s = between(dues->seconds, stay),
+                           .cpu_time_s = to_seconds(length),
+                           .instructions = sample->instructions * (double)length / sample->cpu_time};
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        use.energy_j[figure] = between(dues->joules[figure], stay);
+    return use;
+}
+
+void sites_book(struct sites *sites, struct samples *samples, const struct slice_energy *slice)
+{
+    const uint64_t head = samples->head;
+    const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
+    struct code_sample sample;
+    struct stay stay;
+    double changes[SLICE_BINS + 2] = {0};
+    for (uint64_t i = first; i < head; i++) {
+        if (samples_get(samples, i, &sample) && stay_in(slice, &sample, &stay)) {
+            occupancy_step(changes, stay.from, 1);
+            occupancy_step(changes, stay.until, -1);
+        }
+    }
+    struct dues dues;
+    work_out_dues(&dues, changes, slice);
+    bool all_done = true;
+    for (uint64_t i = first; i < head; i++) {
+        if (!samples_get(samples, i, &sample))
+            continue;
+        all_done &= end_of(&sample) <= slice->until;
+        sites->next_sample = all_done ? i + 1 : sites->next_sample;
+        if (stay_in(slice, &sample, &stay)) {
+            const struct code_use use = use_of(&sample, stay, &dues);
+            code_use_add(&site_of(sites, samples->modules[sample.module].key, sample.offset)->use, &use);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/* Shares a node's energy among the instructions at which its threads were sampled. At each moment it is split equally
+ * among the threads that were running; while none was, it goes to no site. */
+#ifndef AGENT_ATTRIBUTION_SITES_H
+#define AGENT_ATTRIBUTION_SITES_H
+
+#include "agent/attribution/occupancy.h"
+#include "tables/schema.h"
+
+/* Past the first limit, new addresses count towards their module as a whole. */
+enum { MAX_ADDRESSES = 1 << 16, MAX_SITES = MAX_ADDRESSES + MAX_MODULES, OFFSET_UNKNOWN = -1 };
+
+/* All zeros is an empty one. */
+struct sites {
+    uint64_t next_sample;
+    size_t count;
+    uint32_t slots[4 * MAX_ADDRESSES]; /* rows, plus 1 */
+    struct site_row rows[MAX_SITES];
+};
+
+struct slice_energy {
+    int64_t from, until;                         /* on the node's clock */
+    double joules[FIGURE_COUNT][SLICE_BINS + 1]; /* rising, at each bin's edge; NaN for what the node lacks */
+};
+
+/* Slices come in order. */
+void sites_book(struct sites *sites, struct samples *samples, const struct slice_energy *slice);
+
+#endif

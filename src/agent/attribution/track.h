@@ -1,0 +1,27 @@
+/* One sensor's power over a stretch of the run, in bounded space. When the cells are used up, neighbours merge, so
+ * the stretch stays evenly covered, and its energy and its peaks are kept. */
+#ifndef AGENT_ATTRIBUTION_TRACK_H
+#define AGENT_ATTRIBUTION_TRACK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct cell {
+    double joules;
+    float peak_w; /* of its samples; NaN if none was measured */
+    uint32_t flags;
+};
+
+/* Starts as zeros, with an even capacity of 2 or more. */
+struct track {
+    struct cell *cells;
+    size_t count, capacity;
+    int64_t samples;
+    unsigned merges; /* a cell holds 1 << merges samples */
+};
+
+/* The sample is dropped only if there is no memory for a first cell. */
+void track_add(struct track *track, struct cell sample);
+void track_destroy(struct track *track);
+
+#endif

@@ -1,0 +1,47 @@
+/* What the phase fit needs, in bounded space: windows of about 2 s, each with every meter update in it and what the
+ * node was doing. When the budget is full, a pseudo-random half of the windows is dropped. The first few in which
+ * each label appears are always kept, so that a rare phase is not lost. */
+#ifndef AGENT_ATTRIBUTION_WINDOWS_H
+#define AGENT_ATTRIBUTION_WINDOWS_H
+
+#include "agent/attribution/occupancy.h"
+
+enum { WINDOW_SLICES = 8, MAX_WINDOWS = 1024, WINDOWS_BYTES = 3 << 20 };
+
+struct update {
+    int64_t time, meter_time;
+    double joules;
+    uint32_t sensor, flags;
+};
+
+struct window {
+    int64_t number;
+    bool certain;              /* kept for a rare label, and not by chance */
+    struct stretch *stretches; /* `first` counts from the window's start */
+    struct update *updates;
+    size_t stretch_count, update_count;
+};
+
+/* All zeros is an empty one. */
+struct windows {
+    struct window list[MAX_WINDOWS + 1]; /* the last of them is being filled */
+    size_t count;
+    unsigned halvings;
+    uint8_t appearances[MAX_LABELS];
+    size_t stretch_capacity, update_capacity; /* of the last */
+};
+
+/* Slices come in order. What follows belongs to this one. */
+void windows_begin_slice(struct windows *windows, int64_t slice);
+void windows_add_stretch(struct windows *windows, int64_t slice, struct stretch stretch);
+void windows_add_update(struct windows *windows, struct update update);
+
+/* Renames the stretches of the latest windows, once it is known what the node was doing in them. */
+void windows_relabel(struct windows *windows, unsigned from, unsigned to);
+
+/* How many windows of the run it stands for. The last is always kept. */
+double windows_weight(const struct windows *windows, const struct window *window);
+
+void windows_destroy(struct windows *windows);
+
+#endif

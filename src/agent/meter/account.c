@@ -1,0 +1,109 @@
+/* node > module > { cpu, memory, gpu }, and an APU's gpu > { cpu, memory }. */
+#include "agent/meter/account.h"
+
+#include <string.h>
+
+enum { NO_ROUTE = -1 };
+
+struct choice {
+    int route;
+    bool whole; /* every sensor of the route works */
+};
+
+static bool measures(const struct account_entry *entry, enum domain domain)
+{
+    return entry->sensor->quantity == QUANTITY_ENERGY && entry->sensor->domain == domain;
+}
+
+/* If nothing has moved yet, whatever can be read may still start to. */
+static bool works(const struct account_entry *entry, bool any_alive)
+{
+    return !entry->sensor->unreadable && (entry->alive || !any_alive);
+}
+
+/* The best route whose sensors all work, or else the best on which some do. */
+static struct choice choose_route(const struct account_entry *entries, size_t count, enum domain domain, bool any_alive)
+{
+    struct choice choice = {NO_ROUTE, false};
+    for (int route = 0; route < ROUTE_COUNT && !choice.whole; route++) {
+        size_t members = 0, working = 0;
+        for (size_t i = 0; i < count; i++) {
+            bool member = measures(&entries[i], domain) && (int)entries[i].sensor->route == route;
+            members += member;
+            working += member && works(&entries[i], any_alive);
+        }
+        if (working > 0 && (working == members || choice.route == NO_ROUTE))
+            choice = (struct choice){route, working == members};
+    }
+    return choice;
+}
+
+static unsigned figures_of(enum domain domain, enum domain top)
+{
+    static const unsigned part[DOMAIN_COUNT] = {
+        [DOMAIN_CPU] = 1U << FIGURE_CPU, [DOMAIN_MEMORY] = 1U << FIGURE_MEMORY, [DOMAIN_GPU] = 1U << FIGURE_GPU};
+    bool in_total = domain == top || (top == DOMAIN_COUNT && part[domain]);
+    return part[domain] | (in_total ? 1U << FIGURE_TOTAL : 0);
+}
+
+enum scope account_choose(struct account_entry *entries, size_t count)
+{
+    bool any_alive = false, apu = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct sensor *sensor = entries[i].sensor;
+        any_alive |= entries[i].alive && sensor->quantity == QUANTITY_ENERGY && sensor->domain != DOMAIN_DETAIL;
+        apu |= sensor->includes_cpu && !sensor->unreadable;
+    }
+    struct choice choices[DOMAIN_COUNT];
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++)
+        choices[domain] = choose_route(entries, count, (enum domain)domain, any_alive);
+    choices[DOMAIN_DETAIL] = (struct choice){NO_ROUTE, true};
+    if (apu && choices[DOMAIN_GPU].route != NO_ROUTE)
+        choices[DOMAIN_CPU] = choices[DOMAIN_MEMORY] = (struct choice){NO_ROUTE, true};
+
+    enum domain top = DOMAIN_COUNT; /* none: the parts add up to the total */
+    if (choices[DOMAIN_NODE].route != NO_ROUTE)
+        top = DOMAIN_NODE;
+    else if (choices[DOMAIN_MODULE].route != NO_ROUTE)
+        top = DOMAIN_MODULE;
+
+    enum scope scope = SCOPE_NONE;
+    int cores_route = NO_ROUTE;
+    for (size_t i = 0; i < count; i++) {
+        const struct sensor *sensor = entries[i].sensor;
+        const struct choice *choice = &choices[sensor->domain];
+        unsigned figures = sensor->quantity == QUANTITY_ENERGY ? figures_of(sensor->domain, top) : 0;
+        entries[i].figures = (int)sensor->route == choice->route && !sensor->unreadable ? figures : 0;
+        if (sensor->all_cores && works(&entries[i], any_alive) &&
+            (cores_route == NO_ROUTE || cores_route == (int)sensor->route)) {
+            cores_route = (int)sensor->route;
+            entries[i].figures = 1U << SUM_CORES;
+        }
+        entries[i].missed = sensor->unreadable && !choice->whole && figures & 1U << FIGURE_TOTAL;
+        if (entries[i].figures & 1U << FIGURE_TOTAL)
+            scope = top == DOMAIN_NODE ? SCOPE_NODE : SCOPE_PARTS;
+    }
+    return scope;
+}
+
+const char *scope_name(enum scope scope)
+{
+    static const char *const names[] = {[SCOPE_NONE] = "none", [SCOPE_NODE] = "node", [SCOPE_PARTS] = "parts"};
+    return names[scope];
+}
+
+const char *domain_name(enum domain domain)
+{
+    static const char *const names[] = {
+        [DOMAIN_NODE] = "node",     [DOMAIN_MODULE] = "module", [DOMAIN_CPU] = "cpu",
+        [DOMAIN_MEMORY] = "memory", [DOMAIN_GPU] = "gpu",       [DOMAIN_DETAIL] = "detail"};
+    return names[domain];
+}
+
+enum figure figure_of_domain(const char *name)
+{
+    for (int domain = DOMAIN_CPU; domain <= DOMAIN_GPU; domain++)
+        if (strcmp(name, domain_name((enum domain)domain)) == 0)
+            return (enum figure)__builtin_ctz(figures_of((enum domain)domain, DOMAIN_NODE));
+    return FIGURE_TOTAL;
+}

@@ -1,0 +1,119 @@
+#include "agent/meter/curve.h"
+
+#include "base/clock.h"
+#include "base/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* No reading is dated further than this from when it is seen. */
+#define MARK_REACH SECOND
+
+/* Sliding down early keeps a curve that is read promptly within a few pages. */
+enum { SLIDE_AFTER = 128 };
+
+bool curve_create(struct curve *curve)
+{
+    *curve = (struct curve){.points = malloc(CURVE_CAPACITY * sizeof *curve->points)};
+    return curve->points != NULL;
+}
+
+void curve_destroy(struct curve *curve)
+{
+    free(curve->points);
+    *curve = (struct curve){0};
+}
+
+static void slide_down(struct curve *curve)
+{
+    curve->end -= curve->first;
+    memmove(curve->points, curve->points + curve->first, curve->end * sizeof *curve->points);
+    curve->first = 0;
+}
+
+/* Between two times, keeps one point in each `stride`. The first and last points always stay. */
+static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride)
+{
+    size_t kept = 1;
+    uint32_t dropped_flags = 0;
+    for (size_t i = 1; i < curve->end; i++) {
+        struct point point = curve->points[i];
+        point.flags |= dropped_flags;
+        bool drop = i + 1 < curve->end && i % stride != 0 && point.time > from && point.time < to;
+        dropped_flags = drop ? point.flags : 0;
+        if (!drop)
+            curve->points[kept++] = point;
+    }
+    curve->end = kept;
+}
+
+static void make_room(struct curve *curve, int64_t now)
+{
+    const size_t enough = CURVE_CAPACITY - CURVE_CAPACITY / 4;
+    slide_down(curve);
+    if (curve->end > enough)
+        thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, CURVE_CAPACITY);
+    if (curve->end > enough)
+        thin(curve, INT64_MIN, INT64_MAX, 2);
+}
+
+void curve_append(struct curve *curve, struct point point)
+{
+    if (curve->end > 0)
+        point.time = max_i64(point.time, curve->points[curve->end - 1].time + 1);
+    if (curve->end == CURVE_CAPACITY)
+        make_room(curve, point.time);
+    curve->points[curve->end++] = point;
+}
+
+const struct point *curve_last(const struct curve *curve)
+{
+    return curve->end > 0 ? &curve->points[curve->end - 1] : NULL;
+}
+
+uint32_t curve_release(struct curve *curve, int64_t time)
+{
+    uint32_t flags = 0;
+    while (curve->first + 1 < curve->end && curve->points[curve->first + 1].time <= time)
+        flags |= curve->points[++curve->first].flags;
+    if (curve->first >= SLIDE_AFTER && curve->first >= curve->end - curve->first)
+        slide_down(curve);
+    return flags;
+}
+
+const struct point *curve_segment_at(const struct curve *curve, int64_t time)
+{
+    if (curve->end == 0 || time < curve->points[curve->first].time || time >= curve_last(curve)->time)
+        return NULL;
+    size_t low = curve->first, high = curve->end - 1;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(curve->points[middle].time <= time ? &low : &high) = middle;
+    }
+    return &curve->points[high];
+}
+
+double curve_joules_at(const struct curve *curve, int64_t time)
+{
+    const struct point *b = curve_segment_at(curve, time);
+    if (b)
+        return b[-1].joules + (b->joules - b[-1].joules) * (double)(time - b[-1].time) / (double)(b->time - b[-1].time);
+    if (curve->end == 0)
+        return NAN;
+    return time < curve->points[curve->first].time ? curve->points[curve->first].joules : curve_last(curve)->joules;
+}
+
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules)
+{
+    const struct point *point = curve->points + curve->first, *last = curve_last(curve);
+    size_t i = 0;
+    for (; last && i < count && from <= point->time; from += step)
+        joules[i++] = point->joules;
+    for (; last && point < last && i < count; point++) {
+        const double slope = (point[1].joules - point->joules) / (double)(point[1].time - point->time);
+        for (; i < count && from <= point[1].time; from += step)
+            joules[i++] = point->joules + slope * (double)(from - point->time);
+    }
+    while (i < count)
+        joules[i++] = last ? last->joules : 0;
+}

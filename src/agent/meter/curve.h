@@ -1,0 +1,46 @@
+/* A sensor's history: points in time order, joined by straight segments. Not thread-safe. */
+#ifndef AGENT_METER_CURVE_H
+#define AGENT_METER_CURVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { CURVE_CAPACITY = 8192 };
+
+struct point {
+    int64_t time;
+    double joules;      /* since the first reading */
+    float reported;     /* the sensor's own power reading, or a gauge's value */
+    uint32_t flags;     /* of the segment that ends here */
+    int64_t correction; /* in its time: less this, times are as far apart as the meter's stamps */
+};
+
+struct curve {
+    struct point *points;
+    size_t first, end;
+    int64_t last_mark; /* detail long after it is given up first when the curve is full */
+};
+
+bool curve_create(struct curve *curve);
+void curve_destroy(struct curve *curve);
+
+/* A point that is not later than the last is moved just after it. A full curve merges segments to make room. */
+void curve_append(struct curve *curve, struct point point);
+
+/* NULL if the curve is empty. */
+const struct point *curve_last(const struct curve *curve);
+
+/* Drops the segments that end at or before a time, and returns their flags. */
+uint32_t curve_release(struct curve *curve, int64_t time);
+
+/* Level before the first point and after the last; NaN if there is none. */
+double curve_joules_at(const struct curve *curve, int64_t time);
+
+/* The point that ends the segment which holds a time, or NULL if none does. */
+const struct point *curve_segment_at(const struct curve *curve, int64_t time);
+
+/* As curve_joules_at, at `count` evenly spaced times, with 0 for an empty curve. */
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules);
+
+#endif

@@ -1,0 +1,260 @@
+#include "agent/meter/sampler.h"
+
+#include "agent/sensors/quiet.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HURRIED_PERIOD (3 * MILLISECOND)
+#define LONGEST_PERIOD (250 * MILLISECOND)
+#define GAUGE_PERIOD SECOND
+#define FREQUENT_GAUGE_PERIOD (50 * MILLISECOND)
+
+/* However dear a meter is to read, the thread rests this many times as long as it works. */
+enum { REST_PER_WORK = 35 };
+
+struct sampler {
+    struct sampled sampled;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    atomic_bool discovered;
+    bool poked, hurrying, stopping, ended, abandoned;
+};
+
+static atomic_uint libraries_in_use; /* by source_bit */
+static atomic_int reads_in_libraries;
+static atomic_bool exiting;
+static atomic_int exit_guard_owner;
+
+/* A vendor library's destructors must not run while a thread is inside it. */
+static void leave_libraries(void)
+{
+    if (getpid() != exit_guard_owner)
+        return;
+    exiting = true;
+    for (int64_t deadline = clock_now() + SECOND / 2; reads_in_libraries > 0 && clock_now() < deadline;)
+        clock_nap(MILLISECOND);
+}
+
+/* Exit handlers run last first, so this must come after the library is loaded. */
+static void guard_exit(const struct source *source)
+{
+    static atomic_uint guarded;
+    unsigned bit = source_bit(source->name);
+    exit_guard_owner = getpid();
+    if (!(atomic_fetch_or(&guarded, bit) & bit))
+        (void)atexit(leave_libraries);
+}
+
+/* Odd fractions of a tick, so that reads drift through it and close in on the moment of an update. */
+static int64_t period_for(const struct sensor *sensor, int64_t interval)
+{
+    if (sensor->joules_per_count == 0)
+        return clamp_i64(interval, sensor->tick / 4, max_i64(sensor->tick, 10 * MILLISECOND));
+    if (sensor->route == ROUTE_MODEL)
+        return sensor->tick;
+    if (sensor->tick > 2 * MILLISECOND)
+        return sensor->tick * (sensor->stamped ? 93 : 37) / 100;
+    double range_j = (double)sensor->wraps_at * sensor->joules_per_count;
+    return range_j > 0 ? (int64_t)fmin((double)interval, range_j / (2 * HOTTEST_PART_W) * 1e9) : interval;
+}
+
+static int64_t choose_period(const struct sensor_set *set)
+{
+    int64_t period = LONGEST_PERIOD;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->sensors[i].quantity == QUANTITY_ENERGY && !set->sensors[i].unreadable)
+            period = min_i64(period, period_for(&set->sensors[i], set->options.interval));
+    return max_i64(period, MILLISECOND);
+}
+
+static bool discover(struct sampled *sampled)
+{
+    struct sensor_set *set = &sampled->set;
+    bool readable = false;
+    sampled->source->discover(set);
+    for (size_t i = 0; i < set->count; i++) {
+        if (!tracker_create(&sampled->trackers[i], &set->sensors[i]))
+            set->sensors[i].unreadable = true;
+        readable |= !set->sensors[i].unreadable;
+    }
+    if (readable && sampled->source->uses_library)
+        guard_exit(sampled->source);
+    if (readable && sampled->source->chatty)
+        quiet_this_thread();
+    return readable;
+}
+
+/* Called and returns with the lock held. */
+static void read_once(struct sampler *sampler, bool with_gauges)
+{
+    struct sampled *sampled = &sampler->sampled;
+    struct sensor_set *set = &sampled->set;
+    struct reading readings[MAX_SENSORS];
+    const size_t count = set->count;
+    for (size_t i = 0; i < count; i++)
+        readings[i] = (struct reading){.value = NAN};
+    int64_t before = sampled->reading_since = clock_now();
+    sampler_unlock(sampler);
+    reads_in_libraries += sampled->source->uses_library;
+    if (!exiting)
+        sampled->source->read(set, with_gauges, readings);
+    reads_in_libraries -= sampled->source->uses_library;
+    int64_t after = clock_now();
+    sampler_lock(sampler);
+    sampled->reading_since = 0;
+    sampled->read_time += after - before;
+    sampled->reads++;
+    for (size_t i = 0; i < count && !sampler->stopping; i++) {
+        if (set->sensors[i].unreadable)
+            continue;
+        if (after - before > TRACKER_PATIENCE && set->sensors[i].quantity == QUANTITY_ENERGY)
+            readings[i].faults |= PM_MPI_FLAG_HUNG;
+        if (readings[i].time == 0)
+            readings[i].time = after;
+        tracker_feed(&sampled->trackers[i], &readings[i]);
+    }
+}
+
+/* Until the next read is due, or a poke brings it forward to the soonest that it may be. */
+static void rest(struct sampler *sampler, int64_t due, int64_t soonest)
+{
+    int64_t deadline;
+    do {
+        const int64_t earliest = sampler->hurrying ? 0 : soonest;
+        deadline = sampler->poked ? earliest : max_i64(due, earliest);
+    } while (!sampler->stopping && thread_wait_until(&sampler->wake, &sampler->lock, deadline));
+}
+
+static void read_until_stopped(struct sampler *sampler)
+{
+    const struct sensor_set *set = &sampler->sampled.set;
+    int64_t period = choose_period(set), gauges_due = 0, work = 0, cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    sampler_lock(sampler);
+    while (!sampler->stopping) {
+        int64_t start = clock_now();
+        bool with_gauges = start >= gauges_due || (sampler->poked && sampler->hurrying);
+        if (with_gauges)
+            gauges_due = start + (set->options.frequent_gauges ? FREQUENT_GAUGE_PERIOD : GAUGE_PERIOD);
+        sampler->poked = false;
+        read_once(sampler, with_gauges);
+
+        int64_t cpu_time_before = cpu_time;
+        cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        work += (cpu_time - cpu_time_before - work) / 8;
+        rest(sampler, start + (sampler->hurrying ? min_i64(period, HURRIED_PERIOD) : period),
+             start + min_i64(work * REST_PER_WORK, 2 * LONGEST_PERIOD));
+    }
+    sampler_unlock(sampler);
+}
+
+static void destroy(struct sampler *sampler)
+{
+    for (size_t i = 0; i < MAX_SENSORS && sampler->sampled.trackers[i].sensor; i++)
+        tracker_destroy(&sampler->sampled.trackers[i]);
+    pthread_cond_destroy(&sampler->wake);
+    pthread_mutex_destroy(&sampler->lock);
+    free(sampler);
+}
+
+static void release_library(const struct source *source)
+{
+    if (source->uses_library)
+        libraries_in_use &= ~source_bit(source->name);
+}
+
+static void *run_thread(void *argument)
+{
+    struct sampler *sampler = argument;
+    const struct source *source = sampler->sampled.source;
+
+    bool readable = discover(&sampler->sampled);
+    sampler->discovered = true;
+    if (readable)
+        read_until_stopped(sampler);
+    sensor_set_close(source, &sampler->sampled.set);
+    release_library(source);
+
+    sampler_lock(sampler);
+    sampler->ended = true;
+    bool abandoned = sampler->abandoned;
+    pthread_cond_broadcast(&sampler->wake);
+    sampler_unlock(sampler);
+    if (abandoned)
+        destroy(sampler);
+    return NULL;
+}
+
+struct sampler *sampler_start(const struct source *source, const struct source_options *options, const char *root)
+{
+    unsigned bit = source_bit(source->name);
+    if (source->uses_library && atomic_fetch_or(&libraries_in_use, bit) & bit)
+        return NULL;
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (sampler) {
+        sampler->sampled.source = source;
+        sampler->sampled.set.options = *options;
+        text_copy(sampler->sampled.set.root, sizeof sampler->sampled.set.root, root);
+        sampler->hurrying = true;
+        thread_init_waiting(&sampler->lock, &sampler->wake);
+        if (thread_start(&sampler->thread, source->name, run_thread, sampler))
+            return sampler;
+        destroy(sampler);
+    }
+    release_library(source);
+    return NULL;
+}
+
+struct sampled *sampler_found(struct sampler *sampler)
+{
+    return sampler->discovered ? &sampler->sampled : NULL;
+}
+
+void sampler_lock(struct sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+}
+
+void sampler_unlock(struct sampler *sampler)
+{
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_poke(struct sampler *sampler)
+{
+    sampler_lock(sampler);
+    sampler->poked = true;
+    sampler_unlock(sampler);
+    pthread_cond_signal(&sampler->wake);
+}
+
+void sampler_hurry(struct sampler *sampler, bool hurry)
+{
+    sampler_lock(sampler);
+    sampler->hurrying = hurry;
+    sampler_unlock(sampler);
+    sampler_poke(sampler);
+}
+
+void sampler_stop(struct sampler *sampler, int64_t deadline)
+{
+    pthread_t thread = sampler->thread;
+    sampler_lock(sampler);
+    sampler->stopping = true;
+    pthread_cond_broadcast(&sampler->wake);
+    while (!sampler->ended && thread_wait_until(&sampler->wake, &sampler->lock, deadline))
+        continue;
+    bool abandoned = sampler->abandoned = !sampler->ended;
+    sampler_unlock(sampler);
+    if (abandoned) {
+        pthread_detach(thread);
+    } else {
+        pthread_join(thread, NULL);
+        destroy(sampler);
+    }
+}

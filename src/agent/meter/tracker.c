@@ -1,0 +1,348 @@
+#include "agent/meter/tracker.h"
+
+/* Nothing real draws more, over this long or longer. */
+#define MOST_NODE_WATTS 50e3
+#define MOST_PART_WATTS 10e3
+#define SHORTEST_CHECKED (250 * MILLISECOND)
+
+/* A counter that shows less than this share of what its own power readings add up to is not counting. */
+#define LEAST_SHARE_OF_POWER 0.1
+
+/* Power readings further apart say too little about the time between them. */
+#define LONGEST_POWER_GAP (2 * SECOND)
+
+#define READ_FAULTS (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_BAD_VALUE)
+
+bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
+{
+    *tracker = (struct tracker){.sensor = sensor, .watts = NAN};
+    tracker->tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
+    return curve_create(&tracker->curve) && curve_create(&tracker->unread);
+}
+
+void tracker_destroy(struct tracker *tracker)
+{
+    curve_destroy(&tracker->curve);
+    curve_destroy(&tracker->unread);
+}
+
+static double most_watts(const struct sensor *sensor)
+{
+    return sensor->domain == DOMAIN_NODE ? MOST_NODE_WATTS : MOST_PART_WATTS;
+}
+
+static void tally_segment(struct tally *tally, const struct point *a, const struct point *b)
+{
+    int64_t from = max_i64(a->time, tally->from), to = min_i64(b->time, tally->to);
+    if (to <= from)
+        return;
+    if (isnan(tally->joules_before))
+        tally->joules_before =
+            a->joules + (b->joules - a->joules) * (double)(from - a->time) / (double)(b->time - a->time);
+    tally->updates += b->joules > a->joules;
+    tally->gap += b->flags & PM_MPI_FLAG_GAP ? to - from : 0;
+    tally->integrated += b->flags & PM_MPI_FLAG_INTEGRATED ? to - from : 0;
+    if (!isnan(b->reported)) {
+        tally->value_seconds += (double)b->reported * to_seconds(to - from);
+        tally->value_time += to_seconds(to - from);
+    }
+    if (b->flags & PM_MPI_FLAG_CAP_CHANGED)
+        episodes_add(&tally->episodes, to, to, b->flags, b->reported);
+    else if (b->flags)
+        episodes_add(&tally->episodes, from, to, b->flags, NAN);
+}
+
+static void publish(struct tracker *tracker, int64_t time, double added_j, uint32_t flags)
+{
+    struct point last = *curve_last(&tracker->curve);
+    bool has_value = tracker->watts_time > last.time - TRACKER_PATIENCE && !(flags & PM_MPI_FLAG_GAP);
+    curve_append(&tracker->curve, (struct point){time, last.joules + added_j, has_value ? (float)tracker->watts : NAN,
+                                                 flags | tracker->faults, tracker->dating.correction});
+    if (tracker->sensor->quantity == QUANTITY_ENERGY) {
+        if (tracker->unread.end == 0)
+            curve_append(&tracker->unread, last);
+        curve_append(&tracker->unread, *curve_last(&tracker->curve));
+    }
+    tally_segment(&tracker->tally, &last, curve_last(&tracker->curve));
+    tracker->untold_faults |= flags;
+    tracker->faults = 0;
+    tracker->unpublished_j = 0;
+    tracker->alive |= added_j > 0;
+}
+
+static void take_power(struct tracker *tracker, double watts, int64_t time)
+{
+    if (isnan(watts))
+        return;
+    if (watts < 0 || watts > most_watts(tracker->sensor)) {
+        tracker->faults |= PM_MPI_FLAG_BAD_VALUE;
+        return;
+    }
+    int64_t published = curve_last(&tracker->curve)->time, from = max_i64(tracker->watts_time, published);
+    bool continuous = tracker->watts_time != 0 && time - tracker->watts_time <= LONGEST_POWER_GAP;
+    if (continuous && time > from) {
+        tracker->unpublished_j += (tracker->watts + watts) / 2 * to_seconds(time - from);
+    } else if (!continuous && tracker->sensor->joules_per_count == 0 && time > published) {
+        publish(tracker, time, 0, PM_MPI_FLAG_GAP);
+    } else if (!continuous) {
+        tracker->unpublished_j = 0;
+    }
+    tracker->watts = watts;
+    tracker->watts_time = time;
+    tracker->power_since = continuous ? tracker->power_since : time;
+    /* One value proves nothing: a dead controller shows its last. */
+    tracker->alive |= continuous && watts > 0;
+}
+
+/* Whether integrated power covers the time from the last point to the last power reading. */
+static bool power_can_stand_in(const struct tracker *tracker)
+{
+    int64_t published = curve_last(&tracker->curve)->time;
+    return tracker->watts_time > published && tracker->power_since <= published + 2 * tracker->sensor->tick &&
+           tracker->last_read - tracker->watts_time < TRACKER_PATIENCE / 2;
+}
+
+static void publish_power(struct tracker *tracker, uint32_t flags)
+{
+    tracker->bridged_j += tracker->unpublished_j;
+    publish(tracker, tracker->watts_time, tracker->unpublished_j, flags);
+}
+
+/* The energy from one count to a later one, or NaN if the counter can't have got there by counting. */
+static double joules_between(const struct sensor *sensor, struct sample from, struct sample to)
+{
+    uint64_t counts = to.count - from.count;
+    if (to.count < from.count && from.count > sensor->wraps_at)
+        return NAN;
+    if (to.count < from.count)
+        counts += sensor->wraps_at;
+    double joules = (double)counts * sensor->joules_per_count;
+    return joules <= most_watts(sensor) * to_seconds(max_i64(to.time - from.time, SHORTEST_CHECKED)) ? joules : NAN;
+}
+
+/* After a long silence, a counter may have wrapped any number of times. */
+static bool wraps_may_be_lost(const struct tracker *tracker, int64_t now)
+{
+    double range_j = (double)tracker->sensor->wraps_at * tracker->sensor->joules_per_count;
+    int64_t unseen = now - tracker->last_count_read;
+    return range_j > 0 && unseen > TRACKER_PATIENCE && to_seconds(unseen) * HOTTEST_PART_W > range_j;
+}
+
+static void believe(struct tracker *tracker, struct sample sample)
+{
+    tracker->believed = sample;
+    tracker->suspect.time = 0;
+    tracker->bridged_j = 0;
+}
+
+static int64_t date_of(struct tracker *tracker, const struct reading *reading)
+{
+    return dating_date(&tracker->dating, tracker->sensor->tick, reading->stamp, tracker->last_count_read,
+                       reading->time);
+}
+
+static void count_on(struct tracker *tracker, const struct reading *reading, double joules)
+{
+    /* A counter that comes back may or may not make up for the time that power stood in for it. */
+    int64_t date = date_of(tracker, reading);
+    double since_date_j =
+        power_can_stand_in(tracker) ? tracker->watts * to_seconds(max_i64(0, reading->time - date)) : 0;
+    if (tracker->bridged_j > 0)
+        joules = fmax(joules - tracker->bridged_j, fmax(0, tracker->unpublished_j - since_date_j));
+    /* What a counter counted during a gap is real, but when it was used is unknown. */
+    const struct point *last = curve_last(&tracker->curve);
+    publish(tracker, date, joules,
+            last->flags & PM_MPI_FLAG_GAP && tracker->believed.time < last->time ? PM_MPI_FLAG_GAP : 0);
+    tracker->unpublished_j = since_date_j;
+    tracker->tally.wraps += reading->count < tracker->believed.count && reading->time > tracker->tally.from;
+    believe(tracker, (struct sample){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
+}
+
+/* The counter goes on from somewhere else. */
+static void start_afresh(struct tracker *tracker, const struct reading *reading, uint32_t flags)
+{
+    int64_t date = date_of(tracker, reading);
+    if (power_can_stand_in(tracker))
+        publish(tracker, date,
+                fmax(0, tracker->unpublished_j - tracker->watts * to_seconds(tracker->watts_time - date)),
+                flags | PM_MPI_FLAG_INTEGRATED);
+    else
+        publish(tracker, date, 0, flags | PM_MPI_FLAG_GAP);
+    believe(tracker, (struct sample){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
+}
+
+static void doubt(struct tracker *tracker, const struct reading *reading)
+{
+    struct sample sample = {reading->count, reading->time};
+    if (tracker->suspect.time != 0 && joules_between(tracker->sensor, tracker->suspect, sample) > 0) {
+        tracker->faults &= ~(uint32_t)PM_MPI_FLAG_BAD_VALUE;
+        start_afresh(tracker, reading, PM_MPI_FLAG_JUMP);
+        return;
+    }
+    if (tracker->suspect.time == 0 || tracker->suspect.count != sample.count)
+        tracker->suspect = sample;
+    tracker->faults |= PM_MPI_FLAG_BAD_VALUE;
+}
+
+static bool is_progress(const struct tracker *tracker, const struct reading *reading, double joules)
+{
+    double expected_j = tracker->bridged_j + tracker->unpublished_j;
+    if (joules + tracker->sensor->joules_per_count < LEAST_SHARE_OF_POWER * expected_j)
+        return false;
+    /* A coarse counter at low power may stand still for a tick. A fresh stamp and power reading vouch for it. */
+    return joules > 0 || (reading->stamp != tracker->dating.stamp && reading->stamp != 0 && !isnan(reading->value));
+}
+
+static void take_count(struct tracker *tracker, const struct reading *reading)
+{
+    struct sample sample = {reading->count, reading->time};
+    double joules = joules_between(tracker->sensor, tracker->believed, sample);
+    /* A counter that seems to wrap back to near where it was doubted has been reset, however long ago that was. */
+    bool follows_suspect = tracker->suspect.time != 0 && sample.count >= tracker->suspect.count &&
+                           joules_between(tracker->sensor, tracker->suspect, sample) < joules / 2;
+    if (tracker->believed.time == 0 && tracker->first_read == reading->time)
+        believe(tracker, sample);
+    else if (tracker->believed.time == 0 || wraps_may_be_lost(tracker, reading->time))
+        start_afresh(tracker, reading, 0);
+    else if (isnan(joules) || follows_suspect)
+        doubt(tracker, reading);
+    else if (is_progress(tracker, reading, joules))
+        count_on(tracker, reading, joules);
+    else
+        tracker->suspect.time = 0;
+    tracker->last_count_read = reading->time;
+}
+
+/* The counter has given nothing since the last point: integrate power if there is any, or else record a gap. */
+static void do_without_count(struct tracker *tracker, bool overdue)
+{
+    const struct sensor *sensor = tracker->sensor;
+    bool counter_answers = tracker->last_count_read == tracker->last_read && tracker->suspect.time == 0;
+    uint32_t stuck = counter_answers ? PM_MPI_FLAG_STUCK : 0;
+    if (power_can_stand_in(tracker)) {
+        bool drawing = tracker->unpublished_j > 0 || !counter_answers;
+        publish_power(tracker, overdue && drawing && sensor->joules_per_count > 0 ? stuck | PM_MPI_FLAG_INTEGRATED : 0);
+    } else if (counter_answers && sensor->domain == DOMAIN_DETAIL) {
+        publish(tracker, tracker->last_read, 0, 0); /* integrated graphics, say, may well draw nothing */
+    } else {
+        publish(tracker, tracker->last_read, 0, stuck | PM_MPI_FLAG_GAP);
+    }
+}
+
+static void feed_energy(struct tracker *tracker, const struct reading *reading)
+{
+    const struct sensor *sensor = tracker->sensor;
+    take_power(tracker, reading->value, reading->time);
+    if (reading->has_count)
+        take_count(tracker, reading);
+    if (sensor->joules_per_count == 0 && power_can_stand_in(tracker))
+        publish_power(tracker, 0);
+
+    int64_t patience =
+        max_i64(tracker->faults & READ_FAULTS ? TRACKER_PATIENCE / 2 : TRACKER_PATIENCE, 4 * sensor->tick);
+    int64_t last_news = sensor->joules_per_count > 0 ? tracker->believed.time : tracker->watts_time;
+    /* Between two power readings that stand in for the counter there is nothing to record. */
+    bool awaits_power = tracker->watts_time != 0 && tracker->watts_time <= curve_last(&tracker->curve)->time &&
+                        reading->time - tracker->watts_time < patience;
+    if (reading->time - max_i64(last_news, tracker->first_read) > patience && !awaits_power)
+        do_without_count(tracker, true);
+}
+
+static void feed_gauge(struct tracker *tracker, const struct reading *reading)
+{
+    const double most[] = {[QUANTITY_TEMPERATURE] = 200, [QUANTITY_POWER_CAP] = MOST_NODE_WATTS, [QUANTITY_BUSY] = 100};
+    enum quantity quantity = tracker->sensor->quantity;
+    bool valid = reading->value >= 0 && reading->value <= most[quantity];
+    if (!valid && !reading->faults)
+        return;
+    bool changed = valid && !isnan(tracker->watts) && reading->value != tracker->watts;
+    if (valid) {
+        tracker->watts = reading->value;
+        tracker->watts_time = reading->time;
+        tracker->alive = true;
+    }
+    tracker->faults = 0; /* a gauge that fails is NaN, and no energy depends on it */
+    publish(tracker, reading->time, 0, changed && quantity == QUANTITY_POWER_CAP ? PM_MPI_FLAG_CAP_CHANGED : 0);
+}
+
+/* The first value is of unknown age, so the curve starts again at the first change, unless the run needs it by then. */
+static void restart_at_first_change(struct tracker *tracker, const struct reading *reading)
+{
+    if (tracker->counting || tracker->curve.end != 1 || tracker->believed.time == 0 || !reading->has_count ||
+        tracker->tally.from != INT64_MAX)
+        return;
+    struct sample sample = {reading->count, reading->time};
+    if (!(joules_between(tracker->sensor, tracker->believed, sample) > 0))
+        return;
+    tracker->curve.points[0].time = date_of(tracker, reading);
+    tracker->alive = tracker->counting = true;
+    tracker->unpublished_j = 0;
+    believe(tracker, sample);
+}
+
+void tracker_feed(struct tracker *tracker, const struct reading *reading)
+{
+    if (tracker->curve.end == 0) {
+        curve_append(&tracker->curve, (struct point){.time = reading->time, .reported = NAN});
+        tracker->first_read = reading->time;
+    }
+    tracker->last_read = reading->time;
+    tracker->faults |= reading->faults;
+    if (tracker->sensor->quantity != QUANTITY_ENERGY) {
+        feed_gauge(tracker, reading);
+        return;
+    }
+    tracker->untold_faults |= reading->faults;
+    restart_at_first_change(tracker, reading);
+    feed_energy(tracker, reading);
+}
+
+void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags)
+{
+    if (tracker->curve.end == 0)
+        curve_append(&tracker->curve, (struct point){.time = min_i64(time, tracker->tally.from) - 1, .reported = NAN});
+    if (!tracker_covers(tracker, time))
+        publish(tracker, time, 0, flags | PM_MPI_FLAG_GAP);
+}
+
+void tracker_begin(struct tracker *tracker, int64_t time)
+{
+    /* If the counter proves frozen, the power that stands in for it must not include the time before the run. */
+    if (!tracker->counting && tracker->curve.end > 0 && tracker->unpublished_j > 0 && power_can_stand_in(tracker))
+        publish_power(tracker, 0);
+    const struct point *last = curve_last(&tracker->curve);
+    tracker->untold_faults = 0;
+    tracker->tally.from = time;
+    tracker->tally.first_count = tracker->believed.count;
+    if (last && last->time >= time)
+        tracker->tally.joules_before = curve_joules_at(&tracker->curve, time);
+    tracker->curve.last_mark = time;
+}
+
+void tracker_end(struct tracker *tracker, int64_t time)
+{
+    tracker->tally.to = time;
+}
+
+void tracker_settle(struct tracker *tracker, int64_t end)
+{
+    if (tracker->sensor->quantity != QUANTITY_ENERGY || tracker_covers(tracker, end))
+        return;
+    if (tracker->last_read >= end)
+        do_without_count(tracker, tracker->last_read - tracker->believed.time > 3 * tracker->sensor->tick);
+    tracker_give_up(tracker, end, tracker->last_read < end ? PM_MPI_FLAG_HUNG : 0);
+}
+
+bool tracker_covers(const struct tracker *tracker, int64_t time)
+{
+    const struct point *last = curve_last(&tracker->curve);
+    return last && last->time >= time;
+}
+
+double tracker_joules_at(const struct tracker *tracker, int64_t time)
+{
+    if (!tracker->alive)
+        return NAN;
+    double before = tracker->tally.joules_before;
+    return isnan(before) ? 0 : fmax(0, curve_joules_at(&tracker->curve, time) - before);
+}

@@ -1,0 +1,33 @@
+/* The two libraries that reach AMD's GPUs, behind one interface. */
+#ifndef AGENT_SENSORS_AMD_GPU_H
+#define AGENT_SENSORS_AMD_GPU_H
+
+#include "agent/sensors/gpu.h"
+
+enum { MAX_AMD_DEVICES = 128 }; /* every partition is a device */
+
+struct amd_device {
+    union device device;
+    uint64_t pci_address;
+    bool has_pci_address;
+    uint16_t product;
+};
+
+struct amd_library {
+    const char *name;
+    const char *const *files;
+    /* Starts the library and lists its devices. Returns their number, or 0 with the set's absence explained. */
+    size_t (*start)(void *library, struct sensor_set *set, struct amd_device *devices);
+    struct gpu_calls calls;
+};
+
+extern const struct amd_library rocm_smi_library, amd_smi_library;
+
+/* Both libraries have this call's results: microjoules per count, and all ones for what the chip lacks. */
+static inline bool amd_energy(uint64_t count, float resolution, uint64_t stamp, struct gpu_energy *energy)
+{
+    *energy = (struct gpu_energy){count, (double)resolution * 1e-6, stamp < INT64_MAX / 2 ? (int64_t)stamp : 0};
+    return count != UINT64_MAX && resolution > 0;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* NVIDIA's GPUs through NVML. Only whole cards are asked: a MIG instance has no power of its own. */
+#include "agent/sensors/gpu.h"
+#include "agent/sensors/nvml_api.h"
+#include "agent/sensors/quiet.h"
+#include "base/loader.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define SYMBOL(function, required) VENDOR_SYMBOL(struct nvml_api, function, required)
+
+enum { TEXT_SIZE = 96, DRIVER_NOT_LOADED = 9 };
+
+static const struct vendor_symbol symbols[] = {
+    SYMBOL(nvmlInit_v2, true),
+    SYMBOL(nvmlDeviceGetCount_v2, true),
+    SYMBOL(nvmlDeviceGetHandleByIndex_v2, true),
+    SYMBOL(nvmlDeviceGetName, false),
+    SYMBOL(nvmlDeviceGetUUID, false),
+    SYMBOL(nvmlDeviceGetTotalEnergyConsumption, false),
+    SYMBOL(nvmlDeviceGetPowerUsage, false),
+    SYMBOL(nvmlDeviceGetEnforcedPowerLimit, false),
+    SYMBOL(nvmlDeviceGetUtilizationRates, false),
+};
+
+static struct nvml_api api;
+
+static bool read_energy(const struct sensor *card, struct gpu_energy *energy)
+{
+    unsigned long long millijoules = 0;
+    if (!api.nvmlDeviceGetTotalEnergyConsumption ||
+        api.nvmlDeviceGetTotalEnergyConsumption(card->device.handle, &millijoules) != 0)
+        return false;
+    *energy = (struct gpu_energy){millijoules, 1e-3, 0};
+    return true;
+}
+
+static double read_milliwatts(unsigned (*call)(struct nvmlDevice_st *, unsigned *), const struct sensor *card)
+{
+    unsigned milliwatts = 0;
+    return call && call(card->device.handle, &milliwatts) == 0 ? milliwatts * 1e-3 : NAN;
+}
+
+static double read_watts(const struct sensor *card)
+{
+    return read_milliwatts(api.nvmlDeviceGetPowerUsage, card);
+}
+
+static double read_cap(const struct sensor *card)
+{
+    return read_milliwatts(api.nvmlDeviceGetEnforcedPowerLimit, card);
+}
+
+static double read_busy(const struct sensor *card)
+{
+    struct nvml_utilisation percents = {0};
+    if (api.nvmlDeviceGetUtilizationRates &&
+        api.nvmlDeviceGetUtilizationRates(card->device.handle, (void *)&percents) == 0)
+        return percents.gpu;
+    return NAN;
+}
+
+static const struct gpu_calls calls = {read_energy, read_watts, read_busy, read_cap};
+
+static bool is_in_grace_module(const struct sensor_set *set, const char *model)
+{
+    char chip[32];
+    sysfs_text(chip, sizeof chip, "%s/devices/soc0/soc_id", set->root);
+    return strstr(model, "GH200") || strstr(model, "GB200") || strstr(model, "GB300") ||
+           !strcmp(chip, "jep106:036b:0241");
+}
+
+static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_st *device)
+{
+    char model[TEXT_SIZE] = "", uuid[TEXT_SIZE] = "";
+    if (api.nvmlDeviceGetName)
+        api.nvmlDeviceGetName(device, model, sizeof model - 1);
+    if (api.nvmlDeviceGetUUID)
+        api.nvmlDeviceGetUUID(device, uuid, sizeof uuid - 1);
+    struct sensor card = {.index = (int)index, .device.handle = device, .tick = 100 * MILLISECOND};
+    text_format(card.note, sizeof card.note, "%s%s%s", model, uuid[0] ? ", " : "", uuid);
+    gpu_probe(&calls, &card);
+
+    /* On these the counter has been found to cover the CPU too, while the power reading is the GPU's alone. */
+    struct sensor counter = card;
+    bool split = card.joules_per_count > 0 && is_in_grace_module(set, model);
+    if (split)
+        card.joules_per_count = 0;
+    if (!split || card.gives_power)
+        sensor_add(set, card, "gpu%u", index);
+    if (split) {
+        counter.domain = DOMAIN_DETAIL;
+        counter.gives_power = false;
+        text_copy(counter.note, sizeof counter.note, "may cover the whole module");
+        sensor_add(set, counter, "gpu%u_counter", index);
+    }
+    gpu_add_gauges(set, &calls, &card);
+}
+
+static void add_cards(struct sensor_set *set, void *library)
+{
+    static bool started;
+    const char *missing = started ? NULL : vendor_bind(library, symbols, COUNT_OF(symbols), &api);
+    if (missing) {
+        sensor_set_absent(set, "this NVML lacks %s", missing);
+        return;
+    }
+    unsigned count = 0, status = started ? 0 : api.nvmlInit_v2();
+    started = status == 0;
+    if (status != 0 || (status = api.nvmlDeviceGetCount_v2(&count)) != 0) {
+        set->obstructed = status != DRIVER_NOT_LOADED;
+        sensor_set_absent(set, "NVML did not start (status %u): %s", status,
+                          set->obstructed ? "see whether nvidia-smi works" : "the NVIDIA driver is not loaded");
+        return;
+    }
+    sensor_set_absent(set, "NVML finds no GPU that this job may use");
+    /* The count includes other jobs' cards, which refuse a handle. */
+    for (unsigned i = 0; i < count && i < MAX_SENSORS; i++) {
+        struct nvmlDevice_st *device = NULL;
+        if (api.nvmlDeviceGetHandleByIndex_v2(i, &device) == 0)
+            add_card(set, i, device);
+    }
+}
+
+static void nvml_discover(struct sensor_set *set)
+{
+    void *library = vendor_load((const char *const[]){"libnvidia-ml.so.1", NULL}, NULL);
+    if (!library) {
+        sensor_set_absent(set, "libnvidia-ml.so.1 was not found: no NVIDIA driver is installed");
+        return;
+    }
+    quiet_begin();
+    add_cards(set, library);
+    quiet_end();
+}
+
+static void nvml_read(struct sensor_set *set, bool with_gauges, struct reading *readings)
+{
+    gpu_read(set, &calls, with_gauges, readings);
+}
+
+const struct source nvml_source = {
+    .name = "nvml",
+    .uses_library = true,
+    .discover = nvml_discover,
+    .read = nvml_read,
+};

@@ -1,0 +1,16 @@
+/* The launcher's own run of this node, for a program that has not called MPI_Init. It is in a process of its own, so
+ * that nothing a meter does can touch the program, and it is dropped if the program does call MPI_Init. */
+#ifndef CLI_NODE_RUN_H
+#define CLI_NODE_RUN_H
+
+#include "shm/launch.h"
+
+#include <sys/types.h>
+
+/* Returns when the run has begun, or has failed to. The process is -1 if there is none. */
+pid_t solo_start(struct launch *launch, char **program);
+
+/* The program has ended. Returns when the file is complete. */
+void solo_finish(struct launch *launch, pid_t process, bool was_killed);
+
+#endif

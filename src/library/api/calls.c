@@ -1,0 +1,38 @@
+/* The public calls of pm_mpi_lib.h. */
+#include "library/api/caller_state.h"
+#include "library/api/session.h"
+
+PUBLIC int pm_mpi_open(const char *path)
+{
+    return session_open(MPI_COMM_WORLD, path, HERITAGE_PM, __func__);
+}
+
+PUBLIC int pm_mpi_open_comm(MPI_Comm comm, const char *path)
+{
+    return session_open(comm, path, HERITAGE_PM, __func__);
+}
+
+PUBLIC int pm_mpi_initialise(const char *path)
+{
+    return session_open(MPI_COMM_WORLD, path, HERITAGE_PM, __func__);
+}
+
+PUBLIC int pm_mpi_monitor(int64_t step, int substep)
+{
+    return session_record(step, substep, false, false, __func__);
+}
+
+PUBLIC int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec)
+{
+    return session_record(step, substep, initial_sync, initial_rec, __func__);
+}
+
+PUBLIC int pm_mpi_close(void)
+{
+    return session_close(__func__);
+}
+
+PUBLIC int pm_mpi_finalise(void)
+{
+    return session_close(__func__);
+}

@@ -1,0 +1,55 @@
+#include "library/api/misuse.h"
+
+#include "base/message.h"
+#include "library/api/caller_state.h"
+#include "settings/batch.h"
+#include "settings/settings.h"
+
+#include <mpi.h>
+#include <stdatomic.h>
+
+static const struct {
+    int status;
+    const char *text;
+} misuses[MISUSE_COUNT] = {
+    [MISUSE_NO_MPI] = {PM_MPI_NOT_INITIALISED,
+                       "before MPI_Init or after MPI_Finalize, and did nothing. Move it between them"},
+    [MISUSE_BEFORE_OPEN] = {PM_MPI_NOT_INITIALISED, "before a run was open, and did nothing. Call pm_mpi_open first"},
+    [MISUSE_AFTER_CLOSE] = {PM_MPI_NOT_INITIALISED, "after the run was closed, and did nothing"},
+    [MISUSE_SECOND_OPEN] = {PM_MPI_ALREADY_OPEN, "while a run is open. That run goes on; close it to start another"},
+    [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
+    [MISUSE_PART_OF_LAUNCH] =
+        {PM_MPI_ALREADY_OPEN, "on part of a job that pm-mpi run measures whole. That run goes on, without these marks"},
+    [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
+};
+
+bool mpi_is_running(void)
+{
+    int initialised = 0, finalised = 0;
+    PMPI_Initialized(&initialised);
+    PMPI_Finalized(&finalised);
+    return initialised && !finalised;
+}
+
+static bool is_first_rank(void)
+{
+    int rank = 0;
+    if (!mpi_is_running())
+        return batch_is_first_process();
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank == 0;
+}
+
+int misuse_report(enum misuse misuse, const char *call)
+{
+    static _Atomic bool reported[MISUSE_COUNT];
+    struct guest guest;
+    guest_enter(&guest);
+    if (settings_disabled())
+        return guest_leave(&guest, PM_MPI_OK);
+    /* A region may be on a thread that must not call MPI. */
+    if (!atomic_exchange(&reported[misuse], true) &&
+        (misuse == MISUSE_REGION ? batch_is_first_process() : is_first_rank()))
+        message("%s was called %s.", call, misuses[misuse].text);
+    return guest_leave(&guest, misuses[misuse].status);
+}

@@ -1,0 +1,35 @@
+/* The public calls that choose a task's variant. */
+#include "base/message.h"
+#include "library/api/caller_state.h"
+#include "library/choice/profile.h"
+#include "settings/batch.h"
+
+PUBLIC int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile)
+{
+    if (!profile)
+        return PM_MPI_BAD_ARGUMENT;
+    struct guest guest;
+    char problem[512];
+    guest_enter(&guest);
+    *profile = profile_read(path ? path : "", problem, sizeof problem);
+    if (!*profile && batch_is_first_process())
+        message("cannot use the profile %s: %s. No variant will be chosen from it.", path ? path : "", problem);
+    return guest_leave(&guest, *profile ? PM_MPI_OK : PM_MPI_FILE_ERROR);
+}
+
+PUBLIC int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,
+                                 const char **variant)
+{
+    if (!task || !variant || (unsigned)goal > PM_MPI_LEAST_ENERGY_TIME)
+        return PM_MPI_BAD_ARGUMENT;
+    const char *chosen = profile ? profile_choose(profile, task, goal, busy) : NULL;
+    if (chosen)
+        *variant = chosen;
+    return chosen ? PM_MPI_OK : PM_MPI_NO_CHOICE;
+}
+
+PUBLIC int pm_mpi_profile_free(pm_mpi_profile *profile)
+{
+    profile_free(profile);
+    return PM_MPI_OK;
+}

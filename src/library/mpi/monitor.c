@@ -1,0 +1,220 @@
+#include "library/mpi/monitor.h"
+
+#include <stdlib.h>
+
+#define IDLE_SERVICE_PERIOD MILLISECOND
+#define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
+
+#define LONGEST_POLL (500 * MILLISECOND)
+#define OVERDUE (800 * MILLISECOND)
+#define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
+
+/* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
+#define PHASE_PER_PRECISE_READ (4 * MILLISECOND)
+
+enum {
+    MOST_PRECISE_READS = 4,
+    GAP_PER_POLL = 1000,
+    GAP_PER_OVERDUE_POLL = 100,
+
+    GATHER_BYTES = 4 << 20,
+    ROOM_TO_FREE = RESOLVER_ROWS, /* words */
+};
+
+static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        share_add((struct share *)in_out + i, (const struct share *)in + i);
+}
+
+static void fill(void *self, const struct relay_batch *batch)
+{
+    struct monitor *monitor = self;
+    struct share *rows = batch->rows;
+    struct node_record *own_rows = batch->own_rows;
+    int64_t count = monitor->closing ? min_i64(batch->count, monitor->rows_before_close - batch->first) : batch->count;
+    for (int64_t taken = 0, part; taken < count; taken += part) {
+        struct resolver *resolver = &monitor->resolver;
+        if (monitor->closing)
+            resolver_advance(resolver, min_i64(monitor->end.count, monitor->rows_before_close), INT64_MAX);
+        int64_t ready = resolver->cursor.count - resolver->first;
+        part = ready > 0 ? min_i64(count - taken, ready) : count - taken;
+        resolver_take(resolver, part, rows + taken, own_rows ? own_rows + taken : NULL);
+    }
+    if (count < batch->count)
+        resolver_last(&monitor->resolver, monitor->scribe.close_mark, rows + count, own_rows ? own_rows + count : NULL);
+    for (int64_t i = 0; own_rows && i < batch->count; i++) {
+        own_rows[i].node = monitor->topology->node_index;
+        own_rows[i].rank = monitor->topology->rank;
+    }
+}
+
+static void peek(void *self, const struct relay_batch *batch)
+{
+    struct resolver copy = ((struct monitor *)self)->resolver;
+    resolver_take(&copy, batch->count, batch->rows, NULL);
+}
+
+static void deliver(void *self, const struct relay_batch *batch)
+{
+    scribe_write(&((struct monitor *)self)->scribe, batch);
+}
+
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node,
+                    const struct counter_table *counters)
+{
+    *monitor = (struct monitor){.topology = topology, .meter = meter};
+
+    struct relay_client client = {monitor, sizeof(struct share),  0, RESOLVER_ROWS, add_shares, fill,
+                                  deliver, per_node ? NULL : peek};
+    size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
+    if (per_node) {
+        client.own_row_size = sizeof(struct node_record);
+        client.batch_rows = clamp_i64((int64_t)(GATHER_BYTES / 2 / all_nodes_row), 8, RESOLVER_ROWS);
+    }
+    monitor->log = malloc(MARKLOG_WORDS * sizeof *monitor->log);
+    bool created = relay_create(&monitor->relay, topology->monitors, &client);
+    created &= resolver_create(&monitor->resolver, meter, monitor->log, per_node);
+    if (topology->rank == 0) {
+        created &= scribe_create(&monitor->scribe, counters, topology->nodes, per_node ? (size_t)client.batch_rows : 0);
+        monitor->scribe.log = monitor->log;
+        monitor->scribe.end = &monitor->end;
+    }
+    return created && monitor->log && meter;
+}
+
+void monitor_destroy(struct monitor *monitor)
+{
+    relay_destroy(&monitor->relay);
+    resolver_destroy(&monitor->resolver);
+    free(monitor->log);
+    scribe_destroy(&monitor->scribe);
+}
+
+void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *phases, int64_t time)
+{
+    meter_begin(monitor->meter, time);
+    monitor->scribe.writer = writer;
+    monitor->phases.lane = phases;
+    monitor->phases.begin = monitor->scribe.begin = monitor->resolver.begin = time;
+    monitor->precise_reads = MOST_PRECISE_READS;
+    monitor->last_done = time;
+    monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
+}
+
+static void progress(struct monitor *monitor, int64_t now)
+{
+    resolver_advance(&monitor->resolver, monitor->end.count, meter_horizon(monitor->meter, now));
+    relay_advance(&monitor->relay, monitor->resolver.cursor.count, now);
+}
+
+void monitor_progress(struct monitor *monitor)
+{
+    progress(monitor, clock_now());
+}
+
+static const struct mark_cursor *oldest(const struct monitor *monitor)
+{
+    return monitor->topology->rank == 0 ? &monitor->scribe.cursor : &monitor->resolver.cursor;
+}
+
+static uint64_t room(const struct monitor *monitor)
+{
+    return MARKLOG_WORDS - (monitor->end.word - oldest(monitor)->word);
+}
+
+/* Rank 0 has the labels, so it writes the rows that it can't keep without waiting for their energy. */
+static void give_up_oldest(struct monitor *monitor)
+{
+    int64_t end = oldest(monitor)->count + RESOLVER_ROWS;
+    resolver_give_up(&monitor->resolver, end);
+    monitor->given_up_to = end;
+    if (monitor->topology->rank == 0)
+        scribe_write_unreduced(&monitor->scribe);
+}
+
+static void make_room(struct monitor *monitor)
+{
+    /* Having waited in vain once, a node waits again only after the others have caught up. */
+    const bool waits = monitor->relay.done >= monitor->given_up_to;
+    const int64_t start = clock_now();
+    for (int64_t now = start; room(monitor) < ROOM_TO_FREE; now = clock_now()) {
+        bool meter_is_behind = monitor->resolver.cursor.count == monitor->relay.done;
+        int64_t patience = meter_is_behind ? LONGEST_WAIT_FOR_METER : LONGEST_WAIT_FOR_OTHERS;
+        if (!waits || now - start > patience) {
+            give_up_oldest(monitor);
+        } else {
+            progress(monitor, now);
+            if (room(monitor) < ROOM_TO_FREE)
+                relay_pause(start);
+        }
+    }
+}
+
+static bool earns_precise_read(struct monitor *monitor, int64_t gap)
+{
+    monitor->precise_reads = min_i64(monitor->precise_reads + gap / PHASE_PER_PRECISE_READ, MOST_PRECISE_READS);
+    return monitor->precise_reads > 0 && monitor->precise_reads--;
+}
+
+static int take_status(struct monitor *monitor)
+{
+    uint32_t faults = meter_take_faults(monitor->meter);
+    if (faults & PM_MPI_FLAG_RESTART)
+        return PM_MPI_BLADE_RESTART;
+    return faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP) ? PM_MPI_COUNTER_ERROR : PM_MPI_OK;
+}
+
+int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
+{
+    const int64_t now = monitor->end.mark.time;
+    if (monitor->relay.done > monitor->done_before) {
+        monitor->done_before = monitor->relay.done;
+        monitor->last_done = now - gap;
+    }
+    return min_i64(gap / (now - monitor->last_done > OVERDUE ? GAP_PER_OVERDUE_POLL : GAP_PER_POLL), LONGEST_POLL);
+}
+
+int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
+{
+    const int64_t start = monitor->end.mark.time;
+    if (start >= monitor->next_meter_note) {
+        meter_note_mark(monitor->meter, start, earns_precise_read(monitor, gap));
+        monitor->next_meter_note = start + IDLE_SERVICE_PERIOD;
+    }
+    progress(monitor, start);
+
+    for (int64_t now; relay_is_busy(&monitor->relay) && (now = clock_now()) < poll_until;) {
+        relay_pause(start);
+        progress(monitor, now);
+    }
+    if (room(monitor) < MARKLOG_LONGEST_MARK)
+        make_room(monitor);
+
+    bool has_backlog = monitor->end.count - monitor->relay.done > RESOLVER_ROWS;
+    monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
+    monitor->full_at = oldest(monitor)->word + MARKLOG_WORDS - MARKLOG_LONGEST_MARK + 1;
+    return take_status(monitor);
+}
+
+void monitor_end(struct monitor *monitor, int64_t rows, struct mark close_mark)
+{
+    phase_log_put(&monitor->phases, &close_mark);
+    meter_note_mark(monitor->meter, close_mark.time, false);
+    meter_end(monitor->meter, close_mark.time);
+    monitor->closing = true;
+    monitor->rows_before_close = rows;
+    monitor->scribe.close_mark = close_mark;
+}
+
+void monitor_finish_marks(struct monitor *monitor)
+{
+    relay_finish(&monitor->relay, monitor->rows_before_close);
+}
+
+void monitor_finish(struct monitor *monitor)
+{
+    relay_finish(&monitor->relay, monitor->rows_before_close + 1);
+    scribe_flush(&monitor->scribe);
+}

@@ -1,0 +1,30 @@
+/* Who shares a node, and who monitors it. Rank 0 is always the first monitor. */
+#ifndef LIBRARY_MPI_TOPOLOGY_H
+#define LIBRARY_MPI_TOPOLOGY_H
+
+#include "tables/schema.h"
+
+#include <mpi.h>
+
+struct topology {
+    MPI_Comm all;      /* a copy of the caller's */
+    MPI_Comm node;     /* its rank 0 is the monitor */
+    MPI_Comm monitors; /* MPI_COMM_NULL on other ranks */
+    int rank, ranks;
+    int node_rank, node_ranks;
+    int node_index, nodes;
+    int cpus_allowed;   /* on the monitor: CPUs that some rank of the node may run on */
+    struct place place; /* likewise */
+    char host[HOST_SIZE];
+};
+
+/* Collective. */
+void topology_create(struct topology *topology, MPI_Comm comm);
+void topology_destroy(struct topology *topology);
+
+static inline bool topology_is_monitor(const struct topology *topology)
+{
+    return topology->node_rank == 0;
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Tells the node's ledger which phase each stretch of time was. */
+#ifndef SHM_PHASE_LOG_H
+#define SHM_PHASE_LOG_H
+
+#include "shm/mark_log.h"
+#include "shm/thread_log.h"
+
+enum { MAX_LOGGED_PHASES = 256 };
+
+/* Label 0 is any phase past the limit. */
+struct phase_log {
+    struct lane *lane; /* NULL on a node that keeps no windows */
+    int64_t begin, next_time;
+    unsigned count;
+    struct phase_label {
+        int32_t kind, substep;
+    } labels[MAX_LOGGED_PHASES + 1];
+};
+
+void phase_log_put(struct phase_log *log, const struct mark *mark);
+
+static inline void phase_log_mark(struct phase_log *log, const struct mark *mark)
+{
+    if (mark->time >= log->next_time)
+        phase_log_put(log, mark);
+}
+
+#endif

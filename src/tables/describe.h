@@ -1,0 +1,21 @@
+/* A meter's sensors in the words of the file, which the closing summary and the command use too. */
+#ifndef TABLES_DESCRIBE_H
+#define TABLES_DESCRIBE_H
+
+#include "base/units.h"
+#include "tables/schema.h"
+
+void describe_sensor(const struct sensor_summary *summary, int node, struct sensor_row *row);
+
+bool describe_is_gauge(const struct sensor_row *sensor);
+
+/* A value of the sensor's own reading, in its unit. */
+struct shown describe_reported(const struct sensor_row *sensor, double value);
+
+/* Which figures it is counted in. */
+const char *describe_role(const struct sensor_row *sensor);
+
+/* What makes up the total, such as "cray node" or "rapl cpu, rapl memory, nvml gpu (integrated power)". */
+void describe_total(const struct sensor_row *sensors, size_t count, char *text, size_t size);
+
+#endif
