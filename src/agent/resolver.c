@@ -54,7 +54,7 @@ void resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
     struct mark_cursor cursor = resolver->cursor;
     while (cursor.count < end) {
         struct mark_cursor next = cursor;
-        marklog_next(resolver->log, &next);
+        mark_log_next(resolver->log, &next);
         if (next.mark.time > horizon)
             break;
         size_t slot = (size_t)cursor.count % RESOLVER_ROWS;
@@ -72,7 +72,7 @@ void resolver_give_up(struct resolver *resolver, int64_t end)
     if (resolver->cursor.count >= end)
         return;
     while (resolver->cursor.count < end)
-        marklog_next(resolver->log, &resolver->cursor);
+        mark_log_next(resolver->log, &resolver->cursor);
     move_span(resolver, resolver->cursor.mark.time);
 }
 

@@ -13,7 +13,7 @@ static bool read_cpp(const char *symbol, char *name, size_t size)
     static char *(*demangle)(const char *, char *, size_t *, int *);
     if (strncmp(symbol, "_Z", 2) != 0)
         return false;
-    void *library = demangle ? NULL : vendor_load((const char *const[]){"libstdc++.so.6", NULL}, NULL);
+    void *library = demangle ? NULL : loader_load((const char *const[]){"libstdc++.so.6", NULL}, NULL);
     if (library)
         *(void **)&demangle = dlsym(library, "__cxa_demangle");
     char *readable = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;

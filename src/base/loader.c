@@ -18,14 +18,14 @@ static void *load_first(const char *const *names, const char *folder, int flags)
     return NULL;
 }
 
-void *vendor_loaded(const char *const *names)
+void *loader_loaded(const char *const *names)
 {
     return load_first(names, "", RTLD_NOLOAD);
 }
 
-void *vendor_load(const char *const *names, const char *const *folders)
+void *loader_load(const char *const *names, const char *const *folders)
 {
-    void *library = vendor_loaded(names);
+    void *library = loader_loaded(names);
     if (!library)
         library = load_first(names, "", 0);
     for (; !library && folders && *folders; folders++)
@@ -33,7 +33,7 @@ void *vendor_load(const char *const *names, const char *const *folders)
     return library;
 }
 
-const char *vendor_bind(void *library, const struct vendor_symbol *symbols, size_t count, void *functions)
+const char *loader_bind(void *library, const struct loader_symbol *symbols, size_t count, void *functions)
 {
     for (size_t i = 0; i < count; i++) {
         void *address = dlsym(library, symbols[i].name);

@@ -5,26 +5,26 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct vendor_symbol {
+struct loader_symbol {
     const char *name;
     size_t offset; /* of the function pointer in the caller's struct */
     bool required;
 };
 
-#define VENDOR_POINTER(function) __typeof__(function) *(function);
+#define LOADER_POINTER(function) __typeof__(function) *(function);
 
-#define VENDOR_SYMBOL(type, function, required)                                                                        \
+#define LOADER_SYMBOL(type, function, required)                                                                        \
     {                                                                                                                  \
 #function, offsetof(type, function), required                                                                  \
     }
 
 /* Tries each name of a NULL-terminated list on the loader's path, then in each folder of another. */
-void *vendor_load(const char *const *names, const char *const *folders);
+void *loader_load(const char *const *names, const char *const *folders);
 
 /* The first of the names that the process has loaded already. */
-void *vendor_loaded(const char *const *names);
+void *loader_loaded(const char *const *names);
 
 /* Fills a struct of function pointers. Returns the name of a required symbol that is missing, or NULL. */
-const char *vendor_bind(void *library, const struct vendor_symbol *symbols, size_t count, void *functions);
+const char *loader_bind(void *library, const struct loader_symbol *symbols, size_t count, void *functions);
 
 #endif

@@ -43,7 +43,7 @@ static bool begin(struct launch *launch, char **program)
     char command_line[sizeof run.attributes.command_line] = "";
     for (; *program; program++)
         text_join(command_line, sizeof command_line, " ", "%s", *program);
-    settings_load(&run.settings, HERITAGE_PM);
+    settings_load(&run.settings, API_PM);
     /* PAPI would count this process, and not the program. */
     if (run.settings.counters.count > 0)
         message("PM_MPI_COUNTERS is ignored for a program without MPI.");
@@ -51,7 +51,7 @@ static bool begin(struct launch *launch, char **program)
     const struct run_options options = {.command_line = command_line, .has_timed_rows = true};
     if (run.settings.disable || run_open(&run, MPI_COMM_WORLD, &options) == PM_MPI_NO_RESOURCES)
         return false;
-    launch->board = run.books.address;
+    launch->shm = run.books.address;
     launch->begin = run.books.regions.begin;
     launch->samples_functions = run.settings.functions;
     text_copy(launch->path, sizeof launch->path, writer_path(run.writer));
@@ -84,7 +84,7 @@ static void measure(struct launch *launch, char **program, int ready)
                 "its first process ran.");
 }
 
-pid_t solo_start(struct launch *launch, char **program)
+pid_t node_run_start(struct launch *launch, char **program)
 {
     int ready[2];
     if (pipe(ready) != 0)
@@ -101,7 +101,7 @@ pid_t solo_start(struct launch *launch, char **program)
     return has_answered ? process : -1;
 }
 
-void solo_finish(struct launch *launch, pid_t process, bool was_killed)
+void node_run_finish(struct launch *launch, pid_t process, bool was_killed)
 {
     launch->was_killed = was_killed;
     launch->has_ended = true;

@@ -8,9 +8,9 @@
 #include <sys/types.h>
 
 /* Returns when the run has begun, or has failed to. The process is -1 if there is none. */
-pid_t solo_start(struct launch *launch, char **program);
+pid_t node_run_start(struct launch *launch, char **program);
 
 /* The program has ended. Returns when the file is complete. */
-void solo_finish(struct launch *launch, pid_t process, bool was_killed);
+void node_run_finish(struct launch *launch, pid_t process, bool was_killed);
 
 #endif

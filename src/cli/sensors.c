@@ -183,7 +183,7 @@ static int run(int argc, char **argv)
 
     struct settings settings;
     struct survey survey;
-    settings_load(&settings, HERITAGE_PM);
+    settings_load(&settings, API_PM);
     if (duration == 0)
         duration = check ? CHECK_DURATION : watching ? WATCH_PERIOD : LIST_DURATION;
     if (check)

@@ -20,7 +20,7 @@ struct core {
 };
 
 struct function_sampler {
-    void (*start)(struct board *board);
+    void (*start)(struct node_shm *shm);
     void (*stop)(void);
 };
 

@@ -6,20 +6,20 @@
 
 enum { MAX_DEPTH = 64 };
 
-enum offence {
-    OFFENCE_NO_NAME,
-    OFFENCE_LONG_NAME,
-    OFFENCE_ODD_NAME,
-    OFFENCE_TOO_MANY,
-    OFFENCE_TOO_DEEP,
-    OFFENCE_CROSSED,
-    OFFENCE_NEVER_BEGUN,
-    OFFENCE_NEVER_ENDED,
-    OFFENCE_COUNT
+enum region_error {
+    REGION_ERROR_NO_NAME,
+    REGION_ERROR_LONG_NAME,
+    REGION_ERROR_ODD_NAME,
+    REGION_ERROR_TOO_MANY,
+    REGION_ERROR_TOO_DEEP,
+    REGION_ERROR_CROSSED,
+    REGION_ERROR_NEVER_BEGUN,
+    REGION_ERROR_NEVER_ENDED,
+    REGION_ERROR_COUNT
 };
 
 struct region_options {
-    struct board *board;
+    struct node_shm *shm;
     int64_t begin; /* of the run, on the node's clock */
     int node_rank;
     size_t visit_capacity; /* of each thread */
@@ -27,7 +27,7 @@ struct region_options {
 };
 
 /* One thread's figures. A thread that ends leaves them to the next that starts. */
-struct strand {
+struct thread_state {
     unsigned run; /* that they belong to */
     int number;
     struct lane *lane;
@@ -41,7 +41,7 @@ struct strand {
     struct path_time *times; /* its lane's, if it has one */
     struct path_time spare_times[MAX_PATHS];
     struct visits visits;
-    struct strand *next;
+    struct thread_state *next;
     bool has_thread;
 };
 
@@ -59,10 +59,10 @@ int64_t regions_leave(const char *name);
 /* Ends what is still open, at a time since the start, and takes no more calls. Returns whether there were any. */
 bool regions_stop(int64_t time);
 
-/* After the stop: the first strand of the run if given NULL, else the next; NULL at the end. */
-const struct strand *regions_next_strand(const struct strand *strand);
+/* After the stop: the first state of the run if given NULL, else the next; NULL at the end. */
+const struct thread_state *regions_next_state(const struct thread_state *state);
 
 /* A message about the first such mistake in the run, or NULL if there was none. */
-const char *regions_offence(enum offence offence);
+const char *regions_error(enum region_error error);
 
 #endif

@@ -25,13 +25,13 @@
     CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread)
 // clang-format on
 
-#define SYMBOL(function) VENDOR_SYMBOL(struct papi_api, function, true),
+#define SYMBOL(function) LOADER_SYMBOL(struct papi_api, function, true),
 
 static struct papi_api {
-    CALLS(VENDOR_POINTER)
+    CALLS(LOADER_POINTER)
 } api;
 
-static const struct vendor_symbol symbols[] = {CALLS(SYMBOL)};
+static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
 
 /* An event set holds the events of one component. */
 struct event_set {
@@ -61,8 +61,8 @@ static void load(void)
     text_format(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
                 PAPI_VERSION_MINOR(PAPI_VERSION));
     void *library =
-        vendor_load((const char *const[]){name, "libpapi.so", NULL}, (const char *const[]){PAPI_FOLDER, NULL});
-    if (!library || vendor_bind(library, symbols, COUNT_OF(symbols), &api)) {
+        loader_load((const char *const[]){name, "libpapi.so", NULL}, (const char *const[]){PAPI_FOLDER, NULL});
+    if (!library || loader_bind(library, symbols, COUNT_OF(symbols), &api)) {
         text_format(load_problem, sizeof load_problem, "%s was not found. Load the papi module", name);
         return;
     }

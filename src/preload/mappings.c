@@ -27,7 +27,7 @@ static bool holds(const struct mapping *mapping, uint64_t address)
 }
 
 /* "from-until permissions offset device inode path" */
-static bool take_line(const char *line, struct board *board, uint64_t address, struct mapping *mapping)
+static bool take_line(const char *line, struct node_shm *shm, uint64_t address, struct mapping *mapping)
 {
     const char *until = next_field(line);
     *mapping = (struct mapping){hexadecimal(line), hexadecimal(until), 0, 0};
@@ -36,12 +36,12 @@ static bool take_line(const char *line, struct board *board, uint64_t address, s
     const char *offset = next_field(until + strcspn(until, " ") + sizeof " rwx" - 1),
                *path = next_field(next_field(next_field(offset)));
     mapping->offset = hexadecimal(offset);
-    mapping->module = *path ? board_add_module(board, path) : 0;
+    mapping->module = *path ? node_shm_add_module(shm, path) : 0;
     return true;
 }
 
 /* By bare system calls: a tool that wraps open and read may not be safe in a handler. */
-static bool read_mapping(struct mappings *mappings, struct board *board, uint64_t address, struct mapping *mapping)
+static bool read_mapping(struct mappings *mappings, struct node_shm *shm, uint64_t address, struct mapping *mapping)
 {
     const long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     char *text = mappings->text;
@@ -51,7 +51,7 @@ static bool read_mapping(struct mappings *mappings, struct board *board, uint64_
         char *line = text, *end = text + held + got;
         for (char *stop; !found && (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
             *stop = '\0';
-            found = take_line(line, board, address, mapping);
+            found = take_line(line, shm, address, mapping);
         }
         held = (size_t)(end - line);
         memmove(text, line, held);
@@ -61,7 +61,7 @@ static bool read_mapping(struct mappings *mappings, struct board *board, uint64_
     return found;
 }
 
-void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *board, uint64_t address,
+void mappings_locate(struct mappings *mappings, unsigned epoch, struct node_shm *shm, uint64_t address,
                      struct code_sample *sample)
 {
     if (mappings->epoch != epoch)
@@ -70,7 +70,7 @@ void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *bo
     struct mapping mapping = {0};
     for (size_t i = 0; i < min_size(mappings->found, COUNT_OF(mappings->known)) && !holds(&mapping, address); i++)
         mapping = mappings->known[i];
-    if (!holds(&mapping, address) && read_mapping(mappings, board, address, &mapping))
+    if (!holds(&mapping, address) && read_mapping(mappings, shm, address, &mapping))
         mappings->known[mappings->found++ % COUNT_OF(mappings->known)] = mapping;
     sample->module = holds(&mapping, address) ? mapping.module : 0;
     sample->offset = sample->module ? (int64_t)(address - mapping.from + mapping.offset) : 0;

@@ -19,7 +19,7 @@ struct mappings {
 };
 
 /* Sets the sample's module and offset. */
-void mappings_locate(struct mappings *mappings, unsigned epoch, struct board *board, uint64_t address,
+void mappings_locate(struct mappings *mappings, unsigned epoch, struct node_shm *shm, uint64_t address,
                      struct code_sample *sample);
 
 #endif

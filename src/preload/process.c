@@ -27,12 +27,12 @@ __attribute__((constructor)) static void join_launchers_run(void)
 {
     const int error = errno;
     launch = launch_find();
-    struct board *board = launch && launch->is_measuring ? board_attach(&launch->board) : NULL;
-    if (board && !board_is_private(board)) {
-        regions_start(&(struct region_options){.board = board, .begin = launch->begin});
+    struct node_shm *shm = launch && launch->is_measuring ? node_shm_attach(&launch->shm) : NULL;
+    if (shm && !node_shm_is_private(shm)) {
+        regions_start(&(struct region_options){.shm = shm, .begin = launch->begin});
         process_core = &regions_only;
         if (launch->samples_functions)
-            threads_start_sampling(board);
+            threads_start_sampling(shm);
     }
     errno = error;
 }

@@ -32,7 +32,7 @@ static struct thread {
 } threads[MAX_THREADS];
 
 static size_t places_used;
-static struct board *_Atomic sampled_board;
+static struct node_shm *_Atomic sampled_shm;
 static _Atomic unsigned epoch; /* of the mappings */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_end;
@@ -53,9 +53,9 @@ static uint64_t address_in(const ucontext_t *context)
 static void take_sample(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
-    struct board *board = sampled_board;
+    struct node_shm *shm = sampled_shm;
     struct thread *thread = info->si_value.sival_ptr;
-    if (!board || info->si_code != SI_TIMER || (uintptr_t)thread - (uintptr_t)threads >= sizeof threads)
+    if (!shm || info->si_code != SI_TIMER || (uintptr_t)thread - (uintptr_t)threads >= sizeof threads)
         return;
     const int error = errno;
     const int64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID), used = cpu_time - thread->cpu_time;
@@ -63,8 +63,8 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         .time = clock_now(), .cpu_time = (int32_t)used, .instructions = instructions_take(&thread->instructions)};
     thread->cpu_time = cpu_time;
     if (used > 0 && used <= LONGEST_SAMPLE) {
-        mappings_locate(&thread->mappings, epoch, board, address_in(context), &sample);
-        samples_put(&board->samples, sample);
+        mappings_locate(&thread->mappings, epoch, shm, address_in(context), &sample);
+        samples_put(&shm->samples, sample);
     }
     errno = error;
 }
@@ -131,7 +131,7 @@ static void start_afresh_in_child(void)
     for (; places_used > 0; threads[--places_used].id = 0)
         if (threads[places_used - 1].id != 0)
             instructions_close(&threads[places_used - 1].instructions);
-    if (sampled_board)
+    if (sampled_shm)
         arm(own_id());
 }
 
@@ -147,7 +147,7 @@ static bool take_signal(void)
     return is_taken && sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
 }
 
-void threads_start_sampling(struct board *board)
+void threads_start_sampling(struct node_shm *shm)
 {
     if (!take_signal()) {
         if (batch_is_first_process())
@@ -156,7 +156,7 @@ void threads_start_sampling(struct board *board)
     }
     pthread_mutex_lock(&lock);
     epoch++;
-    sampled_board = board;
+    sampled_shm = shm;
     DIR *tasks = opendir("/proc/self/task");
     for (const struct dirent *task; tasks && (task = readdir(tasks));)
         if (task->d_name[0] != '.')
@@ -169,7 +169,7 @@ void threads_start_sampling(struct board *board)
 void threads_stop_sampling(void)
 {
     pthread_mutex_lock(&lock);
-    sampled_board = NULL;
+    sampled_shm = NULL;
     for (size_t i = 0; i < places_used; i++)
         disarm(&threads[i]);
     pthread_mutex_unlock(&lock);
@@ -186,7 +186,7 @@ static void *run_sampled(void *allocated)
     free(allocated);
     pthread_setspecific(thread_end, threads);
     pthread_mutex_lock(&lock);
-    if (sampled_board)
+    if (sampled_shm)
         arm(own_id());
     pthread_mutex_unlock(&lock);
     return start.run(start.argument);
@@ -196,7 +196,7 @@ PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 {
     static struct target target = {.symbol = "pthread_create"};
     __typeof__(pthread_create) *create = (__typeof__(create))lookup(&target, NULL);
-    struct thread_start *start = sampled_board ? malloc(sizeof *start) : NULL;
+    struct thread_start *start = sampled_shm ? malloc(sizeof *start) : NULL;
     if (!start)
         return create(thread, attributes, run, argument);
     *start = (struct thread_start){run, argument};

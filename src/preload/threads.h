@@ -6,9 +6,9 @@
 #include "shm/node_shm.h"
 
 /* The threads that there are, and those to come. */
-void threads_start_sampling(struct board *board);
+void threads_start_sampling(struct node_shm *shm);
 
-/* A handler that is under way may still write in the board. */
+/* A handler that is under way may still write in the shm. */
 void threads_stop_sampling(void);
 
 #endif

@@ -186,7 +186,7 @@ static void load_inherited(struct counter_list *counters, const char *name,
         message("%s=%.80s is ignored: it takes %s.", name, value, accepted);
 }
 
-void settings_load(struct settings *settings, enum heritage heritage)
+void settings_load(struct settings *settings, enum api_family family)
 {
     memset(settings, 0, sizeof *settings);
     settings->sources = (struct source_options){.automatic = true, .interval = 100 * MILLISECOND};
@@ -194,10 +194,10 @@ void settings_load(struct settings *settings, enum heritage heritage)
     settings->disable = settings_disabled();
     if (settings->disable)
         return;
-    if (heritage != HERITAGE_PM)
-        load_inherited(&settings->counters, heritage == HERITAGE_PAT ? "PAT_RT_PERFCTR" : "PAPI_RT_PERFCTR",
-                       counter_list_add, COUNTERS_ACCEPTED);
-    if (heritage == HERITAGE_PAT)
+    if (family != API_PM)
+        load_inherited(&settings->counters, family == API_PAT ? "PAT_RT_PERFCTR" : "PAPI_RT_PERFCTR", counter_list_add,
+                       COUNTERS_ACCEPTED);
+    if (family == API_PAT)
         load_inherited(&settings->counters, "MY_RT_CTRCAT", counter_list_keep_categories,
                        "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
     char problem[1024];

@@ -11,7 +11,7 @@
 enum { TAGS_SIZE = 1024 };
 
 /* Whose calls opened the run. The siblings of pm_mpi_lib have variables of their own. */
-enum heritage { HERITAGE_PM, HERITAGE_PAT, HERITAGE_PAPI };
+enum api_family { API_PM, API_PAT, API_PAPI };
 
 struct timeline_options {
     int64_t samples;     /* 0: by the job's size */
@@ -43,7 +43,7 @@ struct settings {
 };
 
 /* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
-void settings_load(struct settings *settings, enum heritage heritage);
+void settings_load(struct settings *settings, enum api_family family);
 
 /* Applies one "NAME=value". On failure, changes nothing and says why. */
 bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size);

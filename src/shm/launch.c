@@ -10,8 +10,8 @@
 
 struct launch *launch_create(void)
 {
-    struct shared_address address;
-    struct launch *launch = shared_create(sizeof *launch, NULL, &address);
+    struct segment_address address;
+    struct launch *launch = segment_create(sizeof *launch, NULL, &address);
     char value[64];
     text_format(value, sizeof value, "%d:%" PRIu64, address.id, address.token);
     return launch && sem_init(&launch->news, true, 0) == 0 && setenv(LAUNCH_VARIABLE, value, 1) == 0 ? launch : NULL;
@@ -22,7 +22,7 @@ struct launch *launch_find(void)
     char *rest = getenv(LAUNCH_VARIABLE);
     if (!rest)
         return NULL;
-    struct shared_address address = {.id = (int)strtol(rest, &rest, 10)};
+    struct segment_address address = {.id = (int)strtol(rest, &rest, 10)};
     address.token = *rest == ':' ? strtoull(rest + 1, NULL, 10) : 0;
-    return shared_attach(sizeof(struct launch), NULL, &address);
+    return segment_attach(sizeof(struct launch), NULL, &address);
 }

@@ -17,7 +17,7 @@ struct launch {
     _Atomic bool is_claimed, has_ended, was_killed;
 
     _Atomic bool is_measuring;
-    struct shared_address board;
+    struct segment_address shm;
     int64_t begin;
     bool samples_functions;
 

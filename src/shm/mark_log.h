@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MARKLOG_WORDS = 3 << 19, MARKLOG_LONGEST_MARK = 3 };
+enum { MARK_LOG_WORDS = 3 << 19, MARK_LOG_LONGEST_MARK = 3 };
 
 struct mark {
     int64_t time;
@@ -26,38 +26,38 @@ struct mark_cursor {
 #define MARK_IS_LONG (UINT64_C(1) << 63)
 #define MARK_STEP_BIAS UINT64_C(0x8000)
 
-static inline uint64_t *marklog_word(uint64_t *words, struct mark_cursor *cursor)
+static inline uint64_t *mark_log_word(uint64_t *words, struct mark_cursor *cursor)
 {
-    return &words[cursor->word++ % MARKLOG_WORDS];
+    return &words[cursor->word++ % MARK_LOG_WORDS];
 }
 
 /* The caller makes sure of room. */
-static inline void marklog_put(uint64_t *words, struct mark_cursor *end, struct mark mark)
+static inline void mark_log_put(uint64_t *words, struct mark_cursor *end, struct mark mark)
 {
     uint64_t elapsed = (uint64_t)mark.time - (uint64_t)end->mark.time;
     uint64_t stepped = (uint64_t)mark.step - (uint64_t)end->mark.step + MARK_STEP_BIAS;
     uint64_t substep = (uint32_t)mark.substep, kind = (uint64_t)mark.kind << 60;
     if ((elapsed >> 32 | stepped >> 16 | substep >> 12) == 0) {
-        *marklog_word(words, end) = kind | substep << 48 | stepped << 32 | elapsed;
+        *mark_log_word(words, end) = kind | substep << 48 | stepped << 32 | elapsed;
     } else {
-        *marklog_word(words, end) = MARK_IS_LONG | kind | substep;
-        *marklog_word(words, end) = (uint64_t)mark.time;
-        *marklog_word(words, end) = (uint64_t)mark.step;
+        *mark_log_word(words, end) = MARK_IS_LONG | kind | substep;
+        *mark_log_word(words, end) = (uint64_t)mark.time;
+        *mark_log_word(words, end) = (uint64_t)mark.step;
     }
     end->mark = mark;
     end->count++;
 }
 
 /* Moves a cursor that is behind the end over one mark. */
-static inline void marklog_next(uint64_t *words, struct mark_cursor *cursor)
+static inline void mark_log_next(uint64_t *words, struct mark_cursor *cursor)
 {
-    uint64_t word = *marklog_word(words, cursor);
+    uint64_t word = *mark_log_word(words, cursor);
     struct mark *mark = &cursor->mark;
     mark->kind = (int32_t)(word >> 60 & 7);
     if (word & MARK_IS_LONG) {
         mark->substep = (int32_t)(uint32_t)word;
-        mark->time = (int64_t)*marklog_word(words, cursor);
-        mark->step = (int64_t)*marklog_word(words, cursor);
+        mark->time = (int64_t)*mark_log_word(words, cursor);
+        mark->step = (int64_t)*mark_log_word(words, cursor);
     } else {
         mark->substep = (int32_t)(word >> 48 & 0xFFF);
         mark->time += (int64_t)(word & UINT32_MAX);

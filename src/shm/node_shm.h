@@ -12,16 +12,16 @@
 enum { MAX_REGIONS = 1024, MAX_PATHS = MAX_LABELS, MAX_LANES = 1024, REGION_NAME_SIZE = 128, VARIANT_SIZE = 32 };
 
 /* A path is a region inside the path that it was entered from. Path 0 is outside any region, and region 0 is none. */
-struct board {
+struct node_shm {
     uint64_t token; /* 0 if no other process has it */
     _Atomic int locked;
     _Atomic uint32_t region_count, path_count, lane_count;
     _Atomic uint16_t region_slots[2 * MAX_REGIONS], path_slots[2 * MAX_PATHS];
-    struct board_region {
+    struct region_entry {
         uint64_t key; /* the same on every node */
         char name[REGION_NAME_SIZE], variant[VARIANT_SIZE];
     } regions[MAX_REGIONS + 1];
-    struct board_path {
+    struct path_entry {
         uint64_t key; /* likewise; 0 for path 0 */
         uint16_t parent, region;
     } paths[MAX_PATHS];
@@ -29,17 +29,17 @@ struct board {
     struct samples samples;
 };
 
-/* Each gives a private board if a shared one can't be had, and NULL only if there is no memory at all. */
-struct board *board_create(struct shared_address *address);
-struct board *board_attach(const struct shared_address *address);
+/* Each gives a private shm if a shared one can't be had, and NULL only if there is no memory at all. */
+struct node_shm *node_shm_create(struct segment_address *address);
+struct node_shm *node_shm_attach(const struct segment_address *address);
 
-static inline bool board_is_private(const struct board *board)
+static inline bool node_shm_is_private(const struct node_shm *shm)
 {
-    return board->token == 0;
+    return shm->token == 0;
 }
 
 /* If threads may still hold pointers into it, blank memory takes its place. */
-void board_detach(struct board *board, bool still_referenced);
+void node_shm_detach(struct node_shm *shm, bool still_referenced);
 
 static inline uint64_t key_of_text(uint64_t key, const char *text)
 {
@@ -54,14 +54,14 @@ static inline uint64_t region_key(const char *name, const char *variant)
 }
 
 /* These return 0 for what is not there, and for what there is no room to add. */
-unsigned board_find_region(struct board *board, uint64_t key);
-unsigned board_add_region(struct board *board, const char *name, const char *variant);
-unsigned board_path(struct board *board, unsigned parent, unsigned region);
+unsigned node_shm_find_region(struct node_shm *shm, uint64_t key);
+unsigned node_shm_add_region(struct node_shm *shm, const char *name, const char *variant);
+unsigned node_shm_path(struct node_shm *shm, unsigned parent, unsigned region);
 
 /* The same for a file of code. A signal handler may call it. */
-unsigned board_add_module(struct board *board, const char *path);
+unsigned node_shm_add_module(struct node_shm *shm, const char *path);
 
 /* NULL if all are taken. */
-struct lane *board_take_lane(struct board *board, int node_rank);
+struct lane *node_shm_take_lane(struct node_shm *shm, int node_rank);
 
 #endif

@@ -1,4 +1,4 @@
-/* Tells the node's ledger which phase each stretch of time was. */
+/* Tells the node's attribution which phase each stretch of time was. */
 #ifndef SHM_PHASE_LOG_H
 #define SHM_PHASE_LOG_H
 

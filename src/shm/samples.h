@@ -1,4 +1,5 @@
-/* Where a node's threads were running: a ring that their signal handlers write and the ledger reads, with no lock. */
+/* Where a node's threads were running: a ring that their signal handlers write and the attribution reads, with no lock.
+ */
 #ifndef SHM_SAMPLES_H
 #define SHM_SAMPLES_H
 

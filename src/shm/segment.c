@@ -14,7 +14,7 @@ static uint64_t *map(int id, size_t size, void *place)
     return (intptr_t)memory == -1 ? NULL : memory;
 }
 
-void *shared_create(size_t size, void *place, struct shared_address *address)
+void *segment_create(size_t size, void *place, struct segment_address *address)
 {
     address->id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     address->token = ((uint64_t)clock_now() ^ (uint64_t)getpid() << 40) | 1;
@@ -27,7 +27,7 @@ void *shared_create(size_t size, void *place, struct shared_address *address)
     return memory;
 }
 
-void *shared_attach(size_t size, void *place, const struct shared_address *address)
+void *segment_attach(size_t size, void *place, const struct segment_address *address)
 {
     uint64_t *memory = map(address->id, size, NULL);
     const int is_right = memory && *memory == address->token;

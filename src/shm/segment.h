@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct shared_address {
+struct segment_address {
     int id;
     uint64_t token; /* on another node or in another container, the id may be somebody else's */
 };
 
 /* Unless `place` is NULL, the memory replaces what is mapped there. These give NULL on failure. */
-void *shared_create(size_t size, void *place, struct shared_address *address);
-void *shared_attach(size_t size, void *place, const struct shared_address *address);
+void *segment_create(size_t size, void *place, struct segment_address *address);
+void *segment_attach(size_t size, void *place, const struct segment_address *address);
 
 #endif

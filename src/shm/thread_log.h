@@ -1,4 +1,4 @@
-/* What one thread was doing when: a ring that the thread writes and its node's ledger reads, with no lock. */
+/* What one thread was doing when: a ring that the thread writes and its node's attribution reads, with no lock. */
 #ifndef SHM_THREAD_LOG_H
 #define SHM_THREAD_LOG_H
 

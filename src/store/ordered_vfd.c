@@ -21,14 +21,14 @@ struct held_write {
     unsigned char *bytes;
 };
 
-static struct journal *current;
+static struct ordered_vfd *current;
 
-static void put(struct journal *journal, const void *bytes, size_t size, uint64_t address)
+static void put(struct ordered_vfd *ordered_vfd, const void *bytes, size_t size, uint64_t address)
 {
-    for (ssize_t done; !journal->error && size > 0; size -= (size_t)done, address += (size_t)done) {
-        done = pwrite(journal->fd, bytes, size, (off_t)address);
+    for (ssize_t done; !ordered_vfd->error && size > 0; size -= (size_t)done, address += (size_t)done) {
+        done = pwrite(ordered_vfd->fd, bytes, size, (off_t)address);
         if (done <= 0 && !(done < 0 && errno == EINTR))
-            journal->error = done < 0 ? errno : ENOSPC;
+            ordered_vfd->error = done < 0 ? errno : ENOSPC;
         done = done < 0 ? 0 : done;
         bytes = (const char *)bytes + done;
     }
@@ -57,21 +57,21 @@ static int turn_of(H5FD_mem_t type, const unsigned char *bytes, size_t size)
                                     : TEXTS;
 }
 
-static void hold(struct journal *journal, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
+static void hold(struct ordered_vfd *ordered_vfd, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
 {
-    for (struct held_write *held = journal->held; held < journal->held + journal->held_count; held++) {
+    for (struct held_write *held = ordered_vfd->held; held < ordered_vfd->held + ordered_vfd->held_count; held++) {
         overlay(held->bytes, held->address, held->size, bytes, address, size);
         if (held->address == address && held->size >= size)
             return;
     }
-    struct held_write *list = realloc(journal->held, (journal->held_count + 1) * sizeof *list);
-    journal->held = list ? list : journal->held;
+    struct held_write *list = realloc(ordered_vfd->held, (ordered_vfd->held_count + 1) * sizeof *list);
+    ordered_vfd->held = list ? list : ordered_vfd->held;
     unsigned char *copy = list ? malloc(size) : NULL;
     if (copy)
-        list[journal->held_count++] =
+        list[ordered_vfd->held_count++] =
             (struct held_write){address, size, turn_of(type, bytes, size), memcpy(copy, bytes, size)};
     else
-        journal->error = ENOMEM;
+        ordered_vfd->error = ENOMEM;
 }
 
 /* A failure is kept from HDF5, which could then no longer close the file. */
@@ -135,20 +135,20 @@ static haddr_t get_written(const H5FD_t *file, H5FD_mem_t type)
     return current->written;
 }
 
-bool journal_is_usable(void)
+bool ordered_vfd_is_usable(void)
 {
     return h5_loaded_version() / 100 == H5_VERS_MAJOR * 100 + H5_VERS_MINOR;
 }
 
-void journal_start(struct journal *journal, int fd)
+void ordered_vfd_start(struct ordered_vfd *ordered_vfd, int fd)
 {
     uint64_t end;
-    *journal = (struct journal){.fd = fd};
+    *ordered_vfd = (struct ordered_vfd){.fd = fd};
     if (pread(fd, &end, sizeof end, END_FIELD) == sizeof end)
-        journal->end = journal->published = le64toh(end);
+        ordered_vfd->end = ordered_vfd->published = le64toh(end);
 }
 
-bool journal_attach(struct journal *journal, hid_t access)
+bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access)
 {
     static const H5FD_class_t driver = {
 #if H5_VERSION_GE(1, 13, 0)
@@ -167,10 +167,10 @@ bool journal_attach(struct journal *journal, hid_t access)
         .write = write_bytes,
         .fl_map = H5FD_FLMAP_DICHOTOMY
     };
-    current = journal;
-    journal->allocated = 0;
-    journal->written = journal->end;
-    journal->error = 0;
+    current = ordered_vfd;
+    ordered_vfd->allocated = 0;
+    ordered_vfd->written = ordered_vfd->end;
+    ordered_vfd->error = 0;
     /* Each time, since the application may have called H5close. */
     const hid_t id = H5FDregister(&driver);
     const bool is_attached = id >= 0 && H5Pset_driver(access, id, NULL) >= 0;
@@ -180,28 +180,28 @@ bool journal_attach(struct journal *journal, hid_t access)
     return is_attached;
 }
 
-static void publish(struct journal *journal, uint64_t end)
+static void publish(struct ordered_vfd *ordered_vfd, uint64_t end)
 {
     const uint64_t field = htole64(end);
-    put(journal, &field, sizeof field, END_FIELD);
-    journal->published = journal->error ? journal->published : end;
+    put(ordered_vfd, &field, sizeof field, END_FIELD);
+    ordered_vfd->published = ordered_vfd->error ? ordered_vfd->published : end;
 }
 
 /* The margin is a hole, and takes no room. */
-static void make_room(struct journal *journal)
+static void make_room(struct ordered_vfd *ordered_vfd)
 {
-    const uint64_t needed = journal->allocated, margin = LEAST_MARGIN + needed / 8;
+    const uint64_t needed = ordered_vfd->allocated, margin = LEAST_MARGIN + needed / 8;
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    if (needed + margin / 2 <= journal->published)
+    if (needed + margin / 2 <= ordered_vfd->published)
         return;
     getrlimit(RLIMIT_FSIZE, &limit);
     const uint64_t wanted = min_size(needed + margin, limit.rlim_cur);
-    if (wanted >= needed && wanted > journal->published && ftruncate(journal->fd, (off_t)wanted) == 0)
-        publish(journal, wanted);
-    else if (needed > journal->published && ftruncate(journal->fd, (off_t)needed) == 0)
-        publish(journal, needed);
-    else if (needed > journal->published)
-        journal->error = errno;
+    if (wanted >= needed && wanted > ordered_vfd->published && ftruncate(ordered_vfd->fd, (off_t)wanted) == 0)
+        publish(ordered_vfd, wanted);
+    else if (needed > ordered_vfd->published && ftruncate(ordered_vfd->fd, (off_t)needed) == 0)
+        publish(ordered_vfd, needed);
+    else if (needed > ordered_vfd->published)
+        ordered_vfd->error = errno;
 }
 
 /* The root's header has the lowest address, and says that the run is complete. */
@@ -212,32 +212,32 @@ static int by_turn(const void *a, const void *b)
                                        : (first->address < second->address) - (first->address > second->address);
 }
 
-int journal_commit(struct journal *journal, bool is_sound)
+int ordered_vfd_commit(struct ordered_vfd *ordered_vfd, bool is_sound)
 {
-    if (!is_sound && !journal->error)
-        journal->error = EIO;
-    if (!journal->error)
-        make_room(journal);
-    if (journal->held_count > 0)
-        qsort(journal->held, journal->held_count, sizeof *journal->held, by_turn);
-    const uint64_t field = htole64(journal->published);
-    if (!journal->error)
-        journal->end = journal->allocated;
-    for (struct held_write *held = journal->held; held < journal->held + journal->held_count; held++) {
+    if (!is_sound && !ordered_vfd->error)
+        ordered_vfd->error = EIO;
+    if (!ordered_vfd->error)
+        make_room(ordered_vfd);
+    if (ordered_vfd->held_count > 0)
+        qsort(ordered_vfd->held, ordered_vfd->held_count, sizeof *ordered_vfd->held, by_turn);
+    const uint64_t field = htole64(ordered_vfd->published);
+    if (!ordered_vfd->error)
+        ordered_vfd->end = ordered_vfd->allocated;
+    for (struct held_write *held = ordered_vfd->held; held < ordered_vfd->held + ordered_vfd->held_count; held++) {
         overlay(held->bytes, held->address, held->size, &field, END_FIELD, sizeof field);
-        put(journal, held->bytes, held->size, held->address);
+        put(ordered_vfd, held->bytes, held->size, held->address);
         free(held->bytes);
     }
-    free(journal->held);
-    journal->held = NULL;
-    journal->held_count = 0;
-    return journal->error;
+    free(ordered_vfd->held);
+    ordered_vfd->held = NULL;
+    ordered_vfd->held_count = 0;
+    return ordered_vfd->error;
 }
 
-void journal_finish(struct journal *journal)
+void ordered_vfd_finish(struct ordered_vfd *ordered_vfd)
 {
-    journal->error = 0;
-    publish(journal, journal->end);
-    if (!journal->error && ftruncate(journal->fd, (off_t)journal->end) != 0)
-        journal->error = errno;
+    ordered_vfd->error = 0;
+    publish(ordered_vfd, ordered_vfd->end);
+    if (!ordered_vfd->error && ftruncate(ordered_vfd->fd, (off_t)ordered_vfd->end) != 0)
+        ordered_vfd->error = errno;
 }

@@ -6,7 +6,7 @@
 
 #include "store/h5.h"
 
-struct journal {
+struct ordered_vfd {
     int fd;
     uint64_t end;       /* of what is in use */
     uint64_t published; /* the end that readers are told: further on, so that one who is reading stays within it */
@@ -19,19 +19,19 @@ struct journal {
 };
 
 /* False if the HDF5 that is loaded has another interface for drivers than the one that was compiled against. */
-bool journal_is_usable(void);
+bool ordered_vfd_is_usable(void);
 
-/* For an empty file, or one that a journal wrote. */
-void journal_start(struct journal *journal, int fd);
+/* For an empty file, or one that a ordered_vfd wrote. */
+void ordered_vfd_start(struct ordered_vfd *ordered_vfd, int fd);
 
-/* Makes the next file that is opened with the list go through the journal. */
-bool journal_attach(struct journal *journal, hid_t access);
+/* Makes the next file that is opened with the list go through the ordered_vfd. */
+bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access);
 
 /* After that file is closed. Returns 0 or an errno value. If `is_sound` is false or there is an error, readers go on
  * seeing the file as it was. */
-int journal_commit(struct journal *journal, bool is_sound);
+int ordered_vfd_commit(struct ordered_vfd *ordered_vfd, bool is_sound);
 
 /* Gives back the room beyond the end. */
-void journal_finish(struct journal *journal);
+void ordered_vfd_finish(struct ordered_vfd *ordered_vfd);
 
 #endif

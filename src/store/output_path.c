@@ -111,56 +111,56 @@ static void follow_links(char *path)
     }
 }
 
-int claim_take(struct claim *claim, const char *wanted)
+int output_path_take(struct output_path *output, const char *wanted)
 {
     char path[PATH_MAX];
     struct stat status;
     text_copy(path, sizeof path, wanted);
     follow_links(path);
-    *claim = (struct claim){.fd = create(path)};
-    text_copy(claim->path, sizeof claim->path, path);
-    if (claim->fd >= 0 || errno != EEXIST)
-        return claim->fd >= 0 ? 0 : errno;
+    *output = (struct output_path){.fd = create(path)};
+    text_copy(output->path, sizeof output->path, path);
+    if (output->fd >= 0 || errno != EEXIST)
+        return output->fd >= 0 ? 0 : errno;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
-    if (exists && !is_being_written(path, &status) && move_aside(path, claim->kept))
-        claim->fd = create(path);
-    if (claim->fd < 0)
-        claim->fd = create_numbered(path, claim->path);
-    return claim->fd >= 0 ? 0 : errno;
+    if (exists && !is_being_written(path, &status) && move_aside(path, output->kept))
+        output->fd = create(path);
+    if (output->fd < 0)
+        output->fd = create_numbered(path, output->path);
+    return output->fd >= 0 ? 0 : errno;
 }
 
-int claim_resume(struct claim *claim, const char *path)
+int output_path_resume(struct output_path *output, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || is_being_written(path, &status))
         return EBUSY;
-    *claim = (struct claim){.fd = open(path, O_RDWR | O_CLOEXEC)};
-    text_copy(claim->path, sizeof claim->path, path);
-    return claim->fd >= 0 ? 0 : errno;
+    *output = (struct output_path){.fd = open(path, O_RDWR | O_CLOEXEC)};
+    text_copy(output->path, sizeof output->path, path);
+    return output->fd >= 0 ? 0 : errno;
 }
 
-void claim_update_path(struct claim *claim)
+void output_path_follow_rename(struct output_path *output)
 {
     char link[32], path[PATH_MAX];
-    text_format(link, sizeof link, "/proc/self/fd/%d", claim->fd);
+    text_format(link, sizeof link, "/proc/self/fd/%d", output->fd);
     if (realpath(link, path))
-        text_copy(claim->path, sizeof claim->path, path);
+        text_copy(output->path, sizeof output->path, path);
 }
 
-void claim_undo(struct claim *claim)
+void output_path_undo(struct output_path *output)
 {
-    claim_update_path(claim);
-    if (!claim->kept[0] || rename(claim->kept, claim->path) != 0)
-        unlink(claim->path);
+    output_path_follow_rename(output);
+    if (!output->kept[0] || rename(output->kept, output->path) != 0)
+        unlink(output->path);
 }
 
-void claim_release(struct claim *claim)
+void output_path_release(struct output_path *output)
 {
     /* A forked child shares the lock, and closing alone would leave it held. */
     struct flock lock = writers_lock(F_UNLCK);
-    fcntl(claim->fd, F_OFD_SETLK, &lock);
-    close(claim->fd);
-    claim->fd = -1;
+    fcntl(output->fd, F_OFD_SETLK, &lock);
+    close(output->fd);
+    output->fd = -1;
 }

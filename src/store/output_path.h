@@ -4,24 +4,24 @@
 
 #include <limits.h>
 
-struct claim {
+struct output_path {
     int fd;              /* an empty file, locked for as long as this stays open */
     char path[PATH_MAX]; /* numbered if another run is writing to the wanted one */
     char kept[PATH_MAX]; /* where an earlier file went, if there was one */
 };
 
 /* Returns 0 or an errno value. */
-int claim_take(struct claim *claim, const char *wanted);
+int output_path_take(struct output_path *output, const char *wanted);
 
 /* Takes a file again once its run is over. Returns 0 or an errno value. */
-int claim_resume(struct claim *claim, const char *path);
+int output_path_resume(struct output_path *output, const char *path);
 
 /* Follows the file if it has been renamed. */
-void claim_update_path(struct claim *claim);
+void output_path_follow_rename(struct output_path *output);
 
 /* Removes the file, and puts the earlier one back. */
-void claim_undo(struct claim *claim);
+void output_path_undo(struct output_path *output);
 
-void claim_release(struct claim *claim);
+void output_path_release(struct output_path *output);
 
 #endif

@@ -16,9 +16,9 @@
 enum { METADATA_ROOM = 32 * 1024, OPEN_ATTEMPTS = 10 };
 
 struct writer {
-    struct claim claim;
-    struct journal journal;
-    bool has_journal;                 /* unless the program has brought another release of HDF5 */
+    struct output_path output;
+    struct ordered_vfd ordered_vfd;
+    bool has_ordered_vfd;             /* unless the program has brought another release of HDF5 */
     struct run_attributes attributes; /* as the file has them */
     bool failed;
 };
@@ -30,23 +30,23 @@ static int reserve(const struct writer *writer, const struct rows *pieces, size_
         bytes += (pieces[i].count + pieces[i].count / 32 + pieces[i].table->chunk_rows) * pieces[i].table->row_size;
     struct stat status;
     struct rlimit limit;
-    if (fstat(writer->claim.fd, &status) != 0)
+    if (fstat(writer->output.fd, &status) != 0)
         return errno;
     if (status.st_nlink == 0)
         return ENOENT;
-    const uint64_t end = writer->has_journal ? writer->journal.end : (uint64_t)status.st_size;
+    const uint64_t end = writer->has_ordered_vfd ? writer->ordered_vfd.end : (uint64_t)status.st_size;
     /* Passing the limit would kill the application with SIGXFSZ. */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end + bytes > limit.rlim_cur)
         return EFBIG;
-    if (writer->has_journal)
+    if (writer->has_ordered_vfd)
         return 0;
     /* HDF5's own driver can neither close nor repair a file after a failed write, so the space is secured first. */
     int error;
-    while ((error = posix_fallocate(writer->claim.fd, status.st_size, (off_t)bytes)) == EINTR)
+    while ((error = posix_fallocate(writer->output.fd, status.st_size, (off_t)bytes)) == EINTR)
         continue;
     if (error == EINVAL || error == EOPNOTSUPP)
         return 0;
-    if (error && ftruncate(writer->claim.fd, status.st_size) != 0)
+    if (error && ftruncate(writer->output.fd, status.st_size) != 0)
         return errno;
     return error;
 }
@@ -120,13 +120,13 @@ static hid_t create_file(const char *path, hid_t access_list)
 static hid_t open_file(struct writer *writer, bool fresh)
 {
     char link[32];
-    text_format(link, sizeof link, "/proc/self/fd/%d", writer->claim.fd);
-    const char *path = access(link, F_OK) == 0 ? link : writer->claim.path;
+    text_format(link, sizeof link, "/proc/self/fd/%d", writer->output.fd);
+    const char *path = access(link, F_OK) == 0 ? link : writer->output.path;
     hid_t access_list = h5_file_access(), file = H5I_INVALID_HID;
-    if (!writer->has_journal || journal_attach(&writer->journal, access_list))
+    if (!writer->has_ordered_vfd || ordered_vfd_attach(&writer->ordered_vfd, access_list))
         file = fresh ? create_file(path, access_list) : H5Fopen(path, H5F_ACC_RDWR, access_list);
     /* An HDF5 that insists on its lock fails while a reader has the file. */
-    for (int attempt = 1; file < 0 && !fresh && !writer->has_journal && attempt < OPEN_ATTEMPTS; attempt++) {
+    for (int attempt = 1; file < 0 && !fresh && !writer->has_ordered_vfd && attempt < OPEN_ATTEMPTS; attempt++) {
         clock_nap(50 * MILLISECOND);
         file = H5Fopen(path, H5F_ACC_RDWR, access_list);
     }
@@ -137,7 +137,7 @@ static hid_t open_file(struct writer *writer, bool fresh)
 /* Only those that have changed, since HDF5 moves a text that is written again. */
 static bool write_attributes(struct writer *writer, hid_t file, bool fresh, const struct run_attributes *attributes)
 {
-    bool written = writer->has_journal || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
+    bool written = writer->has_ordered_vfd || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
     for (size_t i = 0; written && i < attributes_table.column_count; i++) {
         const struct column *column = &attributes_table.columns[i];
         if (fresh || memcmp((const char *)attributes + column->offset,
@@ -166,27 +166,27 @@ static int write_all(struct writer *writer, bool fresh, const struct rows *piece
         written &= file >= 0 && H5Fclose(file) >= 0;
     }
     H5E_END_TRY
-    if (writer->has_journal)
-        return journal_commit(&writer->journal, written);
+    if (writer->has_ordered_vfd)
+        return ordered_vfd_commit(&writer->ordered_vfd, written);
     return written ? 0 : EIO;
 }
 
-static void start_journal(struct writer *writer)
+static void start_ordered_vfd(struct writer *writer)
 {
-    writer->has_journal = journal_is_usable();
-    journal_start(&writer->journal, writer->claim.fd);
+    writer->has_ordered_vfd = ordered_vfd_is_usable();
+    ordered_vfd_start(&writer->ordered_vfd, writer->output.fd);
 }
 
 static int start_file(struct writer *writer, const char *path, const struct run_attributes *attributes)
 {
-    int error = claim_take(&writer->claim, path);
+    int error = output_path_take(&writer->output, path);
     if (error)
         return error;
-    start_journal(writer);
+    start_ordered_vfd(writer);
     error = write_all(writer, true, &(struct rows){.table = &records_table}, 1, attributes);
     if (error) {
-        unlink(writer->claim.path);
-        claim_release(&writer->claim);
+        unlink(writer->output.path);
+        output_path_release(&writer->output);
     }
     return error;
 }
@@ -225,8 +225,8 @@ struct writer *writer_create(const char *path, const struct run_attributes *attr
 struct writer *writer_resume(const char *path)
 {
     struct writer *writer = calloc(1, sizeof *writer);
-    if (writer && claim_resume(&writer->claim, path) == 0) {
-        start_journal(writer);
+    if (writer && output_path_resume(&writer->output, path) == 0) {
+        start_ordered_vfd(writer);
         return writer;
     }
     free(writer);
@@ -256,28 +256,28 @@ const char *writer_path(struct writer *writer)
 {
     if (!writer)
         return "";
-    claim_update_path(&writer->claim);
-    return writer->claim.path;
+    output_path_follow_rename(&writer->output);
+    return writer->output.path;
 }
 
 const char *writer_kept_path(const struct writer *writer)
 {
-    return writer ? writer->claim.kept : "";
+    return writer ? writer->output.kept : "";
 }
 
 void writer_discard(struct writer *writer)
 {
     if (!writer)
         return;
-    claim_undo(&writer->claim);
+    output_path_undo(&writer->output);
     writer->failed = true;
 }
 
 void writer_close(struct writer *writer)
 {
-    if (writer && writer->has_journal)
-        journal_finish(&writer->journal);
+    if (writer && writer->has_ordered_vfd)
+        ordered_vfd_finish(&writer->ordered_vfd);
     if (writer)
-        claim_release(&writer->claim);
+        output_path_release(&writer->output);
     free(writer);
 }

@@ -7,9 +7,9 @@
 
 enum { TAG = 2 };
 
-static char *row_at(const struct keyed *keyed, size_t index)
+static char *row_at(const struct row_sums *sums, size_t index)
 {
-    return keyed->rows + index * keyed->row_size;
+    return sums->rows + index * sums->row_size;
 }
 
 static uint64_t key_of(const void *row)
@@ -17,12 +17,12 @@ static uint64_t key_of(const void *row)
     return *(const uint64_t *)row;
 }
 
-static size_t place_of(const struct keyed *keyed, uint64_t key)
+static size_t place_of(const struct row_sums *sums, uint64_t key)
 {
-    size_t low = 0, high = keyed->count - keyed->unsettled;
+    size_t low = 0, high = sums->count - sums->unsettled;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (key_of(row_at(keyed, middle)) < key)
+        if (key_of(row_at(sums, middle)) < key)
             low = middle + 1;
         else
             high = middle;
@@ -30,57 +30,57 @@ static size_t place_of(const struct keyed *keyed, uint64_t key)
     return low;
 }
 
-void *keyed_find(const struct keyed *keyed, uint64_t key)
+void *row_sums_find(const struct row_sums *sums, uint64_t key)
 {
-    size_t place = place_of(keyed, key);
-    return place < keyed->count - keyed->unsettled && key_of(row_at(keyed, place)) == key ? row_at(keyed, place) : NULL;
+    size_t place = place_of(sums, key);
+    return place < sums->count - sums->unsettled && key_of(row_at(sums, place)) == key ? row_at(sums, place) : NULL;
 }
 
-int32_t keyed_row_number(const struct keyed *keyed, uint64_t key)
+int32_t row_sums_row_number(const struct row_sums *sums, uint64_t key)
 {
-    const char *row = keyed_find(keyed, key);
-    return row ? (int32_t)((size_t)(row - keyed->rows) / keyed->row_size) : -1;
+    const char *row = row_sums_find(sums, key);
+    return row ? (int32_t)((size_t)(row - sums->rows) / sums->row_size) : -1;
 }
 
-static bool make_room(struct keyed *keyed)
+static bool make_room(struct row_sums *sums)
 {
-    if (keyed->count < keyed->capacity)
+    if (sums->count < sums->capacity)
         return true;
-    size_t capacity = keyed->capacity ? 2 * keyed->capacity : 16;
-    char *rows = capacity <= MAX_KEYED_ROWS || !keyed->add ? realloc(keyed->rows, capacity * keyed->row_size) : NULL;
+    size_t capacity = sums->capacity ? 2 * sums->capacity : 16;
+    char *rows = capacity <= MAX_SUMMED_ROWS || !sums->add ? realloc(sums->rows, capacity * sums->row_size) : NULL;
     if (rows) {
-        keyed->rows = rows;
-        keyed->capacity = capacity;
+        sums->rows = rows;
+        sums->capacity = capacity;
     }
     return rows != NULL;
 }
 
-void keyed_add(struct keyed *keyed, const void *row)
+void row_sums_add(struct row_sums *sums, const void *row)
 {
-    void *sum = keyed_find(keyed, key_of(row));
+    void *sum = row_sums_find(sums, key_of(row));
     if (sum) {
-        keyed->add(sum, row);
-    } else if (make_room(keyed)) {
-        size_t place = place_of(keyed, key_of(row));
-        memmove(row_at(keyed, place + 1), row_at(keyed, place), (keyed->count++ - place) * keyed->row_size);
-        memcpy(row_at(keyed, place), row, keyed->row_size);
+        sums->add(sum, row);
+    } else if (make_room(sums)) {
+        size_t place = place_of(sums, key_of(row));
+        memmove(row_at(sums, place + 1), row_at(sums, place), (sums->count++ - place) * sums->row_size);
+        memcpy(row_at(sums, place), row, sums->row_size);
     } else {
-        keyed->lost = true;
+        sums->lost = true;
     }
 }
 
-void keyed_take(struct keyed *keyed, const void *rows, size_t count)
+void row_sums_take(struct row_sums *sums, const void *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *row = (const char *)rows + i * keyed->row_size;
-        void *sum = keyed->add ? keyed_find(keyed, key_of(row)) : NULL;
+        const char *row = (const char *)rows + i * sums->row_size;
+        void *sum = sums->add ? row_sums_find(sums, key_of(row)) : NULL;
         if (sum) {
-            keyed->add(sum, row);
-        } else if (make_room(keyed)) {
-            memcpy(row_at(keyed, keyed->count++), row, keyed->row_size);
-            keyed->unsettled++;
+            sums->add(sum, row);
+        } else if (make_room(sums)) {
+            memcpy(row_at(sums, sums->count++), row, sums->row_size);
+            sums->unsettled++;
         } else {
-            keyed->lost = true;
+            sums->lost = true;
         }
     }
 }
@@ -90,52 +90,52 @@ static int by_key(const void *a, const void *b)
     return (key_of(a) > key_of(b)) - (key_of(a) < key_of(b));
 }
 
-void keyed_settle(struct keyed *keyed)
+void row_sums_settle(struct row_sums *sums)
 {
-    if (keyed->add && keyed->unsettled > 0)
-        qsort(keyed->rows, keyed->count, keyed->row_size, by_key);
-    keyed->unsettled = 0;
+    if (sums->add && sums->unsettled > 0)
+        qsort(sums->rows, sums->count, sums->row_size, by_key);
+    sums->unsettled = 0;
 }
 
 /* In pieces, so that the receiver needs no memory that it might not get. */
-static void send_rows(const struct keyed *keyed, MPI_Comm comm, int parent)
+static void send_rows(const struct row_sums *sums, MPI_Comm comm, int parent)
 {
-    uint64_t head[2] = {keyed->count, keyed->lost};
+    uint64_t head[2] = {sums->count, sums->lost};
     PMPI_Send(head, 2, MPI_UINT64_T, parent, TAG, comm);
-    for (size_t sent = 0, count; sent < keyed->count; sent += count) {
-        count = min_size(keyed->count - sent, KEYED_MESSAGE_BYTES / keyed->row_size);
-        PMPI_Send(row_at(keyed, sent), (int)(count * keyed->row_size), MPI_BYTE, parent, TAG, comm);
+    for (size_t sent = 0, count; sent < sums->count; sent += count) {
+        count = min_size(sums->count - sent, KEYED_MESSAGE_BYTES / sums->row_size);
+        PMPI_Send(row_at(sums, sent), (int)(count * sums->row_size), MPI_BYTE, parent, TAG, comm);
     }
 }
 
-static void receive_rows(struct keyed *keyed, MPI_Comm comm, int child)
+static void receive_rows(struct row_sums *sums, MPI_Comm comm, int child)
 {
     _Alignas(max_align_t) char rows[KEYED_MESSAGE_BYTES];
     uint64_t head[2];
     PMPI_Recv(head, 2, MPI_UINT64_T, child, TAG, comm, MPI_STATUS_IGNORE);
-    keyed->lost |= head[1] != 0;
+    sums->lost |= head[1] != 0;
 
     for (size_t left = head[0], count; left > 0; left -= count) {
-        count = min_size(left, KEYED_MESSAGE_BYTES / keyed->row_size);
+        count = min_size(left, KEYED_MESSAGE_BYTES / sums->row_size);
         PMPI_Recv(rows, KEYED_MESSAGE_BYTES, MPI_BYTE, child, TAG, comm, MPI_STATUS_IGNORE);
-        keyed_take(keyed, rows, count);
+        row_sums_take(sums, rows, count);
     }
-    keyed_settle(keyed);
+    row_sums_settle(sums);
 }
 
-void keyed_reduce(struct keyed *keyed, MPI_Comm comm)
+void row_sums_reduce(struct row_sums *sums, MPI_Comm comm)
 {
     int rank, size, step = 1;
     PMPI_Comm_rank(comm, &rank);
     PMPI_Comm_size(comm, &size);
     for (; step < size && rank % (2 * step) == 0; step *= 2)
         if (rank + step < size)
-            receive_rows(keyed, comm, rank + step);
+            receive_rows(sums, comm, rank + step);
     if (rank != 0)
-        send_rows(keyed, comm, rank - step);
+        send_rows(sums, comm, rank - step);
 }
 
-void keyed_destroy(struct keyed *keyed)
+void row_sums_destroy(struct row_sums *sums)
 {
-    free(keyed->rows);
+    free(sums->rows);
 }

@@ -8,9 +8,9 @@
 #include <stdint.h>
 
 /* Messages this small go without a handshake. */
-enum { MAX_KEYED_ROWS = 1 << 17, KEYED_MESSAGE_BYTES = 7 * 1024 };
+enum { MAX_SUMMED_ROWS = 1 << 17, KEYED_MESSAGE_BYTES = 7 * 1024 };
 
-struct keyed {
+struct row_sums {
     size_t row_size;
     void (*add)(void *sum, const void *row); /* NULL for a plain list, which has no keys and no limit */
     char *rows;                              /* by key */
@@ -18,19 +18,19 @@ struct keyed {
     bool lost; /* rows, for lack of room */
 };
 
-void keyed_add(struct keyed *keyed, const void *row);
+void row_sums_add(struct row_sums *sums, const void *row);
 
 /* The same for many rows, and much faster. Those that are taken until it is settled have distinct keys. */
-void keyed_take(struct keyed *keyed, const void *rows, size_t count);
-void keyed_settle(struct keyed *keyed);
+void row_sums_take(struct row_sums *sums, const void *rows, size_t count);
+void row_sums_settle(struct row_sums *sums);
 
 /* These give NULL and -1 if there is no such row. */
-void *keyed_find(const struct keyed *keyed, uint64_t key);
-int32_t keyed_row_number(const struct keyed *keyed, uint64_t key);
+void *row_sums_find(const struct row_sums *sums, uint64_t key);
+int32_t row_sums_row_number(const struct row_sums *sums, uint64_t key);
 
 /* Collective. Leaves the sum on the communicator's rank 0. */
-void keyed_reduce(struct keyed *keyed, MPI_Comm comm);
+void row_sums_reduce(struct row_sums *sums, MPI_Comm comm);
 
-void keyed_destroy(struct keyed *keyed);
+void row_sums_destroy(struct row_sums *sums);
 
 #endif

@@ -126,47 +126,47 @@ static void *work(void *name)
     return NULL;
 }
 
-TEST(threads_race_with_the_ledger)
+TEST(threads_race_with_the_attribution)
 {
-    struct shared_address address;
-    struct board *board = board_create(&address);
+    struct segment_address address;
+    struct node_shm *shm = node_shm_create(&address);
     struct meter *meter = meter_open(
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
         "/");
-    struct ledger *ledger =
-        ledger_create(meter, board, &(struct ledger_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true, true, true});
+    struct attribution *attribution = attribution_create(
+        meter, shm, &(struct attribution_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true, true, true});
     pthread_t threads[3];
     const int64_t begin = clock_now();
     meter_begin(meter, begin);
-    ledger_begin(ledger, begin);
-    regions_start(&(struct region_options){board, begin, 0, 64, 0, INT64_MAX});
+    attribution_begin(attribution, begin);
+    regions_start(&(struct region_options){shm, begin, 0, 64, 0, INT64_MAX});
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, work, i ? "helper" : "main");
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_join(threads[i], NULL);
     const int64_t end = clock_now();
     assert_true(regions_stop(end - begin));
-    ledger_pause(ledger);
+    attribution_pause(attribution);
     meter_end(meter, end);
-    ledger_finish(ledger, end);
+    attribution_finish(attribution, end);
 
     double all_j = 0, timeline_j = 0;
-    for (size_t path = 0; path <= board->path_count; path++)
-        all_j += ledger->channels[0].path_j[path];
-    for (size_t i = 0; i < ledger->channels[0].tracks[TRACK_AFTER].count; i++)
-        timeline_j += ledger->channels[0].tracks[TRACK_AFTER].cells[i].joules;
-    assert_int_equal(board->path_count, 4);
+    for (size_t path = 0; path <= shm->path_count; path++)
+        all_j += attribution->channels[0].path_j[path];
+    for (size_t i = 0; i < attribution->channels[0].tracks[TRACK_AFTER].count; i++)
+        timeline_j += attribution->channels[0].tracks[TRACK_AFTER].cells[i].joules;
+    assert_int_equal(shm->path_count, 4);
     assert_near(timeline_j, 80 * to_seconds(end - begin), 1e-3);
     assert_near(all_j, timeline_j, 0.05);
-    assert_true(ledger->channels[0].path_j[0] < 0.2 * all_j);
-    ledger_destroy(ledger);
+    assert_true(attribution->channels[0].path_j[0] < 0.2 * all_j);
+    attribution_destroy(attribution);
     meter_close(meter);
-    board_detach(board, true);
+    node_shm_detach(shm, true);
 }
 
 RUN_TESTS(cmocka_unit_test(a_track_keeps_its_energy_and_its_peak_evenly),
           cmocka_unit_test(occupancy_loses_no_time_and_leaves_the_rest_outside),
           cmocka_unit_test(windows_of_a_day_stay_within_budget_and_keep_a_rare_phase),
           cmocka_unit_test(visits_cover_the_run_evenly_and_keep_rare_regions_whole),
-          cmocka_unit_test(timeline_settings), cmocka_unit_test(threads_race_with_the_ledger))
+          cmocka_unit_test(timeline_settings), cmocka_unit_test(threads_race_with_the_attribution))

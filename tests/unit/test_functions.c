@@ -21,7 +21,7 @@ static struct code_use book(struct sites *sites, struct samples *samples)
             for (int figure = 0; figure < FIGURE_COUNT; figure++)
                 slice.joules[figure][edge] =
                     figure == FIGURE_TOTAL ? WATTS * to_seconds(from + edge * BIN_LENGTH) : NAN;
-        sites_book(sites, samples, &slice);
+        sites_attribute(sites, samples, &slice);
     }
     struct code_use sum = {.energy_j = {NAN, NAN, NAN, NAN}};
     for (size_t i = 0; i < sites->count; i++)
@@ -34,25 +34,25 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
 {
     for (int trial = 0; trial < 12; trial++) {
         struct sites *sites = calloc(1, sizeof *sites);
-        struct shared_address address;
-        struct board *board = board_create(&address);
+        struct segment_address address;
+        struct node_shm *shm = node_shm_create(&address);
         const int threads = trial == 0 ? 400 : 1 + random_below(9);
         int64_t longest = 0, cpu_time = 0;
         for (int thread = 0; thread < threads; thread++) {
             const int64_t stop = (int64_t)random_between(0.5 * SECOND, 1.5 * SECOND);
             int64_t time = 0;
             for (int32_t length; time + (length = 1000000 + random_below(5000000)) < stop; cpu_time += length)
-                samples_put(&board->samples, (struct code_sample){(time += length) - SAMPLE_PERIOD / 2,
-                                                                  random_below(1 << 30), length, (float)length, 0});
+                samples_put(&shm->samples, (struct code_sample){(time += length) - SAMPLE_PERIOD / 2,
+                                                                random_below(1 << 30), length, (float)length, 0});
             longest = max_i64(longest, time);
         }
-        const struct code_use sum = book(sites, &board->samples);
+        const struct code_use sum = book(sites, &shm->samples);
         assert_near(sum.time_s, to_seconds(longest), 1e-4);
         assert_near(sum.energy_j[FIGURE_TOTAL], WATTS * sum.time_s, 1e-6);
         assert_near(sum.cpu_time_s, to_seconds(cpu_time), 1e-6);
         assert_near(sum.instructions / (double)cpu_time, 1, 1e-6);
         assert_true(isnan(sum.energy_j[FIGURE_GPU]) && (trial > 0 || sites->count == MAX_ADDRESSES + 1));
-        board_detach(board, false);
+        node_shm_detach(shm, false);
         free(sites);
     }
 }
@@ -60,8 +60,8 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
 TEST(any_address_in_a_mapped_file_gives_its_offset)
 {
     static struct mappings mappings;
-    struct shared_address address;
-    struct board *board = board_create(&address);
+    struct segment_address address;
+    struct node_shm *shm = node_shm_create(&address);
     char path[] = "/tmp/pm mpi - XXXXXX";
     const int fd = mkstemp(path);
     const long page = sysconf(_SC_PAGESIZE);
@@ -69,15 +69,15 @@ TEST(any_address_in_a_mapped_file_gives_its_offset)
         const long offset = page * random_below(100000), inside = random_below((int)page);
         const char *memory = mmap(NULL, (size_t)page, trial % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE, fd, offset);
         struct code_sample sample;
-        mappings_locate(&mappings, 0, board, (uintptr_t)(memory + inside), &sample);
+        mappings_locate(&mappings, 0, shm, (uintptr_t)(memory + inside), &sample);
         assert_int_equal(sample.offset, offset + inside);
-        assert_string_equal(board->samples.modules[sample.module].path, path);
-        mappings_locate(&mappings, 0, board, 1, &sample);
+        assert_string_equal(shm->samples.modules[sample.module].path, path);
+        mappings_locate(&mappings, 0, shm, 1, &sample);
         assert_int_equal(sample.module, 0);
     }
     close(fd);
     unlink(path);
-    board_detach(board, false);
+    node_shm_detach(shm, false);
 }
 
 TEST(names_are_made_readable)

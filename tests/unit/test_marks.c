@@ -3,7 +3,7 @@
 #include "analysis/phases.h"
 #include "shm/mark_log.h"
 
-static uint64_t words[MARKLOG_WORDS];
+static uint64_t words[MARK_LOG_WORDS];
 
 static int64_t random_change(void)
 {
@@ -12,13 +12,13 @@ static int64_t random_change(void)
 
 TEST(any_marks_come_back_from_the_log_across_its_end)
 {
-    struct mark_cursor end = {.word = MARKLOG_WORDS - 1000}, reader = end;
+    struct mark_cursor end = {.word = MARK_LOG_WORDS - 1000}, reader = end;
     for (int i = 0; i < 200000; i++) {
         struct mark mark = {(int64_t)((uint64_t)end.mark.time + (random_bits() >> random_below(64))),
                             (int64_t)((uint64_t)end.mark.step + (uint64_t)random_change()), (int32_t)random_change(),
                             random_below(KIND_RESET + 1)};
-        marklog_put(words, &end, mark);
-        marklog_next(words, &reader);
+        mark_log_put(words, &end, mark);
+        mark_log_next(words, &reader);
         assert_memory_equal(&reader, &end, sizeof end);
     }
 }
@@ -26,7 +26,7 @@ TEST(any_marks_come_back_from_the_log_across_its_end)
 TEST(an_ordinary_mark_takes_one_word)
 {
     struct mark_cursor end = {0};
-    marklog_put(words, &end, (struct mark){4 * SECOND, 1000, 4095, KIND_MARK});
+    mark_log_put(words, &end, (struct mark){4 * SECOND, 1000, 4095, KIND_MARK});
     assert_int_equal(end.word, 1);
 }
 

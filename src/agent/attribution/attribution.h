@@ -17,7 +17,7 @@ enum { LABEL_UNKNOWN = MAX_LABELS - 1 };
 
 enum { TRACK_BEFORE, TRACK_DETAIL, TRACK_AFTER, TRACK_COUNT };
 
-struct ledger_options {
+struct attribution_options {
     int64_t interval;
     size_t samples, detail_samples;    /* of each track */
     int64_t detail_from, detail_until; /* in samples */
@@ -44,11 +44,11 @@ struct lane_reader {
 };
 
 /* It is large and mostly untouched. It may be read under its lock, or once it is finished. */
-struct ledger {
+struct attribution {
     struct lane marks_storage;
-    struct ledger_options options;
+    struct attribution_options options;
     struct meter *meter;
-    struct board *board;
+    struct node_shm *shm;
     int64_t begin, end; /* of what is booked, on the node's clock; all other times count from begin */
     int64_t slice, samples;
 
@@ -74,22 +74,25 @@ struct ledger {
     struct sites sites;
 };
 
-#define FOR_EACH_CHANNEL(item, ledger)                                                                                 \
-    for (struct channel * (item) = (ledger)->channels; (item) < (ledger)->channels + (ledger)->channel_count; (item)++)
+#define FOR_EACH_CHANNEL(item, attribution)                                                                            \
+    for (struct channel * (item) = (attribution)->channels;                                                            \
+         (item) < (attribution)->channels + (attribution)->channel_count; (item)++)
 
 /* NULL if out of memory. */
-struct ledger *ledger_create(struct meter *meter, struct board *board, const struct ledger_options *options);
-void ledger_destroy(struct ledger *ledger);
+struct attribution *attribution_create(struct meter *meter, struct node_shm *shm,
+                                       const struct attribution_options *options);
+void attribution_destroy(struct attribution *attribution);
 
-void ledger_begin(struct ledger *ledger, int64_t time);
+void attribution_begin(struct attribution *attribution, int64_t time);
 
 /* Up to the end of what is booked. While the thread runs, the caller holds the lock. */
-void ledger_summarise(const struct ledger *ledger, const struct channel *channel, struct sensor_summary *summary);
+void attribution_summarise(const struct attribution *attribution, const struct channel *channel,
+                           struct sensor_summary *summary);
 
 /* Stops the thread, so that it books nothing past the end of the run. */
-void ledger_pause(struct ledger *ledger);
+void attribution_pause(struct attribution *attribution);
 
 /* After the meter has ended, at the same time. */
-void ledger_finish(struct ledger *ledger, int64_t time);
+void attribution_finish(struct attribution *attribution, int64_t time);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "library/mpi/stream.h"
 
-static struct stream begin(const struct ledger_tables *tables, const struct table *table,
+static struct stream begin(const struct detail_tables *tables, const struct table *table,
                            void (*complete_row)(void *, const void *))
 {
     struct stream stream = {.table = table,
@@ -22,10 +22,11 @@ static struct timeline_row row_of(const struct timeline_view *view, const struct
     struct cell sum = {0, NAN, 0};
     for (const struct cell *cell = track->cells + first; cell < track->cells + end; cell++)
         sum = (struct cell){sum.joules + cell->joules, fmaxf(sum.peak_w, cell->peak_w), sum.flags | cell->flags};
-    const struct ledger *ledger = view->ledger;
-    const int64_t from = (before + (first << track->merges)) * ledger->options.interval;
-    const int64_t until = min_i64((before + min_i64(end << track->merges, track->samples)) * ledger->options.interval,
-                                  ledger->end - ledger->begin);
+    const struct attribution *attribution = view->attribution;
+    const int64_t from = (before + (first << track->merges)) * attribution->options.interval;
+    const int64_t until =
+        min_i64((before + min_i64(end << track->merges, track->samples)) * attribution->options.interval,
+                attribution->end - attribution->begin);
     return (struct timeline_row){.node = view->node,
                                  .start_s = clock_map_seconds(view->clock, from),
                                  .end_s = clock_map_seconds(view->clock, until),
@@ -55,11 +56,11 @@ static void list_channel(const struct timeline_view *view, const struct channel 
 void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
                    void *context)
 {
-    const struct ledger *ledger = view->ledger;
-    for (const struct channel *channel = ledger->channels; channel < ledger->channels + ledger->channel_count;
-         channel++) {
+    const struct attribution *attribution = view->attribution;
+    for (const struct channel *channel = attribution->channels;
+         channel < attribution->channels + attribution->channel_count; channel++) {
         struct sensor_summary summary;
-        ledger_summarise(ledger, channel, &summary);
+        attribution_summarise(attribution, channel, &summary);
         if (!isnan(summary.joules) && (view->most_cells == 0 || channel->figures))
             list_channel(view, channel, take, context);
     }
@@ -94,9 +95,9 @@ static void name_label(void *stretch, const void *regions)
         row->label = region_sums_path(regions, row->path_key);
 }
 
-static void put_stretches(struct stream *stream, const struct ledger_tables *tables, int subject)
+static void put_stretches(struct stream *stream, const struct detail_tables *tables, int subject)
 {
-    const struct windows *windows = &tables->ledger->windows[subject];
+    const struct windows *windows = &tables->attribution->windows[subject];
     for (const struct window *window = windows->list; window < windows->list + windows->count; window++) {
         for (const struct stretch *stretch = window->stretches; stretch < window->stretches + window->stretch_count;
              stretch++) {
@@ -105,7 +106,7 @@ static void put_stretches(struct stream *stream, const struct ledger_tables *tab
             row.start_s = to_seconds((window->number * WINDOW_SLICES * SLICE_BINS + stretch->first) * BIN_LENGTH);
             row.length_s = (float)to_seconds(stretch->bins * BIN_LENGTH);
             if (subject == SUBJECT_REGIONS) {
-                row.path_key = tables->ledger->board->paths[stretch->label].key;
+                row.path_key = tables->attribution->shm->paths[stretch->label].key;
             } else if (stretch->label <= tables->phases->count) {
                 row.kind = (int8_t)tables->phases->labels[stretch->label].kind;
                 row.label = tables->phases->labels[stretch->label].substep;
@@ -115,17 +116,17 @@ static void put_stretches(struct stream *stream, const struct ledger_tables *tab
     }
 }
 
-void ledger_tables_write(const struct ledger_tables *tables)
+void detail_tables_write(const struct detail_tables *tables)
 {
     struct stream stream = begin(tables, &timeline_table, NULL);
-    timeline_list(
-        &(struct timeline_view){tables->ledger, tables->clock, tables->topology->node_index, tables->first_sensor, 0},
-        put_cell, &stream);
+    timeline_list(&(struct timeline_view){tables->attribution, tables->clock, tables->topology->node_index,
+                                          tables->first_sensor, 0},
+                  put_cell, &stream);
     stream_end(&stream);
 
     stream = begin(tables, &fit_updates_table, NULL);
     for (int subject = 0; subject < SUBJECT_COUNT; subject++)
-        put_updates(&stream, &tables->ledger->windows[subject],
+        put_updates(&stream, &tables->attribution->windows[subject],
                     (struct fit_update_row){.node = tables->topology->node_index, .subject = (int8_t)subject},
                     tables->first_sensor);
     stream_end(&stream);

@@ -1,4 +1,4 @@
-/* The finished ledgers of all nodes, as /timeline, /fit_updates and /fit_stretches. */
+/* The finished attributions of all nodes, as /timeline, /fit_updates and /fit_stretches. */
 #ifndef AGENT_ATTRIBUTION_DETAIL_TABLES_H
 #define AGENT_ATTRIBUTION_DETAIL_TABLES_H
 
@@ -7,7 +7,7 @@
 #include "shm/phase_log.h"
 
 struct timeline_view {
-    const struct ledger *ledger;
+    const struct attribution *attribution;
     const struct clock_map *clock;
     int32_t node, first_sensor;
     size_t most_cells; /* 0 for all. Otherwise cells are merged to fit, and meters that don't count are left out */
@@ -16,9 +16,9 @@ struct timeline_view {
 void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
                    void *context);
 
-struct ledger_tables {
+struct detail_tables {
     const struct topology *topology;
-    const struct ledger *ledger;
+    const struct attribution *attribution;
     const struct clock_map *clock;
     const struct phase_log *phases;
     const struct region_sums *regions;
@@ -27,6 +27,6 @@ struct ledger_tables {
 };
 
 /* Collective over monitors. */
-void ledger_tables_write(const struct ledger_tables *tables);
+void detail_tables_write(const struct detail_tables *tables);
 
 #endif

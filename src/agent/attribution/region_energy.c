@@ -41,7 +41,7 @@ static void add_meter(void *into, const void *from)
     sum->static_energy_j += row->static_energy_j;
 }
 
-static struct region_row row_of_region(const struct board_region *region)
+static struct region_row row_of_region(const struct region_entry *region)
 {
     struct region_row row;
     table_blank_row(&regions_table, &row);
@@ -53,50 +53,50 @@ static struct region_row row_of_region(const struct board_region *region)
 }
 
 /* A region that calls itself is in its own time only once. */
-static bool is_outermost(const struct board *board, unsigned path)
+static bool is_outermost(const struct node_shm *shm, unsigned path)
 {
-    for (unsigned above = board->paths[path].parent; above != 0; above = board->paths[above].parent)
-        if (board->paths[above].region == board->paths[path].region)
+    for (unsigned above = shm->paths[path].parent; above != 0; above = shm->paths[above].parent)
+        if (shm->paths[above].region == shm->paths[path].region)
             return false;
     return true;
 }
 
 /* Without counts of threads for each path, the times are those of one. */
-static void add_threads(struct region_sums *sums, const struct board *board, const struct path_time *times,
+static void add_threads(struct region_sums *sums, const struct node_shm *shm, const struct path_time *times,
                         size_t paths, const int32_t *threads)
 {
     int32_t counted[MAX_REGIONS + 1] = {0};
     for (unsigned path = 1; path <= paths; path++) {
         const struct path_time *time = &times[path];
-        const struct board_path *place = &board->paths[path];
+        const struct path_entry *place = &shm->paths[path];
         if (time->calls == 0)
             continue;
-        struct region_row row = row_of_region(&board->regions[place->region]), region;
+        struct region_row row = row_of_region(&shm->regions[place->region]), region;
         row.calls = time->calls;
         row.total_time_s = to_seconds(time->time);
         row.total_exclusive_time_s = to_seconds(max_i64(0, time->time - time->time_in_children));
-        row.outermost = is_outermost(board, path);
+        row.outermost = is_outermost(shm, path);
         row.threads = threads && threads[path] > 1 ? threads[path] : 1;
         region = row;
         region.total_time_s = row.outermost ? row.total_time_s : 0;
         region.threads = (int32_t)max_i64(0, row.threads - counted[place->region]);
         counted[place->region] += region.threads;
-        keyed_add(&sums->regions, &region);
+        row_sums_add(&sums->regions, &region);
         row.key = place->key;
-        row.parent_key = board->paths[place->parent].key;
-        keyed_add(&sums->paths, &row);
+        row.parent_key = shm->paths[place->parent].key;
+        row_sums_add(&sums->paths, &row);
     }
 }
 
 /* One node's paths while its energy is shared out. Arrays follow the rows of `paths`. */
 struct sharing {
     struct region_sums *sums;
-    const struct ledger *ledger;
+    const struct attribution *attribution;
     struct region_row *paths;
     size_t count;
     double duration_s;
     struct path_share {
-        unsigned label; /* in the ledger; 0 if no lane showed the path */
+        unsigned label; /* in the attribution; 0 if no lane showed the path */
         double scale;   /* its exact time over the time that the lanes showed */
         double seconds; /* of the node */
         double joules;  /* of the sensor at hand */
@@ -117,24 +117,24 @@ static void fit_into(struct sharing *sharing, size_t member, double whole)
 /* Lanes only sample short regions. They give the power, and the threads' own clocks give the time. */
 static void share_time(struct sharing *sharing)
 {
-    const struct ledger *ledger = sharing->ledger;
-    for (unsigned label = 1; label <= ledger->board->path_count; label++) {
-        const struct region_row *row = keyed_find(&sharing->sums->paths, ledger->board->paths[label].key);
-        if (row && ledger->path_seen_s[label] > 0 && ledger->path_share_s[label] > 0)
+    const struct attribution *attribution = sharing->attribution;
+    for (unsigned label = 1; label <= attribution->shm->path_count; label++) {
+        const struct region_row *row = row_sums_find(&sharing->sums->paths, attribution->shm->paths[label].key);
+        if (row && attribution->path_seen_s[label] > 0 && attribution->path_share_s[label] > 0)
             sharing->shares[row - sharing->paths] =
-                (struct path_share){label, row->total_exclusive_time_s / ledger->path_seen_s[label], 0, 0};
+                (struct path_share){label, row->total_exclusive_time_s / attribution->path_seen_s[label], 0, 0};
     }
     for (size_t i = 1; i < sharing->count; i++) {
         struct path_share *share = &sharing->shares[i];
-        share->seconds = share->label ? ledger->path_share_s[share->label] * share->scale
-                                      : sharing->paths[i].total_exclusive_time_s / ledger->options.ranks;
+        share->seconds = share->label ? attribution->path_share_s[share->label] * share->scale
+                                      : sharing->paths[i].total_exclusive_time_s / attribution->options.ranks;
     }
     fit_into(sharing, offsetof(struct path_share, seconds), sharing->duration_s);
 }
 
-static struct region_row *parent_of(const struct keyed *paths, const struct region_row *path)
+static struct region_row *parent_of(const struct row_sums *paths, const struct region_row *path)
 {
-    return path->key == 0 ? NULL : keyed_find(paths, path->parent_key);
+    return path->key == 0 ? NULL : row_sums_find(paths, path->parent_key);
 }
 
 static void add_to_meters(struct sharing *sharing, size_t path, const struct sensor_summary *sensor)
@@ -155,14 +155,14 @@ static void add_to_meters(struct sharing *sharing, size_t path, const struct sen
         row.region_key = above->region_key;
         row.key = key_of_text(key_of_text(above->region_key + (uint64_t)row.in_part, row.source), row.name);
         row.exclusive_energy_j = above->region_key == own->region_key ? share->joules : 0;
-        keyed_add(&sharing->sums->meters, &row);
+        row_sums_add(&sharing->sums->meters, &row);
     }
 }
 
 static void share_channel(struct sharing *sharing, const struct channel *channel)
 {
     struct sensor_summary sensor;
-    ledger_summarise(sharing->ledger, channel, &sensor);
+    attribution_summarise(sharing->attribution, channel, &sensor);
     if (isnan(sensor.joules))
         return;
     for (struct path_share *share = sharing->shares + 1; share < sharing->shares + sharing->count; share++)
@@ -185,7 +185,7 @@ static void sum_up_node(struct region_sums *sums)
         for (struct region_row *above = path; above; above = parent_of(&sums->paths, above))
             add_energies(&above->inclusive, &path->exclusive);
     FOR_EACH_ROW (path, &sums->paths) {
-        struct region_row *region = keyed_find(&sums->regions, path->region_key);
+        struct region_row *region = row_sums_find(&sums->regions, path->region_key);
         path->nodes = 1;
         if (region)
             add_energies(&region->exclusive, &path->exclusive);
@@ -198,20 +198,20 @@ static void sum_up_node(struct region_sums *sums)
     }
 }
 
-static void share_out(struct region_sums *sums, const struct ledger *ledger)
+static void share_out(struct region_sums *sums, const struct attribution *attribution)
 {
-    struct region_row outside = row_of_region(&(struct board_region){0});
-    keyed_add(&sums->paths, &outside);
+    struct region_row outside = row_of_region(&(struct region_entry){0});
+    row_sums_add(&sums->paths, &outside);
     struct sharing sharing = {sums,
-                              ledger,
+                              attribution,
                               (struct region_row *)sums->paths.rows,
                               sums->paths.count,
-                              to_seconds(ledger->end - ledger->begin),
+                              to_seconds(attribution->end - attribution->begin),
                               calloc(sums->paths.count + 1, sizeof *sharing.shares)};
-    if (sharing.shares && keyed_find(&sums->paths, 0)) {
+    if (sharing.shares && row_sums_find(&sums->paths, 0)) {
         share_time(&sharing);
-        for (size_t i = 0; i < ledger->channel_count; i++)
-            share_channel(&sharing, &ledger->channels[i]);
+        for (size_t i = 0; i < attribution->channel_count; i++)
+            share_channel(&sharing, &attribution->channels[i]);
         sum_up_node(sums);
     } else {
         sums->paths.lost = true;
@@ -221,25 +221,25 @@ static void share_out(struct region_sums *sums, const struct ledger *ledger)
 
 void region_sums_init(struct region_sums *sums)
 {
-    sums->paths = sums->regions = (struct keyed){.row_size = sizeof(struct region_row), .add = add_region};
-    sums->meters = (struct keyed){.row_size = sizeof(struct region_meter_row), .add = add_meter};
+    sums->paths = sums->regions = (struct row_sums){.row_size = sizeof(struct region_row), .add = add_region};
+    sums->meters = (struct row_sums){.row_size = sizeof(struct region_meter_row), .add = add_meter};
 }
 
 /* A thread's own clock has no time for a region that is still open. */
-void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger)
+void region_sums_so_far(struct region_sums *sums, const struct attribution *attribution)
 {
-    const struct board *board = ledger->board;
-    const size_t paths = board->path_count, lanes = min_size(board->lane_count, MAX_LANES);
+    const struct node_shm *shm = attribution->shm;
+    const size_t paths = shm->path_count, lanes = min_size(shm->lane_count, MAX_LANES);
     struct path_time *times = paths > 0 ? calloc(paths + 1, sizeof *times) : NULL;
     if (!times)
         return;
     int32_t threads[MAX_PATHS] = {0};
     for (size_t lane = 0; lane < lanes; lane++) {
         bool is_open[MAX_PATHS] = {false};
-        for (unsigned path = board->lanes[lane].current % MAX_PATHS; path != 0; path = board->paths[path].parent)
+        for (unsigned path = shm->lanes[lane].current % MAX_PATHS; path != 0; path = shm->paths[path].parent)
             is_open[path] = true;
         for (size_t path = 1; path <= paths; path++) {
-            const int64_t calls = board->lanes[lane].times[path].calls + is_open[path];
+            const int64_t calls = shm->lanes[lane].times[path].calls + is_open[path];
             times[path].calls += calls;
             threads[path] += calls > 0;
         }
@@ -247,49 +247,49 @@ void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger)
     /* A path comes after its parent. */
     for (size_t path = paths; path > 0; path--) {
         times[path].calls = max_i64(1, times[path].calls);
-        times[path].time = times[path].time_in_children + (int64_t)(ledger->path_seen_s[path] * SECOND);
-        times[board->paths[path].parent].time_in_children += times[path].time;
+        times[path].time = times[path].time_in_children + (int64_t)(attribution->path_seen_s[path] * SECOND);
+        times[shm->paths[path].parent].time_in_children += times[path].time;
     }
-    add_threads(sums, board, times, paths, threads);
+    add_threads(sums, shm, times, paths, threads);
     free(times);
-    share_out(sums, ledger);
+    share_out(sums, attribution);
 }
 
-void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
-                         const struct ledger *ledger)
+void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct node_shm *shm,
+                         const struct attribution *attribution)
 {
-    for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));)
-        if (!strand->lane)
-            add_threads(sums, board, strand->times, board->path_count, NULL);
-    for (size_t i = 0; (ledger || board_is_private(board)) && i < min_size(board->lane_count, MAX_LANES); i++)
-        add_threads(sums, board, board->lanes[i].times, board->path_count, NULL);
-    keyed_reduce(&sums->paths, topology->node);
-    keyed_reduce(&sums->regions, topology->node);
-    if (!ledger)
+    for (const struct thread_state *state = NULL; (state = regions_next_state(state));)
+        if (!state->lane)
+            add_threads(sums, shm, state->times, shm->path_count, NULL);
+    for (size_t i = 0; (attribution || node_shm_is_private(shm)) && i < min_size(shm->lane_count, MAX_LANES); i++)
+        add_threads(sums, shm, shm->lanes[i].times, shm->path_count, NULL);
+    row_sums_reduce(&sums->paths, topology->node);
+    row_sums_reduce(&sums->regions, topology->node);
+    if (!attribution)
         return;
-    share_out(sums, ledger);
-    keyed_reduce(&sums->paths, topology->monitors);
-    keyed_reduce(&sums->regions, topology->monitors);
-    keyed_reduce(&sums->meters, topology->monitors);
+    share_out(sums, attribution);
+    row_sums_reduce(&sums->paths, topology->monitors);
+    row_sums_reduce(&sums->regions, topology->monitors);
+    row_sums_reduce(&sums->meters, topology->monitors);
 }
 
 int32_t region_sums_path(const struct region_sums *sums, uint64_t key)
 {
-    return keyed_row_number(&sums->paths, key);
+    return row_sums_row_number(&sums->paths, key);
 }
 
 void region_sums_write(struct region_sums *sums, struct writer *writer)
 {
     FOR_EACH_ROW (path, &sums->paths) {
-        path->parent = path->key == 0 ? -1 : keyed_row_number(&sums->paths, path->parent_key);
-        path->region = keyed_row_number(&sums->regions, path->region_key);
+        path->parent = path->key == 0 ? -1 : row_sums_row_number(&sums->paths, path->parent_key);
+        path->region = row_sums_row_number(&sums->regions, path->region_key);
         path->time_s = path->total_time_s / path->threads;
     }
     FOR_EACH_ROW (region, &sums->regions)
         region->time_s = region->total_time_s / region->threads;
     struct region_meter_row *meters = (struct region_meter_row *)sums->meters.rows;
     for (size_t i = 0; i < sums->meters.count; i++)
-        meters[i].region = keyed_row_number(&sums->regions, meters[i].region_key);
+        meters[i].region = row_sums_row_number(&sums->regions, meters[i].region_key);
     const struct rows tables[] = {{&regions_table, 0, sums->regions.count, sums->regions.rows, NULL},
                                   {&region_paths_table, 0, sums->paths.count, sums->paths.rows, NULL},
                                   {&region_meters_table, 0, sums->meters.count, meters, NULL}};
@@ -298,7 +298,7 @@ void region_sums_write(struct region_sums *sums, struct writer *writer)
 
 void region_sums_destroy(struct region_sums *sums)
 {
-    keyed_destroy(&sums->paths);
-    keyed_destroy(&sums->regions);
-    keyed_destroy(&sums->meters);
+    row_sums_destroy(&sums->paths);
+    row_sums_destroy(&sums->regions);
+    row_sums_destroy(&sums->meters);
 }

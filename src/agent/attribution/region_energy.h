@@ -8,18 +8,18 @@
 #include "tables/row_sums.h"
 
 struct region_sums {
-    struct keyed paths, regions; /* of struct region_row; the first path is outside any region */
-    struct keyed meters;         /* of struct region_meter_row */
+    struct row_sums paths, regions; /* of struct region_row; the first path is outside any region */
+    struct row_sums meters;         /* of struct region_meter_row */
 };
 
 void region_sums_init(struct region_sums *sums);
 
-/* One node's while it runs, as its lanes have shown them. The ledger is locked. */
-void region_sums_so_far(struct region_sums *sums, const struct ledger *ledger);
+/* One node's while it runs, as its lanes have shown them. The attribution is locked. */
+void region_sums_so_far(struct region_sums *sums, const struct attribution *attribution);
 
-/* Collective over all ranks, after regions have stopped. Monitors give their finished ledger, and others NULL. */
-void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct board *board,
-                         const struct ledger *ledger);
+/* Collective over all ranks, after regions have stopped. Monitors give their finished attribution, and others NULL. */
+void region_sums_collect(struct region_sums *sums, const struct topology *topology, const struct node_shm *shm,
+                         const struct attribution *attribution);
 
 /* On rank 0. */
 void region_sums_write(struct region_sums *sums, struct writer *writer);

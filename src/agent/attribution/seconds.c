@@ -8,16 +8,16 @@ static uint32_t row_flags(const struct channel *channel, uint32_t flags)
     return channel->figures ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
 }
 
-void seconds_note_flags(struct ledger *ledger, const struct channel *channel, uint32_t flags)
+void seconds_note_flags(struct attribution *attribution, const struct channel *channel, uint32_t flags)
 {
-    ledger->flags_this_second |= row_flags(channel, flags);
+    attribution->flags_this_second |= row_flags(channel, flags);
 }
 
-void seconds_book(struct ledger *ledger)
+void seconds_add(struct attribution *attribution)
 {
-    const int64_t time = ledger->begin + (ledger->seconds + 1) * SECOND;
-    struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, ledger->flags_this_second};
-    FOR_EACH_CHANNEL (channel, ledger) {
+    const int64_t time = attribution->begin + (attribution->seconds + 1) * SECOND;
+    struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, attribution->flags_this_second};
+    FOR_EACH_CHANNEL (channel, attribution) {
         const struct point *end = curve_segment_at(&channel->curve, time);
         const uint32_t flags = row_flags(channel, end ? end->flags : PM_MPI_FLAG_GAP);
         const double watts = !end || flags & PM_MPI_FLAG_GAP
@@ -37,16 +37,16 @@ void seconds_book(struct ledger *ledger)
         row.nodes_reporting = 0;
         row.flags |= PM_MPI_FLAG_NO_METER;
     }
-    ledger->by_second[ledger->seconds % SECONDS_KEPT] = row;
-    ledger->flags_this_second = 0;
-    ledger->seconds++;
+    attribution->by_second[attribution->seconds % SECONDS_KEPT] = row;
+    attribution->flags_this_second = 0;
+    attribution->seconds++;
 }
 
-bool seconds_read(const struct ledger *ledger, int64_t second, struct measures *measures)
+bool seconds_read(const struct attribution *attribution, int64_t second, struct measures *measures)
 {
     /* Not the oldest few, which the thread may be overwriting. */
-    const bool kept = second >= ledger->seconds - SECONDS_KEPT + 16;
+    const bool kept = second >= attribution->seconds - SECONDS_KEPT + 16;
     if (kept)
-        *measures = ledger->by_second[second % SECONDS_KEPT];
+        *measures = attribution->by_second[second % SECONDS_KEPT];
     return kept;
 }

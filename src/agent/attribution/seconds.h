@@ -4,11 +4,11 @@
 
 #include "agent/attribution/attribution.h"
 
-/* For the ledger's thread: a sample's flags, and the next second, once its slice is being booked. */
-void seconds_note_flags(struct ledger *ledger, const struct channel *channel, uint32_t flags);
-void seconds_book(struct ledger *ledger);
+/* For the attribution's thread: a sample's flags, and the next second, once its slice is being booked. */
+void seconds_note_flags(struct attribution *attribution, const struct channel *channel, uint32_t flags);
+void seconds_add(struct attribution *attribution);
 
 /* For any thread, of a second that is booked. False if it is too long ago. */
-bool seconds_read(const struct ledger *ledger, int64_t second, struct measures *measures);
+bool seconds_read(const struct attribution *attribution, int64_t second, struct measures *measures);
 
 #endif

@@ -1,7 +1,7 @@
 #include "agent/attribution/sites.h"
 
 /* What one thread that ran from the start of the slice would have been given, at each bin's edge. */
-struct dues {
+struct thread_share {
     double seconds[SLICE_BINS + 2], joules[FIGURE_COUNT][SLICE_BINS + 2];
 };
 
@@ -31,17 +31,17 @@ static double between(const double *edges, struct stay stay)
                BIN_LENGTH;
 }
 
-static void work_out_dues(struct dues *dues, const double *changes, const struct slice_energy *slice)
+static void find_thread_share(struct thread_share *per_thread, const double *changes, const struct slice_energy *slice)
 {
     double running = 0;
-    *dues = (struct dues){0};
+    *per_thread = (struct thread_share){0};
     for (size_t bin = 0; bin < SLICE_BINS; bin++) {
         running += changes[bin];
         const double share = 1 / fmax(1, running);
-        dues->seconds[bin + 1] = dues->seconds[bin] + share * to_seconds(BIN_LENGTH);
+        per_thread->seconds[bin + 1] = per_thread->seconds[bin] + share * to_seconds(BIN_LENGTH);
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            dues->joules[figure][bin + 1] =
-                dues->joules[figure][bin] + share * (slice->joules[figure][bin + 1] - slice->joules[figure][bin]);
+            per_thread->joules[figure][bin + 1] =
+                per_thread->joules[figure][bin] + share * (slice->joules[figure][bin + 1] - slice->joules[figure][bin]);
     }
 }
 
@@ -73,18 +73,18 @@ static struct site_row *site_of(struct sites *sites, uint64_t module_key, int64_
     return &sites->rows[*slot - 1];
 }
 
-static struct code_use use_of(const struct code_sample *sample, struct stay stay, const struct dues *dues)
+static struct code_use use_of(const struct code_sample *sample, struct stay stay, const struct thread_share *per_thread)
 {
     const int64_t length = stay.until - stay.from;
-    struct code_use use = {.time_s = between(dues->seconds, stay),
+    struct code_use use = {.time_s = between(per_thread->seconds, stay),
                            .cpu_time_s = to_seconds(length),
                            .instructions = sample->instructions * (double)length / sample->cpu_time};
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        use.energy_j[figure] = between(dues->joules[figure], stay);
+        use.energy_j[figure] = between(per_thread->joules[figure], stay);
     return use;
 }
 
-void sites_book(struct sites *sites, struct samples *samples, const struct slice_energy *slice)
+void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice)
 {
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
@@ -97,8 +97,8 @@ void sites_book(struct sites *sites, struct samples *samples, const struct slice
             occupancy_step(changes, stay.until, -1);
         }
     }
-    struct dues dues;
-    work_out_dues(&dues, changes, slice);
+    struct thread_share per_thread;
+    find_thread_share(&per_thread, changes, slice);
     bool all_done = true;
     for (uint64_t i = first; i < head; i++) {
         if (!samples_get(samples, i, &sample))
@@ -106,7 +106,7 @@ void sites_book(struct sites *sites, struct samples *samples, const struct slice
         all_done &= end_of(&sample) <= slice->until;
         sites->next_sample = all_done ? i + 1 : sites->next_sample;
         if (stay_in(slice, &sample, &stay)) {
-            const struct code_use use = use_of(&sample, stay, &dues);
+            const struct code_use use = use_of(&sample, stay, &per_thread);
             code_use_add(&site_of(sites, samples->modules[sample.module].key, sample.offset)->use, &use);
         }
     }

@@ -23,6 +23,6 @@ struct slice_energy {
 };
 
 /* Slices come in order. */
-void sites_book(struct sites *sites, struct samples *samples, const struct slice_energy *slice);
+void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice);
 
 #endif

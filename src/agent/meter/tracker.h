@@ -16,7 +16,7 @@
 struct tracker {
     const struct sensor *sensor;
     struct curve curve;
-    struct curve unread; /* the same points, until the ledger takes them */
+    struct curve unread; /* the same points, until the attribution takes them */
     struct dating dating;
     int64_t first_read, last_read;
     uint32_t faults;        /* since the last point */

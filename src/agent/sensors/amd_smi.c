@@ -2,7 +2,7 @@
 #include "agent/sensors/amd_gpu.h"
 #include "base/loader.h"
 
-#define SYMBOL(function, required) VENDOR_SYMBOL(struct amd_smi_api, function, required)
+#define SYMBOL(function, required) LOADER_SYMBOL(struct amd_smi_api, function, required)
 
 enum { INIT_GPUS = 2, NO_VALUE = 0xFFFF };
 
@@ -26,7 +26,7 @@ static struct amd_smi_api {
     unsigned (*amdsmi_get_gpu_activity)(void *processor, union roomy *percents);
 } api;
 
-static const struct vendor_symbol symbols[] = {
+static const struct loader_symbol symbols[] = {
     SYMBOL(amdsmi_init, true),
     SYMBOL(amdsmi_get_socket_handles, true),
     SYMBOL(amdsmi_get_processor_handles, true),
@@ -67,7 +67,7 @@ static size_t list_processors(void *socket, struct amd_device *devices, size_t r
 static size_t start(void *library, struct sensor_set *set, struct amd_device *devices)
 {
     static bool started;
-    const char *missing = started ? NULL : vendor_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this AMD SMI lacks %s", missing);
         return 0;

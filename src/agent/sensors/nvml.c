@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-#define SYMBOL(function, required) VENDOR_SYMBOL(struct nvml_api, function, required)
+#define SYMBOL(function, required) LOADER_SYMBOL(struct nvml_api, function, required)
 
 enum { TEXT_SIZE = 96, DRIVER_NOT_LOADED = 9 };
 
-static const struct vendor_symbol symbols[] = {
+static const struct loader_symbol symbols[] = {
     SYMBOL(nvmlInit_v2, true),
     SYMBOL(nvmlDeviceGetCount_v2, true),
     SYMBOL(nvmlDeviceGetHandleByIndex_v2, true),
@@ -100,7 +100,7 @@ static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_s
 static void add_cards(struct sensor_set *set, void *library)
 {
     static bool started;
-    const char *missing = started ? NULL : vendor_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this NVML lacks %s", missing);
         return;
@@ -124,7 +124,7 @@ static void add_cards(struct sensor_set *set, void *library)
 
 static void nvml_discover(struct sensor_set *set)
 {
-    void *library = vendor_load((const char *const[]){"libnvidia-ml.so.1", NULL}, NULL);
+    void *library = loader_load((const char *const[]){"libnvidia-ml.so.1", NULL}, NULL);
     if (!library) {
         sensor_set_absent(set, "libnvidia-ml.so.1 was not found: no NVIDIA driver is installed");
         return;

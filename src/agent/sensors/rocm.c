@@ -23,9 +23,9 @@ static void *load(void)
     const char *const folders[] = {rocm_lib, "/opt/rocm/lib", NULL};
     void *library = NULL;
     for (size_t i = 0; !library && i < COUNT_OF(libraries); i++)
-        library = vendor_loaded((chosen = libraries[i])->files);
+        library = loader_loaded((chosen = libraries[i])->files);
     for (size_t i = 0; !library && i < COUNT_OF(libraries); i++)
-        library = vendor_load((chosen = libraries[i])->files, folders);
+        library = loader_load((chosen = libraries[i])->files, folders);
     return library;
 }
 

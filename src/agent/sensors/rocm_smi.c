@@ -3,9 +3,9 @@
 #include "agent/sensors/rocm_smi_api.h"
 #include "base/loader.h"
 
-#define SYMBOL(function, required) VENDOR_SYMBOL(struct rocm_smi_api, function, required)
+#define SYMBOL(function, required) LOADER_SYMBOL(struct rocm_smi_api, function, required)
 
-static const struct vendor_symbol symbols[] = {
+static const struct loader_symbol symbols[] = {
     SYMBOL(rsmi_init, true),
     SYMBOL(rsmi_num_monitor_devices, true),
     SYMBOL(rsmi_dev_id_get, false),
@@ -22,7 +22,7 @@ static struct rocm_smi_api api;
 static size_t start(void *library, struct sensor_set *set, struct amd_device *devices)
 {
     static bool started;
-    const char *missing = started ? NULL : vendor_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this ROCm SMI lacks %s", missing);
         return 0;

@@ -8,21 +8,21 @@
 #include <errno.h>
 #include <fenv.h>
 
-struct guest {
+struct caller_state {
     int error;
     fenv_t floating_point;
 };
 
-static inline void guest_enter(struct guest *guest)
+static inline void caller_state_save(struct caller_state *caller)
 {
-    guest->error = errno;
-    (void)feholdexcept(&guest->floating_point);
+    caller->error = errno;
+    (void)feholdexcept(&caller->floating_point);
 }
 
-static inline int guest_leave(const struct guest *guest, int status)
+static inline int caller_state_restore(const struct caller_state *caller, int status)
 {
-    (void)fesetenv(&guest->floating_point);
-    errno = guest->error;
+    (void)fesetenv(&caller->floating_point);
+    errno = caller->error;
     return status;
 }
 

@@ -4,17 +4,17 @@
 
 PUBLIC int pm_mpi_open(const char *path)
 {
-    return session_open(MPI_COMM_WORLD, path, HERITAGE_PM, __func__);
+    return session_open(MPI_COMM_WORLD, path, API_PM, __func__);
 }
 
 PUBLIC int pm_mpi_open_comm(MPI_Comm comm, const char *path)
 {
-    return session_open(comm, path, HERITAGE_PM, __func__);
+    return session_open(comm, path, API_PM, __func__);
 }
 
 PUBLIC int pm_mpi_initialise(const char *path)
 {
-    return session_open(MPI_COMM_WORLD, path, HERITAGE_PM, __func__);
+    return session_open(MPI_COMM_WORLD, path, API_PM, __func__);
 }
 
 PUBLIC int pm_mpi_monitor(int64_t step, int substep)

@@ -27,7 +27,7 @@ static bool agree_in_time(int *vote)
     PMPI_Iallreduce(MPI_IN_PLACE, vote, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
     const int64_t start = clock_now(), deadline = start + ROLL_CALL_PATIENCE + ranks * PATIENCE_PER_RANK;
     while (PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done && clock_now() < deadline)
-        relay_pause(start);
+        batch_reduce_pause(start);
     return done;
 }
 
@@ -61,8 +61,8 @@ static bool may_clash_in_hdf5(void)
 
 static void start(bool (*claim)(void))
 {
-    struct guest guest;
-    guest_enter(&guest);
+    struct caller_state caller;
+    caller_state_save(&caller);
     if (!mpi_is_running()) {
         if (batch_is_first_process())
             message("the program has another copy of MPI than pm_mpi has, so it runs unmeasured.");
@@ -71,7 +71,7 @@ static void start(bool (*claim)(void))
         hdf5_code = code_range_of((uintptr_t)H5Fopen);
         next_tick = 0;
     }
-    guest_leave(&guest, 0);
+    caller_state_restore(&caller, 0);
 }
 
 /* Neither MPI nor a parallel HDF5 may be entered again from a call that it made itself. */

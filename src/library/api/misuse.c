@@ -43,13 +43,13 @@ static bool is_first_rank(void)
 int misuse_report(enum misuse misuse, const char *call)
 {
     static _Atomic bool reported[MISUSE_COUNT];
-    struct guest guest;
-    guest_enter(&guest);
+    struct caller_state caller;
+    caller_state_save(&caller);
     if (settings_disabled())
-        return guest_leave(&guest, PM_MPI_OK);
+        return caller_state_restore(&caller, PM_MPI_OK);
     /* A region may be on a thread that must not call MPI. */
     if (!atomic_exchange(&reported[misuse], true) &&
         (misuse == MISUSE_REGION ? batch_is_first_process() : is_first_rank()))
         message("%s was called %s.", call, misuses[misuse].text);
-    return guest_leave(&guest, misuses[misuse].status);
+    return caller_state_restore(&caller, misuses[misuse].status);
 }

@@ -8,13 +8,13 @@ PUBLIC int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile)
 {
     if (!profile)
         return PM_MPI_BAD_ARGUMENT;
-    struct guest guest;
+    struct caller_state caller;
     char problem[512];
-    guest_enter(&guest);
+    caller_state_save(&caller);
     *profile = profile_read(path ? path : "", problem, sizeof problem);
     if (!*profile && batch_is_first_process())
         message("cannot use the profile %s: %s. No variant will be chosen from it.", path ? path : "", problem);
-    return guest_leave(&guest, *profile ? PM_MPI_OK : PM_MPI_FILE_ERROR);
+    return caller_state_restore(&caller, *profile ? PM_MPI_OK : PM_MPI_FILE_ERROR);
 }
 
 PUBLIC int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,

@@ -44,11 +44,11 @@ static void end_launch(void)
 
 static int close_run(void)
 {
-    struct guest guest;
-    guest_enter(&guest);
+    struct caller_state caller;
+    caller_state_save(&caller);
     end_launch();
     state = CLOSED;
-    return guest_leave(&guest, run_close(&run));
+    return caller_state_restore(&caller, run_close(&run));
 }
 
 /* MPI_Finalize deletes MPI_COMM_SELF's attributes first, while MPI still works. */
@@ -66,12 +66,12 @@ static void forget_finalize(void)
     PMPI_Comm_free_keyval(&finalize_key);
 }
 
-static void share_settings(MPI_Comm comm, enum heritage heritage)
+static void share_settings(MPI_Comm comm, enum api_family family)
 {
     int rank;
     PMPI_Comm_rank(comm, &rank);
     if (rank == 0)
-        settings_load(&run.settings, heritage);
+        settings_load(&run.settings, family);
     if (rank == 0 && run.settings.functions && !launch.preload) {
         message("PM_MPI_FUNCTIONS is ignored: it needs pm-mpi run, or libpmmpi_preload.so in LD_PRELOAD.");
         run.settings.functions = false;
@@ -95,7 +95,7 @@ static int open_run(MPI_Comm comm, struct run_options options)
     return status;
 }
 
-static int open_for_program(MPI_Comm comm, const char *path, enum heritage heritage, const char *call)
+static int open_for_program(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
     const bool takes_over = launch.owns_run;
     int ranks;
@@ -111,12 +111,12 @@ static int open_for_program(MPI_Comm comm, const char *path, enum heritage herit
         forget_finalize();
     }
     /* Loading them again would repeat their warnings. */
-    if (!takes_over || heritage != HERITAGE_PM || comm != MPI_COMM_WORLD)
-        share_settings(comm, heritage);
+    if (!takes_over || family != API_PM || comm != MPI_COMM_WORLD)
+        share_settings(comm, family);
     return open_run(comm, (struct run_options){.path = path, .follows_discarded = takes_over});
 }
 
-int session_open(MPI_Comm comm, const char *path, enum heritage heritage, const char *call)
+int session_open(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
     int is_inter = 0;
     if (!mpi_is_running())
@@ -125,9 +125,9 @@ int session_open(MPI_Comm comm, const char *path, enum heritage heritage, const 
         return misuse_report(MISUSE_SECOND_OPEN, call);
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
         return misuse_report(MISUSE_BAD_COMM, call);
-    struct guest guest;
-    guest_enter(&guest);
-    return guest_leave(&guest, open_for_program(comm, path, heritage, call));
+    struct caller_state caller;
+    caller_state_save(&caller);
+    return caller_state_restore(&caller, open_for_program(comm, path, family, call));
 }
 
 int session_close(const char *call)
@@ -143,17 +143,17 @@ int session_close(const char *call)
 
 __attribute__((noinline)) static int service(int64_t gap)
 {
-    struct guest guest;
-    guest_enter(&guest);
-    return guest_leave(&guest, run_service(&run, gap));
+    struct caller_state caller;
+    caller_state_save(&caller);
+    return caller_state_restore(&caller, run_service(&run, gap));
 }
 
 __attribute__((noinline)) static void count_events(void (*action)(struct counters *))
 {
-    struct guest guest;
-    guest_enter(&guest);
+    struct caller_state caller;
+    caller_state_save(&caller);
     action(run.counters);
-    guest_leave(&guest, PM_MPI_OK);
+    caller_state_restore(&caller, PM_MPI_OK);
 }
 
 __attribute__((always_inline)) static inline int log_mark(int64_t step, int substep, enum row_kind kind)
@@ -228,7 +228,7 @@ void session_use_preload(const struct preload *preload)
 
 bool session_launch(void)
 {
-    share_settings(MPI_COMM_WORLD, HERITAGE_PM);
+    share_settings(MPI_COMM_WORLD, API_PM);
     open_run(MPI_COMM_WORLD, (struct run_options){.has_timed_rows = true});
     launch.owns_run = state == OPEN;
     return launch.owns_run;
@@ -238,11 +238,11 @@ void session_tick(void)
 {
     if (pthread_mutex_trylock(&launch.lock) != 0)
         return;
-    struct guest guest;
-    guest_enter(&guest);
+    struct caller_state caller;
+    caller_state_save(&caller);
     if (launch.owns_run)
         run_progress(&run);
-    guest_leave(&guest, PM_MPI_OK);
+    caller_state_restore(&caller, PM_MPI_OK);
     pthread_mutex_unlock(&launch.lock);
 }
 

@@ -7,7 +7,7 @@
 
 #include <mpi.h>
 
-int session_open(MPI_Comm comm, const char *path, enum heritage heritage, const char *call);
+int session_open(MPI_Comm comm, const char *path, enum api_family family, const char *call);
 int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call);
 
 /* Counters start again from 0. It adds no row. */

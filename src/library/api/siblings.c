@@ -7,7 +7,7 @@
 
 PUBLIC int pat_mpi_initialise(const char *path)
 {
-    return session_open(MPI_COMM_WORLD, path, HERITAGE_PAT, __func__);
+    return session_open(MPI_COMM_WORLD, path, API_PAT, __func__);
 }
 
 PUBLIC int pat_mpi_reset(int initial_sync)
@@ -27,7 +27,7 @@ PUBLIC int pat_mpi_finalise(void)
 
 PUBLIC int pat_mpi_open(const char *path)
 {
-    return session_open(MPI_COMM_WORLD, path, HERITAGE_PAT, __func__);
+    return session_open(MPI_COMM_WORLD, path, API_PAT, __func__);
 }
 
 PUBLIC int pat_mpi_monitor(int64_t step, int substep)
@@ -42,7 +42,7 @@ PUBLIC int pat_mpi_close(void)
 
 PUBLIC int papi_mpi_initialise(const char *path)
 {
-    return session_open(MPI_COMM_WORLD, path, HERITAGE_PAPI, __func__);
+    return session_open(MPI_COMM_WORLD, path, API_PAPI, __func__);
 }
 
 PUBLIC int papi_mpi_reset(int initial_sync)

@@ -23,10 +23,10 @@ enum { LARGEST_FILE = 64 << 20 };
     CALL(json_string_value) CALL(json_number_value)
 // clang-format on
 
-#define SYMBOL(function) VENDOR_SYMBOL(struct jansson_api, function, true),
+#define SYMBOL(function) LOADER_SYMBOL(struct jansson_api, function, true),
 
 static struct jansson_api {
-    CALLS(VENDOR_POINTER)
+    CALLS(LOADER_POINTER)
 } api;
 
 static bool loaded;
@@ -37,10 +37,10 @@ static bool loaded;
 
 static void load(void)
 {
-    static const struct vendor_symbol symbols[] = {CALLS(SYMBOL)};
+    static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
     void *library =
-        vendor_load((const char *const[]){"libjansson.so.4", NULL}, (const char *const[]){JANSSON_FOLDER, NULL});
-    loaded = library && !vendor_bind(library, symbols, COUNT_OF(symbols), &api);
+        loader_load((const char *const[]){"libjansson.so.4", NULL}, (const char *const[]){JANSSON_FOLDER, NULL});
+    loaded = library && !loader_bind(library, symbols, COUNT_OF(symbols), &api);
 }
 
 static const char *text_at(const json_t *object, const char *key)

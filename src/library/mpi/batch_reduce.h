@@ -14,57 +14,57 @@
 /* How long a rank that has no room for more rows waits for the others. */
 #define LONGEST_WAIT_FOR_OTHERS SECOND
 
-struct relay_batch {
+struct batch_reduce_batch {
     int64_t first, count;
     void *rows;
     void *own_rows; /* NULL unless each rank's own rows are kept. On rank 0: all ranks', one after another */
 };
 
-struct relay_client {
+struct batch_reduce_client {
     void *self;
     size_t row_size, own_row_size; /* own_row_size 0: none are gathered */
     int64_t batch_rows;
-    MPI_User_function *add;                                       /* commutative */
-    void (*fill)(void *self, const struct relay_batch *batch);    /* this rank's share, and its own rows */
-    void (*deliver)(void *self, const struct relay_batch *batch); /* on rank 0 only */
-    void (*peek)(void *self, const struct relay_batch *batch);    /* optional: as fill, but the rows stay untaken */
+    MPI_User_function *add;                                              /* commutative */
+    void (*fill)(void *self, const struct batch_reduce_batch *batch);    /* this rank's share, and its own rows */
+    void (*deliver)(void *self, const struct batch_reduce_batch *batch); /* on rank 0 only */
+    void (*peek)(void *self, const struct batch_reduce_batch *batch); /* optional: as fill, but the rows stay untaken */
 };
 
-struct relay {
-    struct relay_client client;
+struct batch_reduce {
+    struct batch_reduce_client client;
     MPI_Comm comm;
     int rank;
     MPI_Datatype row_type;
     MPI_Op add;
-    enum { RELAY_IDLE, RELAY_AGREEING, RELAY_REDUCING } stage;
+    enum { REDUCE_IDLE, REDUCE_AGREEING, REDUCE_REDUCING } stage;
     MPI_Request requests[2];
     struct proposal {
         int64_t ready, peeked, finishing;
     } proposal; /* each is the least over ranks */
     void *early_rows;
     bool all_finishing;
-    struct relay_batch batch;
+    struct batch_reduce_batch batch;
     int64_t taken; /* rows filled */
     int64_t done;  /* rows reduced */
     int64_t next_round, last_rest;
 };
 
-/* The relay must be the communicator's only user until it is finished. False if out of memory. */
-bool relay_create(struct relay *relay, MPI_Comm comm, const struct relay_client *client);
-void relay_destroy(struct relay *relay);
+/* The batch_reduce must be the communicator's only user until it is finished. False if out of memory. */
+bool batch_reduce_create(struct batch_reduce *batch_reduce, MPI_Comm comm, const struct batch_reduce_client *client);
+void batch_reduce_destroy(struct batch_reduce *batch_reduce);
 
 /* Makes what progress it can without waiting, up to two batches. `ready` counts rows from the first. */
-void relay_advance(struct relay *relay, int64_t ready, int64_t now);
+void batch_reduce_advance(struct batch_reduce *batch_reduce, int64_t ready, int64_t now);
 
-static inline bool relay_is_busy(const struct relay *relay)
+static inline bool batch_reduce_is_busy(const struct batch_reduce *batch_reduce)
 {
-    return relay->stage != RELAY_IDLE;
+    return batch_reduce->stage != REDUCE_IDLE;
 }
 
 /* Collective. Reduces up to `total` rows, which all ranks must be able to fill. */
-void relay_finish(struct relay *relay, int64_t total);
+void batch_reduce_finish(struct batch_reduce *batch_reduce, int64_t total);
 
 /* Waits a little longer each time it is called for one wait, so that a long wait leaves the core to others. */
-void relay_pause(int64_t waiting_since);
+void batch_reduce_pause(int64_t waiting_since);
 
 #endif

@@ -40,15 +40,15 @@ static size_t share_of(int64_t budget, int64_t holders, int64_t most)
     return (size_t)clamp_i64(budget / max_i64(1, holders), FEWEST_SAMPLES, most) & ~(size_t)1;
 }
 
-static struct ledger *create_ledger(const struct books *books, const struct settings *settings, struct meter *meter,
-                                    int64_t detail_nodes, bool keeps_seconds)
+static struct attribution *create_attribution(const struct books *books, const struct settings *settings,
+                                              struct meter *meter, int64_t detail_nodes, bool keeps_seconds)
 {
     const struct topology *topology = books->topology;
     const struct timeline_options *timeline = &settings->timeline;
-    struct ledger_options options = {.interval = settings->sources.interval,
-                                     .ranks = topology->node_ranks,
-                                     .keeps_seconds = keeps_seconds,
-                                     .keeps_sites = settings->functions};
+    struct attribution_options options = {.interval = settings->sources.interval,
+                                          .ranks = topology->node_ranks,
+                                          .keeps_seconds = keeps_seconds,
+                                          .keeps_sites = settings->functions};
     options.samples = timeline->samples
                           ? (size_t)(timeline->samples + timeline->samples % 2)
                           : share_of(JOB_SAMPLES, topology->nodes * (int64_t)meter_sensor_count(meter), MOST_SAMPLES);
@@ -61,7 +61,7 @@ static struct ledger *create_ledger(const struct books *books, const struct sett
     }
     /* Spread evenly over the job. */
     options.keeps_windows = (int64_t)topology->node_index * NODES_WITH_WINDOWS % topology->nodes < NODES_WITH_WINDOWS;
-    return ledger_create(meter, books->board, &options);
+    return attribution_create(meter, books->shm, &options);
 }
 
 bool books_open(struct books *books, const struct topology *topology, const struct settings *settings,
@@ -74,15 +74,15 @@ bool books_open(struct books *books, const struct topology *topology, const stru
     PMPI_Allreduce(MPI_IN_PLACE, with_detail, KINDS, MPI_INT64_T, MPI_SUM, topology->all);
     *books = (struct books){.topology = topology};
     if (is_monitor)
-        books->board = board_create(&books->address);
+        books->shm = node_shm_create(&books->address);
     PMPI_Bcast(&books->address, sizeof books->address, MPI_BYTE, 0, topology->node);
     if (!is_monitor)
-        books->board = board_attach(&books->address);
-    if (is_monitor && books->board && meter)
-        books->ledger = create_ledger(books, settings, meter, with_detail[NODES], keeps_seconds);
+        books->shm = node_shm_attach(&books->address);
+    if (is_monitor && books->shm && meter)
+        books->attribution = create_attribution(books, settings, meter, with_detail[NODES], keeps_seconds);
 
     books->regions =
-        (struct region_options){.board = books->board, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
+        (struct region_options){.shm = books->shm, .node_rank = topology->node_rank, .visits_until = INT64_MAX};
     books->visits_stride = timeline->samples || with_detail[RANKS] ? 1 : (topology->ranks - 1) / RANKS_WITH_VISITS + 1;
     if (topology->rank % books->visits_stride == 0)
         books->regions.visit_capacity = timeline->samples
@@ -104,24 +104,24 @@ bool books_open(struct books *books, const struct topology *topology, const stru
         message("PM_MPI_TIMELINE_NODES=%s names no node of this job. It takes host names such as %s, or numbers from 0 "
                 "to %d.",
                 timeline->nodes, topology->host, topology->nodes - 1);
-    return books->board && (books->ledger || !is_monitor);
+    return books->shm && (books->attribution || !is_monitor);
 }
 
 void books_close(struct books *books)
 {
-    ledger_destroy(books->ledger);
-    board_detach(books->board, books->used_regions || books->sampler);
+    attribution_destroy(books->attribution);
+    node_shm_detach(books->shm, books->used_regions || books->sampler);
 }
 
 void books_begin(struct books *books, int64_t time, const struct function_sampler *sampler)
 {
-    if (books->ledger)
-        ledger_begin(books->ledger, time);
+    if (books->attribution)
+        attribution_begin(books->attribution, time);
     books->regions.begin = time;
     regions_start(&books->regions);
     books->sampler = sampler;
     if (sampler)
-        sampler->start(books->board);
+        sampler->start(books->shm);
 }
 
 void books_stop(struct books *books)
@@ -136,15 +136,15 @@ void books_stop(struct books *books)
 static bool report_offences(const struct books *books)
 {
     const struct topology *topology = books->topology;
-    int first[OFFENCE_COUNT + 1] = {[OFFENCE_COUNT] = !books->used_regions && books->board->lane_count == 0};
-    for (int offence = 0; offence < OFFENCE_COUNT; offence++)
-        first[offence] = regions_offence((enum offence)offence) ? topology->rank : INT_MAX;
-    PMPI_Allreduce(MPI_IN_PLACE, first, OFFENCE_COUNT + 1, MPI_INT, MPI_MIN, topology->all);
-    for (int offence = 0; offence < OFFENCE_COUNT; offence++)
-        if (first[offence] == topology->rank)
+    int first[REGION_ERROR_COUNT + 1] = {[REGION_ERROR_COUNT] = !books->used_regions && books->shm->lane_count == 0};
+    for (int error = 0; error < REGION_ERROR_COUNT; error++)
+        first[error] = regions_error((enum region_error)error) ? topology->rank : INT_MAX;
+    PMPI_Allreduce(MPI_IN_PLACE, first, REGION_ERROR_COUNT + 1, MPI_INT, MPI_MIN, topology->all);
+    for (int error = 0; error < REGION_ERROR_COUNT; error++)
+        if (first[error] == topology->rank)
             message("on rank %d, %s. The totals are still right.", topology->rank,
-                    regions_offence((enum offence)offence));
-    return first[OFFENCE_COUNT] == 0;
+                    regions_error((enum region_error)error));
+    return first[REGION_ERROR_COUNT] == 0;
 }
 
 static void name_path(void *row, const void *sums)
@@ -165,13 +165,13 @@ static void write_visits(const struct books *books, const struct region_sums *su
     if (topology->rank % stream.stride != 0)
         return;
     stream_begin(&stream);
-    for (const struct strand *strand = NULL; (strand = regions_next_strand(strand));) {
-        for (size_t i = 0; i < strand->visits.count; i++) {
-            const struct visit *visit = &strand->visits.list[i];
-            stream_put(&stream, &(struct visit_row){.path_key = books->board->paths[visit->path].key,
+    for (const struct thread_state *state = NULL; (state = regions_next_state(state));) {
+        for (size_t i = 0; i < state->visits.count; i++) {
+            const struct visit *visit = &state->visits.list[i];
+            stream_put(&stream, &(struct visit_row){.path_key = books->shm->paths[visit->path].key,
                                                     .node = topology->node_index,
                                                     .rank = topology->rank,
-                                                    .thread = strand->number,
+                                                    .thread = state->number,
                                                     .start_s = clock_map_seconds(&books->clock, visit->begin),
                                                     .end_s = clock_map_seconds(&books->clock, visit->end)});
         }
@@ -183,7 +183,7 @@ static void write_sites(const struct books *books, struct writer *writer)
 {
     struct site_sums sums;
     site_sums_init(&sums);
-    site_sums_of_node(&sums, books->ledger);
+    site_sums_of_node(&sums, books->attribution);
     site_sums_reduce(&sums, books->topology->monitors);
     site_sums_write(&sums, books->topology->nodes, writer);
     site_sums_destroy(&sums);
@@ -194,21 +194,21 @@ void books_write(struct books *books, const struct phase_log *phases, struct wri
     const struct topology *topology = books->topology;
     struct region_sums sums;
     region_sums_init(&sums);
-    if (books->ledger)
-        books->clock = clocks_map(topology, books->first_fix, clocks_compare(topology), books->ledger->begin);
+    if (books->attribution)
+        books->clock = clocks_map(topology, books->first_fix, clocks_compare(topology), books->attribution->begin);
     if (report_offences(books)) {
         PMPI_Bcast(&books->clock, sizeof books->clock, MPI_BYTE, 0, topology->node);
-        region_sums_collect(&sums, topology, books->board, books->ledger);
+        region_sums_collect(&sums, topology, books->shm, books->attribution);
         if (topology->rank == 0 && (sums.paths.lost || sums.regions.lost || sums.meters.lost))
             message("the job has too many different regions, and some are left out. The run's total is right.");
         if (topology->rank == 0)
             region_sums_write(&sums, writer);
         write_visits(books, &sums, writer);
     }
-    if (books->ledger)
-        ledger_tables_write(&(struct ledger_tables){topology, books->ledger, &books->clock, phases, &sums, writer,
+    if (books->attribution)
+        detail_tables_write(&(struct detail_tables){topology, books->attribution, &books->clock, phases, &sums, writer,
                                                     books->first_sensor});
-    if (books->ledger && books->ledger->options.keeps_sites)
+    if (books->attribution && books->attribution->options.keeps_sites)
         write_sites(books, writer);
     region_sums_destroy(&sums);
 }

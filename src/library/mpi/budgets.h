@@ -12,9 +12,9 @@
 
 struct books {
     const struct topology *topology;
-    struct board *board;
-    struct ledger *ledger; /* on monitors */
-    struct shared_address address;
+    struct node_shm *shm;
+    struct attribution *attribution; /* on monitors */
+    struct segment_address address;
     const struct function_sampler *sampler; /* NULL unless this process is sampled */
     struct region_options regions;
     int visits_stride;    /* only every so many ranks keep visits */
@@ -35,7 +35,7 @@ void books_begin(struct books *books, int64_t time, const struct function_sample
 /* The calling rank is done. */
 void books_stop(struct books *books);
 
-/* Collective, after the ledgers have finished. The log and the writer are those of monitors and of rank 0. */
+/* Collective, after the attributions have finished. The log and the writer are those of monitors and of rank 0. */
 void books_write(struct books *books, const struct phase_log *phases, struct writer *writer);
 
 #endif

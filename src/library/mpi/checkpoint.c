@@ -69,7 +69,7 @@ static void await_request(struct checkpoint *checkpoint, int64_t now)
 {
     const bool is_root = checkpoint->parent < 0;
     if (is_root && !checkpoint->is_closing &&
-        now < max_i64(checkpoint->due, checkpoint->source->ledger->begin + SHORTEST_PERIOD))
+        now < max_i64(checkpoint->due, checkpoint->source->attribution->begin + SHORTEST_PERIOD))
         return;
     const int size = is_root ? checkpoint->is_closing : receive(checkpoint, checkpoint->parent, TAG_ASK);
     if (size < 0)
@@ -96,12 +96,12 @@ static void collect(struct checkpoint *checkpoint)
         if (size < 0)
             return;
         if (message->section < SNAPSHOT_SECTIONS) {
-            struct keyed *section = snapshot_section(&checkpoint->snapshot, message->section);
-            keyed_take(section, message->rows, ((size_t)size - sizeof message->section) / section->row_size);
+            struct row_sums *section = snapshot_section(&checkpoint->snapshot, message->section);
+            row_sums_take(section, message->rows, ((size_t)size - sizeof message->section) / section->row_size);
             continue;
         }
         for (size_t i = 0; i < SNAPSHOT_SECTIONS; i++)
-            keyed_settle(snapshot_section(&checkpoint->snapshot, i));
+            row_sums_settle(snapshot_section(&checkpoint->snapshot, i));
         checkpoint->child += child_span(checkpoint->span);
     }
     checkpoint->stage = CHECKPOINT_SENDING;
@@ -115,7 +115,7 @@ static bool send(struct checkpoint *checkpoint)
         if (checkpoint->section > SNAPSHOT_SECTIONS)
             return true;
         message->section = checkpoint->section;
-        const struct keyed *section =
+        const struct row_sums *section =
             message->section < SNAPSHOT_SECTIONS ? snapshot_section(&checkpoint->snapshot, message->section) : NULL;
         const size_t count =
             section ? min_size(section->count - checkpoint->sent, sizeof message->rows / section->row_size) : 0;
@@ -133,8 +133,8 @@ static bool send(struct checkpoint *checkpoint)
 
 static void schedule(struct checkpoint *checkpoint, int64_t now)
 {
-    const int64_t by_age =
-        clamp_i64((now - checkpoint->source->ledger->begin) / AGE_PER_PERIOD, SHORTEST_PERIOD, USUAL_LONGEST_PERIOD);
+    const int64_t by_age = clamp_i64((now - checkpoint->source->attribution->begin) / AGE_PER_PERIOD, SHORTEST_PERIOD,
+                                     USUAL_LONGEST_PERIOD);
     checkpoint->due = now + max_i64(max_i64(by_age, checkpoint->span * PERIOD_PER_NODE),
                                     min_i64(checkpoint->work * PERIOD_PER_WORK, 10 * USUAL_LONGEST_PERIOD));
     checkpoint->work = 0;
@@ -167,7 +167,7 @@ void checkpoint_progress(struct checkpoint *checkpoint, int64_t now, int64_t pol
         return;
     advance(checkpoint, now);
     for (const int64_t start = now; checkpoint->stage != CHECKPOINT_IDLE && (now = clock_now()) < poll_until;) {
-        relay_pause(start);
+        batch_reduce_pause(start);
         advance(checkpoint, now);
     }
     checkpoint->next_look = checkpoint->stage == CHECKPOINT_IDLE ? now + LOOK_PERIOD : 0;
@@ -178,6 +178,6 @@ void checkpoint_destroy(struct checkpoint *checkpoint)
 {
     checkpoint->is_closing = true;
     for (const int64_t start = clock_now(); advance(checkpoint, clock_now()), checkpoint->stage != CHECKPOINT_OVER;)
-        relay_pause(start);
+        batch_reduce_pause(start);
     PMPI_Comm_free(&checkpoint->comm);
 }

@@ -21,7 +21,7 @@ struct counters {
     size_t width;
 
     MPI_Comm comm;
-    struct relay relay;
+    struct batch_reduce batch_reduce;
     double *ring; /* the latest rows */
     int64_t capacity, rows, given_up_to, next_progress;
     int64_t closing_row; /* 0 until the end */
@@ -41,7 +41,7 @@ static double *ring_row(struct counters *counters, int64_t row)
     return counters->ring + (size_t)(row % counters->capacity) * counters->width;
 }
 
-static void fill(void *self, const struct relay_batch *batch)
+static void fill(void *self, const struct batch_reduce_batch *batch)
 {
     struct counters *counters = self;
     double *out = batch->rows;
@@ -56,7 +56,7 @@ static void fill(void *self, const struct relay_batch *batch)
     }
 }
 
-static void deliver(void *self, const struct relay_batch *batch)
+static void deliver(void *self, const struct batch_reduce_batch *batch)
 {
     struct counters *counters = self;
     struct rows rows = {&counters->table->whole, (uint64_t)batch->first, (uint64_t)batch->count, batch->rows,
@@ -105,9 +105,10 @@ struct counters *counters_open(const struct topology *topology, const struct cou
     counters->capacity = (int64_t)(RING_BYTES / table->counted.row_size);
     counters->ring = malloc(RING_BYTES);
     PMPI_Comm_dup(topology->all, &counters->comm);
-    struct relay_client client = {
+    struct batch_reduce_client client = {
         counters, table->counted.row_size, 0, counters->capacity / BATCHES_IN_RING, add_values, fill, deliver, NULL};
-    if (add_events(counters, topology, relay_create(&counters->relay, counters->comm, &client) && counters->ring))
+    if (add_events(counters, topology,
+                   batch_reduce_create(&counters->batch_reduce, counters->comm, &client) && counters->ring))
         return counters;
     counters_close(counters);
     return NULL;
@@ -148,21 +149,21 @@ void counters_begin(struct counters *counters, struct writer *writer)
 void counters_progress(struct counters *counters)
 {
     if (counters)
-        relay_advance(&counters->relay, counters->rows, clock_now());
+        batch_reduce_advance(&counters->batch_reduce, counters->rows, clock_now());
 }
 
 static bool is_full(const struct counters *counters)
 {
-    return counters->rows - counters->relay.taken >= counters->capacity;
+    return counters->rows - counters->batch_reduce.taken >= counters->capacity;
 }
 
 /* Having waited in vain once, a rank overwrites its oldest rows until the others have caught up. */
 static void wait_for_room(struct counters *counters)
 {
     const int64_t start = clock_now();
-    while (counters->relay.taken >= counters->given_up_to && is_full(counters) &&
+    while (counters->batch_reduce.taken >= counters->given_up_to && is_full(counters) &&
            clock_now() - start < LONGEST_WAIT_FOR_OTHERS) {
-        relay_pause(start);
+        batch_reduce_pause(start);
         counters_progress(counters);
     }
     if (is_full(counters))
@@ -198,9 +199,9 @@ void counters_close(struct counters *counters)
     if (!counters)
         return;
     if (counters->closing_row > 0)
-        relay_finish(&counters->relay, counters->closing_row + 1);
+        batch_reduce_finish(&counters->batch_reduce, counters->closing_row + 1);
     papi_events_close(counters->events);
-    relay_destroy(&counters->relay);
+    batch_reduce_destroy(&counters->batch_reduce);
     PMPI_Comm_free(&counters->comm);
     free(counters->ring);
 }

@@ -28,7 +28,7 @@ static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
         share_add((struct share *)in_out + i, (const struct share *)in + i);
 }
 
-static void fill(void *self, const struct relay_batch *batch)
+static void fill(void *self, const struct batch_reduce_batch *batch)
 {
     struct monitor *monitor = self;
     struct share *rows = batch->rows;
@@ -43,22 +43,23 @@ static void fill(void *self, const struct relay_batch *batch)
         resolver_take(resolver, part, rows + taken, own_rows ? own_rows + taken : NULL);
     }
     if (count < batch->count)
-        resolver_last(&monitor->resolver, monitor->scribe.close_mark, rows + count, own_rows ? own_rows + count : NULL);
+        resolver_last(&monitor->resolver, monitor->record_writer.close_mark, rows + count,
+                      own_rows ? own_rows + count : NULL);
     for (int64_t i = 0; own_rows && i < batch->count; i++) {
         own_rows[i].node = monitor->topology->node_index;
         own_rows[i].rank = monitor->topology->rank;
     }
 }
 
-static void peek(void *self, const struct relay_batch *batch)
+static void peek(void *self, const struct batch_reduce_batch *batch)
 {
     struct resolver copy = ((struct monitor *)self)->resolver;
     resolver_take(&copy, batch->count, batch->rows, NULL);
 }
 
-static void deliver(void *self, const struct relay_batch *batch)
+static void deliver(void *self, const struct batch_reduce_batch *batch)
 {
-    scribe_write(&((struct monitor *)self)->scribe, batch);
+    record_writer_write(&((struct monitor *)self)->record_writer, batch);
 }
 
 bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node,
@@ -66,38 +67,39 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
 {
     *monitor = (struct monitor){.topology = topology, .meter = meter};
 
-    struct relay_client client = {monitor, sizeof(struct share),  0, RESOLVER_ROWS, add_shares, fill,
-                                  deliver, per_node ? NULL : peek};
+    struct batch_reduce_client client = {monitor, sizeof(struct share),  0, RESOLVER_ROWS, add_shares, fill,
+                                         deliver, per_node ? NULL : peek};
     size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
     if (per_node) {
         client.own_row_size = sizeof(struct node_record);
         client.batch_rows = clamp_i64((int64_t)(GATHER_BYTES / 2 / all_nodes_row), 8, RESOLVER_ROWS);
     }
-    monitor->log = malloc(MARKLOG_WORDS * sizeof *monitor->log);
-    bool created = relay_create(&monitor->relay, topology->monitors, &client);
+    monitor->log = malloc(MARK_LOG_WORDS * sizeof *monitor->log);
+    bool created = batch_reduce_create(&monitor->batch_reduce, topology->monitors, &client);
     created &= resolver_create(&monitor->resolver, meter, monitor->log, per_node);
     if (topology->rank == 0) {
-        created &= scribe_create(&monitor->scribe, counters, topology->nodes, per_node ? (size_t)client.batch_rows : 0);
-        monitor->scribe.log = monitor->log;
-        monitor->scribe.end = &monitor->end;
+        created &= record_writer_create(&monitor->record_writer, counters, topology->nodes,
+                                        per_node ? (size_t)client.batch_rows : 0);
+        monitor->record_writer.log = monitor->log;
+        monitor->record_writer.end = &monitor->end;
     }
     return created && monitor->log && meter;
 }
 
 void monitor_destroy(struct monitor *monitor)
 {
-    relay_destroy(&monitor->relay);
+    batch_reduce_destroy(&monitor->batch_reduce);
     resolver_destroy(&monitor->resolver);
     free(monitor->log);
-    scribe_destroy(&monitor->scribe);
+    record_writer_destroy(&monitor->record_writer);
 }
 
 void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *phases, int64_t time)
 {
     meter_begin(monitor->meter, time);
-    monitor->scribe.writer = writer;
+    monitor->record_writer.writer = writer;
     monitor->phases.lane = phases;
-    monitor->phases.begin = monitor->scribe.begin = monitor->resolver.begin = time;
+    monitor->phases.begin = monitor->record_writer.begin = monitor->resolver.begin = time;
     monitor->precise_reads = MOST_PRECISE_READS;
     monitor->last_done = time;
     monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
@@ -106,7 +108,7 @@ void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *
 static void progress(struct monitor *monitor, int64_t now)
 {
     resolver_advance(&monitor->resolver, monitor->end.count, meter_horizon(monitor->meter, now));
-    relay_advance(&monitor->relay, monitor->resolver.cursor.count, now);
+    batch_reduce_advance(&monitor->batch_reduce, monitor->resolver.cursor.count, now);
 }
 
 void monitor_progress(struct monitor *monitor)
@@ -116,12 +118,12 @@ void monitor_progress(struct monitor *monitor)
 
 static const struct mark_cursor *oldest(const struct monitor *monitor)
 {
-    return monitor->topology->rank == 0 ? &monitor->scribe.cursor : &monitor->resolver.cursor;
+    return monitor->topology->rank == 0 ? &monitor->record_writer.cursor : &monitor->resolver.cursor;
 }
 
 static uint64_t room(const struct monitor *monitor)
 {
-    return MARKLOG_WORDS - (monitor->end.word - oldest(monitor)->word);
+    return MARK_LOG_WORDS - (monitor->end.word - oldest(monitor)->word);
 }
 
 /* Rank 0 has the labels, so it writes the rows that it can't keep without waiting for their energy. */
@@ -131,23 +133,23 @@ static void give_up_oldest(struct monitor *monitor)
     resolver_give_up(&monitor->resolver, end);
     monitor->given_up_to = end;
     if (monitor->topology->rank == 0)
-        scribe_write_unreduced(&monitor->scribe);
+        record_writer_write_unreduced(&monitor->record_writer);
 }
 
 static void make_room(struct monitor *monitor)
 {
     /* Having waited in vain once, a node waits again only after the others have caught up. */
-    const bool waits = monitor->relay.done >= monitor->given_up_to;
+    const bool waits = monitor->batch_reduce.done >= monitor->given_up_to;
     const int64_t start = clock_now();
     for (int64_t now = start; room(monitor) < ROOM_TO_FREE; now = clock_now()) {
-        bool meter_is_behind = monitor->resolver.cursor.count == monitor->relay.done;
+        bool meter_is_behind = monitor->resolver.cursor.count == monitor->batch_reduce.done;
         int64_t patience = meter_is_behind ? LONGEST_WAIT_FOR_METER : LONGEST_WAIT_FOR_OTHERS;
         if (!waits || now - start > patience) {
             give_up_oldest(monitor);
         } else {
             progress(monitor, now);
             if (room(monitor) < ROOM_TO_FREE)
-                relay_pause(start);
+                batch_reduce_pause(start);
         }
     }
 }
@@ -169,8 +171,8 @@ static int take_status(struct monitor *monitor)
 int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
 {
     const int64_t now = monitor->end.mark.time;
-    if (monitor->relay.done > monitor->done_before) {
-        monitor->done_before = monitor->relay.done;
+    if (monitor->batch_reduce.done > monitor->done_before) {
+        monitor->done_before = monitor->batch_reduce.done;
         monitor->last_done = now - gap;
     }
     return min_i64(gap / (now - monitor->last_done > OVERDUE ? GAP_PER_OVERDUE_POLL : GAP_PER_POLL), LONGEST_POLL);
@@ -185,16 +187,16 @@ int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
     }
     progress(monitor, start);
 
-    for (int64_t now; relay_is_busy(&monitor->relay) && (now = clock_now()) < poll_until;) {
-        relay_pause(start);
+    for (int64_t now; batch_reduce_is_busy(&monitor->batch_reduce) && (now = clock_now()) < poll_until;) {
+        batch_reduce_pause(start);
         progress(monitor, now);
     }
-    if (room(monitor) < MARKLOG_LONGEST_MARK)
+    if (room(monitor) < MARK_LOG_LONGEST_MARK)
         make_room(monitor);
 
-    bool has_backlog = monitor->end.count - monitor->relay.done > RESOLVER_ROWS;
+    bool has_backlog = monitor->end.count - monitor->batch_reduce.done > RESOLVER_ROWS;
     monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
-    monitor->full_at = oldest(monitor)->word + MARKLOG_WORDS - MARKLOG_LONGEST_MARK + 1;
+    monitor->full_at = oldest(monitor)->word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
     return take_status(monitor);
 }
 
@@ -205,16 +207,16 @@ void monitor_end(struct monitor *monitor, int64_t rows, struct mark close_mark)
     meter_end(monitor->meter, close_mark.time);
     monitor->closing = true;
     monitor->rows_before_close = rows;
-    monitor->scribe.close_mark = close_mark;
+    monitor->record_writer.close_mark = close_mark;
 }
 
 void monitor_finish_marks(struct monitor *monitor)
 {
-    relay_finish(&monitor->relay, monitor->rows_before_close);
+    batch_reduce_finish(&monitor->batch_reduce, monitor->rows_before_close);
 }
 
 void monitor_finish(struct monitor *monitor)
 {
-    relay_finish(&monitor->relay, monitor->rows_before_close + 1);
-    scribe_flush(&monitor->scribe);
+    batch_reduce_finish(&monitor->batch_reduce, monitor->rows_before_close + 1);
+    record_writer_flush(&monitor->record_writer);
 }

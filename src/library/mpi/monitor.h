@@ -17,7 +17,7 @@ struct monitor {
     const struct topology *topology;
     struct meter *meter;
     struct resolver resolver;
-    struct relay relay;
+    struct batch_reduce batch_reduce;
     int64_t next_meter_note;
     int64_t done_before, last_done; /* rows that were reduced, and about when the last were */
     int64_t precise_reads;          /* that may still be asked for */
@@ -25,7 +25,7 @@ struct monitor {
 
     bool closing;
     int64_t rows_before_close;
-    struct scribe scribe; /* at work on rank 0 only */
+    struct record_writer record_writer; /* at work on rank 0 only */
 };
 
 /* False if out of memory; it must be destroyed all the same.  */
@@ -38,7 +38,7 @@ void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *
 /* True if monitor_service must follow. Nearly always false when marks are frequent. */
 static inline bool monitor_log(struct monitor *monitor, struct mark mark)
 {
-    marklog_put(monitor->log, &monitor->end, mark);
+    mark_log_put(monitor->log, &monitor->end, mark);
     phase_log_mark(&monitor->phases, &monitor->end.mark);
     return mark.time >= monitor->next_service || monitor->end.word >= monitor->full_at;
 }

@@ -31,7 +31,7 @@ void run_progress(struct run *run)
 static void await(struct run *run, MPI_Request *request, bool begun)
 {
     const int64_t start = clock_now();
-    for (int done = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; relay_pause(start))
+    for (int done = 0; PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done; batch_reduce_pause(start))
         if (begun)
             run_progress(run);
 }
@@ -117,7 +117,7 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
                  monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node, &run->counter_table);
     ready &= books_open(&run->books, &run->topology, &run->settings, run->meter, options->has_timed_rows);
     run->has_timed_rows = options->has_timed_rows && run->is_monitor;
-    ready &= !run->has_timed_rows || timed_create(&run->timed, &run->monitor, run->books.ledger);
+    ready &= !run->has_timed_rows || timed_create(&run->timed, &run->monitor, run->books.attribution);
     if (agree_on_status(run, ready ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
         if (run->topology.rank == 0)
             message("a node has no memory to spare. The job runs unmeasured.");
@@ -127,8 +127,9 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     }
     int status = agree_on_status(run, run->is_monitor ? start_file(run, options) : PM_MPI_OK);
 
-    run->snapshot_source = (struct snapshot_source){&run->topology,          run->books.ledger, &run->monitor.resolver,
-                                                    run->books.first_sensor, run->writer,       &run->attributes};
+    run->snapshot_source = (struct snapshot_source){
+        &run->topology, run->books.attribution, &run->monitor.resolver, run->books.first_sensor,
+        run->writer,    &run->attributes};
     if (run->is_monitor)
         checkpoint_create(&run->checkpoint, &run->snapshot_source);
     learn_idle_power(run);
@@ -140,7 +141,7 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     run->last_step = -1;
     int64_t begin = clock_now();
     if (run->is_monitor)
-        monitor_begin(&run->monitor, run->writer, run->books.ledger->marks, begin);
+        monitor_begin(&run->monitor, run->writer, run->books.attribution->marks, begin);
     PMPI_Bcast(&begin, 1, MPI_INT64_T, 0, run->topology.node);
     books_begin(&run->books, begin, run->settings.functions ? options->sampler : NULL);
     counters_begin(run->counters, run->writer);
@@ -160,7 +161,7 @@ static int complete_file(struct run *run, int64_t end)
         run->attributes.complete = !run->was_cut_short;
         writer_write(run->writer, inventory.tables, INVENTORY_TABLES, &run->attributes);
         if (!run->settings.quiet)
-            summary_print(&inventory, &run->attributes, &run->monitor.scribe.last, run->writer);
+            summary_print(&inventory, &run->attributes, &run->monitor.record_writer.last, run->writer);
     }
     inventory_destroy(&inventory);
     return run->topology.rank != 0 || writer_is_sound(run->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
@@ -168,9 +169,9 @@ static int complete_file(struct run *run, int64_t end)
 
 static void finish_records(struct run *run, int64_t rows, struct mark close_mark)
 {
-    ledger_pause(run->books.ledger);
+    attribution_pause(run->books.attribution);
     monitor_end(&run->monitor, rows, close_mark);
-    ledger_finish(run->books.ledger, close_mark.time);
+    attribution_finish(run->books.attribution, close_mark.time);
     if (run->has_timed_rows) {
         monitor_finish_marks(&run->monitor);
         timed_finish(&run->timed);

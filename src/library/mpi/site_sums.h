@@ -7,13 +7,13 @@
 #include "tables/row_sums.h"
 
 struct site_sums {
-    struct keyed sites, modules;
+    struct row_sums sites, modules;
 };
 
 void site_sums_init(struct site_sums *sums);
 void site_sums_destroy(struct site_sums *sums);
 
-void site_sums_of_node(struct site_sums *sums, const struct ledger *ledger);
+void site_sums_of_node(struct site_sums *sums, const struct attribution *attribution);
 
 /* Collective. Leaves the sum on rank 0. */
 void site_sums_reduce(struct site_sums *sums, MPI_Comm monitors);

@@ -9,7 +9,7 @@
 
 struct snapshot_source {
     const struct topology *topology;
-    struct ledger *ledger;
+    struct attribution *attribution;
     const struct resolver *resolver;
     int32_t first_sensor; /* this node's, in /sensors */
     struct writer *writer;
@@ -17,19 +17,19 @@ struct snapshot_source {
 };
 
 struct snapshot {
-    struct keyed nodes, events, timeline; /* lists */
+    struct row_sums nodes, events, timeline; /* lists */
     struct region_sums regions;
     struct site_sums sites;
 };
 
 enum { SNAPSHOT_SECTIONS = 8 };
 
-struct keyed *snapshot_section(struct snapshot *snapshot, size_t section);
+struct row_sums *snapshot_section(struct snapshot *snapshot, size_t section);
 
 void snapshot_init(struct snapshot *snapshot);
 void snapshot_destroy(struct snapshot *snapshot);
 
-/* This node's. False, with nothing taken, while its ledger is busy. */
+/* This node's. False, with nothing taken, while its attribution is busy. */
 bool snapshot_take(struct snapshot *snapshot, const struct snapshot_source *source);
 
 /* On rank 0, with every node's. */

@@ -7,7 +7,7 @@
 #include "store/writer.h"
 #include "tables/counter_table.h"
 
-struct scribe {
+struct record_writer {
     struct writer *writer;
     const struct counter_table *counters;
     int nodes;
@@ -30,19 +30,20 @@ struct scribe {
 };
 
 /* `node_batch` is the most marks whose rows come from each node at once, or 0. */
-bool scribe_create(struct scribe *scribe, const struct counter_table *counters, int nodes, size_t node_batch);
-void scribe_destroy(struct scribe *scribe);
+bool record_writer_create(struct record_writer *record_writer, const struct counter_table *counters, int nodes,
+                          size_t node_batch);
+void record_writer_destroy(struct record_writer *record_writer);
 
 /* Rows that were written already, without their energy, are passed over. */
-void scribe_write(struct scribe *scribe, const struct relay_batch *batch);
+void record_writer_write(struct record_writer *record_writer, const struct batch_reduce_batch *batch);
 
 /* Writes the rows that a full batch left waiting for the next. */
-void scribe_flush(struct scribe *scribe);
+void record_writer_flush(struct record_writer *record_writer);
 
 /* They follow the last mark that was written. */
-void scribe_write_timed(struct scribe *scribe, struct record *records, size_t count);
+void record_writer_write_timed(struct record_writer *record_writer, struct record *records, size_t count);
 
 /* Writes the next RESOLVER_ROWS rows without waiting for their energy. */
-void scribe_write_unreduced(struct scribe *scribe);
+void record_writer_write_unreduced(struct record_writer *record_writer);
 
 #endif
