@@ -1,10 +1,10 @@
 base_sources = \
-	src/base/clock.h src/base/code.c src/base/code.h src/base/common.h src/base/message.c src/base/message.h \
+	src/base/clock.c src/base/clock.h src/base/code.c src/base/code.h src/base/common.h src/base/message.c src/base/message.h \
 	src/base/text.c src/base/text.h src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h
 settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/counter_list.c src/settings/counter_list.h \
 	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
-	src/settings/values.c src/settings/values.h
+	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h
 sensors_sources = \
 	src/agent/sensors/amd_gpu.h src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c src/agent/sensors/cpu.h src/agent/sensors/cray.c \
 	src/agent/sensors/gpu.c src/agent/sensors/gpu.h src/agent/sensors/hwmon.c src/agent/sensors/model.c src/agent/sensors/nvml.c \

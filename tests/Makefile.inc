@@ -1,11 +1,15 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
-	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers
+	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers \
+	tests/unit/test_meter_exact tests/unit/test_attribution_exact
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif
 endif
 LDADD = $(analysis_libraries) $(CMOCKA_LIBS)
+simulation_sources = tests/unit/simulated_node.c tests/unit/simulated_node.h tests/unit/simulated_time.c
+tests_unit_test_meter_exact_SOURCES = tests/unit/test_meter_exact.c $(simulation_sources)
+tests_unit_test_attribution_exact_SOURCES = tests/unit/test_attribution_exact.c $(simulation_sources)
 tests_unit_test_functions_SOURCES = tests/unit/test_functions.c src/preload/mappings.c
 tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 

@@ -1,4 +1,4 @@
-/* The one clock of a node: monotonic nanoseconds. */
+/* The one clock of a node: monotonic nanoseconds. A test that links tests/unit/simulated_time.c drives it. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
@@ -16,10 +16,10 @@ static inline int64_t clock_read(clockid_t clock)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-static inline int64_t clock_now(void)
-{
-    return clock_read(CLOCK_MONOTONIC);
-}
+int64_t clock_now(void);
+
+/* The CPU time that the calling thread has used. */
+int64_t clock_thread_cpu_time(void);
 
 static inline double to_seconds(int64_t nanoseconds)
 {
@@ -32,11 +32,7 @@ static inline struct timespec to_timespec(int64_t nanoseconds)
 }
 
 /* A signal may cut it short, so callers loop on a deadline. */
-static inline void clock_nap(int64_t nanoseconds)
-{
-    struct timespec length = to_timespec(nanoseconds);
-    nanosleep(&length, NULL);
-}
+void clock_nap(int64_t nanoseconds);
 
 static inline void clock_sleep_until(int64_t time)
 {

@@ -19,6 +19,16 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     return started;
 }
 
+void thread_join(pthread_t thread)
+{
+    pthread_join(thread, NULL);
+}
+
+void thread_wake(pthread_cond_t *condition)
+{
+    pthread_cond_broadcast(condition);
+}
+
 void thread_init_waiting(pthread_mutex_t *lock, pthread_cond_t *condition)
 {
     pthread_condattr_t monotonic;

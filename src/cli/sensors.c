@@ -43,9 +43,9 @@ static void print_absences(const struct survey *survey)
 {
     struct grid grid;
     grid_start(&grid, "<source\t<why");
-    for (size_t i = 0; i < source_count; i++)
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
         if (meter_absence(survey->meter, i))
-            grid_add(&grid, "%s\t%s", sources[i]->name, meter_absence(survey->meter, i));
+            grid_add(&grid, "%s\t%s", source_kinds[i].name, meter_absence(survey->meter, i));
     puts("\nNot in use");
     grid_print(stdout, &grid);
     grid_free(&grid);
@@ -92,9 +92,9 @@ static json_t *survey_json(const struct survey *survey, bool checked)
     json_t *sensors = json_array(), *missing = json_array();
     for (size_t i = 0; i < survey->count; i++)
         json_array_append_new(sensors, sensor_json(&survey->sensors[i], checked));
-    for (size_t i = 0; i < source_count; i++)
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
         if (meter_absence(survey->meter, i))
-            json_array_append_new(missing, json_pack("{ssso}", "source", sources[i]->name, "reason",
+            json_array_append_new(missing, json_pack("{ssso}", "source", source_kinds[i].name, "reason",
                                                      json_text(meter_absence(survey->meter, i))));
     struct utsname system = {0};
     uname(&system);

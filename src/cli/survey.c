@@ -14,7 +14,7 @@
 
 void survey_open(struct survey *survey, const struct source_options *options)
 {
-    *survey = (struct survey){.meter = meter_open(options, settings_sysfs_root())};
+    *survey = (struct survey){.meter = meter_open(options, settings_sysfs_root(), NULL, 0)};
     if (!survey->meter)
         exit(failure("out of memory"));
     survey->count = meter_sensor_count(survey->meter);

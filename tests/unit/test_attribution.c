@@ -133,7 +133,7 @@ TEST(threads_race_with_the_attribution)
     struct meter *meter = meter_open(
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
-        "/");
+        "/", NULL, 0);
     struct attribution *attribution = attribution_create(
         meter, shm, &(struct attribution_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true, true, true});
     pthread_t threads[3];

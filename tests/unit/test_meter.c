@@ -51,7 +51,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static double mean_watts(const struct source_options *options, int64_t duration)
 {
-    struct meter *meter = meter_open(options, root);
+    struct meter *meter = meter_open(options, root, NULL, 0);
     struct span span;
     struct sensor_summary summary;
     double before = 0;

@@ -78,7 +78,7 @@ TEST(a_bad_setting_changes_nothing_and_is_named)
     assert_true(settings_apply(&settings, "PM_MPI_COUNTERS=A, a;B", problem, sizeof problem) &&
                 settings.counters.count == 2);
     assert_true(settings_apply(&settings, "PM_MPI_SOURCES=RAPL nvml", problem, sizeof problem));
-    assert_true(source_is_wanted(&settings.sources, "nvml") && !source_is_wanted(&settings.sources, "cray"));
+    assert_true(source_is_wanted(&settings.sources, SOURCE_NVML) && !source_is_wanted(&settings.sources, SOURCE_CRAY));
     memcpy(&before, &settings, sizeof before);
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         assert_false(settings_apply(&settings, bad[i], problem, sizeof problem));

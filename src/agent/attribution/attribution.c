@@ -306,9 +306,9 @@ void attribution_pause(struct attribution *attribution)
         return;
     pthread_mutex_lock(&attribution->lock);
     attribution->stopping = true;
-    pthread_cond_signal(&attribution->wake);
+    thread_wake(&attribution->wake);
     pthread_mutex_unlock(&attribution->lock);
-    pthread_join(attribution->thread, NULL);
+    thread_join(attribution->thread);
     attribution->running = false;
 }
 

@@ -7,7 +7,7 @@
 #include "agent/meter/curve.h"
 #include "agent/meter/episodes.h"
 
-enum { TEMPERATURE_COUNT = 4 };
+enum { TEMPERATURE_COUNT = 4, MAX_GIVEN_SOURCES = 64 };
 
 struct meter;
 
@@ -44,8 +44,10 @@ struct sensor_summary {
     struct episodes episodes;
 };
 
-/* Finds the sensors, waits for each to move, and chooses which count. NULL if out of memory. */
-struct meter *meter_open(const struct source_options *options, const char *sysfs_root);
+/* Finds the sensors, waits for each to move, and chooses which count. It starts the wanted sources that use no library,
+ * and the given ones, which must outlast it. NULL if out of memory. */
+struct meter *meter_open(const struct source_options *options, const char *sysfs_root,
+                         const struct source *const *given, size_t given_count);
 void meter_close(struct meter *meter);
 
 /* Before the beginning: sleeps, and takes each sensor's mean power meanwhile for its idle power. */

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-/* NVML can take seconds to wake cards that are not kept ready, and ROCm SMI waits 5 s for its lock. */
-#define DISCOVERY_LIMIT (6 * SECOND)
 #define FIRST_UPDATE_LIMIT (300 * MILLISECOND)
 #define FIRST_READ_LIMIT SECOND
 #define STOP_LIMIT (300 * MILLISECOND)
@@ -18,30 +16,39 @@ static void note_problem(struct meter *meter, const char *problem)
         text_copy(meter->problem, sizeof meter->problem, problem);
 }
 
-static void adopt(struct meter *meter, size_t source, struct sampler *sampler, int64_t deadline)
+static void explain_absence(struct meter *meter, enum source_id source, const struct sampler *sampler,
+                            const struct sampled *sampled)
 {
-    char *absence = meter->absences[source];
+    char absence[NOTE_SIZE];
+    if (sampled)
+        text_copy(absence, sizeof absence, sampled->set.absence[0] ? sampled->set.absence : "out of memory");
+    else if (sampler)
+        text_format(absence, sizeof absence, SOURCE_SILENT_FORMAT, source_kinds[source].name,
+                    to_seconds(DISCOVERY_LIMIT));
+    else
+        text_format(absence, sizeof absence, "the %s source could not be given a thread", source_kinds[source].name);
+    if (!sampled || sampled->set.obstructed)
+        note_problem(meter, absence);
+    /* Another reader of the same source may have sensors. */
+    if (meter->absences[source][0])
+        text_copy(meter->absences[source], NOTE_SIZE, absence);
+}
+
+static void adopt(struct meter *meter, enum source_id source, struct sampler *sampler, int64_t deadline)
+{
     while (sampler && !sampler_found(sampler) && clock_now() < deadline)
         clock_nap(100 * MICROSECOND);
+
     struct sampled *sampled = sampler ? sampler_found(sampler) : NULL;
-    if (sampled && sampled->set.count > 0) {
-        absence[0] = '\0';
+    if (sampled && sampled->set.count > 0 && meter->entry_count + sampled->set.count <= MAX_ENTRIES) {
+        meter->absences[source][0] = '\0';
         meter->feeds[meter->feed_count++] =
             (struct feed){sampler, sampled, meter->entry_count, sampled->set.count, false};
         for (size_t i = 0; i < sampled->set.count; i++)
             meter->entries[meter->entry_count++].sensor = &sampled->set.sensors[i];
         return;
     }
-    if (sampled)
-        text_copy(absence, NOTE_SIZE, sampled->set.absence[0] ? sampled->set.absence : "out of memory");
-    else if (sampler)
-        text_format(absence, NOTE_SIZE, "the %s source did not answer in %.0f s. Leave it out of PM_MPI_SOURCES",
-                    sources[source]->name, to_seconds(DISCOVERY_LIMIT));
-    else
-        text_format(absence, NOTE_SIZE, "the %s source could not be given a thread, or still hangs in an earlier run",
-                    sources[source]->name);
-    if (!sampled || sampled->set.obstructed)
-        note_problem(meter, absence);
+    explain_absence(meter, source, sampler, sampled);
     if (sampler)
         sampler_stop(sampler, sampled ? clock_now() + STOP_LIMIT : 0);
 }
@@ -58,22 +65,17 @@ static bool has_moved(const struct tracker *tracker)
 }
 
 /* Returns whether any sensor that could count has shown life. */
-static bool start_sources(struct meter *meter, const struct source_options *options, const char *root, bool last_resort)
+static bool start_sources(struct meter *meter, const struct source_options *options, const char *root,
+                          const struct source *const *list, size_t count)
 {
-    struct sampler *samplers[MAX_SOURCES] = {0};
-    unsigned started = 0;
-    for (size_t i = 0; i < source_count; i++) {
-        if (sources[i]->last_resort == last_resort && source_is_wanted(options, sources[i]->name)) {
-            samplers[i] = sampler_start(sources[i], options, root);
-            started |= 1U << i;
-        }
-    }
-    int64_t deadline = clock_now() + DISCOVERY_LIMIT;
-    for (size_t i = 0; i < source_count; i++)
-        if (started & 1U << i)
-            adopt(meter, i, samplers[i], deadline);
+    struct sampler *samplers[MAX_FEEDS];
+    for (size_t i = 0; i < count; i++)
+        samplers[i] = sampler_start(list[i], options, root);
+    const int64_t deadline = clock_now() + DISCOVERY_LIMIT;
+    for (size_t i = 0; i < count; i++)
+        adopt(meter, list[i]->id, samplers[i], deadline);
     quiet_cancel();
-    if (started) {
+    if (count > 0) {
         meter_await(meter, has_been_read, clock_now() + FIRST_READ_LIMIT);
         meter_await(meter, has_moved, clock_now() + FIRST_UPDATE_LIMIT);
     }
@@ -106,27 +108,37 @@ static void explain_shortfall(struct meter *meter, const struct source_options *
         note_problem(meter, "its meters give no value, or one that never changes. Try `pm-mpi sensors --check` there");
     if (meter->scope != SCOPE_NONE)
         return;
-    for (size_t i = 0; i < source_count; i++)
+    for (size_t i = 0; i < SOURCE_COUNT; i++)
         if (options->named & 1U << i && meter->absences[i][0])
             note_problem(meter, meter->absences[i]);
     note_problem(meter, "no meter was found. `pm-mpi sensors` on such a node says why");
 }
 
-struct meter *meter_open(const struct source_options *options, const char *sysfs_root)
+struct meter *meter_open(const struct source_options *options, const char *sysfs_root,
+                         const struct source *const *given, size_t given_count)
 {
     struct meter *meter = calloc(1, sizeof *meter);
     if (!meter)
         return NULL;
-    for (size_t i = 0; i < source_count; i++)
-        text_copy(meter->absences[i], NOTE_SIZE,
-                  source_is_wanted(options, sources[i]->name) ? "not needed: the node has a meter"
-                  : sources[i]->only_if_named                 ? "used only when PM_MPI_SOURCES names it"
-                                                              : "left out by PM_MPI_SOURCES");
-    for (size_t i = 0; i < source_count; i++)
-        if (sources[i]->prepare && source_is_wanted(options, sources[i]->name))
-            sources[i]->prepare();
-    if (!start_sources(meter, options, sysfs_root, false))
-        start_sources(meter, options, sysfs_root, true);
+    const struct source *list[MAX_FEEDS];
+    size_t count = 0;
+    for (enum source_id id = 0; id < SOURCE_COUNT; id++) {
+        const bool is_wanted = source_is_wanted(options, id);
+        text_copy(meter->absences[id], NOTE_SIZE,
+                  !is_wanted && source_kinds[id].only_if_named ? "used only when PM_MPI_SOURCES names it"
+                  : !is_wanted                                 ? "left out by PM_MPI_SOURCES"
+                  : id == SOURCE_MODEL                         ? "not needed: the node has a meter"
+                                                               : "its reader could not be started");
+        if (is_wanted && sources[id]->prepare)
+            sources[id]->prepare();
+        if (is_wanted && id != SOURCE_MODEL)
+            list[count++] = sources[id];
+        for (size_t i = 0; i < given_count; i++)
+            if (given[i]->id == id)
+                list[count++] = given[i];
+    }
+    if (!start_sources(meter, options, sysfs_root, list, count) && source_is_wanted(options, SOURCE_MODEL))
+        start_sources(meter, options, sysfs_root, &sources[SOURCE_MODEL], 1);
     meter->scope = account_choose(meter->entries, meter->entry_count);
     for (struct feed *feed = meter->feeds; feed < meter->feeds + meter->feed_count; feed++) {
         for (const struct account_entry *entry = meter->entries + feed->first, *end = entry + feed->count; entry < end;

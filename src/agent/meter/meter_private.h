@@ -7,6 +7,8 @@
 
 #define LAST_UPDATE_LIMIT (400 * MILLISECOND)
 
+enum { MAX_FEEDS = SOURCE_COUNT + MAX_GIVEN_SOURCES, MAX_ENTRIES = SOURCE_COUNT * MAX_SENSORS };
+
 /* A source at work. Its sensors are entries[first] onward. */
 struct feed {
     struct sampler *sampler;
@@ -16,12 +18,12 @@ struct feed {
 };
 
 struct meter {
-    struct feed feeds[MAX_SOURCES];
+    struct feed feeds[MAX_FEEDS];
     size_t feed_count;
-    struct account_entry entries[MAX_SOURCES * MAX_SENSORS];
+    struct account_entry entries[MAX_ENTRIES];
     size_t entry_count;
-    double idle_w[MAX_SOURCES * MAX_SENSORS], assumed_idle_w; /* 0: unknown */
-    char absences[MAX_SOURCES][NOTE_SIZE];
+    double idle_w[MAX_ENTRIES], assumed_idle_w; /* 0: unknown */
+    char absences[SOURCE_COUNT][NOTE_SIZE];
     char problem[NOTE_SIZE];
     enum scope scope;
     bool estimate;

@@ -45,7 +45,7 @@ static void leave_libraries(void)
 static void guard_exit(const struct source *source)
 {
     static atomic_uint guarded;
-    unsigned bit = source_bit(source->name);
+    unsigned bit = (1U << source->id);
     exit_guard_owner = getpid();
     if (!(atomic_fetch_or(&guarded, bit) & bit))
         (void)atexit(leave_libraries);
@@ -83,7 +83,7 @@ static bool discover(struct sampled *sampled)
             set->sensors[i].unreadable = true;
         readable |= !set->sensors[i].unreadable;
     }
-    if (readable && sampled->source->uses_library)
+    if (readable && source_kinds[sampled->source->id].uses_library)
         guard_exit(sampled->source);
     if (readable && sampled->source->chatty)
         quiet_this_thread();
@@ -101,10 +101,10 @@ static void read_once(struct sampler *sampler, bool with_gauges)
         readings[i] = (struct reading){.value = NAN};
     int64_t before = sampled->reading_since = clock_now();
     sampler_unlock(sampler);
-    reads_in_libraries += sampled->source->uses_library;
+    reads_in_libraries += source_kinds[sampled->source->id].uses_library;
     if (!exiting)
         sampled->source->read(set, with_gauges, readings);
-    reads_in_libraries -= sampled->source->uses_library;
+    reads_in_libraries -= source_kinds[sampled->source->id].uses_library;
     int64_t after = clock_now();
     sampler_lock(sampler);
     sampled->reading_since = 0;
@@ -134,7 +134,7 @@ static void rest(struct sampler *sampler, int64_t due, int64_t soonest)
 static void read_until_stopped(struct sampler *sampler)
 {
     const struct sensor_set *set = &sampler->sampled.set;
-    int64_t period = choose_period(set), gauges_due = 0, work = 0, cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    int64_t period = choose_period(set), gauges_due = 0, work = 0, cpu_time = clock_thread_cpu_time();
     sampler_lock(sampler);
     while (!sampler->stopping) {
         int64_t start = clock_now();
@@ -145,7 +145,7 @@ static void read_until_stopped(struct sampler *sampler)
         read_once(sampler, with_gauges);
 
         int64_t cpu_time_before = cpu_time;
-        cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        cpu_time = clock_thread_cpu_time();
         work += (cpu_time - cpu_time_before - work) / 8;
         rest(sampler, start + (sampler->hurrying ? min_i64(period, HURRIED_PERIOD) : period),
              start + min_i64(work * REST_PER_WORK, 2 * LONGEST_PERIOD));
@@ -164,8 +164,8 @@ static void destroy(struct sampler *sampler)
 
 static void release_library(const struct source *source)
 {
-    if (source->uses_library)
-        libraries_in_use &= ~source_bit(source->name);
+    if (source_kinds[source->id].uses_library)
+        libraries_in_use &= ~(1U << source->id);
 }
 
 static void *run_thread(void *argument)
@@ -183,7 +183,7 @@ static void *run_thread(void *argument)
     sampler_lock(sampler);
     sampler->ended = true;
     bool abandoned = sampler->abandoned;
-    pthread_cond_broadcast(&sampler->wake);
+    thread_wake(&sampler->wake);
     sampler_unlock(sampler);
     if (abandoned)
         destroy(sampler);
@@ -192,8 +192,8 @@ static void *run_thread(void *argument)
 
 struct sampler *sampler_start(const struct source *source, const struct source_options *options, const char *root)
 {
-    unsigned bit = source_bit(source->name);
-    if (source->uses_library && atomic_fetch_or(&libraries_in_use, bit) & bit)
+    unsigned bit = (1U << source->id);
+    if (source_kinds[source->id].uses_library && atomic_fetch_or(&libraries_in_use, bit) & bit)
         return NULL;
     struct sampler *sampler = calloc(1, sizeof *sampler);
     if (sampler) {
@@ -202,7 +202,7 @@ struct sampler *sampler_start(const struct source *source, const struct source_o
         text_copy(sampler->sampled.set.root, sizeof sampler->sampled.set.root, root);
         sampler->hurrying = true;
         thread_init_waiting(&sampler->lock, &sampler->wake);
-        if (thread_start(&sampler->thread, source->name, run_thread, sampler))
+        if (thread_start(&sampler->thread, source_kinds[source->id].name, run_thread, sampler))
             return sampler;
         destroy(sampler);
     }
@@ -230,7 +230,7 @@ void sampler_poke(struct sampler *sampler)
     sampler_lock(sampler);
     sampler->poked = true;
     sampler_unlock(sampler);
-    pthread_cond_signal(&sampler->wake);
+    thread_wake(&sampler->wake);
 }
 
 void sampler_hurry(struct sampler *sampler, bool hurry)
@@ -246,7 +246,7 @@ void sampler_stop(struct sampler *sampler, int64_t deadline)
     pthread_t thread = sampler->thread;
     sampler_lock(sampler);
     sampler->stopping = true;
-    pthread_cond_broadcast(&sampler->wake);
+    thread_wake(&sampler->wake);
     while (!sampler->ended && thread_wait_until(&sampler->wake, &sampler->lock, deadline))
         continue;
     bool abandoned = sampler->abandoned = !sampler->ended;
@@ -254,7 +254,7 @@ void sampler_stop(struct sampler *sampler, int64_t deadline)
     if (abandoned) {
         pthread_detach(thread);
     } else {
-        pthread_join(thread, NULL);
+        thread_join(thread);
         destroy(sampler);
     }
 }

@@ -170,7 +170,7 @@ static void cray_close(struct sensor_set *set)
 }
 
 const struct source cray_source = {
-    .name = "cray",
+    .id = SOURCE_CRAY,
     .discover = cray_discover,
     .read = cray_read,
     .close = cray_close,

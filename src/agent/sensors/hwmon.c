@@ -220,7 +220,7 @@ static void hwmon_read(struct sensor_set *set, bool with_gauges, struct reading 
 }
 
 const struct source hwmon_source = {
-    .name = "hwmon",
+    .id = SOURCE_HWMON,
     .discover = hwmon_discover,
     .read = hwmon_read,
 };

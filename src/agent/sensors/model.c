@@ -82,9 +82,8 @@ static void model_read(struct sensor_set *set, bool with_gauges, struct reading 
 }
 
 const struct source model_source = {
-    .name = "model",
-    .only_if_named = true,
-    .last_resort = true,
+    .id = SOURCE_MODEL,
+
     .discover = model_discover,
     .read = model_read,
 };

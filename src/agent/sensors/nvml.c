@@ -140,8 +140,7 @@ static void nvml_read(struct sensor_set *set, bool with_gauges, struct reading *
 }
 
 const struct source nvml_source = {
-    .name = "nvml",
-    .uses_library = true,
+    .id = SOURCE_NVML,
     .discover = nvml_discover,
     .read = nvml_read,
 };

@@ -79,11 +79,11 @@ static void papi_discover(struct sensor_set *set)
     papi_events_list("rapl", add_event, set);
     papi_events_list("sde", add_event, set);
     /* Calls into a GPU library from two threads at once have crashed. */
-    if (!source_is_wanted(&set->options, "rocm")) {
+    if (!source_is_wanted(&set->options, SOURCE_ROCM)) {
         papi_events_list("rocm_smi", add_event, set);
         papi_events_list("amd_smi", add_event, set);
     }
-    if (!source_is_wanted(&set->options, "nvml"))
+    if (!source_is_wanted(&set->options, SOURCE_NVML))
         papi_events_list("nvml", add_event, set);
     papi_events_start(papi->events);
     quiet_end();
@@ -118,9 +118,7 @@ static void papi_close(struct sensor_set *set)
 }
 
 const struct source papi_source = {
-    .name = "papi",
-    .only_if_named = true,
-    .uses_library = true,
+    .id = SOURCE_PAPI,
     .prepare = papi_events_load,
     .discover = papi_discover,
     .read = papi_read,

@@ -93,7 +93,7 @@ static void perf_close(struct sensor_set *set)
 }
 
 const struct source perf_source = {
-    .name = "perf",
+    .id = SOURCE_PERF,
     .discover = perf_discover,
     .read = perf_read,
     .close = perf_close,

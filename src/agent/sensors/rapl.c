@@ -88,7 +88,7 @@ static void rapl_read(struct sensor_set *set, bool with_gauges, struct reading *
 }
 
 const struct source rapl_source = {
-    .name = "rapl",
+    .id = SOURCE_RAPL,
     .discover = rapl_discover,
     .read = rapl_read,
 };

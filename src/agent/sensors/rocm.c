@@ -95,8 +95,7 @@ static void rocm_read(struct sensor_set *set, bool with_gauges, struct reading *
 }
 
 const struct source rocm_source = {
-    .name = "rocm",
-    .uses_library = true,
+    .id = SOURCE_ROCM,
     .chatty = true,
     .discover = rocm_discover,
     .read = rocm_read,

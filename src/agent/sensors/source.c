@@ -9,25 +9,11 @@
 extern const struct source cray_source, rapl_source, perf_source, hwmon_source, rocm_source, nvml_source, papi_source,
     model_source;
 
-const struct source *const sources[] = {
-    &cray_source, &rapl_source, &perf_source, &hwmon_source, &rocm_source, &nvml_source, &papi_source, &model_source,
+const struct source *const sources[SOURCE_COUNT] = {
+    [SOURCE_CRAY] = &cray_source,   [SOURCE_RAPL] = &rapl_source,   [SOURCE_PERF] = &perf_source,
+    [SOURCE_HWMON] = &hwmon_source, [SOURCE_ROCM] = &rocm_source,   [SOURCE_NVML] = &nvml_source,
+    [SOURCE_PAPI] = &papi_source,   [SOURCE_MODEL] = &model_source,
 };
-const size_t source_count = COUNT_OF(sources);
-_Static_assert(COUNT_OF(sources) <= MAX_SOURCES, "raise MAX_SOURCES");
-
-unsigned source_bit(const char *name)
-{
-    for (size_t i = 0; i < source_count; i++)
-        if (strcasecmp(name, sources[i]->name) == 0)
-            return 1U << i;
-    return 0;
-}
-
-bool source_is_wanted(const struct source_options *options, const char *name)
-{
-    unsigned bit = source_bit(name);
-    return options->named & bit || (bit && options->automatic && !sources[__builtin_ctz(bit)]->only_if_named);
-}
 
 struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...)
 {

@@ -4,11 +4,16 @@
 
 #include "base/clock.h"
 #include "base/sysfs.h"
+#include "settings/source_list.h"
 
 #include <limits.h>
 #include <pm_mpi_lib.h>
 
-enum { MAX_SOURCES = 8, MAX_SENSORS = 96, SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320 };
+enum { MAX_SENSORS = 96, SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320 };
+
+/* NVML can take seconds to wake cards that are not kept ready, and ROCm SMI waits 5 s for its lock. */
+#define DISCOVERY_LIMIT (6 * SECOND)
+#define SOURCE_SILENT_FORMAT "the %s source did not answer in %.0f s. Leave it out of PM_MPI_SOURCES"
 
 /* What a sensor covers. meter/account.c knows which contains which. */
 enum domain {
@@ -80,14 +85,6 @@ struct reading {
     bool has_count;
 };
 
-struct source_options {
-    unsigned named; /* source_bit of each source that the user named */
-    bool automatic;
-    bool frequent_gauges;
-    int64_t interval;
-    double model_idle_w, model_peak_w; /* peak 0: from the core count */
-};
-
 /* One source at work on one node. */
 struct sensor_set {
     struct source_options options;
@@ -101,10 +98,8 @@ struct sensor_set {
 
 /* But for prepare, the calls are made on one thread of the source's own, and may block. */
 struct source {
-    const char *name;
-    bool only_if_named;
-    bool last_resort;
-    bool uses_library;     /* its state is the process's, so only one thread at a time may be in it */
+    enum source_id id;
+
     bool chatty;           /* reads may print on stderr */
     void (*prepare)(void); /* optional */
     void (*discover)(struct sensor_set *set);
@@ -113,13 +108,7 @@ struct source {
     void (*close)(struct sensor_set *set); /* optional */
 };
 
-extern const struct source *const sources[];
-extern const size_t source_count;
-
-/* 0 for an unknown name. */
-unsigned source_bit(const char *name);
-
-bool source_is_wanted(const struct source_options *options, const char *name);
+extern const struct source *const sources[SOURCE_COUNT];
 
 /* Adds a copy of the sensor under a name. NULL if the set is full. */
 struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...) PRINTF_LIKE(3);

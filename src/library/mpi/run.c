@@ -111,7 +111,7 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     run->is_monitor = topology_is_monitor(&run->topology);
     counter_table_init(&run->counter_table, &run->settings.counters);
     run->counters = counters_open(&run->topology, &run->counter_table);
-    run->meter = run->is_monitor ? meter_open(&run->settings.sources, settings_sysfs_root()) : NULL;
+    run->meter = run->is_monitor ? meter_open(&run->settings.sources, settings_sysfs_root(), NULL, 0) : NULL;
     run->writer = NULL;
     bool ready = !run->is_monitor ||
                  monitor_create(&run->monitor, &run->topology, run->meter, run->settings.per_node, &run->counter_table);

@@ -1,0 +1,160 @@
+/* The meter, with its real sources and sampler threads, in simulated time. Each bound follows from a meter's tick. */
+#include "unit.h"
+
+#include "simulated_node.h"
+
+static const struct power_phase steady[] = {{SECOND, 150}, {0}};
+static const struct power_phase two_phases[] = {{60 * MILLISECOND, 150}, {40 * MILLISECOND, 50}, {0}};
+
+static double joules_at(struct meter *meter, int64_t time)
+{
+    struct span span;
+    meter_span(meter, time, &span);
+    return span.joules[FIGURE_TOTAL];
+}
+
+static struct sensor_summary end_now(struct meter *meter)
+{
+    struct sensor_summary summary;
+    const int64_t end = clock_now();
+    meter_end(meter, end);
+    meter_summarise(meter, 0, end, &summary);
+    return summary;
+}
+
+TEST(rapl_resolves_phases_of_60_and_40_ms_at_their_marks)
+{
+    enum { MARKS = 40 };
+    struct meter *meter = simulated_node_open(&(struct simulated_node){.phases = two_phases}, 100 * MILLISECOND);
+    int64_t marks[MARKS + 1] = {simulated_node_await_cycle()};
+    meter_begin(meter, marks[0]);
+    for (int i = 0; i < MARKS; i++) {
+        clock_nap(two_phases[i % 2].length);
+        meter_note_mark(meter, marks[i + 1] = clock_now(), true);
+    }
+    end_now(meter);
+    double before_j = 0, phase_j[2] = {0};
+    for (int i = 0; i < MARKS; i++) {
+        const double joules = joules_at(meter, marks[i + 1]);
+        assert_near(joules, true_joules(marks[0], marks[i + 1]), 0.15);
+        phase_j[i % 2] += joules - before_j;
+        before_j = joules;
+    }
+    /* A reading is half a tick old on average, so each of 40 edges moves up to 0.5 ms of the 100 W step. */
+    assert_near(phase_j[0], 180, 2);
+    assert_near(phase_j[1], 40, 2);
+    simulated_node_close(meter);
+}
+
+TEST(rapl_misses_no_wrap_between_marks)
+{
+    struct simulated_node node = {.phases = steady, .wraps_at_uj = 60000000};
+    struct meter *meter = simulated_node_open(&node, 10 * SECOND);
+    meter_begin(meter, clock_now());
+    clock_nap(4 * SECOND);
+    const struct sensor_summary summary = end_now(meter);
+    assert_near(summary.joules, 600, 0.15);
+    assert_true(summary.wraps == 10 && summary.flags == 0);
+    simulated_node_close(meter);
+}
+
+TEST(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick)
+{
+    static const struct power_phase slow[] = {{1730 * MILLISECOND, 520}, {1190 * MILLISECOND, 260}, {0}};
+    struct meter *meter = simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = slow}, SECOND);
+    const int64_t begin = simulated_node_await_cycle() + 500 * MILLISECOND;
+    clock_sleep_until(begin);
+    meter_begin(meter, begin);
+    for (int64_t time = begin; time < begin + 600 * SECOND; time += 2920 * MILLISECOND) {
+        clock_sleep_until(time + 250 * MILLISECOND);
+        assert_true(meter_horizon(meter, clock_now()) >= time);
+        assert_near(joules_at(meter, time), true_joules(begin, time), 3);
+    }
+    assert_int_equal(end_now(meter).flags, 0);
+    simulated_node_close(meter);
+}
+
+TEST(a_counter_that_returns_makes_up_for_its_gap)
+{
+    struct simulated_node node = {.phases = steady};
+    struct meter *meter = simulated_node_open(&node, 10 * MILLISECOND);
+    meter_begin(meter, clock_now());
+    clock_nap(500 * MILLISECOND);
+    node.fault = METER_EMPTY;
+    clock_nap(1500 * MILLISECOND);
+    node.fault = METER_SOUND;
+    clock_nap(SECOND);
+    const struct sensor_summary summary = end_now(meter);
+    assert_near(summary.joules, 450, 0.15);
+    assert_near(summary.gap_s, 1.5, 0.021);
+    assert_int_equal(summary.flags, PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_GAP);
+    simulated_node_close(meter);
+}
+
+TEST(a_frozen_cray_controller_is_a_gap_and_its_last_power_is_not_integrated)
+{
+    struct simulated_node node = {SIMULATED_CRAY, .phases = steady};
+    struct meter *meter = simulated_node_open(&node, SECOND);
+    meter_begin(meter, clock_now());
+    clock_nap(2050 * MILLISECOND);
+    node.fault = METER_FROZEN;
+    clock_nap(2950 * MILLISECOND);
+    const struct sensor_summary summary = end_now(meter);
+    assert_near(summary.joules, 300, 1.5);
+    assert_near(summary.gap_s, 3, 0.005);
+    assert_int_equal(summary.flags, PM_MPI_FLAG_STUCK | PM_MPI_FLAG_GAP);
+    simulated_node_close(meter);
+}
+
+TEST(idle_power_is_the_mean_of_the_wait)
+{
+    struct meter *meter = simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = steady}, SECOND);
+    meter_measure_idle(meter, 5 * SECOND);
+    meter_begin(meter, clock_now());
+    clock_nap(SECOND);
+    assert_near(end_now(meter).idle_w, 150, 0.25);
+    simulated_node_close(meter);
+}
+
+static int64_t hangs_at;
+
+static void discover_card(struct sensor_set *set)
+{
+    sensor_add(set, (struct sensor){.domain = DOMAIN_GPU, .joules_per_count = 1e-6, .tick = MILLISECOND}, "gpu0");
+}
+
+static void read_card(struct sensor_set *set, bool with_gauges, struct reading *readings)
+{
+    (void)set, (void)with_gauges;
+    if (clock_now() >= hangs_at)
+        clock_nap(60 * SECOND);
+    *readings = (struct reading){.count = (uint64_t)(300e6 * to_seconds(clock_now())), .has_count = true, .value = NAN};
+}
+
+TEST(a_hung_source_holds_up_neither_rows_nor_the_end)
+{
+    const struct source card = {.id = SOURCE_ROCM, .discover = discover_card, .read = read_card};
+    hangs_at = clock_now() + 2 * SECOND;
+    struct meter *meter =
+        meter_open(&(struct source_options){.interval = 10 * MILLISECOND}, "/", (const struct source *[]){&card}, 1);
+    const int64_t begin = clock_now();
+    meter_begin(meter, begin);
+    while (clock_now() < begin + 5 * SECOND) {
+        clock_nap(10 * MILLISECOND);
+        assert_true(meter_horizon(meter, clock_now()) >= clock_now() - 1020 * MILLISECOND);
+    }
+    const struct sensor_summary summary = end_now(meter);
+    assert_true(clock_now() == begin + 5 * SECOND);
+    assert_near(summary.joules, 300 * to_seconds(hangs_at - begin), 300 * 0.011);
+    assert_int_equal(summary.flags, PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP);
+    meter_close(meter);
+    clock_nap(60 * SECOND);
+}
+
+RUN_TESTS(cmocka_unit_test(rapl_resolves_phases_of_60_and_40_ms_at_their_marks),
+          cmocka_unit_test(rapl_misses_no_wrap_between_marks),
+          cmocka_unit_test(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick),
+          cmocka_unit_test(a_counter_that_returns_makes_up_for_its_gap),
+          cmocka_unit_test(a_frozen_cray_controller_is_a_gap_and_its_last_power_is_not_integrated),
+          cmocka_unit_test(idle_power_is_the_mean_of_the_wait),
+          cmocka_unit_test(a_hung_source_holds_up_neither_rows_nor_the_end))
