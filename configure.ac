@@ -7,11 +7,17 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+# A statically linked program needs the helper programs of its own protocol, so each protocol has a folder of its own.
+HELPER_PROTOCOL=1
+AC_SUBST([HELPER_FOLDER], [pm_mpi/$HELPER_PROTOCOL])
+AC_DEFINE_UNQUOTED([HELPER_FOLDER], ["$HELPER_FOLDER"], [Where the helper programs are, below the library's folder.])
+
 AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [build without the Fortran modules])])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [for developers: strict warnings, as errors])])
 
 PM_CHOOSE_COMPILERS
 AC_PROG_CC
+PM_KEEP_NAN
 AS_IF([test "$FC" != no], [AC_PROG_FC], [AC_SUBST([FCFLAGS])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
 AM_PROG_AR

@@ -10,9 +10,9 @@
 #endif
 
 #define PM_MPI_VERSION_MAJOR 7
-#define PM_MPI_VERSION_MINOR 0
+#define PM_MPI_VERSION_MINOR 1
 #define PM_MPI_VERSION_PATCH 0
-#define PM_MPI_VERSION "7.0.0"
+#define PM_MPI_VERSION "7.1.0"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,10 +26,11 @@ typedef enum pm_mpi_status {
     PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
     PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
     PM_MPI_BAD_ARGUMENT = 5,
-    PM_MPI_FILE_ERROR = 6,    /* results could not be written, or a profile read */
-    PM_MPI_UNEQUAL_MARKS = 7, /* from close: ranks made different numbers of marks */
-    PM_MPI_NO_RESOURCES = 8,  /* out of memory */
-    PM_MPI_NO_CHOICE = 9      /* the profile has no variant of the task that is not busy */
+    PM_MPI_FILE_ERROR = 6,      /* results could not be written, or a profile read */
+    PM_MPI_UNEQUAL_MARKS = 7,   /* from close: ranks made different numbers of marks */
+    PM_MPI_NO_RESOURCES = 8,    /* the job runs unmeasured: memory, communicators or helper programs are lacking */
+    PM_MPI_NO_CHOICE = 9,       /* the profile has no variant of the task that is not busy */
+    PM_MPI_CONCURRENT_CALL = 10 /* another thread was in a mark, open or close, so this call did nothing */
 } pm_mpi_status_e;
 
 /* Bits of the `flags` columns in the file. */

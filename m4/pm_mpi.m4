@@ -41,6 +41,34 @@ test -n "$pm_fc" || test "$enable_fortran" != yes ||
 FC=${pm_fc:-no}
 ])
 
+# PM_KEEP_NAN
+# What was not measured is NaN, and fast-math options remove the tests for it. Some also link start-up code that would
+# change the application's own arithmetic. So they are dropped, and a compiler that has them by default is told not to.
+AC_DEFUN([PM_KEEP_NAN], [
+for pm_name in CFLAGS FCFLAGS LDFLAGS; do
+  eval pm_given=\$$pm_name
+  pm_kept=`printf '%s\n' " $pm_given " | sed -E 's/ -Ofast / -O3 /g; s/ -f(fast-math|unsafe-math-optimizations|finite-math-only)\>//g'`
+  AS_IF([test "$pm_kept" != " $pm_given "], [
+    AC_MSG_NOTICE([fast-math options are left out of $pm_name])
+    eval $pm_name=\$pm_kept])
+done
+AC_MSG_CHECKING([for the option that keeps NaN])
+pm_cflags=$CFLAGS
+for pm_option in "" "-fno-fast-math -fno-finite-math-only" -fp-model=precise -Kieee unknown; do
+  test "$pm_option" != unknown || AC_MSG_ERROR([$CC assumes that no value is NaN, and pm_mpi needs NaN.])
+  CFLAGS="$pm_cflags${pm_option:+ $pm_option}"
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __FINITE_MATH_ONLY__ || defined __FAST_MATH__
+#error
+#endif
+#ifdef __INTEL_LLVM_COMPILER
+char needs_option[sizeof "$pm_option" == sizeof "-fp-model=precise" ? 1 : -1];
+#endif
+int unused;]])], [break])
+done
+AC_MSG_RESULT([${pm_option:-none needed}])
+])
+
 # PM_NAME_MPI_LIBRARIES
 # The preload loads the library only into a program that has the same MPI.
 AC_DEFUN([PM_NAME_MPI_LIBRARIES], [

@@ -1,12 +1,12 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
 	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers \
-	tests/unit/test_meter_exact tests/unit/test_attribution_exact
+	tests/unit/test_meter_exact tests/unit/test_attribution_exact tests/unit/test_tables
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif
 endif
-LDADD = $(analysis_libraries) $(CMOCKA_LIBS)
+LDADD = $(own_libraries) $(analysis_libraries) $(CMOCKA_LIBS)
 simulation_sources = tests/unit/simulated_node.c tests/unit/simulated_node.h tests/unit/simulated_time.c
 tests_unit_test_meter_exact_SOURCES = tests/unit/test_meter_exact.c $(simulation_sources)
 tests_unit_test_attribution_exact_SOURCES = tests/unit/test_attribution_exact.c $(simulation_sources)
@@ -37,6 +37,7 @@ EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/pr
 stage = $(abs_builddir)/stage
 harness_environment = TEST_PREFIX='$(stage)$(prefix)' TEST_LIBDIR='$(stage)$(libdir)' \
 	TEST_SCRATCH='$(stage)/scratch' TEST_CC='$(CC)' TEST_FC='$(FC)' TEST_HDF5_FLAGS='$(HDF5_CFLAGS) $(HDF5_LIBS)' \
+	TEST_SANITIZERS='$(filter -fsanitize%,$(CFLAGS))' \
 	PYTHONPATH='$(abs_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1
 
 .PHONY: stage check-jobs

@@ -1,21 +1,7 @@
 #include "agent/resolver.h"
 
-#include <stdlib.h>
-
-bool resolver_create(struct resolver *resolver, struct meter *meter, uint64_t *log, bool own_rows)
-{
-    *resolver = (struct resolver){.meter = meter, .log = log};
-    resolver->last_taken = share_held((const double[]){NAN, NAN, NAN, NAN}, NAN, 0);
-    resolver->rows = malloc(RESOLVER_ROWS * sizeof *resolver->rows);
-    resolver->own_rows = own_rows ? malloc(RESOLVER_ROWS * sizeof *resolver->own_rows) : NULL;
-    return resolver->rows && (resolver->own_rows || !own_rows);
-}
-
-void resolver_destroy(struct resolver *resolver)
-{
-    free(resolver->rows);
-    free(resolver->own_rows);
-}
+/* The monitor may overwrite marks while they are read, so a few are read and checked before any is used. */
+enum { MARKS_AT_ONCE = 256 };
 
 static void move_span(struct resolver *resolver, int64_t time)
 {
@@ -23,94 +9,75 @@ static void move_span(struct resolver *resolver, int64_t time)
     resolver->flags |= resolver->span.flags_before;
 }
 
-static inline void measure(struct resolver *resolver, int64_t time, struct share *row)
+static inline void measure(struct resolver *resolver, int64_t time, struct share *share, struct row_detail *detail)
 {
     const struct span *span = &resolver->span;
     if (time >= span->until)
         move_span(resolver, time);
-    double elapsed = (double)(time - span->from);
+    const double elapsed = (double)(time - span->from);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        row->measures.energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
-        row->measures.power_w[figure] = (float)span->watts[figure];
+        share->measures.energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
+        share->measures.power_w[figure] = (float)span->watts[figure];
     }
-    row->measures.nodes_reporting = span->reporting;
-    row->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;
-    row->measures.flags = span->flags | resolver->flags;
+    share->measures.nodes_reporting = span->reporting;
+    share->measures.flags = span->flags | resolver->flags;
+    share->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;
     resolver->flags = 0;
+    if (resolver->keeps_details)
+        *detail = (struct row_detail){.time_s = to_seconds(time - resolver->begin), .gauges = span->gauges};
 }
 
-static void describe(const struct resolver *resolver, const struct mark *mark, struct node_record *own_row)
+/* Moves the cursor over marks up to the horizon, notes their times, and returns how many there were. */
+static size_t read_times(struct agent_shm *shm, struct mark_cursor *cursor, int64_t end, int64_t horizon,
+                         int64_t *times)
 {
-    own_row->record.time_s = to_seconds(mark->time - resolver->begin);
-    own_row->gauges = resolver->span.gauges;
-}
-
-void resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
-{
-    /* After marks were given up, rows resume once the others have reached them. */
-    if (resolver->first + resolver->count != resolver->cursor.count)
-        return;
-    end = min_i64(end, resolver->first + RESOLVER_ROWS);
-    struct mark_cursor cursor = resolver->cursor;
-    while (cursor.count < end) {
-        struct mark_cursor next = cursor;
-        mark_log_next(resolver->log, &next);
+    size_t count = 0;
+    for (struct mark_cursor next = *cursor; next.count < end && count < MARKS_AT_ONCE; *cursor = next) {
+        mark_log_next(shm->marks, &next);
         if (next.mark.time > horizon)
             break;
-        size_t slot = (size_t)cursor.count % RESOLVER_ROWS;
-        measure(resolver, next.mark.time, &resolver->rows[slot]);
-        if (resolver->own_rows)
-            describe(resolver, &next.mark, &resolver->own_rows[slot]);
-        cursor = next;
+        times[count++] = next.mark.time;
     }
-    resolver->cursor = cursor;
-    resolver->count = cursor.count - resolver->first;
+    return count;
 }
 
-void resolver_give_up(struct resolver *resolver, int64_t end)
+static void publish(struct resolver *resolver, const int64_t *times, size_t count)
 {
-    if (resolver->cursor.count >= end)
-        return;
-    while (resolver->cursor.count < end)
-        mark_log_next(resolver->log, &resolver->cursor);
-    move_span(resolver, resolver->cursor.mark.time);
-}
-
-static void hold(struct resolver *resolver, int64_t number, struct share *row, struct node_record *own_row)
-{
-    uint32_t flag = number < resolver->cursor.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK;
-    *row = share_held(resolver->last_taken.measures.energy_j, resolver->last_taken.cores_j, flag);
-    resolver->held_flags |= flag;
-    if (own_row)
-        table_blank_row(&node_records_table, own_row);
-}
-
-void resolver_take(struct resolver *resolver, int64_t count, struct share *rows, struct node_record *own_rows)
-{
-    int64_t resolved = min_i64(count, resolver->count);
-    for (int64_t i = 0; i < resolved; i++) {
-        size_t slot = (size_t)(resolver->first + i) % RESOLVER_ROWS;
-        rows[i] = resolver->rows[slot];
-        if (own_rows)
-            own_rows[i] = resolver->own_rows[slot];
+    struct agent_shm *shm = resolver->shm;
+    size_t slot = 0;
+    for (size_t i = 0; i < count; i++) {
+        slot = ((size_t)resolver->cursor.count + i) % SHARE_RING;
+        measure(resolver, times[i], &shm->shares[slot], &shm->details[slot]);
     }
-    if (resolved > 0)
-        resolver->last_taken = rows[resolved - 1];
-    for (int64_t i = resolved; i < count; i++)
-        hold(resolver, resolver->first + i, &rows[i], own_rows ? &own_rows[i] : NULL);
-
-    for (int64_t i = 0; own_rows && i < count; i++)
-        own_rows[i].record.measures = rows[i].measures;
-    resolver->first += count;
-    resolver->count -= resolved;
+    if (times[count - 1] - resolver->begin >= shm->latest_time) {
+        shm->latest_share = shm->shares[slot];
+        shm->latest_time = times[count - 1] - resolver->begin;
+    }
+    atomic_store_explicit(&shm->resolved, resolver->cursor.count + (int64_t)count, memory_order_release);
 }
 
-void resolver_last(struct resolver *resolver, struct mark mark, struct share *row, struct node_record *own_row)
+bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
 {
-    move_span(resolver, mark.time);
-    measure(resolver, mark.time, row);
-    if (own_row) {
-        describe(resolver, &mark, own_row);
-        own_row->record.measures = row->measures;
+    struct mark_cursor released = agent_shm_released(resolver->shm);
+    for (;;) {
+        if (released.count > resolver->cursor.count)
+            resolver->cursor = released;
+        const int64_t room_until = released.count + SHARE_RING;
+        struct mark_cursor cursor = resolver->cursor;
+        int64_t times[MARKS_AT_ONCE];
+        const size_t count = read_times(resolver->shm, &cursor, min_i64(end, room_until), horizon, times);
+        if (count == 0)
+            return cursor.count >= end || cursor.count < room_until;
+        released = agent_shm_released(resolver->shm);
+        if (released.count <= resolver->cursor.count) {
+            publish(resolver, times, count);
+            resolver->cursor = cursor;
+        }
     }
+}
+
+void resolver_close(struct resolver *resolver, int64_t time)
+{
+    move_span(resolver, time);
+    measure(resolver, time, &resolver->shm->closing_share, &resolver->shm->closing_detail);
 }

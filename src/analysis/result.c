@@ -2,6 +2,7 @@
 
 #include "analysis/old_log.h"
 #include "base/text.h"
+#include "shm/samples.h"
 #include "store/reader.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Libraries that are loaded at run time. They are never unloaded or shut down: the application may use them too. */
+/* Libraries that are loaded at run time. They are never unloaded or shut down. */
 #ifndef BASE_LOADER_H
 #define BASE_LOADER_H
 

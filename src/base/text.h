@@ -23,6 +23,14 @@ bool text_is_blank(const char *text);
 /* What follows the prefix, in any letter case, or NULL if the text starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
 
+/* A hash of the text, which goes on from an earlier one. */
+static inline uint64_t key_of_text(uint64_t key, const char *text)
+{
+    for (; *text; text++)
+        key = (key ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return (key ^ key >> 29) * UINT64_C(0xBF58476D1CE4E5B9);
+}
+
 /* strtod with a decimal point, whatever the application's locale. */
 double text_to_double(const char *text, char **end);
 

@@ -5,12 +5,19 @@
 
 #include <signal.h>
 
+/* The default follows `ulimit -s`, which Fortran jobs often raise to gigabytes. */
+enum { STACK_BYTES = 2 << 20 };
+
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
     sigset_t all, callers;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &callers);
-    const bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    const bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     char full_name[16];
     text_format(full_name, sizeof full_name, "pm_mpi %s", name);

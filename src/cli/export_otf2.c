@@ -3,6 +3,8 @@
 #include "cli/export.h"
 #include "config.h"
 
+#include "base/clock.h"
+
 #ifdef HAVE_OTF2
 #include "base/text.h"
 #include "cli/json.h"

@@ -5,6 +5,7 @@
 #include "cli/printable.h"
 
 #include <string.h>
+#include <time.h>
 
 enum { PROGRAMS_DRAWN = 24, REGRESSIONS_NAMED = 8 };
 

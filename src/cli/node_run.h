@@ -1,5 +1,6 @@
 /* The launcher's own run of this node, for a program that has not called MPI_Init. It is in a process of its own, so
- * that nothing a meter does can touch the program, and it is dropped if the program does call MPI_Init. */
+ * that the launcher can give all its attention to the program's signals. It is dropped if the program does call
+ * MPI_Init. */
 #ifndef CLI_NODE_RUN_H
 #define CLI_NODE_RUN_H
 

@@ -1,8 +1,10 @@
 #include "cli/survey.h"
 
+#include "agent/meter/sensor_row.h"
+#include "agent/readers/reader_pool.h"
 #include "cli/command.h"
+#include "library/helpers/readers.h"
 #include "settings/settings.h"
-#include "tables/describe.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -14,7 +16,14 @@
 
 void survey_open(struct survey *survey, const struct source_options *options)
 {
-    *survey = (struct survey){.meter = meter_open(options, settings_sysfs_root(), NULL, 0)};
+    /* The readers end with this process. */
+    static struct readers readers;
+    static struct reader_pool pool;
+    struct reader_address address;
+    const int listener = readers_listen(&address);
+    readers_start(&readers, &address, options, 0);
+    *survey = (struct survey){
+        .meter = reader_pool_open_meter(&pool, listener ? listener : -1, options, settings_sysfs_root())};
     if (!survey->meter)
         exit(failure("out of memory"));
     survey->count = meter_sensor_count(survey->meter);
@@ -55,7 +64,7 @@ void survey_update(struct survey *survey, int64_t time)
         double used_j = summary.joules - add_measured(sensor->row.energy_j, 0);
         bool lost = used_j == 0 && summary.gap_s > sensor->row.gap_s;
         sensor->power_w = lost ? NAN : used_j / to_seconds(time - survey->time);
-        describe_sensor(&summary, 0, &sensor->row);
+        sensor_row_fill(&sensor->row, &summary, 0);
         sensor->note = summary.sensor->note;
         sensor->reported = summary.last_reported;
         sensor->read_cost_s = summary.read_cost_s;

@@ -2,6 +2,7 @@
 #ifndef CLI_SURVEY_H
 #define CLI_SURVEY_H
 
+#include "agent/meter/meter.h"
 #include "tables/schema.h"
 
 enum agreement { AGREEMENT_UNKNOWN, AGREEMENT_GOOD, AGREEMENT_BAD };

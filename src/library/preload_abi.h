@@ -1,4 +1,4 @@
-/* What libpmmpi_preload.so and the library need of each other. Only the library knows MPI's types and HDF5. */
+/* What libpmmpi_preload.so and the library need of each other. Only the library knows MPI's types. */
 #ifndef LIBRARY_PRELOAD_ABI_H
 #define LIBRARY_PRELOAD_ABI_H
 
@@ -9,7 +9,6 @@ struct core {
 
     /* Collective, after MPI_Init. Rank 0 calls `claim`, and there is a run unless that says no. */
     void (*start)(bool (*claim)(void));
-    void (*finish)(void);
 
     /* A wrapped call is a region. After one of MPI's, made from `caller`, the library may call MPI too. */
     bool (*enter)(const char *name, _Atomic uint64_t *known);
@@ -21,12 +20,13 @@ struct core {
 
 struct function_sampler {
     void (*start)(struct node_shm *shm);
-    void (*stop)(void);
+    bool (*stop)(void); /* false if a signal handler may still write in the node's memory */
 };
 
 struct preload {
     struct function_sampler sampler;
-    void (*note_file)(const char *path); /* on rank 0, when a run has begun it */
+    void (*note_file)(
+        const char *path); /* on rank 0, when a run has begun or closed it; empty if it may not be readable */
 };
 
 /* The preload's. A copy of the library calls it when it is loaded; the first to do so is the one that is used. */

@@ -1,8 +1,9 @@
-/* The regions of this process's threads. begin and end may be called from any thread; the rest from the run's. */
+/* The regions of this process's threads. Any thread may begin and end them; the other calls are for the run's. */
 #ifndef LIBRARY_REGIONS_H
 #define LIBRARY_REGIONS_H
 
-#include "shm/visits.h"
+#include "base/buffer.h"
+#include "shm/thread_log.h"
 
 enum { MAX_DEPTH = 64 };
 
@@ -20,29 +21,11 @@ enum region_error {
 
 struct region_options {
     struct node_shm *shm;
-    int64_t begin; /* of the run, on the node's clock */
-    int node_rank;
+    bool is_shared; /* with the node's agent */
+    int64_t begin;  /* of the run, on the node's clock */
+    int rank;
     size_t visit_capacity; /* of each thread */
     int64_t visits_from, visits_until;
-};
-
-/* One thread's figures. A thread that ends leaves them to the next that starts. */
-struct thread_state {
-    unsigned run; /* that they belong to */
-    int number;
-    struct lane *lane;
-    int64_t quantum; /* of the last record */
-    unsigned depth, ignored;
-    struct frame {
-        int64_t begin;
-        unsigned path, region;
-        const char *wrapped; /* the name, if regions_enter began it */
-    } stack[MAX_DEPTH + 1];
-    struct path_time *times; /* its lane's, if it has one */
-    struct path_time spare_times[MAX_PATHS];
-    struct visits visits;
-    struct thread_state *next;
-    bool has_thread;
 };
 
 void regions_start(const struct region_options *options);
@@ -56,13 +39,23 @@ int regions_end(const char *name);
 bool regions_enter(const char *name, _Atomic uint64_t *known);
 int64_t regions_leave(const char *name);
 
-/* Ends what is still open, at a time since the start, and takes no more calls. Returns whether there were any. */
-bool regions_stop(int64_t time);
+/* For a process that is about to end: waits a short time for the agent to attach its logs, which then outlast it. */
+void regions_await_agent(void);
 
-/* After the stop: the first state of the run if given NULL, else the next; NULL at the end. */
-const struct thread_state *regions_next_state(const struct thread_state *state);
+/* Waits for calls that are under way, ends what is still open at a time since the start, and takes no more calls.
+ * The calls that follow are for after this one. */
+void regions_stop(int64_t time);
 
 /* A message about the first such mistake in the run, or NULL if there was none. */
 const char *regions_error(enum region_error error);
+
+/* Threads that had regions, or only those whose logs the agent has not attached. */
+size_t regions_count_logs(bool only_unattached);
+
+/* Adds the times of those logs to the sums, and appends a struct visit_row for each of their visits. */
+void regions_list_unattached(struct table_sums *sums, struct buffer *visits);
+
+/* Frees the logs. False if a thread was stuck inside a call, so that the node's memory must stay mapped. */
+bool regions_release(void);
 
 #endif

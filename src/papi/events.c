@@ -6,7 +6,6 @@
 
 #ifdef HAVE_PAPI
 
-#include "agent/sensors/quiet.h"
 #include "base/loader.h"
 
 #include <papi.h>
@@ -17,12 +16,12 @@
 // clang-format off
 #define CALLS(CALL) \
     CALL(PAPI_is_initialized) CALL(PAPI_library_init) CALL(PAPI_thread_init) \
-    CALL(PAPI_unregister_thread) CALL(PAPI_strerror) CALL(PAPI_get_component_index) \
+    CALL(PAPI_disable_component) CALL(PAPI_strerror) CALL(PAPI_get_component_index) \
     CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event) CALL(PAPI_event_name_to_code) \
     CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info) CALL(PAPI_get_event_component) \
     CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start) \
     CALL(PAPI_read) CALL(PAPI_stop) CALL(PAPI_cleanup_eventset) \
-    CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread)
+    CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread) CALL(PAPI_num_components)
 // clang-format on
 
 #define SYMBOL(function) LOADER_SYMBOL(struct papi_api, function, true),
@@ -55,40 +54,48 @@ static unsigned long thread_id(void)
     return (unsigned long)pthread_self();
 }
 
-static void load(void)
+static bool is_listed(const char *name, const char *barred_list)
+{
+    char barred[PAPI_MAX_STR_LEN + 2];
+    text_format(barred, sizeof barred, "|%s|", name);
+    return strstr(barred_list, barred) != NULL;
+}
+
+static void load(const char *components)
 {
     char name[32];
     text_format(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
                 PAPI_VERSION_MINOR(PAPI_VERSION));
-    void *library =
-        loader_load((const char *const[]){name, "libpapi.so", NULL}, (const char *const[]){PAPI_FOLDER, NULL});
+    const char *const names[] = {name, "libpapi.so", NULL};
+    const bool is_applications = loader_loaded(names) != NULL;
+    void *library = loader_load(names, (const char *const[]){PAPI_FOLDER, NULL});
     if (!library || loader_bind(library, symbols, COUNT_OF(symbols), &api)) {
         text_format(load_problem, sizeof load_problem, "%s was not found. Load the papi module", name);
         return;
     }
-    quiet_begin();
-    int state = api.PAPI_is_initialized();
+    for (int i = 0; components && !is_applications && i < api.PAPI_num_components(); i++)
+        if (!is_listed(api.PAPI_get_component_info(i)->name, components))
+            api.PAPI_disable_component(i);
+    const int state = api.PAPI_is_initialized();
     if (state == PAPI_NOT_INITED && api.PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
         text_format(load_problem, sizeof load_problem, "PAPI did not start, or is not %s, which pm_mpi was built for",
                     name);
     else if (!(state & PAPI_THREAD_LEVEL_INITED))
         api.PAPI_thread_init(thread_id);
-    quiet_end();
 }
 
-void papi_events_load(void)
+struct papi_events *papi_events_open(const char *components, char *problem, size_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-}
-
-struct papi_events *papi_events_open(char *problem, size_t size)
-{
-    papi_events_load();
+    static bool is_loaded;
+    if (!is_loaded)
+        load(components);
+    is_loaded = true;
     if (!load_problem[0])
         api.PAPI_register_thread();
-    text_copy(problem, size, load_problem[0] ? load_problem : "out of memory");
-    return load_problem[0] ? NULL : calloc(1, sizeof(struct papi_events));
+    struct papi_events *events = load_problem[0] ? NULL : calloc(1, sizeof *events);
+    if (!events)
+        text_copy(problem, size, load_problem[0] ? load_problem : "out of memory");
+    return events;
 }
 
 void papi_events_close(struct papi_events *events)
@@ -103,12 +110,6 @@ void papi_events_close(struct papi_events *events)
     free(events);
 }
 
-void papi_events_leave_thread(void)
-{
-    if (api.PAPI_unregister_thread && !load_problem[0])
-        api.PAPI_unregister_thread();
-}
-
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context)
 {
     int index = api.PAPI_get_component_index(component), code = PAPI_NATIVE_MASK;
@@ -120,16 +121,25 @@ void papi_events_list(const char *component, void (*found)(const char *name, voi
     }
 }
 
-bool papi_event_is_node_wide(const char *name)
+static const char *reason_for(int status)
+{
+    return api.PAPI_strerror(status) ? api.PAPI_strerror(status) : "unknown error";
+}
+
+const char *papi_event_component(const char *name, const char **reason)
 {
     int code;
-    if (api.PAPI_event_name_to_code(name, &code) != PAPI_OK)
-        return false;
-    const PAPI_component_info_t *component = api.PAPI_get_component_info(api.PAPI_get_event_component(code));
-    static const char per_process[] = "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|";
-    char barred[PAPI_MAX_STR_LEN + 2];
-    text_format(barred, sizeof barred, "|%s|", component ? component->name : "");
-    return strcasestr(name, "energy") || !strstr(per_process, barred);
+    const int status = api.PAPI_event_name_to_code(name, &code);
+    const PAPI_component_info_t *component =
+        status == PAPI_OK ? api.PAPI_get_component_info(api.PAPI_get_event_component(code)) : NULL;
+    if (!component)
+        *reason = reason_for(status);
+    return component ? component->name : NULL;
+}
+
+bool papi_component_is_per_process(const char *component)
+{
+    return is_listed(component, "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|");
 }
 
 static int set_for(struct papi_events *events, int component, struct event_set **set)
@@ -154,7 +164,7 @@ int papi_events_add(struct papi_events *events, const char *name, const char **r
     if (status == PAPI_OK)
         status = api.PAPI_add_event(set->handle, code);
     if (status != PAPI_OK) {
-        *reason = api.PAPI_strerror(status) ? api.PAPI_strerror(status) : "unknown error";
+        *reason = reason_for(status);
         return -1;
     }
     PAPI_event_info_t info;
@@ -200,8 +210,9 @@ void papi_events_read(struct papi_events *events, double *values)
 #else
 
 /* No group is ever opened, so the other calls have nothing to do. */
-struct papi_events *papi_events_open(char *problem, size_t size)
+struct papi_events *papi_events_open(const char *components, char *problem, size_t size)
 {
+    (void)components;
     text_copy(problem, size, "pm_mpi was built without PAPI. Configure it --with-papi");
     return NULL;
 }
@@ -209,10 +220,10 @@ struct papi_events *papi_events_open(char *problem, size_t size)
 // clang-format off
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 void papi_events_close(struct papi_events *events) {}
-void papi_events_load(void) {}
-void papi_events_leave_thread(void) {}
+
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context) {}
-bool papi_event_is_node_wide(const char *name) { return false; }
+const char *papi_event_component(const char *name, const char **reason) { return NULL; }
+bool papi_component_is_per_process(const char *component) { return false; }
 int papi_events_add(struct papi_events *events, const char *name, const char **reason) { return -1; }
 bool papi_events_is_level(const struct papi_events *events, int place) { return false; }
 void papi_events_start(struct papi_events *events) {}

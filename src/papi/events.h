@@ -9,21 +9,19 @@ enum { MAX_PAPI_EVENTS = 64 };
 
 struct papi_events;
 
-/* PAPI takes the thread that starts it for the main one, so a thread of our own must not be the first. */
-void papi_events_load(void);
-
-/* NULL, with the cause in `problem`, if there is no PAPI to be had. */
-struct papi_events *papi_events_open(char *problem, size_t size);
+/* NULL, with the cause in `problem`, if there is no PAPI to be had. Unless `components` is NULL, it lists those that
+ * are needed, as in "|perf_event|sde|". If this call is what loads PAPI, no other component starts in this process. */
+struct papi_events *papi_events_open(const char *components, char *problem, size_t size);
 void papi_events_close(struct papi_events *events);
-
-/* For a thread of our own that is about to end. */
-void papi_events_leave_thread(void);
 
 /* Calls back with the full name of each event of a component. */
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context);
 
-/* Whether an event counts for the whole node, rather than for the calling process. */
-bool papi_event_is_node_wide(const char *name);
+/* The name of an event's component, or NULL with PAPI's reason in *reason. */
+const char *papi_event_component(const char *name, const char **reason);
+
+/* Whether a component counts for the calling process, rather than for the whole node. */
+bool papi_component_is_per_process(const char *component);
 
 /* Returns the event's place among the values, or -1 with PAPI's reason in *reason. */
 int papi_events_add(struct papi_events *events, const char *name, const char **reason);

@@ -22,25 +22,43 @@ _Thread_local bool process_is_in_call __attribute__((tls_model("initial-exec")))
 static const struct core regions_only = {.enter = regions_enter, .leave = regions_leave};
 static const struct core *library;
 static struct launch *launch;
+static struct node_shm *launchers_shm;
 
 __attribute__((constructor)) static void join_launchers_run(void)
 {
     const int error = errno;
     launch = launch_find();
-    struct node_shm *shm = launch && launch->is_measuring ? node_shm_attach(&launch->shm) : NULL;
-    if (shm && !node_shm_is_private(shm)) {
-        regions_start(&(struct region_options){.shm = shm, .begin = launch->begin});
+    launchers_shm = launch && launch->is_measuring ? segment_attach(&launch->shm) : NULL;
+    if (launchers_shm) {
+        regions_start(&(struct region_options){.shm = launchers_shm, .is_shared = true, .begin = launch->begin});
         process_core = &regions_only;
         if (launch->samples_functions)
-            threads_start_sampling(shm);
+            threads_start_sampling(launchers_shm);
     }
     errno = error;
+}
+
+__attribute__((destructor)) static void hand_over_logs(void)
+{
+    regions_await_agent();
 }
 
 static void leave_launchers_run(void)
 {
     process_core = NULL;
-    threads_stop_sampling();
+    if (!launchers_shm)
+        return;
+    const bool has_stopped = threads_stop_sampling();
+    regions_stop(clock_now() - launch->begin);
+    if (regions_release() && has_stopped)
+        segment_detach(launchers_shm, &launch->shm);
+}
+
+/* AddressSanitizer ends a program in which another library is loaded before its own, unless this says otherwise. A
+ * program's own definition comes first. */
+PUBLIC const char *__asan_default_options(void) // NOLINT(bugprone-reserved-identifier,cert-dcl*)
+{
+    return "verify_asan_link_order=0";
 }
 
 static void note_file(const char *path)

@@ -1,15 +1,8 @@
-/* The MPI calls that open a run, mark it and close it. */
+/* The MPI calls that open a run and mark it. The library has MPI_Finalize close it, after the program's own callbacks.
+ */
 #include "preload/lookup.h"
 #include "preload/process.h"
 #include "preload/wrapper.h"
-
-static void finish(word unused)
-{
-    (void)unused;
-    const struct core *core = process_core;
-    if (core && core->finish)
-        core->finish();
-}
 
 static void mark(word level)
 {
@@ -57,9 +50,6 @@ WRAP(mpi_init_f08_, nothing, start)
 WRAP(MPI_Init_thread, nothing, start)
 WRAP(mpi_init_thread_, nothing, start)
 WRAP(mpi_init_thread_f08_, nothing, start)
-WRAP(MPI_Finalize, finish, nothing)
-WRAP(mpi_finalize_, finish, nothing)
-WRAP(mpi_finalize_f08_, finish, nothing)
 WRAP(MPI_Pcontrol, mark, nothing)
 WRAP(mpi_pcontrol_, mark_fortran, nothing)
 WRAP(mpi_pcontrol_f08_, mark_fortran, nothing)

@@ -1,5 +1,6 @@
 #include "preload/threads.h"
 
+#include "base/backoff.h"
 #include "base/message.h"
 #include "preload/instructions.h"
 #include "preload/lookup.h"
@@ -33,6 +34,7 @@ static struct thread {
 
 static size_t places_used;
 static struct node_shm *_Atomic sampled_shm;
+static _Atomic int handlers_running;
 static _Atomic unsigned epoch; /* of the mappings */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_end;
@@ -50,9 +52,8 @@ static uint64_t address_in(const ucontext_t *context)
 #endif
 }
 
-static void take_sample(int signal, siginfo_t *info, void *context)
+static void add_sample(const siginfo_t *info, const ucontext_t *context)
 {
-    (void)signal;
     struct node_shm *shm = sampled_shm;
     struct thread *thread = info->si_value.sival_ptr;
     if (!shm || info->si_code != SI_TIMER || (uintptr_t)thread - (uintptr_t)threads >= sizeof threads)
@@ -67,6 +68,14 @@ static void take_sample(int signal, siginfo_t *info, void *context)
         samples_put(&shm->samples, sample);
     }
     errno = error;
+}
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    handlers_running++;
+    add_sample(info, context);
+    handlers_running--;
 }
 
 static pid_t own_id(void)
@@ -128,6 +137,7 @@ static void at_thread_end(void *unused)
 static void start_afresh_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
+    handlers_running = 0;
     for (; places_used > 0; threads[--places_used].id = 0)
         if (threads[places_used - 1].id != 0)
             instructions_close(&threads[places_used - 1].instructions);
@@ -166,13 +176,17 @@ void threads_start_sampling(struct node_shm *shm)
     pthread_mutex_unlock(&lock);
 }
 
-void threads_stop_sampling(void)
+bool threads_stop_sampling(void)
 {
     pthread_mutex_lock(&lock);
     sampled_shm = NULL;
     for (size_t i = 0; i < places_used; i++)
         disarm(&threads[i]);
     pthread_mutex_unlock(&lock);
+    for (const int64_t start = clock_now(); clock_now() - start < SECOND; back_off(start))
+        if (handlers_running == 0)
+            return true;
+    return false;
 }
 
 struct thread_start {

@@ -8,7 +8,7 @@
 /* The threads that there are, and those to come. */
 void threads_start_sampling(struct node_shm *shm);
 
-/* A handler that is under way may still write in the shm. */
-void threads_stop_sampling(void);
+/* Waits for handlers that are under way. False if one is stuck, and may yet write in the node's memory. */
+bool threads_stop_sampling(void);
 
 #endif

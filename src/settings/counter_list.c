@@ -1,8 +1,8 @@
 #include "settings/counter_list.h"
 
-#include "agent/meter/account.h"
 #include "base/text.h"
 #include "settings/values.h"
+#include "tables/figures.h"
 
 #include <string.h>
 

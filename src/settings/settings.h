@@ -2,11 +2,16 @@
 #ifndef SETTINGS_SETTINGS_H
 #define SETTINGS_SETTINGS_H
 
-#include "agent/sensors/source.h"
+#include "base/clock.h"
+#include "base/common.h"
+#include "settings/source_list.h"
 
 #include "settings/counter_list.h"
 
 #include <limits.h>
+#include <pm_mpi_lib.h>
+
+#define DEFAULT_OUTPUT "pm_mpi.h5"
 
 enum { TAGS_SIZE = 1024 };
 

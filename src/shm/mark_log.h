@@ -2,6 +2,7 @@
 #ifndef SHM_MARK_LOG_H
 #define SHM_MARK_LOG_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -26,38 +27,43 @@ struct mark_cursor {
 #define MARK_IS_LONG (UINT64_C(1) << 63)
 #define MARK_STEP_BIAS UINT64_C(0x8000)
 
-static inline uint64_t *mark_log_word(uint64_t *words, struct mark_cursor *cursor)
+static inline void mark_log_put_word(_Atomic uint64_t *words, struct mark_cursor *end, uint64_t word)
 {
-    return &words[cursor->word++ % MARK_LOG_WORDS];
+    atomic_store_explicit(&words[end->word++ % MARK_LOG_WORDS], word, memory_order_release);
+}
+
+static inline uint64_t mark_log_next_word(_Atomic uint64_t *words, struct mark_cursor *cursor)
+{
+    return atomic_load_explicit(&words[cursor->word++ % MARK_LOG_WORDS], memory_order_acquire);
 }
 
 /* The caller makes sure of room. */
-static inline void mark_log_put(uint64_t *words, struct mark_cursor *end, struct mark mark)
+static inline void mark_log_put(_Atomic uint64_t *words, struct mark_cursor *end, struct mark mark)
 {
     uint64_t elapsed = (uint64_t)mark.time - (uint64_t)end->mark.time;
     uint64_t stepped = (uint64_t)mark.step - (uint64_t)end->mark.step + MARK_STEP_BIAS;
     uint64_t substep = (uint32_t)mark.substep, kind = (uint64_t)mark.kind << 60;
     if ((elapsed >> 32 | stepped >> 16 | substep >> 12) == 0) {
-        *mark_log_word(words, end) = kind | substep << 48 | stepped << 32 | elapsed;
+        mark_log_put_word(words, end, kind | substep << 48 | stepped << 32 | elapsed);
     } else {
-        *mark_log_word(words, end) = MARK_IS_LONG | kind | substep;
-        *mark_log_word(words, end) = (uint64_t)mark.time;
-        *mark_log_word(words, end) = (uint64_t)mark.step;
+        mark_log_put_word(words, end, MARK_IS_LONG | kind | substep);
+        mark_log_put_word(words, end, (uint64_t)mark.time);
+        mark_log_put_word(words, end, (uint64_t)mark.step);
     }
     end->mark = mark;
     end->count++;
 }
 
 /* Moves a cursor that is behind the end over one mark. */
-static inline void mark_log_next(uint64_t *words, struct mark_cursor *cursor)
+static inline void mark_log_next(_Atomic uint64_t *words, struct mark_cursor *cursor)
 {
-    uint64_t word = *mark_log_word(words, cursor);
+    uint64_t word = mark_log_next_word(words, cursor);
     struct mark *mark = &cursor->mark;
     mark->kind = (int32_t)(word >> 60 & 7);
     if (word & MARK_IS_LONG) {
         mark->substep = (int32_t)(uint32_t)word;
-        mark->time = (int64_t)*mark_log_word(words, cursor);
-        mark->step = (int64_t)*mark_log_word(words, cursor);
+        mark->time = (int64_t)mark_log_next_word(words, cursor);
+        mark->step = (int64_t)mark_log_next_word(words, cursor);
     } else {
         mark->substep = (int32_t)(word >> 48 & 0xFFF);
         mark->time += (int64_t)(word & UINT32_MAX);

@@ -5,39 +5,15 @@
 
 #include <sched.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include <sys/stat.h>
-#include <unistd.h>
-
-/* Where the last run's shm was, if blank memory still holds the place. */
-static void *place;
-
-static struct node_shm *map_private(void *at)
-{
-    void *memory = mmap(at, sizeof(struct node_shm), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
 
 struct node_shm *node_shm_create(struct segment_address *address)
 {
-    struct node_shm *shm = segment_create(sizeof *shm, place, address);
-    return shm ? shm : map_private(place);
-}
-
-struct node_shm *node_shm_attach(const struct segment_address *address)
-{
-    struct node_shm *shm = segment_attach(sizeof *shm, place, address);
-    return shm ? shm : map_private(place);
-}
-
-void node_shm_detach(struct node_shm *shm, bool still_referenced)
-{
-    if (shm && (still_referenced || place))
-        place = map_private(shm);
-    else if (shm)
-        munmap(shm, sizeof *shm);
+    struct node_shm *shm = segment_create(sizeof *shm, address);
+    if (shm)
+        sem_init(&shm->new_logs, true, 0);
+    return shm;
 }
 
 /* A process that holds it for a second has been killed. */
@@ -136,15 +112,15 @@ unsigned node_shm_add_module(struct node_shm *shm, const char *path)
     return 0;
 }
 
-struct lane *node_shm_take_lane(struct node_shm *shm, int node_rank)
+unsigned node_shm_add_log(struct node_shm *shm, const struct segment_address *address)
 {
-    struct lane *lane = NULL;
+    unsigned count = 0;
     lock(shm);
-    if (shm->lane_count < MAX_LANES) {
-        lane = &shm->lanes[shm->lane_count];
-        lane->owner = node_rank + 1;
-        shm->lane_count++;
+    if (shm->log_count < MAX_THREAD_LOGS) {
+        shm->log_addresses[shm->log_count] = *address;
+        count = ++shm->log_count;
     }
     unlock(shm);
-    return lane;
+    sem_post(&shm->new_logs);
+    return count;
 }

@@ -17,11 +17,11 @@ static unsigned label_of(struct phase_log *log, const struct mark *mark)
 
 void phase_log_put(struct phase_log *log, const struct mark *mark)
 {
-    if (!log->lane) {
+    if (!log->is_kept) {
         log->next_time = INT64_MAX;
     } else if (mark->kind != KIND_OPEN && mark->kind != KIND_RESET) {
         const int64_t time = mark->time - log->begin;
-        lane_put(log->lane, time, label_of(log, mark));
+        label_ring_put(&log->ring, time, label_of(log, mark));
         log->next_time = log->begin + (((time >> QUANTUM_BITS) + 1) << QUANTUM_BITS);
     }
 }

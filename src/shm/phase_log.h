@@ -1,15 +1,17 @@
-/* Tells the node's attribution which phase each stretch of time was. */
+/* Tells the node's agent which phase each stretch of time was. */
 #ifndef SHM_PHASE_LOG_H
 #define SHM_PHASE_LOG_H
 
+#include "shm/label_ring.h"
 #include "shm/mark_log.h"
-#include "shm/thread_log.h"
 
-enum { MAX_LOGGED_PHASES = 256 };
+/* A phase's label is known only as it ends, and until then it is unknown. */
+enum { MAX_LOGGED_PHASES = 256, LABEL_UNKNOWN = MAX_LABELS - 1 };
 
 /* Label 0 is any phase past the limit. */
 struct phase_log {
-    struct lane *lane; /* NULL on a node that keeps no windows */
+    struct label_ring ring;
+    bool is_kept; /* only on a node that keeps windows for the fit */
     int64_t begin, next_time;
     unsigned count;
     struct phase_label {

@@ -1,9 +1,10 @@
-/* Where a node's threads were running: a ring that their signal handlers write and the attribution reads, with no lock.
+/* Where a node's threads were running: a ring that their signal handlers write and the agent reads, with no lock.
  */
 #ifndef SHM_SAMPLES_H
 #define SHM_SAMPLES_H
 
 #include "base/clock.h"
+#include "tables/figures.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -12,7 +13,7 @@
 #define SAMPLE_PERIOD (4 * MILLISECOND)
 
 /* The ring holds 2 s of 256 busy threads. */
-enum { SAMPLE_RING = 1 << 17, MAX_MODULES = 1024, MODULE_PATH_SIZE = 512 };
+enum { SAMPLE_RING = 1 << 17, MAX_MODULES = 1024 };
 
 struct code_sample {
     int64_t time;

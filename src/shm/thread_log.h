@@ -1,43 +1,35 @@
-/* What one thread was doing when: a ring that the thread writes and its node's attribution reads, with no lock. */
+/* All that one thread records of its regions. Each log is a segment of its own, so that a process maps only those of
+ * its own threads. The agent keeps the logs that it has attached, even if their process is gone. */
 #ifndef SHM_THREAD_LOG_H
 #define SHM_THREAD_LOG_H
 
-#include <stdatomic.h>
-#include <stdint.h>
-
-/* At most one record in each quantum of 131 us, so the ring holds over 2 s however busy the thread is. A stretch
- * that ends in the quantum where the last one did is left to its successor, which makes short ones a sample. */
-enum { LABEL_BITS = 12, MAX_LABELS = 1 << LABEL_BITS, QUANTUM_BITS = 17, LANE_RECORDS = 1 << 14 };
+#include "shm/label_ring.h"
+#include "shm/visits.h"
+#include "tables/table_sums.h"
 
 struct path_time {
     int64_t calls, time, time_in_children;
 };
 
-struct lane {
-    _Alignas(128) _Atomic uint64_t head;
-    _Atomic uint32_t current; /* the label since the last record */
-    _Atomic int32_t owner;    /* 1 + its rank within the node; 0 until it is taken */
-    _Atomic uint64_t records[LANE_RECORDS];
-    struct path_time times[MAX_LABELS]; /* here, the monitor has them even if the thread's process is gone */
+struct thread_log {
+    uint64_t token;
+    _Atomic bool is_attached; /* by the agent. Otherwise the log's own rank reports it, at close */
+    int32_t rank, thread;
+    struct label_ring ring;
+    struct path_time times[MAX_PATHS];
+    struct visits visits; /* `list` is the writing process's pointer to the next member */
+    struct visit visit_list[];
 };
 
-/* Times count from the start of the run. */
-static inline void lane_put(struct lane *lane, int64_t until, unsigned label)
-{
-    uint64_t head = atomic_load_explicit(&lane->head, memory_order_relaxed);
-    atomic_store_explicit(&lane->records[head % LANE_RECORDS], (uint64_t)until << LABEL_BITS | label,
-                          memory_order_relaxed);
-    atomic_store_explicit(&lane->head, head + 1, memory_order_release);
-}
+/* Adds the calls and times of paths 1 to `paths` to the sums of paths and of regions. `threads` says how many threads
+ * had each path, or is NULL if the times are those of one. */
+void path_times_add(struct table_sums *sums, const struct node_shm *shm, const struct path_time *times, size_t paths,
+                    const int32_t *threads);
 
-static inline int64_t record_until(uint64_t record)
-{
-    return (int64_t)(record >> LABEL_BITS);
-}
+/* A row of /regions with no figures. */
+struct region_row region_row_of(const struct region_entry *region);
 
-static inline unsigned record_label(uint64_t record)
-{
-    return record % MAX_LABELS;
-}
+/* One visit as a row. Its times count from the start of the node's run, and its node is not set. */
+struct visit_row thread_log_visit(const struct thread_log *log, const struct node_shm *shm, size_t visit);
 
 #endif

@@ -2,26 +2,22 @@
 
 #include "base/text.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 enum { NAME_SIZE = 128, LONGEST_TEXT = 1 << 16 };
+
+void h5_ignore_environment(void)
+{
+    unsetenv("HDF5_VOL_CONNECTOR");
+    unsetenv("HDF5_DRIVER");
+    unsetenv("HDF5_USE_FILE_LOCKING");
+}
 
 unsigned h5_loaded_version(void)
 {
     unsigned major = 0, minor = 0, release = 0;
     H5get_libversion(&major, &minor, &release);
     return major * 10000 + minor * 100 + release;
-}
-
-bool h5_is_shared_and_unsafe(void)
-{
-    hbool_t safe = false;
-    H5is_library_threadsafe(&safe);
-    void *program = dlopen(NULL, RTLD_LAZY);
-    const bool shared = (uintptr_t)dlsym(program, "H5Fopen") == (uintptr_t)H5Fopen;
-    dlclose(program);
-    return shared && !safe;
 }
 
 static hid_t text_type(size_t size)

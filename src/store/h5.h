@@ -6,16 +6,16 @@
 
 #include <hdf5.h>
 
-/* The loader may bind us to the program's HDF5, and this check would abort if that is another release. The calls that
- * we make are the same in all from 1.10 on. */
+/* `pm-mpi run` keeps the program's LD_PRELOAD, and this check would abort if that names another release of HDF5. The
+ * calls that we make are the same in all from 1.10 on. */
 #undef H5CHECK
 #define H5CHECK
 
 /* 11008 for 1.10.8. */
 unsigned h5_loaded_version(void);
 
-/* Whether the program uses the same HDF5, and that takes no lock between threads. */
-bool h5_is_shared_and_unsafe(void);
+/* Before HDF5's first call. What the user has set for the application's files must not apply to ours. */
+void h5_ignore_environment(void);
 
 /* The caller closes these. */
 hid_t h5_column_type(const struct column *column);

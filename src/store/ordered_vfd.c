@@ -22,13 +22,15 @@ struct held_write {
 };
 
 static struct ordered_vfd *current;
+_Atomic uint64_t ordered_vfd_operations;
 
-static void put(struct ordered_vfd *ordered_vfd, const void *bytes, size_t size, uint64_t address)
+static void put(struct ordered_vfd *vfd, const void *bytes, size_t size, uint64_t address)
 {
-    for (ssize_t done; !ordered_vfd->error && size > 0; size -= (size_t)done, address += (size_t)done) {
-        done = pwrite(ordered_vfd->fd, bytes, size, (off_t)address);
+    for (ssize_t done; !vfd->error && size > 0; size -= (size_t)done, address += (size_t)done) {
+        done = pwrite(vfd->fd, bytes, size, (off_t)address);
         if (done <= 0 && !(done < 0 && errno == EINTR))
-            ordered_vfd->error = done < 0 ? errno : ENOSPC;
+            vfd->error = done < 0 ? errno : ENOSPC;
+        ordered_vfd_operations++;
         done = done < 0 ? 0 : done;
         bytes = (const char *)bytes + done;
     }
@@ -57,21 +59,21 @@ static int turn_of(H5FD_mem_t type, const unsigned char *bytes, size_t size)
                                     : TEXTS;
 }
 
-static void hold(struct ordered_vfd *ordered_vfd, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
+static void hold(struct ordered_vfd *vfd, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
 {
-    for (struct held_write *held = ordered_vfd->held; held < ordered_vfd->held + ordered_vfd->held_count; held++) {
+    for (struct held_write *held = vfd->held; held < vfd->held + vfd->held_count; held++) {
         overlay(held->bytes, held->address, held->size, bytes, address, size);
         if (held->address == address && held->size >= size)
             return;
     }
-    struct held_write *list = realloc(ordered_vfd->held, (ordered_vfd->held_count + 1) * sizeof *list);
-    ordered_vfd->held = list ? list : ordered_vfd->held;
+    struct held_write *list = realloc(vfd->held, (vfd->held_count + 1) * sizeof *list);
+    vfd->held = list ? list : vfd->held;
     unsigned char *copy = list ? malloc(size) : NULL;
     if (copy)
-        list[ordered_vfd->held_count++] =
+        list[vfd->held_count++] =
             (struct held_write){address, size, turn_of(type, bytes, size), memcpy(copy, bytes, size)};
     else
-        ordered_vfd->error = ENOMEM;
+        vfd->error = ENOMEM;
 }
 
 /* A failure is kept from HDF5, which could then no longer close the file. */
@@ -96,6 +98,7 @@ static herr_t read_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
         if ((got = pread(current->fd, (char *)bytes + done, size - done, (off_t)(address + done))) < 0 &&
             errno != EINTR)
             return -1;
+    ordered_vfd_operations++;
     memset((char *)bytes + done, 0, size - done);
     const uint64_t end = htole64(current->end);
     overlay(bytes, address, size, &end, END_FIELD, sizeof end);
@@ -140,15 +143,15 @@ bool ordered_vfd_is_usable(void)
     return h5_loaded_version() / 100 == H5_VERS_MAJOR * 100 + H5_VERS_MINOR;
 }
 
-void ordered_vfd_start(struct ordered_vfd *ordered_vfd, int fd)
+void ordered_vfd_start(struct ordered_vfd *vfd, int fd)
 {
     uint64_t end;
-    *ordered_vfd = (struct ordered_vfd){.fd = fd};
+    *vfd = (struct ordered_vfd){.fd = fd};
     if (pread(fd, &end, sizeof end, END_FIELD) == sizeof end)
-        ordered_vfd->end = ordered_vfd->published = le64toh(end);
+        vfd->end = vfd->published = le64toh(end);
 }
 
-bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access)
+bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
 {
     static const H5FD_class_t driver = {
 #if H5_VERSION_GE(1, 13, 0)
@@ -167,11 +170,11 @@ bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access)
         .write = write_bytes,
         .fl_map = H5FD_FLMAP_DICHOTOMY
     };
-    current = ordered_vfd;
-    ordered_vfd->allocated = 0;
-    ordered_vfd->written = ordered_vfd->end;
-    ordered_vfd->error = 0;
-    /* Each time, since the application may have called H5close. */
+    current = vfd;
+    vfd->allocated = 0;
+    vfd->written = vfd->end;
+    vfd->error = 0;
+
     const hid_t id = H5FDregister(&driver);
     const bool is_attached = id >= 0 && H5Pset_driver(access, id, NULL) >= 0;
     /* A kill can fall between two pages of a write, so no node of an index lies across them. */
@@ -180,28 +183,28 @@ bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access)
     return is_attached;
 }
 
-static void publish(struct ordered_vfd *ordered_vfd, uint64_t end)
+static void publish(struct ordered_vfd *vfd, uint64_t end)
 {
     const uint64_t field = htole64(end);
-    put(ordered_vfd, &field, sizeof field, END_FIELD);
-    ordered_vfd->published = ordered_vfd->error ? ordered_vfd->published : end;
+    put(vfd, &field, sizeof field, END_FIELD);
+    vfd->published = vfd->error ? vfd->published : end;
 }
 
 /* The margin is a hole, and takes no room. */
-static void make_room(struct ordered_vfd *ordered_vfd)
+static void make_room(struct ordered_vfd *vfd)
 {
-    const uint64_t needed = ordered_vfd->allocated, margin = LEAST_MARGIN + needed / 8;
+    const uint64_t needed = vfd->allocated, margin = LEAST_MARGIN + needed / 8;
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    if (needed + margin / 2 <= ordered_vfd->published)
+    if (needed + margin / 2 <= vfd->published)
         return;
     getrlimit(RLIMIT_FSIZE, &limit);
     const uint64_t wanted = min_size(needed + margin, limit.rlim_cur);
-    if (wanted >= needed && wanted > ordered_vfd->published && ftruncate(ordered_vfd->fd, (off_t)wanted) == 0)
-        publish(ordered_vfd, wanted);
-    else if (needed > ordered_vfd->published && ftruncate(ordered_vfd->fd, (off_t)needed) == 0)
-        publish(ordered_vfd, needed);
-    else if (needed > ordered_vfd->published)
-        ordered_vfd->error = errno;
+    if (wanted >= needed && wanted > vfd->published && ftruncate(vfd->fd, (off_t)wanted) == 0)
+        publish(vfd, wanted);
+    else if (needed > vfd->published && ftruncate(vfd->fd, (off_t)needed) == 0)
+        publish(vfd, needed);
+    else if (needed > vfd->published)
+        vfd->error = errno;
 }
 
 /* The root's header has the lowest address, and says that the run is complete. */
@@ -212,32 +215,32 @@ static int by_turn(const void *a, const void *b)
                                        : (first->address < second->address) - (first->address > second->address);
 }
 
-int ordered_vfd_commit(struct ordered_vfd *ordered_vfd, bool is_sound)
+int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_sound)
 {
-    if (!is_sound && !ordered_vfd->error)
-        ordered_vfd->error = EIO;
-    if (!ordered_vfd->error)
-        make_room(ordered_vfd);
-    if (ordered_vfd->held_count > 0)
-        qsort(ordered_vfd->held, ordered_vfd->held_count, sizeof *ordered_vfd->held, by_turn);
-    const uint64_t field = htole64(ordered_vfd->published);
-    if (!ordered_vfd->error)
-        ordered_vfd->end = ordered_vfd->allocated;
-    for (struct held_write *held = ordered_vfd->held; held < ordered_vfd->held + ordered_vfd->held_count; held++) {
+    if (!is_sound && !vfd->error)
+        vfd->error = EIO;
+    if (!vfd->error)
+        make_room(vfd);
+    if (vfd->held_count > 0)
+        qsort(vfd->held, vfd->held_count, sizeof *vfd->held, by_turn);
+    const uint64_t field = htole64(vfd->published);
+    if (!vfd->error)
+        vfd->end = vfd->allocated;
+    for (struct held_write *held = vfd->held; held < vfd->held + vfd->held_count; held++) {
         overlay(held->bytes, held->address, held->size, &field, END_FIELD, sizeof field);
-        put(ordered_vfd, held->bytes, held->size, held->address);
+        put(vfd, held->bytes, held->size, held->address);
         free(held->bytes);
     }
-    free(ordered_vfd->held);
-    ordered_vfd->held = NULL;
-    ordered_vfd->held_count = 0;
-    return ordered_vfd->error;
+    free(vfd->held);
+    vfd->held = NULL;
+    vfd->held_count = 0;
+    return vfd->error;
 }
 
-void ordered_vfd_finish(struct ordered_vfd *ordered_vfd)
+void ordered_vfd_finish(struct ordered_vfd *vfd)
 {
-    ordered_vfd->error = 0;
-    publish(ordered_vfd, ordered_vfd->end);
-    if (!ordered_vfd->error && ftruncate(ordered_vfd->fd, (off_t)ordered_vfd->end) != 0)
-        ordered_vfd->error = errno;
+    vfd->error = 0;
+    publish(vfd, vfd->end);
+    if (!vfd->error && ftruncate(vfd->fd, (off_t)vfd->end) != 0)
+        vfd->error = errno;
 }

@@ -18,20 +18,23 @@ struct ordered_vfd {
     int error;
 };
 
+/* Reads and writes that have returned. Any thread may look, to see whether the disk answers. */
+extern _Atomic uint64_t ordered_vfd_operations;
+
 /* False if the HDF5 that is loaded has another interface for drivers than the one that was compiled against. */
 bool ordered_vfd_is_usable(void);
 
-/* For an empty file, or one that a ordered_vfd wrote. */
-void ordered_vfd_start(struct ordered_vfd *ordered_vfd, int fd);
+/* For an empty file, or one that this driver wrote. */
+void ordered_vfd_start(struct ordered_vfd *vfd, int fd);
 
-/* Makes the next file that is opened with the list go through the ordered_vfd. */
-bool ordered_vfd_attach(struct ordered_vfd *ordered_vfd, hid_t access);
+/* Makes the next file that is opened with the list go through this driver. */
+bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access);
 
 /* After that file is closed. Returns 0 or an errno value. If `is_sound` is false or there is an error, readers go on
  * seeing the file as it was. */
-int ordered_vfd_commit(struct ordered_vfd *ordered_vfd, bool is_sound);
+int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_sound);
 
 /* Gives back the room beyond the end. */
-void ordered_vfd_finish(struct ordered_vfd *ordered_vfd);
+void ordered_vfd_finish(struct ordered_vfd *vfd);
 
 #endif

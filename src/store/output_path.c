@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { ATTEMPTS = 1000, QUIET_SECONDS = 600 };
@@ -158,9 +159,6 @@ void output_path_undo(struct output_path *output)
 
 void output_path_release(struct output_path *output)
 {
-    /* A forked child shares the lock, and closing alone would leave it held. */
-    struct flock lock = writers_lock(F_UNLCK);
-    fcntl(output->fd, F_OFD_SETLK, &lock);
     close(output->fd);
     output->fd = -1;
 }

@@ -85,6 +85,7 @@ static bool open_result(struct reader *reader, const char *path, char *problem, 
 
 struct reader *reader_open(const char *path, char *problem, size_t size)
 {
+    h5_ignore_environment();
     const char *flaw = inspect(path);
     struct reader *reader = flaw ? NULL : calloc(1, sizeof *reader);
     if (!reader) {

@@ -13,17 +13,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { METADATA_ROOM = 32 * 1024, OPEN_ATTEMPTS = 10 };
+enum { METADATA_ROOM = 32 * 1024 };
 
 struct writer {
     struct output_path output;
-    struct ordered_vfd ordered_vfd;
-    bool has_ordered_vfd;             /* unless the program has brought another release of HDF5 */
+    struct ordered_vfd vfd;
     struct run_attributes attributes; /* as the file has them */
     bool failed;
 };
 
-static int reserve(const struct writer *writer, const struct rows *pieces, size_t count)
+static int check_room(const struct writer *writer, const struct rows *pieces, size_t count)
 {
     uint64_t bytes = METADATA_ROOM;
     for (size_t i = 0; i < count; i++)
@@ -34,21 +33,7 @@ static int reserve(const struct writer *writer, const struct rows *pieces, size_
         return errno;
     if (status.st_nlink == 0)
         return ENOENT;
-    const uint64_t end = writer->has_ordered_vfd ? writer->ordered_vfd.end : (uint64_t)status.st_size;
-    /* Passing the limit would kill the application with SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end + bytes > limit.rlim_cur)
-        return EFBIG;
-    if (writer->has_ordered_vfd)
-        return 0;
-    /* HDF5's own driver can neither close nor repair a file after a failed write, so the space is secured first. */
-    int error;
-    while ((error = posix_fallocate(writer->output.fd, status.st_size, (off_t)bytes)) == EINTR)
-        continue;
-    if (error == EINVAL || error == EOPNOTSUPP)
-        return 0;
-    if (error && ftruncate(writer->output.fd, status.st_size) != 0)
-        return errno;
-    return error;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && writer->vfd.end + bytes > limit.rlim_cur ? EFBIG : 0;
 }
 
 static hid_t create_table(hid_t file, const struct table *table, hid_t type)
@@ -116,20 +101,13 @@ static hid_t create_file(const char *path, hid_t access_list)
     return file;
 }
 
-/* By descriptor, so that it stays our file after a chdir or a rename. */
+/* The driver has the descriptor, and the name only labels HDF5's errors. */
 static hid_t open_file(struct writer *writer, bool fresh)
 {
-    char link[32];
-    text_format(link, sizeof link, "/proc/self/fd/%d", writer->output.fd);
-    const char *path = access(link, F_OK) == 0 ? link : writer->output.path;
     hid_t access_list = h5_file_access(), file = H5I_INVALID_HID;
-    if (!writer->has_ordered_vfd || ordered_vfd_attach(&writer->ordered_vfd, access_list))
-        file = fresh ? create_file(path, access_list) : H5Fopen(path, H5F_ACC_RDWR, access_list);
-    /* An HDF5 that insists on its lock fails while a reader has the file. */
-    for (int attempt = 1; file < 0 && !fresh && !writer->has_ordered_vfd && attempt < OPEN_ATTEMPTS; attempt++) {
-        clock_nap(50 * MILLISECOND);
-        file = H5Fopen(path, H5F_ACC_RDWR, access_list);
-    }
+    if (ordered_vfd_attach(&writer->vfd, access_list))
+        file = fresh ? create_file(writer->output.path, access_list)
+                     : H5Fopen(writer->output.path, H5F_ACC_RDWR, access_list);
     h5_close(access_list);
     return file;
 }
@@ -137,7 +115,7 @@ static hid_t open_file(struct writer *writer, bool fresh)
 /* Only those that have changed, since HDF5 moves a text that is written again. */
 static bool write_attributes(struct writer *writer, hid_t file, bool fresh, const struct run_attributes *attributes)
 {
-    bool written = writer->has_ordered_vfd || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0;
+    bool written = true;
     for (size_t i = 0; written && i < attributes_table.column_count; i++) {
         const struct column *column = &attributes_table.columns[i];
         if (fresh || memcmp((const char *)attributes + column->offset,
@@ -151,7 +129,7 @@ static bool write_attributes(struct writer *writer, hid_t file, bool fresh, cons
 static int write_all(struct writer *writer, bool fresh, const struct rows *pieces, size_t count,
                      const struct run_attributes *attributes)
 {
-    int error = reserve(writer, pieces, count);
+    int error = check_room(writer, pieces, count);
     if (error)
         return error;
     bool written;
@@ -166,15 +144,7 @@ static int write_all(struct writer *writer, bool fresh, const struct rows *piece
         written &= file >= 0 && H5Fclose(file) >= 0;
     }
     H5E_END_TRY
-    if (writer->has_ordered_vfd)
-        return ordered_vfd_commit(&writer->ordered_vfd, written);
-    return written ? 0 : EIO;
-}
-
-static void start_ordered_vfd(struct writer *writer)
-{
-    writer->has_ordered_vfd = ordered_vfd_is_usable();
-    ordered_vfd_start(&writer->ordered_vfd, writer->output.fd);
+    return ordered_vfd_commit(&writer->vfd, written);
 }
 
 static int start_file(struct writer *writer, const char *path, const struct run_attributes *attributes)
@@ -182,7 +152,7 @@ static int start_file(struct writer *writer, const char *path, const struct run_
     int error = output_path_take(&writer->output, path);
     if (error)
         return error;
-    start_ordered_vfd(writer);
+    ordered_vfd_start(&writer->vfd, writer->output.fd);
     error = write_all(writer, true, &(struct rows){.table = &records_table}, 1, attributes);
     if (error) {
         unlink(writer->output.path);
@@ -200,8 +170,11 @@ static const char *cause(int error)
 
 struct writer *writer_create(const char *path, const struct run_attributes *attributes)
 {
-    if (h5_loaded_version() < 11002) {
-        message("the program has loaded an HDF5 older than 1.10.2, so only the closing summary will be given.");
+    h5_ignore_environment();
+    if (!ordered_vfd_is_usable()) {
+        message("the HDF5 that was loaded is of another series than the %d.%d that pm_mpi was built with, so only the "
+                "closing summary will be given.",
+                H5_VERS_MAJOR, H5_VERS_MINOR);
         return NULL;
     }
     struct writer *writer = calloc(1, sizeof *writer);
@@ -224,9 +197,10 @@ struct writer *writer_create(const char *path, const struct run_attributes *attr
 
 struct writer *writer_resume(const char *path)
 {
-    struct writer *writer = calloc(1, sizeof *writer);
+    h5_ignore_environment();
+    struct writer *writer = ordered_vfd_is_usable() ? calloc(1, sizeof *writer) : NULL;
     if (writer && output_path_resume(&writer->output, path) == 0) {
-        start_ordered_vfd(writer);
+        ordered_vfd_start(&writer->vfd, writer->output.fd);
         return writer;
     }
     free(writer);
@@ -275,9 +249,9 @@ void writer_discard(struct writer *writer)
 
 void writer_close(struct writer *writer)
 {
-    if (writer && writer->has_ordered_vfd)
-        ordered_vfd_finish(&writer->ordered_vfd);
-    if (writer)
-        output_path_release(&writer->output);
+    if (!writer)
+        return;
+    ordered_vfd_finish(&writer->vfd);
+    output_path_release(&writer->output);
     free(writer);
 }

@@ -1,11 +1,10 @@
-/* Writes a result file. It holds no HDF5 id between calls: the application may call H5close, or fork and exit.
- * It reports its first failure to the user and then writes no more, so that what is there stays readable. */
+/* Writes a result file.  It reports its first failure to the user and then writes no more, so that what is there stays
+ * readable. */
 #ifndef STORE_WRITER_H
 #define STORE_WRITER_H
 
+#include "settings/settings.h"
 #include "tables/schema.h"
-
-#define DEFAULT_OUTPUT "pm_mpi.h5"
 
 struct writer;
 

@@ -1,11 +1,9 @@
-/* A meter's sensors in the words of the file, which the closing summary and the command use too. */
+/* Rows of /sensors in words, for the closing summary and the command. */
 #ifndef TABLES_DESCRIBE_H
 #define TABLES_DESCRIBE_H
 
 #include "base/units.h"
 #include "tables/schema.h"
-
-void describe_sensor(const struct sensor_summary *summary, int node, struct sensor_row *row);
 
 bool describe_is_gauge(const struct sensor_row *sensor);
 

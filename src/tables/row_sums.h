@@ -1,36 +1,38 @@
-/* Rows that start with a 64-bit key, and are added up by it: within a rank, then up a tree of ranks. */
+/* Rows that start with a 64-bit key, kept in order of key. Rows with one key are added up. */
 #ifndef TABLES_ROW_SUMS_H
 #define TABLES_ROW_SUMS_H
 
-#include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Messages this small go without a handshake. */
-enum { MAX_SUMMED_ROWS = 1 << 17, KEYED_MESSAGE_BYTES = 7 * 1024 };
+enum { MAX_SUMMED_ROWS = 1 << 17 };
 
+/* Starts as all zeros but for the first two members. */
 struct row_sums {
     size_t row_size;
-    void (*add)(void *sum, const void *row); /* NULL for a plain list, which has no keys and no limit */
-    char *rows;                              /* by key */
-    size_t count, capacity, unsettled;
+    void (*add)(void *sum, const void *row);
+    char *rows;
+    size_t count, capacity;
     bool lost; /* rows, for lack of room */
 };
 
-void row_sums_add(struct row_sums *sums, const void *row);
+/* The rows are in order of key, and no two have the same. */
+void row_sums_add_sorted(struct row_sums *sums, const void *rows, size_t count);
 
-/* The same for many rows, and much faster. Those that are taken until it is settled have distinct keys. */
-void row_sums_take(struct row_sums *sums, const void *rows, size_t count);
-void row_sums_settle(struct row_sums *sums);
+static inline void row_sums_add(struct row_sums *sums, const void *row)
+{
+    row_sums_add_sorted(sums, row, 1);
+}
+
+/* For qsort, on such rows. */
+int row_compare_keys(const void *a, const void *b);
 
 /* These give NULL and -1 if there is no such row. */
 void *row_sums_find(const struct row_sums *sums, uint64_t key);
 int32_t row_sums_row_number(const struct row_sums *sums, uint64_t key);
 
-/* Collective. Leaves the sum on the communicator's rank 0. */
-void row_sums_reduce(struct row_sums *sums, MPI_Comm comm);
-
-void row_sums_destroy(struct row_sums *sums);
+/* Frees the rows, and leaves it empty. */
+void row_sums_clear(struct row_sums *sums);
 
 #endif

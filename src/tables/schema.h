@@ -2,8 +2,10 @@
 #ifndef TABLES_SCHEMA_H
 #define TABLES_SCHEMA_H
 
-#include "agent/meter/meter.h"
-#include "shm/node_shm.h"
+#include "base/common.h"
+#include "tables/figures.h"
+
+#include <stdbool.h>
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
 
@@ -61,6 +63,7 @@ struct node_row {
     char scope[WORD_SIZE];
     char problem[NOTE_SIZE];
     struct place place;
+    bool has_lost_agent; /* not stored: `problem` says it */
 };
 
 struct sensor_row {
@@ -205,7 +208,7 @@ struct rows {
     const struct table *table;
     uint64_t first, count;
     const void *data;
-    const struct table *only; /* unless NULL, the data has just these columns */
+    const struct table *only; /* unless NULL, the data has just these columns, and later rows are left as they are */
 };
 
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;

@@ -124,6 +124,11 @@ class Cluster:
         # The real ROCm SMI is installed, and would be chosen over a stand-in for its successor.
         if "amd_smi" in libraries and "rocm_smi" not in libraries:
             environment["LD_PRELOAD"] = install.standin_folder("amd_smi") + "/libamd_smi.so"
+        if install.SANITIZERS:
+            # The helpers have no stderr. MPI is not built with sanitizers, and keeps memory to the end.
+            options = f"log_path={self.folder}/sanitizer"
+            environment.update(ASAN_OPTIONS=f"{options}:detect_leaks=0", UBSAN_OPTIONS=options,
+                               TSAN_OPTIONS=f"{options}:ignore_noninstrumented_modules=1")
         environment.update({name: str(value) for name, value in settings.items()})
         return environment
 

@@ -43,12 +43,14 @@ class Files(fusepy.Operations):
         return file.read(time.monotonic()).encode()[offset:offset + size]
 
 
-class Mount:
-    def __init__(self, machine, root):
-        self.root, self.files = str(root), Files(machine)
+class Mounted:
+    """`release` ends every operation that hangs."""
+
+    def __init__(self, operations, root, release, **options):
+        self.root, self.release = str(root), release
         os.makedirs(root)
-        self.thread = threading.Thread(target=fusepy.FUSE, args=(self.files, self.root), daemon=True,
-                                       kwargs={"foreground": True, "direct_io": True})
+        self.thread = threading.Thread(target=fusepy.FUSE, args=(operations, self.root), daemon=True,
+                                       kwargs={"foreground": True, "direct_io": True, **options})
         self.thread.start()
         deadline = time.monotonic() + 5
         while not os.path.ismount(root) and self.thread.is_alive() and time.monotonic() < deadline:
@@ -57,6 +59,12 @@ class Mount:
             raise OSError("FUSE can't mount here")
 
     def stop(self):
-        self.files.released.set()
+        self.release()
         subprocess.run(["fusermount", "-uz", self.root], check=True)
         self.thread.join(5)
+
+
+class Mount(Mounted):
+    def __init__(self, machine, root):
+        files = Files(machine)
+        super().__init__(files, root, files.released.set)

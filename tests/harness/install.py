@@ -16,6 +16,7 @@ SCRATCH = Path(os.environ["TEST_SCRATCH"])
 CC = shlex.split(os.environ["TEST_CC"])
 FC = shlex.split(os.environ["TEST_FC"])
 HDF5_FLAGS = shlex.split(os.environ["TEST_HDF5_FLAGS"])
+SANITIZERS = shlex.split(os.environ["TEST_SANITIZERS"])
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
 COMMAND = str(PREFIX / "bin/pm-mpi")
 
@@ -49,6 +50,11 @@ def pkg_config(*options):
         ["pkg-config", f"--define-variable=prefix={PREFIX}", *options, LIBDIR / "pkgconfig/pmmpi.pc"], text=True))
 
 
+def link_flags():
+    """A build with sanitizers has only the static library."""
+    return [*SANITIZERS, *pkg_config(*["--static"] * bool(SANITIZERS), "--cflags", "--libs")]
+
+
 @functools.cache
 def build(source, *flags, linked=True, name=None):
     """Compiles a file of the source tree, and returns the program's path."""
@@ -61,7 +67,7 @@ def build(source, *flags, linked=True, name=None):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not program.exists():
             subprocess.run([*compiler, "-O2", "-g", path, "-o", program, *flags,
-                            *(pkg_config("--cflags", "--libs") if linked else [])], check=True, cwd=program.parent)
+                            *(link_flags() if linked else [])], check=True, cwd=program.parent)
     return str(program)
 
 

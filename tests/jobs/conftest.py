@@ -3,17 +3,19 @@ import contextlib
 import numpy as np
 import pytest
 from harness.cluster import Cluster, can_emulate_nodes
+from harness.helpers import survivors
 from harness.kills import driver
 from harness.result import Result
 
 # These mostly sleep, or measure no energy, so they need no idle machine.
-LIGHT = {"bad_input", "command", "compare", "counters", "export", "faults", "launcher", "machines", "programs",
-         "report"}
+LIGHT = {"agent", "bad_input", "command", "compare", "counters", "disks", "export", "faults", "gpus", "launcher",
+         "machines", "no_harm", "programs", "report"}
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "every_mpi: depends on the MPI, so it is run under each")
     config.addinivalue_line("markers", "light: may run beside others like it")
+    config.addinivalue_line("markers", "sanitized: is also run against builds with sanitizers")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -53,3 +55,5 @@ class DrivenCluster(Cluster):
 def cluster(tmp_path):
     with contextlib.closing(DrivenCluster(tmp_path)) as cluster:
         yield cluster
+    assert survivors(cluster) == []
+    assert [report.read_text() for report in tmp_path.glob("sanitizer.*")] == []

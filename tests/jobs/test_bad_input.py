@@ -93,7 +93,7 @@ def test_with_nowhere_to_write_the_summary_still_comes(cluster):
 
 
 def test_a_file_that_cannot_grow_stays_readable(quiet, cluster):
-    [message] = quiet("open limit-file-size,6000000 marks,200000 close").messages
+    [message] = quiet("limit-file-size,6000000 open marks,200000 close").messages
     assert "File too large" in message
     result = Result(cluster.folder / "pm_mpi.h5")
     assert result.attrs["complete"] == 0 and (result.records["step"][1:] == range(1, len(result.records))).all()

@@ -68,7 +68,7 @@ def test_the_library_and_the_command_link_no_more_than_they_should():
     def needed(path):
         return " ".join(re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", path], text=True)))
 
-    assert not re.search("fortran|papi|rocm|nvidia|jansson|lapack", needed(install.LIBDIR / "libpmmpi.so"))
+    assert not re.search("hdf5|fortran|papi|rocm|nvidia|jansson|lapack", needed(install.LIBDIR / "libpmmpi.so"))
     assert "hdf5" in needed(install.COMMAND) and "mpi" not in needed(install.COMMAND)
 
 

@@ -236,6 +236,7 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("limit-file-size", limit_file_size());
     COMMAND("trap", feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) < 0);
     COMMAND("locale", setlocale(LC_ALL, "") == NULL);
+    COMMAND("close-streams", close(STDIN_FILENO) | close(STDOUT_FILENO) | close(STDERR_FILENO));
     COMMAND("complain", fputs("the application's own message\n", stderr) < 0);
     abort();
 }

@@ -11,6 +11,14 @@ unsigned amdsmi_init(uint64_t flags)
     return flags == 2 && start_devices("amd_smi") ? SUCCESS : 34;
 }
 
+/* It ends the library for the whole process, however often that was started. */
+unsigned amdsmi_shut_down(void)
+{
+    for (unsigned device = 0; device < device_count; device++)
+        (void)snprintf(devices[device], sizeof *devices, "0,unsupported");
+    return SUCCESS;
+}
+
 unsigned amdsmi_get_lib_version(uint32_t *version)
 {
     version[0] = has(0, "rocm7") ? 26 : 24;

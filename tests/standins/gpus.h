@@ -1,10 +1,15 @@
 /* Stand-in GPUs, shared by the stand-in vendor libraries. $PM_MPI_SYSFS_ROOT/standins/LIBRARY has a line for each
  * device: its nominal watts, then any of the words that has() is asked about. They draw power along the test
- * harness's Wave. While a file standins/hang, fail or chatter exists, every reading does that. */
+ * harness's Wave. While a file standins/hang, fail, crash or chatter exists, every call does that. A device whose last
+ * word is dev/NAME is listed only if that file, beside the root, can be opened. The others are then numbered from 0, as
+ * the drivers do in a device cgroup. */
 #ifndef STANDINS_GPUS_H
 #define STANDINS_GPUS_H
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -16,7 +21,7 @@
 enum { MAX_DEVICES = 32, SUCCESS = 0 };
 
 static char devices[MAX_DEVICES][128];
-static unsigned device_count;
+static unsigned device_count, slots[MAX_DEVICES]; /* where each listed device is in the node */
 
 static inline const char *standin_path(const char *name)
 {
@@ -35,6 +40,27 @@ static inline bool has(unsigned device, const char *word)
     return strstr(devices[device], word) != NULL;
 }
 
+static inline bool can_open(const char *description)
+{
+    const char *name = strstr(description, "dev/");
+    char path[4096];
+    if (!name)
+        return true;
+    (void)snprintf(path, sizeof path, "%s/../%.*s", getenv("PM_MPI_SYSFS_ROOT"), (int)strcspn(name, "\n"), name);
+    const int fd = open(path, O_RDWR);
+    return fd >= 0 ? close(fd) == 0 : errno != EACCES && errno != EPERM;
+}
+
+static inline void misbehave(void)
+{
+    if (is_on("crash")) {
+        (void)signal(SIGSEGV, SIG_DFL);
+        *(volatile int *)NULL = 0; // NOLINT(clang-analyzer-core.NullDereference): it is what is being tested
+    }
+    while (is_on("hang"))
+        usleep(10000);
+}
+
 /* Returns false, as a library without a driver does, if the node has no devices. */
 static inline bool start_devices(const char *library)
 {
@@ -45,10 +71,11 @@ static inline bool start_devices(const char *library)
         (void)fprintf(log, "%s\n", library);
         (void)fclose(log);
     }
-    while (is_on("hang"))
-        usleep(10000);
-    for (device_count = 0; list && device_count < MAX_DEVICES && fgets(devices[device_count], sizeof *devices, list);)
-        device_count++;
+    misbehave();
+    device_count = 0;
+    for (unsigned slot = 0; list && slot < MAX_DEVICES && fgets(devices[device_count], sizeof *devices, list); slot++)
+        if (can_open(devices[device_count]))
+            slots[device_count++] = slot;
     return list && fclose(list) == 0;
 }
 
@@ -59,8 +86,7 @@ static inline bool answers(unsigned device, const char *unsupported)
         (void)fprintf(stderr, "vendor chatter in a call\n");
     if (has(device, "slow"))
         usleep(10000);
-    while (is_on("hang"))
-        usleep(10000);
+    misbehave();
     return !is_on("fail") && !has(device, unsupported) && !has(device, "unsupported");
 }
 
@@ -103,7 +129,7 @@ static inline uint64_t amd_pci_address(unsigned device)
     uint64_t card = device;
     while (has((unsigned)card, "partition"))
         card--;
-    return (card + 1) << 8 | (device - card) << (has(device, "function") ? 0 : 28);
+    return (uint64_t)(slots[card] + 1) << 8 | (device - card) << (has(device, "function") ? 0 : 28);
 }
 
 static inline uint16_t amd_product(unsigned device)

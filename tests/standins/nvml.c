@@ -31,6 +31,14 @@ unsigned nvmlDeviceGetName(const char *handle, char *name, unsigned size)
     return SUCCESS;
 }
 
+unsigned nvmlDeviceGetUUID(const char *handle, char *uuid, unsigned size)
+{
+    if (has(device_of(handle), "no-uuid"))
+        return NOT_SUPPORTED;
+    (void)snprintf(uuid, size, "GPU-5ba1f3c0-77de-4c11-9a3e-%012x", slots[device_of(handle)]);
+    return SUCCESS;
+}
+
 unsigned nvmlDeviceGetTotalEnergyConsumption(const char *handle, unsigned long long *millijoules)
 {
     unsigned device = device_of(handle);

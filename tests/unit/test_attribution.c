@@ -1,4 +1,4 @@
-/* The bounded stores, and a node's books with their real threads. */
+/* The bounded stores, and a node's attribution beside real threads. */
 #include "unit.h"
 
 #include "agent/attribution/attribution.h"
@@ -134,20 +134,31 @@ TEST(threads_race_with_the_attribution)
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
         "/", NULL, 0);
-    struct attribution *attribution = attribution_create(
-        meter, shm, &(struct attribution_options){10 * MILLISECOND, 16, 16, 0, 0, 1, true, true, true});
+    static struct phase_log phases;
+    static struct second_log seconds;
+    struct attribution *attribution = attribution_create(meter, shm,
+                                                         &(struct attribution_options){.interval = 10 * MILLISECOND,
+                                                                                       .samples = 16,
+                                                                                       .detail_samples = 16,
+                                                                                       .ranks = 1,
+                                                                                       .phases = &phases,
+                                                                                       .seconds = &seconds,
+                                                                                       .keeps_sites = true});
     pthread_t threads[3];
     const int64_t begin = clock_now();
     meter_begin(meter, begin);
     attribution_begin(attribution, begin);
-    regions_start(&(struct region_options){shm, begin, 0, 64, 0, INT64_MAX});
+    regions_start(&(struct region_options){
+        .shm = shm, .is_shared = true, .begin = begin, .visit_capacity = 64, .visits_until = INT64_MAX});
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, work, i ? "helper" : "main");
+    while (clock_now() < begin + 600 * MILLISECOND)
+        clock_sleep_until(min_i64(attribution_advance(attribution, clock_now()), begin + 600 * MILLISECOND));
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_join(threads[i], NULL);
     const int64_t end = clock_now();
-    assert_true(regions_stop(end - begin));
-    attribution_pause(attribution);
+    regions_stop(end - begin);
+    assert_int_equal(regions_count_logs(false), 3);
     meter_end(meter, end);
     attribution_finish(attribution, end);
 
@@ -162,7 +173,8 @@ TEST(threads_race_with_the_attribution)
     assert_true(attribution->channels[0].path_j[0] < 0.2 * all_j);
     attribution_destroy(attribution);
     meter_close(meter);
-    node_shm_detach(shm, true);
+    assert_true(regions_release());
+    segment_destroy(shm, &address);
 }
 
 RUN_TESTS(cmocka_unit_test(a_track_keeps_its_energy_and_its_peak_evenly),

@@ -1,45 +1,63 @@
-/* Regions, the timeline and timed rows of a node of known power, in simulated time. */
+/* A node's agent in simulated time: the regions, timeline, timed rows and marks of a known power. */
 #include "unit.h"
 
-#include "agent/attribution/seconds.h"
+#include "agent/agent.h"
 #include "base/thread.h"
 #include "library/regions.h"
 #include "simulated_node.h"
 
 static const struct power_phase phases[] = {{60 * MILLISECOND, 150}, {40 * MILLISECOND, 50}, {0}};
+static struct agent agent;
+static struct agent_start start;
+static pthread_t agent_thread;
+static const struct attribution *attribution;
+
+/* The application's side. */
 static struct node_shm *shm;
-static struct meter *meter;
-static struct attribution *attribution;
+static struct agent_shm *monitor;
+static struct mark_cursor log_end;
 static int64_t begin;
+
+static void *run_agent(void *unused)
+{
+    while (agent.stage == AGENT_MEASURING)
+        clock_sleep_until(agent_step(&agent, clock_now()));
+    return unused;
+}
 
 static void open_node(struct simulated_node *node, int64_t interval, int ranks)
 {
-    struct segment_address address;
-    shm = node_shm_create(&address);
-    meter = simulated_node_open(node, interval);
-    attribution = attribution_create(
-        meter, shm,
-        &(struct attribution_options){.interval = interval, .samples = 4096, .ranks = ranks, .keeps_seconds = true});
+    start = (struct agent_start){.settings.sources.interval = interval, .job.nodes = 1, .node.ranks = ranks};
+    shm = node_shm_create(&start.node_shm);
+    monitor = segment_create(sizeof *monitor, &start.agent_shm);
+    log_end = (struct mark_cursor){0};
+    assert_true(agent_open(&agent, &start, simulated_node_open(node, interval)));
+    attribution = agent.attribution;
     begin = simulated_node_await_cycle();
-    meter_begin(meter, begin);
-    attribution_begin(attribution, begin);
-    regions_start(&(struct region_options){.shm = shm, .begin = begin});
+    agent_begin(&agent, begin);
+    thread_start(&agent_thread, "agent", run_agent, NULL);
+    regions_start(&(struct region_options){.shm = shm, .is_shared = true, .begin = begin});
 }
 
 static void end_run(void)
 {
     const int64_t end = clock_now();
     regions_stop(end - begin);
-    attribution_pause(attribution);
-    meter_end(meter, end);
-    attribution_finish(attribution, end);
+    /* The real agent has one thread, which makes no step while it waits for the meters. */
+    agent.stage = AGENT_WAITING;
+    agent_end(&agent, (struct agent_end){.time = end, .rows = log_end.count});
+    agent_step(&agent, clock_now());
+    thread_join(agent_thread);
+    assert_true(monitor->has_ended);
 }
 
 static void close_node(void)
 {
-    attribution_destroy(attribution);
-    simulated_node_close(meter);
-    node_shm_detach(shm, true);
+    attribution_destroy(agent.attribution);
+    simulated_node_close(agent.meter);
+    assert_true(regions_release());
+    segment_destroy(shm, &start.node_shm);
+    segment_destroy(monitor, &start.agent_shm);
 }
 
 static void work(const char *name, int64_t length)
@@ -105,12 +123,66 @@ TEST(the_timeline_and_each_second_follow_a_cray_meter)
         assert_near(track->cells[i].joules, true_joules(begin + i * SECOND / 2, begin + (i + 1) * SECOND / 2), 7.5 + 2);
     for (int64_t second = 0; second < 60; second++) {
         struct measures row;
-        assert_true(seconds_read(attribution, second, &row) && row.flags == 0 && row.nodes_reporting == 1);
+        assert_true(second_log_read(&monitor->seconds, second, &row) && row.flags == 0 && row.nodes_reporting == 1);
         assert_near(row.energy_j[FIGURE_TOTAL], true_joules(begin, begin + (second + 1) * SECOND), 7.5 + 2);
     }
     close_node();
 }
 
-RUN_TESTS(cmocka_unit_test(regions_of_60_and_40_ms_get_their_own_energy_from_rapl),
+static void mark(void)
+{
+    mark_log_put(monitor->marks, &log_end, (struct mark){.time = clock_now(), .step = log_end.count});
+    monitor->marked = log_end.count;
+}
+
+static void release_up_to(struct mark_cursor *released, int64_t count)
+{
+    while (released->count < count)
+        mark_log_next(monitor->marks, released);
+    agent_shm_release(monitor, released);
+}
+
+static const struct power_phase steady_400[] = {{SECOND, 400}, {0}};
+
+TEST(a_mark_has_its_share_within_half_a_second_on_a_cray)
+{
+    open_node(&(struct simulated_node){SIMULATED_CRAY, .phases = steady_400}, SECOND, 1);
+    for (int64_t row = 0; row < 100; row++) {
+        const int64_t time = clock_now();
+        mark();
+        clock_nap(500 * MILLISECOND + random_below(100) * MILLISECOND);
+        assert_int_equal(monitor->resolved, row + 1);
+        assert_near(monitor->shares[row].measures.energy_j[FIGURE_TOTAL], true_joules(begin, time), 4);
+        assert_near(monitor->shares[row].measures.power_w[FIGURE_TOTAL], 400, 0);
+    }
+    const int64_t end = clock_now();
+    end_run();
+    assert_near(monitor->closing_share.measures.energy_j[FIGURE_TOTAL], true_joules(begin, end), 4);
+    close_node();
+}
+
+TEST(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_were_dropped)
+{
+    enum { MARKS = 3 * SHARE_RING, DROPPED = 2 * SHARE_RING + 77 };
+    struct mark_cursor released = {0};
+    open_node(&(struct simulated_node){.phases = steady_400}, 10 * MILLISECOND, 1);
+    for (int i = 0; i < MARKS; i++, clock_nap(10 * MICROSECOND))
+        mark();
+    clock_nap(SECOND);
+    assert_int_equal(monitor->resolved, SHARE_RING);
+    assert_near(monitor->shares[0].measures.energy_j[FIGURE_TOTAL], 0, 1e-9);
+
+    release_up_to(&released, DROPPED);
+    clock_nap(SECOND);
+    assert_int_equal(monitor->resolved, MARKS);
+    for (int row = DROPPED; row < MARKS; row++)
+        assert_near(monitor->shares[row % SHARE_RING].measures.energy_j[FIGURE_TOTAL], 400 * 10e-6 * row, 0.4);
+    end_run();
+    close_node();
+}
+
+RUN_TESTS(cmocka_unit_test(a_mark_has_its_share_within_half_a_second_on_a_cray),
+          cmocka_unit_test(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_were_dropped),
+          cmocka_unit_test(regions_of_60_and_40_ms_get_their_own_energy_from_rapl),
           cmocka_unit_test(a_ranks_share_of_the_node_is_split_among_its_threads_in_regions),
           cmocka_unit_test(the_timeline_and_each_second_follow_a_cray_meter))

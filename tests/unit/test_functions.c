@@ -52,7 +52,7 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
         assert_near(sum.cpu_time_s, to_seconds(cpu_time), 1e-6);
         assert_near(sum.instructions / (double)cpu_time, 1, 1e-6);
         assert_true(isnan(sum.energy_j[FIGURE_GPU]) && (trial > 0 || sites->count == MAX_ADDRESSES + 1));
-        node_shm_detach(shm, false);
+        segment_destroy(shm, &address);
         free(sites);
     }
 }
@@ -77,7 +77,7 @@ TEST(any_address_in_a_mapped_file_gives_its_offset)
     }
     close(fd);
     unlink(path);
-    node_shm_detach(shm, false);
+    segment_destroy(shm, &address);
 }
 
 TEST(names_are_made_readable)

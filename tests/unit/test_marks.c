@@ -1,9 +1,10 @@
 #include "unit.h"
 
 #include "analysis/phases.h"
+#include "base/clock.h"
 #include "shm/mark_log.h"
 
-static uint64_t words[MARK_LOG_WORDS];
+static _Atomic uint64_t words[MARK_LOG_WORDS];
 
 static int64_t random_change(void)
 {

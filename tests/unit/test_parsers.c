@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/sysfs.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "settings/batch.h"

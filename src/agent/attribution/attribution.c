@@ -1,12 +1,11 @@
 #include "agent/attribution/attribution.h"
 
 #include "agent/attribution/seconds.h"
-#include "base/thread.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* A slice is booked once the meters have passed it, but before the lanes can have lost it. */
+/* A slice is attributed once the meters have passed it, but before the threads' rings can have lost it. */
 #define USUAL_LAG (250 * MILLISECOND)
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
@@ -21,10 +20,9 @@ struct attribution *attribution_create(struct meter *meter, struct node_shm *shm
     madvise(attribution, sizeof *attribution, MADV_NOHUGEPAGE);
     attribution->options = *options;
     attribution->meter = meter;
-    attribution->shm = shm;
-    attribution->marks = options->keeps_windows ? &attribution->marks_storage : NULL;
-    attribution->marks_storage.current = LABEL_UNKNOWN;
-    thread_init_waiting(&attribution->lock, &attribution->wake);
+    attribution->logs.shm = shm;
+    pthread_mutex_init(&attribution->logs.lock, NULL);
+    attribution->lag = USUAL_LAG;
     /* Those that count come first, in case there are too many. */
     for (int counted = 1; counted >= 0; counted--) {
         for (size_t i = 0; i < meter_sensor_count(meter) && attribution->channel_count < MAX_CHANNELS; i++) {
@@ -54,8 +52,7 @@ void attribution_destroy(struct attribution *attribution)
     }
     for (int subject = 0; subject < SUBJECT_COUNT; subject++)
         windows_destroy(&attribution->windows[subject]);
-    pthread_cond_destroy(&attribution->wake);
-    pthread_mutex_destroy(&attribution->lock);
+
     munmap(attribution, sizeof *attribution);
 }
 
@@ -81,14 +78,14 @@ static int64_t slice_start(const struct attribution *attribution)
 }
 
 /* The label that holds at the reader's time, and until when. */
-static unsigned peek(struct lane *lane, struct lane_reader *reader, int64_t *until)
+static unsigned peek(struct label_ring *ring, struct ring_reader *reader, int64_t *until)
 {
-    const unsigned current = atomic_load_explicit(&lane->current, memory_order_acquire);
-    const uint64_t head = atomic_load_explicit(&lane->head, memory_order_acquire);
-    if (head - reader->next > LANE_RECORDS)
-        reader->next = head - LANE_RECORDS;
+    const unsigned current = atomic_load_explicit(&ring->current, memory_order_acquire);
+    const uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
+    if (head - reader->next > RING_RECORDS)
+        reader->next = head - RING_RECORDS;
     for (; reader->next < head; reader->next++) {
-        const uint64_t record = atomic_load_explicit(&lane->records[reader->next % LANE_RECORDS], memory_order_relaxed);
+        const uint64_t record = atomic_load_explicit(&ring->records[reader->next % RING_RECORDS], memory_order_relaxed);
         *until = record_until(record);
         if (*until > reader->time)
             return record_label(record);
@@ -98,15 +95,16 @@ static unsigned peek(struct lane *lane, struct lane_reader *reader, int64_t *unt
 }
 
 /* Returns the last label. */
-static unsigned read_lane(struct attribution *attribution, struct lane *lane, struct lane_reader *reader, int64_t end,
-                          struct occupancy *occupancy, double share)
+static unsigned read_ring(struct attribution *attribution, struct label_ring *ring, struct ring_reader *reader,
+                          int64_t end, struct occupancy *occupancy, double share)
 {
     const int64_t start = reader->time = slice_start(attribution);
     unsigned label = 0;
     for (int64_t until; reader->time < end; reader->time = until) {
-        label = peek(lane, reader, &until);
+        label = peek(ring, reader, &until);
         until = min_i64(until, end);
-        if (occupancy_add(occupancy, label, reader->time - start, until - start, share) && lane != attribution->marks)
+        if (occupancy_add(occupancy, label, reader->time - start, until - start, share) &&
+            reader != &attribution->phase_reader)
             attribution->path_seen_s[label] += to_seconds(until - reader->time);
     }
     return label;
@@ -140,13 +138,14 @@ static void take_substep(const struct stretch *stretch, void *context)
 static void attribute_substeps(struct attribution *attribution, int64_t end)
 {
     struct windows *windows = &attribution->windows[SUBJECT_SUBSTEPS];
+    struct label_ring *ring = &attribution->options.phases->ring;
     int64_t until;
-    const unsigned first = peek(attribution->marks, &attribution->marks_reader, &until);
+    const unsigned first = peek(ring, &attribution->phase_reader, &until);
     if (attribution->awaits_label && first != LABEL_UNKNOWN)
         windows_relabel(windows, LABEL_UNKNOWN, first);
     begin_window_slice(attribution, windows, end);
-    attribution->awaits_label = read_lane(attribution, attribution->marks, &attribution->marks_reader, end,
-                                          &attribution->node, 1) == LABEL_UNKNOWN;
+    attribution->awaits_label =
+        read_ring(attribution, ring, &attribution->phase_reader, end, &attribution->node, 1) == LABEL_UNKNOWN;
     occupancy_drain(&attribution->node, bins_until(attribution, end), take_substep, attribution);
 }
 
@@ -158,21 +157,21 @@ static void take_region(const struct stretch *stretch, void *context)
     FOR_EACH_CHANNEL (channel, attribution)
         channel->path_j[stretch->label] +=
             share * (channel->bin_j[stretch->first + stretch->bins] - channel->bin_j[stretch->first]);
-    if (attribution->options.keeps_windows)
+    if (attribution->options.phases)
         windows_add_stretch(&attribution->windows[SUBJECT_REGIONS], attribution->slice, *stretch);
 }
 
 /* Ranks have equal shares of the node. */
-static void read_rank(struct attribution *attribution, size_t first, size_t lane_count, int64_t end, bool *done)
+static void read_rank(struct attribution *attribution, size_t first, size_t log_count, int64_t end, bool *done)
 {
-    struct lane *lanes = attribution->shm->lanes;
+    struct thread_log *const *logs = attribution->logs.list;
     const double share = 1.0 / attribution->options.ranks;
     size_t threads = 0;
-    for (size_t i = first; i < lane_count; i++)
-        threads += lanes[i].owner == lanes[first].owner;
-    for (size_t i = first; i < lane_count; i++) {
-        if (lanes[i].owner == lanes[first].owner) {
-            read_lane(attribution, &lanes[i], &attribution->readers[i], end,
+    for (size_t i = first; i < log_count; i++)
+        threads += logs[i]->rank == logs[first]->rank;
+    for (size_t i = first; i < log_count; i++) {
+        if (logs[i]->rank == logs[first]->rank) {
+            read_ring(attribution, &logs[i]->ring, &attribution->log_readers[i], end,
                       threads > 1 ? &attribution->threads : &attribution->node, threads > 1 ? 1 : share);
             done[i] = true;
         }
@@ -181,15 +180,15 @@ static void read_rank(struct attribution *attribution, size_t first, size_t lane
         occupancy_fold(&attribution->node, &attribution->threads, share);
 }
 
-static void attribute_regions(struct attribution *attribution, size_t lane_count, int64_t end)
+static void attribute_regions(struct attribution *attribution, size_t log_count, int64_t end)
 {
     const size_t bins = bins_until(attribution, end);
-    bool done[MAX_LANES] = {false};
-    for (size_t i = 0; i < lane_count; i++)
+    bool done[MAX_THREAD_LOGS] = {false};
+    for (size_t i = 0; i < log_count; i++)
         if (!done[i])
-            read_rank(attribution, i, lane_count, end, done);
+            read_rank(attribution, i, log_count, end, done);
 
-    if (attribution->options.keeps_windows)
+    if (attribution->options.phases)
         begin_window_slice(attribution, &attribution->windows[SUBJECT_REGIONS], end);
     occupancy_drain(&attribution->node, bins, take_region, attribution);
 }
@@ -206,7 +205,7 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
                  edge++)
                 slice.joules[figure][edge] = add_measured(slice.joules[figure][edge], channel->bin_j[edge]);
     }
-    sites_attribute(&attribution->sites, &attribution->shm->samples, &slice);
+    sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice);
 }
 
 static void take_sample(struct attribution *attribution, int64_t end)
@@ -238,18 +237,19 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
             curve_release(&channel->curve, attribution->begin);
         }
     }
-    const size_t lane_count = min_size(attribution->shm->lane_count, MAX_LANES);
-    if (attribution->marks)
+    attached_logs_update(&attribution->logs);
+    const size_t log_count = attribution->logs.count;
+    if (attribution->options.phases)
         attribute_substeps(attribution, end);
-    if (lane_count > 0 || attribution->options.keeps_sites)
+    if (log_count > 0 || attribution->options.keeps_sites)
         FOR_EACH_CHANNEL (channel, attribution)
             curve_tabulate(&channel->curve, attribution->begin + slice_start(attribution), BIN_LENGTH, SLICE_BINS + 1,
                            channel->bin_j);
-    if (lane_count > 0)
-        attribute_regions(attribution, lane_count, end);
+    if (log_count > 0)
+        attribute_regions(attribution, log_count, end);
     if (attribution->options.keeps_sites)
         attribute_sites(attribution, end);
-    if (attribution->options.keeps_seconds && (attribution->seconds + 1) * SECOND <= end)
+    if ((attribution->options.seconds->count + 1) * SECOND <= end)
         seconds_add(attribution);
     while ((attribution->samples + 1) * attribution->options.interval <= end)
         take_sample(attribution, (attribution->samples + 1) * attribution->options.interval);
@@ -259,36 +259,22 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
     attribution->slice++;
 }
 
-static void *keep_books(void *argument)
-{
-    struct attribution *attribution = argument;
-    pthread_mutex_lock(&attribution->lock);
-    for (int64_t lag = USUAL_LAG; !attribution->stopping;) {
-        const int64_t end = slice_start(attribution) + SLICE_LENGTH;
-        /* Waking costs more than booking, so slices are taken in pairs. */
-        const int64_t due =
-            attribution->begin + end + max_i64(lag, attribution->slice % 2 ? 0 : USUAL_LAG + SLICE_LENGTH);
-        if (thread_wait_until(&attribution->wake, &attribution->lock, due) || attribution->stopping)
-            continue;
-        const bool ready = fetch_points(attribution, end) || lag >= LONGEST_LAG;
-        if (ready)
-            attribute_slice(attribution, end);
-        lag = ready ? USUAL_LAG : lag + RETRY_PERIOD;
-    }
-    pthread_mutex_unlock(&attribution->lock);
-    return NULL;
-}
-
-static bool has_work(const struct attribution *attribution)
-{
-    return attribution->channel_count > 0 || attribution->options.keeps_seconds || attribution->options.keeps_sites;
-}
-
 void attribution_begin(struct attribution *attribution, int64_t time)
 {
     attribution->begin = attribution->end = time;
-    attribution->running =
-        has_work(attribution) && thread_start(&attribution->thread, "books", keep_books, attribution);
+}
+
+int64_t attribution_advance(struct attribution *attribution, int64_t now)
+{
+    for (;;) {
+        const int64_t end = slice_start(attribution) + SLICE_LENGTH, due = attribution->begin + end + attribution->lag;
+        if (now < due)
+            return due;
+        const bool is_ready = fetch_points(attribution, end) || attribution->lag >= LONGEST_LAG;
+        if (is_ready)
+            attribute_slice(attribution, end);
+        attribution->lag = is_ready ? USUAL_LAG : attribution->lag + RETRY_PERIOD;
+    }
 }
 
 void attribution_summarise(const struct attribution *attribution, const struct channel *channel,
@@ -300,23 +286,12 @@ void attribution_summarise(const struct attribution *attribution, const struct c
         summary->joules = joules_at(attribution, channel, attribution->end - attribution->begin) - channel->begin_j;
 }
 
-void attribution_pause(struct attribution *attribution)
-{
-    if (!attribution->running)
-        return;
-    pthread_mutex_lock(&attribution->lock);
-    attribution->stopping = true;
-    thread_wake(&attribution->wake);
-    pthread_mutex_unlock(&attribution->lock);
-    thread_join(attribution->thread);
-    attribution->running = false;
-}
-
 void attribution_finish(struct attribution *attribution, int64_t time)
 {
     const int64_t end = time - attribution->begin;
+    attached_logs_update(&attribution->logs);
     fetch_points(attribution, end);
-    while (has_work(attribution) && slice_start(attribution) < end)
+    while (slice_start(attribution) < end)
         attribute_slice(attribution, min_i64(slice_start(attribution) + SLICE_LENGTH, end));
     if (attribution->channel_count > 0 && attribution->samples * attribution->options.interval < end)
         take_sample(attribution, end);

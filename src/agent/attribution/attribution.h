@@ -1,19 +1,16 @@
-/* A node's books: a thread that sets its meters' curves beside what its ranks were doing, a slice of time at once.
- * It keeps the timeline, the energy of each region path and sampled site, and the windows for the phase fit. */
+/* Sets a node's meter curves beside what its ranks were doing, one slice of time after another. It keeps the timeline,
+ * the energy of each region path and sampled site, and the windows for the phase fit. */
 #ifndef AGENT_ATTRIBUTION_ATTRIBUTION_H
 #define AGENT_ATTRIBUTION_ATTRIBUTION_H
 
+#include "agent/attribution/attached_logs.h"
 #include "agent/attribution/sites.h"
 #include "agent/attribution/track.h"
 #include "agent/attribution/windows.h"
-#include "tables/schema.h"
+#include "agent/meter/meter.h"
+#include "shm/agent_shm.h"
 
-#include <pthread.h>
-
-enum { MAX_CHANNELS = 64, SECONDS_KEPT = 1 << 14 };
-
-/* In the lane of marks, whose labels are known only as each phase ends. */
-enum { LABEL_UNKNOWN = MAX_LABELS - 1 };
+enum { MAX_CHANNELS = 64 };
 
 enum { TRACK_BEFORE, TRACK_DETAIL, TRACK_AFTER, TRACK_COUNT };
 
@@ -22,7 +19,9 @@ struct attribution_options {
     size_t samples, detail_samples;    /* of each track */
     int64_t detail_from, detail_until; /* in samples */
     int ranks;
-    bool keeps_windows, keeps_seconds, keeps_sites;
+    struct phase_log *phases; /* NULL unless windows are kept */
+    struct second_log *seconds;
+    bool keeps_sites;
 };
 
 /* A sensor of energy. */
@@ -38,39 +37,34 @@ struct channel {
     double path_j[MAX_PATHS];
 };
 
-struct lane_reader {
+struct ring_reader {
     uint64_t next;
     int64_t time;
 };
 
-/* It is large and mostly untouched. It may be read under its lock, or once it is finished. */
+/* It is large and mostly untouched.  */
 struct attribution {
-    struct lane marks_storage;
     struct attribution_options options;
     struct meter *meter;
-    struct node_shm *shm;
-    int64_t begin, end; /* of what is booked, on the node's clock; all other times count from begin */
+    struct attached_logs logs;
+    int64_t begin, end; /* of what is attributed, on the node's clock; all other times count from begin */
     int64_t slice, samples;
 
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool running, stopping, finished;
+    int64_t lag; /* after the next slice ends, until it is tried */
+    bool finished;
 
-    struct lane *marks; /* written by the thread that makes them */
-    struct lane_reader marks_reader, readers[MAX_LANES];
+    struct ring_reader phase_reader, log_readers[MAX_THREAD_LOGS];
     bool awaits_label;
 
-    double path_seen_s[MAX_PATHS];  /* summed over threads, as the lanes show it */
+    double path_seen_s[MAX_PATHS];  /* summed over threads, as their rings show it */
     double path_share_s[MAX_PATHS]; /* the same in node-seconds */
     struct occupancy node, threads;
     struct windows windows[SUBJECT_COUNT];
     size_t channel_count;
     struct channel channels[MAX_CHANNELS];
 
-    _Atomic int64_t seconds; /* whole ones that are booked */
     uint32_t flags_this_second;
-    struct measures by_second[SECONDS_KEPT];
+
     struct sites sites;
 };
 
@@ -85,12 +79,12 @@ void attribution_destroy(struct attribution *attribution);
 
 void attribution_begin(struct attribution *attribution, int64_t time);
 
-/* Up to the end of what is booked. While the thread runs, the caller holds the lock. */
+/* Attributes the slices that the meters have passed. Returns when the next is due. */
+int64_t attribution_advance(struct attribution *attribution, int64_t now);
+
+/* Up to the end of what is attributed. */
 void attribution_summarise(const struct attribution *attribution, const struct channel *channel,
                            struct sensor_summary *summary);
-
-/* Stops the thread, so that it books nothing past the end of the run. */
-void attribution_pause(struct attribution *attribution);
 
 /* After the meter has ended, at the same time. */
 void attribution_finish(struct attribution *attribution, int64_t time);

@@ -1,22 +1,14 @@
 #include "agent/attribution/detail_tables.h"
 
-#include "library/mpi/stream.h"
+#include <stdlib.h>
 
-static struct stream begin(const struct detail_tables *tables, const struct table *table,
-                           void (*complete_row)(void *, const void *))
+static void put(const struct detail_view *view, enum table_id table, const void *row)
 {
-    struct stream stream = {.table = table,
-                            .comm = tables->topology->monitors,
-                            .writer = tables->writer,
-                            .complete_row = complete_row,
-                            .context = tables->regions,
-                            .stride = 1};
-    stream_begin(&stream);
-    return stream;
+    view->sink->put(view->sink->context, piece_of(table, view->node, row, 1));
 }
 
 /* Of the track's cells [first, end). `before` counts the samples of the tracks before it. */
-static struct timeline_row row_of(const struct timeline_view *view, const struct track *track, int64_t before,
+static struct timeline_row row_of(const struct detail_view *view, const struct track *track, int64_t before,
                                   int64_t first, int64_t end)
 {
     struct cell sum = {0, NAN, 0};
@@ -28,8 +20,8 @@ static struct timeline_row row_of(const struct timeline_view *view, const struct
         min_i64((before + min_i64(end << track->merges, track->samples)) * attribution->options.interval,
                 attribution->end - attribution->begin);
     return (struct timeline_row){.node = view->node,
-                                 .start_s = clock_map_seconds(view->clock, from),
-                                 .end_s = clock_map_seconds(view->clock, until),
+                                 .start_s = clock_map_seconds(&view->clock, to_seconds(from)),
+                                 .end_s = clock_map_seconds(&view->clock, to_seconds(until)),
                                  .energy_j = !isnan(sum.peak_w) || sum.joules > 0 ? sum.joules : NAN,
                                  .power_w =
                                      sum.flags & PM_MPI_FLAG_GAP ? NAN : (float)(sum.joules / to_seconds(until - from)),
@@ -37,102 +29,108 @@ static struct timeline_row row_of(const struct timeline_view *view, const struct
                                  .flags = sum.flags};
 }
 
-static void list_channel(const struct timeline_view *view, const struct channel *channel,
-                         void (*take)(void *, const struct timeline_row *), void *context)
+static void list_channel(const struct detail_view *view, const struct channel *channel, size_t most_cells)
 {
     int64_t before = 0;
     for (const struct track *track = channel->tracks; track < channel->tracks + TRACK_COUNT;
          before += track++->samples) {
-        const int64_t cells = (int64_t)track->count,
-                      rows = view->most_cells ? min_i64(cells, (int64_t)view->most_cells) : cells;
+        const int64_t cells = (int64_t)track->count, rows = most_cells ? min_i64(cells, (int64_t)most_cells) : cells;
         for (int64_t i = 0; i < rows; i++) {
             struct timeline_row row = row_of(view, track, before, i * cells / rows, (i + 1) * cells / rows);
-            row.sensor = view->first_sensor + (int32_t)channel->sensor;
-            take(context, &row);
+            row.sensor = (int32_t)channel->sensor;
+            put(view, TABLE_TIMELINE, &row);
         }
     }
 }
 
-void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
-                   void *context)
+void detail_list_timeline(const struct detail_view *view, size_t most_cells)
 {
     const struct attribution *attribution = view->attribution;
-    for (const struct channel *channel = attribution->channels;
-         channel < attribution->channels + attribution->channel_count; channel++) {
+    for (size_t i = 0; i < attribution->channel_count; i++) {
+        const struct channel *channel = &attribution->channels[i];
         struct sensor_summary summary;
         attribution_summarise(attribution, channel, &summary);
-        if (!isnan(summary.joules) && (view->most_cells == 0 || channel->figures))
-            list_channel(view, channel, take, context);
+        if (!isnan(summary.joules) && (most_cells == 0 || channel->figures))
+            list_channel(view, channel, most_cells);
     }
 }
 
-static void put_cell(void *stream, const struct timeline_row *row)
+static void put_visit(const struct detail_view *view, struct visit_row row)
 {
-    stream_put(stream, row);
+    row.node = view->node;
+    row.start_s = clock_map_seconds(&view->clock, row.start_s);
+    row.end_s = clock_map_seconds(&view->clock, row.end_s);
+    put(view, TABLE_VISITS, &row);
 }
 
-static void put_updates(struct stream *stream, const struct windows *windows, struct fit_update_row row,
-                        int32_t first_sensor)
+static int by_rank_and_thread(const void *a, const void *b)
 {
+    const struct thread_log *first = *(const struct thread_log *const *)a,
+                            *second = *(const struct thread_log *const *)b;
+    return first->rank != second->rank ? first->rank - second->rank : first->thread - second->thread;
+}
+
+void detail_list_visits(const struct detail_view *view, const struct visit_row *more, size_t more_count)
+{
+    const struct attached_logs *attached = &view->attribution->logs;
+    const size_t count = attached->count;
+    const void *logs[MAX_THREAD_LOGS];
+    for (size_t i = 0; i < count; i++)
+        logs[i] = attached->list[i];
+    qsort(logs, count, sizeof *logs, by_rank_and_thread);
+    for (size_t i = 0; i < count; i++) {
+        const struct thread_log *log = logs[i];
+        for (size_t visit = 0; visit < log->visits.count; visit++)
+            put_visit(view, thread_log_visit(log, attached->shm, visit));
+    }
+    for (size_t i = 0; i < more_count; i++)
+        put_visit(view, more[i]);
+}
+
+static void put_updates(const struct detail_view *view, enum subject subject)
+{
+    const struct windows *windows = &view->attribution->windows[subject];
+    struct fit_update_row row = {.node = view->node, .subject = (int8_t)subject};
     for (const struct window *window = windows->list; window < windows->list + windows->count; window++) {
         row.window = (int32_t)window->number;
         row.weight = windows_weight(windows, window);
-        for (const struct update *update = window->updates; update < window->updates + window->update_count; update++) {
-            row.sensor = first_sensor + (int32_t)update->sensor;
+        for (size_t i = 0; i < window->update_count; i++) {
+            const struct update *update = &window->updates[i];
+            row.sensor = (int32_t)update->sensor;
             row.flags = update->flags;
             row.time_s = to_seconds(update->time);
             row.meter_time_s = to_seconds(update->meter_time);
             row.energy_j = update->joules;
-            stream_put(stream, &row);
+            put(view, TABLE_FIT_UPDATES, &row);
         }
     }
 }
 
-static void name_label(void *stretch, const void *regions)
+static void put_stretches(const struct detail_view *view, enum subject subject)
 {
-    struct fit_stretch_row *row = stretch;
-    if (row->subject == SUBJECT_REGIONS)
-        row->label = region_sums_path(regions, row->path_key);
-}
-
-static void put_stretches(struct stream *stream, const struct detail_tables *tables, int subject)
-{
-    const struct windows *windows = &tables->attribution->windows[subject];
+    const struct windows *windows = &view->attribution->windows[subject];
+    const struct phase_log *phases = view->attribution->options.phases;
     for (const struct window *window = windows->list; window < windows->list + windows->count; window++) {
-        for (const struct stretch *stretch = window->stretches; stretch < window->stretches + window->stretch_count;
-             stretch++) {
-            struct fit_stretch_row row = {
-                .node = tables->topology->node_index, .subject = (int8_t)subject, .share = stretch->share};
+        for (size_t i = 0; i < window->stretch_count; i++) {
+            const struct stretch *stretch = &window->stretches[i];
+            struct fit_stretch_row row = {.node = view->node, .subject = (int8_t)subject, .share = stretch->share};
             row.start_s = to_seconds((window->number * WINDOW_SLICES * SLICE_BINS + stretch->first) * BIN_LENGTH);
             row.length_s = (float)to_seconds(stretch->bins * BIN_LENGTH);
             if (subject == SUBJECT_REGIONS) {
-                row.path_key = tables->attribution->shm->paths[stretch->label].key;
-            } else if (stretch->label <= tables->phases->count) {
-                row.kind = (int8_t)tables->phases->labels[stretch->label].kind;
-                row.label = tables->phases->labels[stretch->label].substep;
+                row.path_key = view->attribution->logs.shm->paths[stretch->label].key;
+            } else if (stretch->label <= phases->count) {
+                row.kind = (int8_t)phases->labels[stretch->label].kind;
+                row.label = phases->labels[stretch->label].substep;
             }
-            stream_put(stream, &row);
+            put(view, TABLE_FIT_STRETCHES, &row);
         }
     }
 }
 
-void detail_tables_write(const struct detail_tables *tables)
+void detail_list_windows(const struct detail_view *view)
 {
-    struct stream stream = begin(tables, &timeline_table, NULL);
-    timeline_list(&(struct timeline_view){tables->attribution, tables->clock, tables->topology->node_index,
-                                          tables->first_sensor, 0},
-                  put_cell, &stream);
-    stream_end(&stream);
-
-    stream = begin(tables, &fit_updates_table, NULL);
-    for (int subject = 0; subject < SUBJECT_COUNT; subject++)
-        put_updates(&stream, &tables->attribution->windows[subject],
-                    (struct fit_update_row){.node = tables->topology->node_index, .subject = (int8_t)subject},
-                    tables->first_sensor);
-    stream_end(&stream);
-
-    stream = begin(tables, &fit_stretches_table, name_label);
-    for (int subject = 0; subject < SUBJECT_COUNT; subject++)
-        put_stretches(&stream, tables, subject);
-    stream_end(&stream);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        put_updates(view, subject);
+        put_stretches(view, subject);
+    }
 }

@@ -1,32 +1,23 @@
-/* The finished attributions of all nodes, as /timeline, /fit_updates and /fit_stretches. */
+/* A node's rows of /timeline, /region_visits, /fit_updates and /fit_stretches. Sensors have the node's own numbers. */
 #ifndef AGENT_ATTRIBUTION_DETAIL_TABLES_H
 #define AGENT_ATTRIBUTION_DETAIL_TABLES_H
 
-#include "agent/attribution/region_energy.h"
-#include "library/mpi/clocks.h"
-#include "shm/phase_log.h"
+#include "agent/attribution/attribution.h"
+#include "protocol/messages.h"
 
-struct timeline_view {
+struct detail_view {
     const struct attribution *attribution;
-    const struct clock_map *clock;
-    int32_t node, first_sensor;
-    size_t most_cells; /* 0 for all. Otherwise cells are merged to fit, and meters that don't count are left out */
+    struct clock_map clock;
+    int32_t node;
+    const struct row_sink *sink;
 };
 
-void timeline_list(const struct timeline_view *view, void (*take)(void *context, const struct timeline_row *row),
-                   void *context);
+/* `most_cells` is 0 for all. Otherwise cells are merged to fit, and meters that don't count are left out. */
+void detail_list_timeline(const struct detail_view *view, size_t most_cells);
 
-struct detail_tables {
-    const struct topology *topology;
-    const struct attribution *attribution;
-    const struct clock_map *clock;
-    const struct phase_log *phases;
-    const struct region_sums *regions;
-    struct writer *writer;
-    int32_t first_sensor; /* this node's, in /sensors */
-};
+/* Those of the attached logs, then the given ones. */
+void detail_list_visits(const struct detail_view *view, const struct visit_row *more, size_t more_count);
 
-/* Collective over monitors. */
-void detail_tables_write(const struct detail_tables *tables);
+void detail_list_windows(const struct detail_view *view);
 
 #endif

@@ -15,7 +15,8 @@ void seconds_note_flags(struct attribution *attribution, const struct channel *c
 
 void seconds_add(struct attribution *attribution)
 {
-    const int64_t time = attribution->begin + (attribution->seconds + 1) * SECOND;
+    struct second_log *log = attribution->options.seconds;
+    const int64_t time = attribution->begin + (log->count + 1) * SECOND;
     struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, attribution->flags_this_second};
     FOR_EACH_CHANNEL (channel, attribution) {
         const struct point *end = curve_segment_at(&channel->curve, time);
@@ -37,16 +38,7 @@ void seconds_add(struct attribution *attribution)
         row.nodes_reporting = 0;
         row.flags |= PM_MPI_FLAG_NO_METER;
     }
-    attribution->by_second[attribution->seconds % SECONDS_KEPT] = row;
+    log->rows[log->count % SECONDS_KEPT] = row;
     attribution->flags_this_second = 0;
-    attribution->seconds++;
-}
-
-bool seconds_read(const struct attribution *attribution, int64_t second, struct measures *measures)
-{
-    /* Not the oldest few, which the thread may be overwriting. */
-    const bool kept = second >= attribution->seconds - SECONDS_KEPT + 16;
-    if (kept)
-        *measures = attribution->by_second[second % SECONDS_KEPT];
-    return kept;
+    log->count++;
 }

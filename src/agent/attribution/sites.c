@@ -1,5 +1,10 @@
 #include "agent/attribution/sites.h"
 
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 /* What one thread that ran from the start of the slice would have been given, at each bin's edge. */
 struct thread_share {
     double seconds[SLICE_BINS + 2], joules[FIGURE_COUNT][SLICE_BINS + 2];
@@ -109,5 +114,23 @@ void sites_attribute(struct sites *sites, struct samples *samples, const struct 
             const struct code_use use = use_of(&sample, stay, &per_thread);
             code_use_add(&site_of(sites, samples->modules[sample.module].key, sample.offset)->use, &use);
         }
+    }
+}
+
+void sites_list(const struct sites *sites, const struct samples *samples, struct table_sums *sums)
+{
+    struct site_row *sorted = calloc(sites->count + 1, sizeof *sorted);
+    if (sorted) {
+        memcpy(sorted, sites->rows, sites->count * sizeof *sorted);
+        qsort(sorted, sites->count, sizeof *sorted, row_compare_keys);
+        row_sums_add_sorted(&sums->sites, sorted, sites->count);
+    }
+    free(sorted);
+    for (const struct module *module = samples->modules; module < samples->modules + MAX_MODULES; module++) {
+        if (module->key == 0 && module > samples->modules)
+            break;
+        struct module_row row = {.key = module->key, .size = module->size, .modified = module->modified};
+        text_format(row.path, sizeof row.path, "%.*s", MODULE_PATH_SIZE - 1, module->path);
+        row_sums_add(&sums->modules, &row);
     }
 }

@@ -4,7 +4,8 @@
 #define AGENT_ATTRIBUTION_SITES_H
 
 #include "agent/attribution/occupancy.h"
-#include "tables/schema.h"
+#include "shm/samples.h"
+#include "tables/table_sums.h"
 
 /* Past the first limit, new addresses count towards their module as a whole. */
 enum { MAX_ADDRESSES = 1 << 16, MAX_SITES = MAX_ADDRESSES + MAX_MODULES, OFFSET_UNKNOWN = -1 };
@@ -24,5 +25,8 @@ struct slice_energy {
 
 /* Slices come in order. */
 void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice);
+
+/* Adds the sites, and the modules that they lie in, to the sums. */
+void sites_list(const struct sites *sites, const struct samples *samples, struct table_sums *sums);
 
 #endif

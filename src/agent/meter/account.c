@@ -1,8 +1,6 @@
 /* node > module > { cpu, memory, gpu }, and an APU's gpu > { cpu, memory }. */
 #include "agent/meter/account.h"
 
-#include <string.h>
-
 enum { NO_ROUTE = -1 };
 
 struct choice {
@@ -84,26 +82,4 @@ enum scope account_choose(struct account_entry *entries, size_t count)
             scope = top == DOMAIN_NODE ? SCOPE_NODE : SCOPE_PARTS;
     }
     return scope;
-}
-
-const char *scope_name(enum scope scope)
-{
-    static const char *const names[] = {[SCOPE_NONE] = "none", [SCOPE_NODE] = "node", [SCOPE_PARTS] = "parts"};
-    return names[scope];
-}
-
-const char *domain_name(enum domain domain)
-{
-    static const char *const names[] = {
-        [DOMAIN_NODE] = "node",     [DOMAIN_MODULE] = "module", [DOMAIN_CPU] = "cpu",
-        [DOMAIN_MEMORY] = "memory", [DOMAIN_GPU] = "gpu",       [DOMAIN_DETAIL] = "detail"};
-    return names[domain];
-}
-
-enum figure figure_of_domain(const char *name)
-{
-    for (int domain = DOMAIN_CPU; domain <= DOMAIN_GPU; domain++)
-        if (strcmp(name, domain_name((enum domain)domain)) == 0)
-            return (enum figure)__builtin_ctz(figures_of((enum domain)domain, DOMAIN_NODE));
-    return FIGURE_TOTAL;
 }

@@ -2,10 +2,10 @@
 #ifndef AGENT_METER_EPISODES_H
 #define AGENT_METER_EPISODES_H
 
+#include "tables/figures.h"
+
 #include <stddef.h>
 #include <stdint.h>
-
-enum { MAX_EPISODES = 8 };
 
 struct episode {
     int64_t from, to;

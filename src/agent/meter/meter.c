@@ -249,7 +249,7 @@ void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct se
     const struct tally *tally = &tracker->tally;
     bool counts = gives_energy(tracker) && tracker->sensor->joules_per_count > 0;
     *summary = (struct sensor_summary){
-        .source = source_kinds[feed->sampled->source->id].name,
+        .source = source_kinds[feed->sampled->set.source->id].name,
         .sensor = tracker->sensor,
         .figures = meter->entries[sensor].figures,
         .joules = gives_energy(tracker) ? tracker_joules_at(tracker, time) : NAN,

@@ -7,15 +7,9 @@
 #include "agent/meter/curve.h"
 #include "agent/meter/episodes.h"
 
-enum { TEMPERATURE_COUNT = 4, MAX_GIVEN_SOURCES = 64 };
+enum { MAX_GIVEN_SOURCES = 64, MAX_NODE_SENSORS = 768 };
 
 struct meter;
-
-/* NaN where the node has no such gauge. */
-struct gauges {
-    double cpu_temp_c[TEMPERATURE_COUNT];
-    double power_cap_w, gpu_power_cap_w, gpu_busy_percent, gpu_reported_power_w;
-};
 
 /* A stretch of time in which each of the node's figures rises in a straight line. */
 struct span {
@@ -79,6 +73,9 @@ uint32_t meter_take_faults(struct meter *meter);
 enum scope meter_scope(const struct meter *meter);
 bool meter_is_estimate(const struct meter *meter);
 
+/* Whether a counted sensor updates so often that a read at a mark is worth making. */
+bool meter_has_fast_sensor(const struct meter *meter);
+
 /* Why the node has no energy, or lacks some of it. Empty if all is well. */
 const char *meter_problem(const struct meter *meter);
 
@@ -88,8 +85,7 @@ const char *meter_absence(const struct meter *meter, size_t source);
 size_t meter_sensor_count(const struct meter *meter);
 const struct account_entry *meter_entry(const struct meter *meter, size_t sensor);
 
-/* Appends a sensor's points since the last call, and returns whether it is alive and has any. One other thread may
- * make this call. */
+/* Appends a sensor's points since the last call, and returns whether it is alive and has any.  */
 bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve);
 
 /* From the beginning up to a time, which is not before that of the last span. */

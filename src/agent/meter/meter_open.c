@@ -1,7 +1,6 @@
 /* Starting and stopping a node's sources. */
 #include "agent/meter/meter_private.h"
 
-#include "agent/sensors/quiet.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -40,7 +39,7 @@ static void adopt(struct meter *meter, enum source_id source, struct sampler *sa
         clock_nap(100 * MICROSECOND);
 
     struct sampled *sampled = sampler ? sampler_found(sampler) : NULL;
-    if (sampled && sampled->set.count > 0 && meter->entry_count + sampled->set.count <= MAX_ENTRIES) {
+    if (sampled && sampled->set.count > 0 && meter->entry_count + sampled->set.count <= MAX_NODE_SENSORS) {
         meter->absences[source][0] = '\0';
         meter->feeds[meter->feed_count++] =
             (struct feed){sampler, sampled, meter->entry_count, sampled->set.count, false};
@@ -74,7 +73,7 @@ static bool start_sources(struct meter *meter, const struct source_options *opti
     const int64_t deadline = clock_now() + DISCOVERY_LIMIT;
     for (size_t i = 0; i < count; i++)
         adopt(meter, list[i]->id, samplers[i], deadline);
-    quiet_cancel();
+
     if (count > 0) {
         meter_await(meter, has_been_read, clock_now() + FIRST_READ_LIMIT);
         meter_await(meter, has_moved, clock_now() + FIRST_UPDATE_LIMIT);
@@ -129,9 +128,8 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
                   : !is_wanted                                 ? "left out by PM_MPI_SOURCES"
                   : id == SOURCE_MODEL                         ? "not needed: the node has a meter"
                                                                : "its reader could not be started");
-        if (is_wanted && sources[id]->prepare)
-            sources[id]->prepare();
-        if (is_wanted && id != SOURCE_MODEL)
+
+        if (is_wanted && id != SOURCE_MODEL && !source_kinds[id].uses_library)
             list[count++] = sources[id];
         for (size_t i = 0; i < given_count; i++)
             if (given[i]->id == id)
@@ -169,6 +167,14 @@ enum scope meter_scope(const struct meter *meter)
 bool meter_is_estimate(const struct meter *meter)
 {
     return meter->estimate;
+}
+
+bool meter_has_fast_sensor(const struct meter *meter)
+{
+    for (size_t i = 0; i < meter->feed_count; i++)
+        if (meter->feeds[i].fine)
+            return true;
+    return false;
 }
 
 const char *meter_problem(const struct meter *meter)

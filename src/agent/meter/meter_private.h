@@ -7,7 +7,7 @@
 
 #define LAST_UPDATE_LIMIT (400 * MILLISECOND)
 
-enum { MAX_FEEDS = SOURCE_COUNT + MAX_GIVEN_SOURCES, MAX_ENTRIES = SOURCE_COUNT * MAX_SENSORS };
+enum { MAX_FEEDS = SOURCE_COUNT + MAX_GIVEN_SOURCES };
 
 /* A source at work. Its sensors are entries[first] onward. */
 struct feed {
@@ -20,9 +20,9 @@ struct feed {
 struct meter {
     struct feed feeds[MAX_FEEDS];
     size_t feed_count;
-    struct account_entry entries[MAX_ENTRIES];
+    struct account_entry entries[MAX_NODE_SENSORS];
     size_t entry_count;
-    double idle_w[MAX_ENTRIES], assumed_idle_w; /* 0: unknown */
+    double idle_w[MAX_NODE_SENSORS], assumed_idle_w; /* 0: unknown */
     char absences[SOURCE_COUNT][NOTE_SIZE];
     char problem[NOTE_SIZE];
     enum scope scope;

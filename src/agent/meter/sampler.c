@@ -1,13 +1,11 @@
 #include "agent/meter/sampler.h"
 
-#include "agent/sensors/quiet.h"
 #include "base/text.h"
 #include "base/thread.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define HURRIED_PERIOD (3 * MILLISECOND)
 #define LONGEST_PERIOD (250 * MILLISECOND)
@@ -25,31 +23,6 @@ struct sampler {
     atomic_bool discovered;
     bool poked, hurrying, stopping, ended, abandoned;
 };
-
-static atomic_uint libraries_in_use; /* by source_bit */
-static atomic_int reads_in_libraries;
-static atomic_bool exiting;
-static atomic_int exit_guard_owner;
-
-/* A vendor library's destructors must not run while a thread is inside it. */
-static void leave_libraries(void)
-{
-    if (getpid() != exit_guard_owner)
-        return;
-    exiting = true;
-    for (int64_t deadline = clock_now() + SECOND / 2; reads_in_libraries > 0 && clock_now() < deadline;)
-        clock_nap(MILLISECOND);
-}
-
-/* Exit handlers run last first, so this must come after the library is loaded. */
-static void guard_exit(const struct source *source)
-{
-    static atomic_uint guarded;
-    unsigned bit = (1U << source->id);
-    exit_guard_owner = getpid();
-    if (!(atomic_fetch_or(&guarded, bit) & bit))
-        (void)atexit(leave_libraries);
-}
 
 /* Odd fractions of a tick, so that reads drift through it and close in on the moment of an update. */
 static int64_t period_for(const struct sensor *sensor, int64_t interval)
@@ -77,16 +50,13 @@ static bool discover(struct sampled *sampled)
 {
     struct sensor_set *set = &sampled->set;
     bool readable = false;
-    sampled->source->discover(set);
+    set->source->discover(set);
     for (size_t i = 0; i < set->count; i++) {
         if (!tracker_create(&sampled->trackers[i], &set->sensors[i]))
             set->sensors[i].unreadable = true;
         readable |= !set->sensors[i].unreadable;
     }
-    if (readable && source_kinds[sampled->source->id].uses_library)
-        guard_exit(sampled->source);
-    if (readable && sampled->source->chatty)
-        quiet_this_thread();
+
     return readable;
 }
 
@@ -101,10 +71,9 @@ static void read_once(struct sampler *sampler, bool with_gauges)
         readings[i] = (struct reading){.value = NAN};
     int64_t before = sampled->reading_since = clock_now();
     sampler_unlock(sampler);
-    reads_in_libraries += source_kinds[sampled->source->id].uses_library;
-    if (!exiting)
-        sampled->source->read(set, with_gauges, readings);
-    reads_in_libraries -= source_kinds[sampled->source->id].uses_library;
+
+    set->source->read(set, with_gauges, readings);
+
     int64_t after = clock_now();
     sampler_lock(sampler);
     sampled->reading_since = 0;
@@ -145,7 +114,7 @@ static void read_until_stopped(struct sampler *sampler)
         read_once(sampler, with_gauges);
 
         int64_t cpu_time_before = cpu_time;
-        cpu_time = clock_thread_cpu_time();
+        cpu_time = clock_thread_cpu_time() + set->cpu_time_elsewhere;
         work += (cpu_time - cpu_time_before - work) / 8;
         rest(sampler, start + (sampler->hurrying ? min_i64(period, HURRIED_PERIOD) : period),
              start + min_i64(work * REST_PER_WORK, 2 * LONGEST_PERIOD));
@@ -162,23 +131,15 @@ static void destroy(struct sampler *sampler)
     free(sampler);
 }
 
-static void release_library(const struct source *source)
-{
-    if (source_kinds[source->id].uses_library)
-        libraries_in_use &= ~(1U << source->id);
-}
-
 static void *run_thread(void *argument)
 {
     struct sampler *sampler = argument;
-    const struct source *source = sampler->sampled.source;
 
     bool readable = discover(&sampler->sampled);
     sampler->discovered = true;
     if (readable)
         read_until_stopped(sampler);
-    sensor_set_close(source, &sampler->sampled.set);
-    release_library(source);
+    sensor_set_close(&sampler->sampled.set);
 
     sampler_lock(sampler);
     sampler->ended = true;
@@ -192,12 +153,9 @@ static void *run_thread(void *argument)
 
 struct sampler *sampler_start(const struct source *source, const struct source_options *options, const char *root)
 {
-    unsigned bit = (1U << source->id);
-    if (source_kinds[source->id].uses_library && atomic_fetch_or(&libraries_in_use, bit) & bit)
-        return NULL;
     struct sampler *sampler = calloc(1, sizeof *sampler);
     if (sampler) {
-        sampler->sampled.source = source;
+        sampler->sampled.set.source = source;
         sampler->sampled.set.options = *options;
         text_copy(sampler->sampled.set.root, sizeof sampler->sampled.set.root, root);
         sampler->hurrying = true;
@@ -206,7 +164,7 @@ struct sampler *sampler_start(const struct source *source, const struct source_o
             return sampler;
         destroy(sampler);
     }
-    release_library(source);
+
     return NULL;
 }
 

@@ -1,5 +1,4 @@
-/* A thread that reads one source. Each has its own, so that one that hangs holds up neither the others nor a mark.
- * It calls neither MPI nor HDF5, and takes no signal. */
+/* A thread that reads one source. Each has its own, so that one that hangs holds up no other. */
 #ifndef AGENT_METER_SAMPLER_H
 #define AGENT_METER_SAMPLER_H
 
@@ -9,7 +8,6 @@ struct sampler;
 
 /* What the thread has found. The set is constant once discovery is over; the rest needs the lock. */
 struct sampled {
-    const struct source *source;
     struct sensor_set set;
     struct tracker trackers[MAX_SENSORS];
     int64_t reading_since; /* 0 between reads */
@@ -17,7 +15,7 @@ struct sampled {
     int64_t reads;
 };
 
-/* NULL if the thread can't start, or the source's library is still held by the thread of an earlier run. */
+/* NULL if the thread can't start. */
 struct sampler *sampler_start(const struct source *source, const struct source_options *options, const char *root);
 
 /* NULL while discovery lasts. */

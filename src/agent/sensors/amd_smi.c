@@ -66,16 +66,15 @@ static size_t list_processors(void *socket, struct amd_device *devices, size_t r
 
 static size_t start(void *library, struct sensor_set *set, struct amd_device *devices)
 {
-    static bool started;
-    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this AMD SMI lacks %s", missing);
         return 0;
     }
     void *sockets[MAX_AMD_DEVICES];
     uint32_t socket_count = MAX_AMD_DEVICES;
-    unsigned status = started ? 0 : api.amdsmi_init(INIT_GPUS);
-    started = status == 0;
+    unsigned status = api.amdsmi_init(INIT_GPUS);
+
     if (status != 0 || (status = api.amdsmi_get_socket_handles(&socket_count, sockets)) != 0) {
         sensor_set_absent(set, "AMD SMI did not start (status %u): no AMD GPU or driver, or no access to it", status);
         return 0;

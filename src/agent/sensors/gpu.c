@@ -30,6 +30,7 @@ void gpu_add_gauges(struct sensor_set *set, const struct gpu_calls *calls, const
 {
     struct sensor gauge = {
         .domain = DOMAIN_GPU, .route = card->route, .index = card->index, .tick = card->tick, .device = card->device};
+    text_copy(gauge.identity, sizeof gauge.identity, card->identity);
     gauge.quantity = QUANTITY_BUSY;
     if (!isnan(calls->busy_percent(card)))
         sensor_add(set, gauge, "gpu%d_busy", card->index);
@@ -61,6 +62,8 @@ void gpu_read(struct sensor_set *set, const struct gpu_calls *calls, bool with_g
         if (set->sensors[i].quantity == QUANTITY_ENERGY && !set->sensors[i].unreadable)
             read_card(calls, &set->sensors[i], &readings[i]);
     for (size_t i = 0; with_gauges && i < set->count; i++) {
+        if (set->sensors[i].unreadable)
+            continue;
         if (set->sensors[i].quantity == QUANTITY_BUSY)
             readings[i].value = calls->busy_percent(&set->sensors[i]);
         else if (set->sensors[i].quantity == QUANTITY_POWER_CAP)

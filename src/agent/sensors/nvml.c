@@ -1,7 +1,7 @@
 /* NVIDIA's GPUs through NVML. Only whole cards are asked: a MIG instance has no power of its own. */
 #include "agent/sensors/gpu.h"
 #include "agent/sensors/nvml_api.h"
-#include "agent/sensors/quiet.h"
+
 #include "base/loader.h"
 #include "base/text.h"
 
@@ -79,6 +79,7 @@ static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_s
         api.nvmlDeviceGetUUID(device, uuid, sizeof uuid - 1);
     struct sensor card = {.index = (int)index, .device.handle = device, .tick = 100 * MILLISECOND};
     text_format(card.note, sizeof card.note, "%s%s%s", model, uuid[0] ? ", " : "", uuid);
+    text_copy(card.identity, sizeof card.identity, uuid);
     gpu_probe(&calls, &card);
 
     /* On these the counter has been found to cover the CPU too, while the power reading is the GPU's alone. */
@@ -99,14 +100,13 @@ static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_s
 
 static void add_cards(struct sensor_set *set, void *library)
 {
-    static bool started;
-    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this NVML lacks %s", missing);
         return;
     }
-    unsigned count = 0, status = started ? 0 : api.nvmlInit_v2();
-    started = status == 0;
+    unsigned count = 0, status = api.nvmlInit_v2();
+
     if (status != 0 || (status = api.nvmlDeviceGetCount_v2(&count)) != 0) {
         set->obstructed = status != DRIVER_NOT_LOADED;
         sensor_set_absent(set, "NVML did not start (status %u): %s", status,
@@ -129,9 +129,8 @@ static void nvml_discover(struct sensor_set *set)
         sensor_set_absent(set, "libnvidia-ml.so.1 was not found: no NVIDIA driver is installed");
         return;
     }
-    quiet_begin();
+
     add_cards(set, library);
-    quiet_end();
 }
 
 static void nvml_read(struct sensor_set *set, bool with_gauges, struct reading *readings)

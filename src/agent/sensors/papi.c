@@ -2,7 +2,6 @@
  * and the rapl source reads the same files. */
 #include "agent/sensors/source.h"
 
-#include "agent/sensors/quiet.h"
 #include "base/text.h"
 #include "papi/events.h"
 
@@ -71,14 +70,14 @@ static void add_event(const char *name, void *context)
 static void papi_discover(struct sensor_set *set)
 {
     struct papi *papi = set->state = calloc(1, sizeof *papi);
-    if (!papi || !(papi->events = papi_events_open(set->absence, sizeof set->absence)))
+    if (!papi || !(papi->events = papi_events_open(NULL, set->absence, sizeof set->absence)))
         return;
-    quiet_begin();
+
     add_event("cray_pm:::PM_ENERGY:NODE", set);
     add_event("cray_pm:::PM_ENERGY:MEMORY", set);
     papi_events_list("rapl", add_event, set);
     papi_events_list("sde", add_event, set);
-    /* Calls into a GPU library from two threads at once have crashed. */
+    /* Another source reads those cards already. */
     if (!source_is_wanted(&set->options, SOURCE_ROCM)) {
         papi_events_list("rocm_smi", add_event, set);
         papi_events_list("amd_smi", add_event, set);
@@ -86,7 +85,7 @@ static void papi_discover(struct sensor_set *set)
     if (!source_is_wanted(&set->options, SOURCE_NVML))
         papi_events_list("nvml", add_event, set);
     papi_events_start(papi->events);
-    quiet_end();
+
     sensor_set_absent(set, "this PAPI has no energy event that can be counted here. See papi_component_avail");
 }
 
@@ -108,19 +107,10 @@ static void papi_read(struct sensor_set *set, bool with_gauges, struct reading *
     }
 }
 
-static void papi_close(struct sensor_set *set)
-{
-    struct papi *papi = set->state;
-    if (!papi || !papi->events)
-        return;
-    papi_events_close(papi->events);
-    papi_events_leave_thread();
-}
-
 const struct source papi_source = {
     .id = SOURCE_PAPI,
-    .prepare = papi_events_load,
+
     .discover = papi_discover,
     .read = papi_read,
-    .close = papi_close,
+
 };

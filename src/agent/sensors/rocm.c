@@ -1,9 +1,10 @@
 /* AMD's GPUs: one library, and one sensor for each card however many devices it shows. */
 #include "agent/sensors/amd_gpu.h"
-#include "agent/sensors/quiet.h"
+
 #include "base/loader.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { PRODUCT_MI300A = 0x74a0 };
@@ -14,7 +15,8 @@ enum { PRODUCT_MI300A = 0x74a0 };
 static const struct amd_library *const libraries[] = {&rocm_smi_library, &amd_smi_library};
 static const struct amd_library *chosen;
 
-/* With both in one process AMD SMI finds no GPU, so one that the application has loaded comes first. */
+/* With both in one process AMD SMI finds no GPU, so only one is loaded. A reader starts with any that its rank had
+ * loaded, and that one comes first. */
 static void *load(void)
 {
     char rocm_lib[PATH_MAX];
@@ -47,6 +49,8 @@ static void add_card(struct sensor_set *set, const struct amd_device *devices, s
         card.includes_cpu = devices[i].product == PRODUCT_MI300A;
         text_format(card.note, sizeof card.note, "%s%s", chosen->name,
                     card.includes_cpu ? "; covers the whole APU" : "");
+        if (devices[i].has_pci_address)
+            text_format(card.identity, sizeof card.identity, "%" PRIx64, devices[i].pci_address & ~PARTITION_BITS);
         found = gpu_probe(&chosen->calls, &card);
     }
     if (found != GPU_READS_ZERO)
@@ -68,7 +72,7 @@ static void add_cards(struct sensor_set *set, const struct amd_device *devices, 
         if (set->sensors[i].quantity == QUANTITY_ENERGY)
             return;
     set->count = 0;
-    set->obstructed = true;
+    set->obstructed = set->sees_only_unmetered_dies = true;
     sensor_set_absent(set, "the AMD GPUs in view read 0, as the second die of an MI250X does. Ask for whole cards");
 }
 
@@ -82,11 +86,10 @@ static void rocm_discover(struct sensor_set *set)
         return;
     }
     sensor_set_absent(set, "%s finds no GPU", chosen->name);
-    quiet_begin();
+
     size_t count = chosen->start(library, set, devices);
     if (count > 0)
         add_cards(set, devices, count);
-    quiet_end();
 }
 
 static void rocm_read(struct sensor_set *set, bool with_gauges, struct reading *readings)
@@ -96,7 +99,7 @@ static void rocm_read(struct sensor_set *set, bool with_gauges, struct reading *
 
 const struct source rocm_source = {
     .id = SOURCE_ROCM,
-    .chatty = true,
+
     .discover = rocm_discover,
     .read = rocm_read,
 };

@@ -21,15 +21,14 @@ static struct rocm_smi_api api;
 
 static size_t start(void *library, struct sensor_set *set, struct amd_device *devices)
 {
-    static bool started;
-    const char *missing = started ? NULL : loader_bind(library, symbols, COUNT_OF(symbols), &api);
+    const char *missing = loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this ROCm SMI lacks %s", missing);
         return 0;
     }
     uint32_t count = 0;
-    unsigned status = started ? 0 : api.rsmi_init(0);
-    started = status == 0;
+    unsigned status = api.rsmi_init(0);
+
     if (status != 0 || (status = api.rsmi_num_monitor_devices(&count)) != 0) {
         sensor_set_absent(set, "ROCm SMI did not start (status %u): no AMD GPU or driver, or no access to it", status);
         return 0;

@@ -46,10 +46,10 @@ void sensor_set_absent(struct sensor_set *set, const char *format, ...)
     va_end(arguments);
 }
 
-void sensor_set_close(const struct source *source, struct sensor_set *set)
+void sensor_set_close(struct sensor_set *set)
 {
-    if (source->close)
-        source->close(set);
+    if (set->source->close)
+        set->source->close(set);
     for (size_t i = 0; i < set->count; i++) {
         sysfs_close(&set->sensors[i].energy_file);
         sysfs_close(&set->sensors[i].value_file);

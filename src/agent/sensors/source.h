@@ -5,29 +5,15 @@
 #include "base/clock.h"
 #include "base/sysfs.h"
 #include "settings/source_list.h"
+#include "tables/figures.h"
 
 #include <limits.h>
-#include <pm_mpi_lib.h>
 
-enum { MAX_SENSORS = 96, SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320 };
+enum { MAX_SENSORS = 96, IDENTITY_SIZE = 96 };
 
 /* NVML can take seconds to wake cards that are not kept ready, and ROCm SMI waits 5 s for its lock. */
 #define DISCOVERY_LIMIT (6 * SECOND)
 #define SOURCE_SILENT_FORMAT "the %s source did not answer in %.0f s. Leave it out of PM_MPI_SOURCES"
-
-/* What a sensor covers. meter/account.c knows which contains which. */
-enum domain {
-    DOMAIN_NODE,
-    DOMAIN_MODULE, /* a CPU, its memory and a GPU on one board */
-    DOMAIN_CPU,
-    DOMAIN_MEMORY,
-    DOMAIN_GPU,
-    DOMAIN_DETAIL, /* a piece of one of those, a second view of one, or of unknown extent: never counted */
-    DOMAIN_COUNT
-};
-
-/* Everything but energy is a gauge: a value that holds until the next reading. */
-enum quantity { QUANTITY_ENERGY, QUANTITY_TEMPERATURE, QUANTITY_POWER_CAP, QUANTITY_BUSY };
 
 /* Best first. Sensors of one domain and route don't overlap; those of different routes do. */
 enum route {
@@ -56,7 +42,8 @@ union device {
 
 struct sensor {
     char name[SENSOR_NAME_SIZE];
-    char note[NOTE_SIZE]; /* what a user should know; for an unreadable sensor, the cause and the cure */
+    char note[NOTE_SIZE];         /* what a user should know; for an unreadable sensor, the cause and the cure */
+    char identity[IDENTITY_SIZE]; /* of a GPU: the same in every process that sees the card. Empty if unknown */
     enum quantity quantity;
     enum domain domain;
     enum route route;
@@ -87,21 +74,22 @@ struct reading {
 
 /* One source at work on one node. */
 struct sensor_set {
+    const struct source *source;
     struct source_options options;
     char root[PATH_MAX];
     struct sensor sensors[MAX_SENSORS];
     size_t count;
-    char absence[NOTE_SIZE]; /* why there are no sensors */
-    bool obstructed;         /* the hardware seems to be there, so the absence is worth a warning */
-    void *state;             /* freed after close */
+    char absence[NOTE_SIZE];       /* why there are no sensors */
+    bool obstructed;               /* the hardware seems to be there, so the absence is worth a warning */
+    bool sees_only_unmetered_dies; /* the absence is no fault if another process sees the metered dies */
+    int64_t cpu_time_elsewhere;    /* that its reads have taken in another process */
+    void *state;                   /* freed after close */
 };
 
-/* But for prepare, the calls are made on one thread of the source's own, and may block. */
+/* The calls are made on one thread of the source's own, and may block. */
 struct source {
     enum source_id id;
 
-    bool chatty;           /* reads may print on stderr */
-    void (*prepare)(void); /* optional */
     void (*discover)(struct sensor_set *set);
     /* readings[i] is for sensors[i], and starts empty. Gauges may be skipped unless with_gauges is set. */
     void (*read)(struct sensor_set *set, bool with_gauges, struct reading *readings);
@@ -117,7 +105,7 @@ struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const ch
 void sensor_check_access(struct sensor *sensor, const struct sysfs_file *file, int error);
 
 void sensor_set_absent(struct sensor_set *set, const char *format, ...) PRINTF_LIKE(2);
-void sensor_set_close(const struct source *source, struct sensor_set *set);
+void sensor_set_close(struct sensor_set *set);
 
 /* Reads a line into *line, or notes the fault in the reading. A file that was never named is no fault. */
 bool reading_from_file(struct reading *reading, struct sysfs_file *file, const char *unit, struct counter_line *line);

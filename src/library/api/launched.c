@@ -1,13 +1,12 @@
 /* The library's side of libpmmpi_preload.so: a run from MPI_Init to MPI_Finalize, driven by the program's MPI calls. */
+#include "base/backoff.h"
 #include "base/code.h"
 #include "base/message.h"
 #include "library/api/caller_state.h"
 #include "library/api/misuse.h"
 #include "library/api/session.h"
-#include "library/mpi/batch_reduce.h"
 #include "library/regions.h"
 #include "settings/batch.h"
-#include "store/h5.h"
 
 #include <dlfcn.h>
 
@@ -16,7 +15,7 @@
 #define PATIENCE_PER_RANK MILLISECOND
 
 static _Atomic int64_t next_tick = INT64_MAX;
-static struct code_range mpi_code, hdf5_code;
+static struct code_range mpi_code;
 
 /* A rank that runs without the preload never answers. The request is then left as it is, and so is its buffer. */
 static bool agree_in_time(int *vote)
@@ -27,7 +26,7 @@ static bool agree_in_time(int *vote)
     PMPI_Iallreduce(MPI_IN_PLACE, vote, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
     const int64_t start = clock_now(), deadline = start + ROLL_CALL_PATIENCE + ranks * PATIENCE_PER_RANK;
     while (PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done && clock_now() < deadline)
-        batch_reduce_pause(start);
+        back_off(start);
     return done;
 }
 
@@ -51,14 +50,6 @@ static bool all_take_part(bool (*claim)(void))
     return rounds == 2 && vote;
 }
 
-/* Another of the program's threads might then be inside the very HDF5 that we write with. */
-static bool may_clash_in_hdf5(void)
-{
-    int level;
-    PMPI_Query_thread(&level);
-    return level > MPI_THREAD_FUNNELED && h5_is_shared_and_unsafe();
-}
-
 static void start(bool (*claim)(void))
 {
     struct caller_state caller;
@@ -66,19 +57,18 @@ static void start(bool (*claim)(void))
     if (!mpi_is_running()) {
         if (batch_is_first_process())
             message("the program has another copy of MPI than pm_mpi has, so it runs unmeasured.");
-    } else if (all_take_part(claim) && session_launch() && !may_clash_in_hdf5()) {
+    } else if (all_take_part(claim) && session_launch()) {
         mpi_code = code_range_of((uintptr_t)PMPI_Allreduce);
-        hdf5_code = code_range_of((uintptr_t)H5Fopen);
+
         next_tick = 0;
     }
     caller_state_restore(&caller, 0);
 }
 
-/* Neither MPI nor a parallel HDF5 may be entered again from a call that it made itself. */
+/* MPI may not be entered again from a call that it made itself. */
 static void after_mpi_call(const void *caller, int64_t now)
 {
-    if (now < atomic_load_explicit(&next_tick, memory_order_acquire) || code_range_has(mpi_code, caller) ||
-        code_range_has(hdf5_code, caller))
+    if (now < atomic_load_explicit(&next_tick, memory_order_acquire) || code_range_has(mpi_code, caller))
         return;
     next_tick = now + TICK_PERIOD;
     session_tick();
@@ -86,7 +76,7 @@ static void after_mpi_call(const void *caller, int64_t now)
 
 static const struct core core = {.version = PM_MPI_VERSION,
                                  .start = start,
-                                 .finish = session_finish,
+
                                  .enter = regions_enter,
                                  .leave = regions_leave,
                                  .after_mpi_call = after_mpi_call,

@@ -20,6 +20,8 @@ static const struct {
     [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
     [MISUSE_PART_OF_LAUNCH] =
         {PM_MPI_ALREADY_OPEN, "on part of a job that pm-mpi run measures whole. That run goes on, without these marks"},
+    [MISUSE_CONCURRENT] = {PM_MPI_CONCURRENT_CALL,
+                           "while another call was under way, and did nothing. Make marks from one thread at a time"},
     [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
 };
 
@@ -47,9 +49,9 @@ int misuse_report(enum misuse misuse, const char *call)
     caller_state_save(&caller);
     if (settings_disabled())
         return caller_state_restore(&caller, PM_MPI_OK);
-    /* A region may be on a thread that must not call MPI. */
+    /* These two may come from a thread that must not call MPI. */
     if (!atomic_exchange(&reported[misuse], true) &&
-        (misuse == MISUSE_REGION ? batch_is_first_process() : is_first_rank()))
+        (misuse == MISUSE_REGION || misuse == MISUSE_CONCURRENT ? batch_is_first_process() : is_first_rank()))
         message("%s was called %s.", call, misuses[misuse].text);
     return caller_state_restore(&caller, misuses[misuse].status);
 }

@@ -2,20 +2,30 @@
 
 #include "base/message.h"
 #include "library/api/caller_state.h"
+#include "library/api/finalize.h"
 #include "library/api/misuse.h"
+#include "library/api/run_lock.h"
+
 #include "library/mpi/run.h"
 
 static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
+
+/* All that follows needs the lock. */
+static run_lock lock;
 static struct run run;
-static int finalize_key = MPI_KEYVAL_INVALID;
 
 static struct {
     const struct preload *preload;
-    _Atomic bool owns_run;
+    bool owns_run;
     bool ignores_program; /* which has opened on only some ranks */
-    pthread_mutex_t lock; /* between its ticks and anything else */
     int64_t marks;
-} launch = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} launch;
+
+static int unlock(int status)
+{
+    run_lock_give(&lock);
+    return status;
+}
 
 static int refuse(const char *call)
 {
@@ -27,6 +37,20 @@ static int refuse(const char *call)
                          call);
 }
 
+/* Takes the lock of an open run. Otherwise it gives the status that the call should return. */
+static inline bool enter_run(enum run_lock_use use, const char *call, int *status)
+{
+    if (state == SWITCHED_OFF)
+        *status = PM_MPI_OK;
+    else if (!run_lock_take(&lock, use))
+        *status = misuse_report(MISUSE_CONCURRENT, call);
+    else if (state != OPEN)
+        *status = unlock(refuse(call));
+    else
+        return true;
+    return false;
+}
+
 int session_refuse_region(const char *call)
 {
     if (state == SWITCHED_OFF)
@@ -34,36 +58,34 @@ int session_refuse_region(const char *call)
     return state == OPEN ? PM_MPI_NO_RESOURCES : misuse_report(MISUSE_REGION, call);
 }
 
-/* No tick comes after this. */
-static void end_launch(void)
+static void note_file(void)
 {
-    pthread_mutex_lock(&launch.lock);
-    launch.owns_run = launch.ignores_program = false;
-    pthread_mutex_unlock(&launch.lock);
+    if (launch.preload && run.output)
+        launch.preload->note_file(run.output->writer.is_lost ? "" : run.output->writer.status.path);
 }
 
-static int close_run(void)
+static int close_run(struct close_options options)
 {
     struct caller_state caller;
     caller_state_save(&caller);
-    end_launch();
+    launch.owns_run = launch.ignores_program = false;
     state = CLOSED;
-    return caller_state_restore(&caller, run_close(&run));
+    const int status = run_close(&run, &options);
+    note_file();
+    return caller_state_restore(&caller, status);
 }
 
-/* MPI_Finalize deletes MPI_COMM_SELF's attributes first, while MPI still works. */
-static int close_at_finalize(MPI_Comm comm, int key, void *value, void *extra)
+static void close_at_finalize(void)
 {
-    (void)comm, (void)key, (void)value, (void)extra;
-    if (state == OPEN)
-        close_run();
-    return MPI_SUCCESS;
+    if (state == OPEN && run_lock_take(&lock, LOCK_FOR_CLOSE))
+        unlock(state == OPEN ? close_run((struct close_options){.may_be_deadlocked = finalize_has_other_callbacks})
+                             : 0);
 }
 
-static void forget_finalize(void)
+/* The run is the parent's, and the child must not write in its memory. */
+static void leave_run_in_child(void)
 {
-    PMPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key);
-    PMPI_Comm_free_keyval(&finalize_key);
+    state = SWITCHED_OFF;
 }
 
 static void share_settings(MPI_Comm comm, enum api_family family)
@@ -81,16 +103,15 @@ static void share_settings(MPI_Comm comm, enum api_family family)
 
 static int open_run(MPI_Comm comm, struct run_options options)
 {
+    static bool knows_forks;
     state = SWITCHED_OFF;
     options.sampler = launch.preload ? &launch.preload->sampler : NULL;
-    int status = run.settings.disable ? PM_MPI_OK : run_open(&run, comm, &options);
+    const int status = run.settings.disable ? PM_MPI_OK : run_open(&run, comm, &options);
     if (run.settings.disable || status == PM_MPI_NO_RESOURCES)
         return status;
-    if (launch.preload && run.writer)
-        launch.preload->note_file(writer_path(run.writer));
-    /* Set last, so that it is deleted before the attribute by which a parallel HDF5 shuts itself down. */
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_at_finalize, &finalize_key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
+    note_file();
+    finalize_call(close_at_finalize);
+    knows_forks = knows_forks || pthread_atfork(NULL, NULL, leave_run_in_child) == 0;
     state = OPEN;
     return status;
 }
@@ -98,18 +119,20 @@ static int open_run(MPI_Comm comm, struct run_options options)
 static int open_for_program(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
     const bool takes_over = launch.owns_run;
-    int ranks;
+    int ranks, is_inter = 0;
+    if (!mpi_is_running())
+        return misuse_report(MISUSE_NO_MPI, call);
+    if (state == OPEN && !takes_over)
+        return misuse_report(MISUSE_SECOND_OPEN, call);
+    if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
+        return misuse_report(MISUSE_BAD_COMM, call);
     PMPI_Comm_size(comm, &ranks);
     if (takes_over && ranks != run.topology.ranks) {
         launch.ignores_program = true;
         return misuse_report(MISUSE_PART_OF_LAUNCH, call);
     }
-    if (takes_over) {
-        end_launch();
-        state = CLOSED;
-        run_discard(&run);
-        forget_finalize();
-    }
+    if (takes_over)
+        close_run((struct close_options){.discards = true});
     /* Loading them again would repeat their warnings. */
     if (!takes_over || family != API_PM || comm != MPI_COMM_WORLD)
         share_settings(comm, family);
@@ -118,27 +141,19 @@ static int open_for_program(MPI_Comm comm, const char *path, enum api_family fam
 
 int session_open(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
-    int is_inter = 0;
-    if (!mpi_is_running())
-        return misuse_report(MISUSE_NO_MPI, call);
-    if (state == OPEN && !launch.owns_run)
-        return misuse_report(MISUSE_SECOND_OPEN, call);
-    if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
-        return misuse_report(MISUSE_BAD_COMM, call);
+    if (!run_lock_take(&lock, LOCK_FOR_MARK))
+        return misuse_report(MISUSE_CONCURRENT, call);
     struct caller_state caller;
     caller_state_save(&caller);
-    return caller_state_restore(&caller, open_for_program(comm, path, family, call));
+    return unlock(caller_state_restore(&caller, open_for_program(comm, path, family, call)));
 }
 
 int session_close(const char *call)
 {
-    if (state != OPEN)
-        return refuse(call);
-    if (launch.owns_run)
-        return PM_MPI_OK;
-    int status = close_run();
-    forget_finalize();
-    return status;
+    int status;
+    if (!enter_run(LOCK_FOR_CLOSE, call, &status))
+        return status;
+    return unlock(launch.owns_run ? PM_MPI_OK : close_run((struct close_options){0}));
 }
 
 __attribute__((noinline)) static int service(int64_t gap)
@@ -160,7 +175,7 @@ __attribute__((always_inline)) static inline int log_mark(int64_t step, int subs
 {
     if (!run.is_monitor)
         return PM_MPI_OK;
-    int64_t before = run.monitor.end.mark.time, now = clock_now();
+    const int64_t before = run.monitor.agent.end.mark.time, now = clock_now();
     return monitor_log(&run.monitor, (struct mark){now, step, substep, (int32_t)kind}) ? service(now - before)
                                                                                        : PM_MPI_OK;
 }
@@ -192,33 +207,26 @@ static inline int record(int64_t step, int substep, bool initial_sync, bool init
     return before != PM_MPI_OK ? before : after;
 }
 
-__attribute__((noinline)) static int record_in_launch(int64_t step, int substep, bool initial_sync, bool initial_rec)
-{
-    pthread_mutex_lock(&launch.lock);
-    const int status = launch.ignores_program ? PM_MPI_OK : record(step, substep, initial_sync, initial_rec);
-    pthread_mutex_unlock(&launch.lock);
-    return status;
-}
-
 int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call)
 {
-    if (state != OPEN)
-        return refuse(call);
-    return launch.owns_run ? record_in_launch(step, substep, initial_sync, initial_rec)
-                           : record(step, substep, initial_sync, initial_rec);
+    int status;
+    if (!enter_run(LOCK_FOR_MARK, call, &status))
+        return status;
+    return unlock(launch.ignores_program ? PM_MPI_OK : record(step, substep, initial_sync, initial_rec));
 }
 
 int session_reset(bool initial_sync, const char *call)
 {
-    if (state != OPEN)
-        return refuse(call);
+    int status;
+    if (!enter_run(LOCK_FOR_MARK, call, &status))
+        return status;
     if (launch.owns_run)
-        return PM_MPI_OK;
+        return unlock(PM_MPI_OK);
     if (initial_sync)
         barrier();
     count_events(counters_reset);
     run.resets++;
-    return log_mark(run.last_step, 0, KIND_RESET);
+    return unlock(log_mark(run.last_step, 0, KIND_RESET));
 }
 
 void session_use_preload(const struct preload *preload)
@@ -228,36 +236,27 @@ void session_use_preload(const struct preload *preload)
 
 bool session_launch(void)
 {
+    if (!run_lock_take(&lock, LOCK_FOR_LAUNCHER))
+        return false;
     share_settings(MPI_COMM_WORLD, API_PM);
     open_run(MPI_COMM_WORLD, (struct run_options){.has_timed_rows = true});
     launch.owns_run = state == OPEN;
-    return launch.owns_run;
+    return unlock(launch.owns_run);
 }
 
 void session_tick(void)
 {
-    if (pthread_mutex_trylock(&launch.lock) != 0)
+    if (state != OPEN || !run_lock_take(&lock, LOCK_IF_FREE))
         return;
     struct caller_state caller;
     caller_state_save(&caller);
     if (launch.owns_run)
         run_progress(&run);
-    caller_state_restore(&caller, PM_MPI_OK);
-    pthread_mutex_unlock(&launch.lock);
+    unlock(caller_state_restore(&caller, PM_MPI_OK));
 }
 
 void session_control(int level)
 {
-    pthread_mutex_lock(&launch.lock);
-    if (launch.owns_run)
-        record(++launch.marks, level, false, false);
-    pthread_mutex_unlock(&launch.lock);
-}
-
-void session_finish(void)
-{
-    if (state != OPEN)
-        return;
-    close_run();
-    forget_finalize();
+    if (state == OPEN && run_lock_take(&lock, LOCK_FOR_LAUNCHER))
+        unlock(launch.owns_run ? record(++launch.marks, level, false, false) : PM_MPI_OK);
 }

@@ -28,7 +28,4 @@ bool session_launch(void);
 void session_tick(void);
 void session_control(int level);
 
-/* Collective. Closes whatever run is open. */
-void session_finish(void);
-
 #endif

@@ -14,24 +14,25 @@
 /* How long a rank that has no room for more rows waits for the others. */
 #define LONGEST_WAIT_FOR_OTHERS SECOND
 
-struct batch_reduce_batch {
+struct row_batch {
     int64_t first, count;
     void *rows;
     void *own_rows; /* NULL unless each rank's own rows are kept. On rank 0: all ranks', one after another */
 };
 
-struct batch_reduce_client {
+struct reduce_client {
     void *self;
     size_t row_size, own_row_size; /* own_row_size 0: none are gathered */
     int64_t batch_rows;
-    MPI_User_function *add;                                              /* commutative */
-    void (*fill)(void *self, const struct batch_reduce_batch *batch);    /* this rank's share, and its own rows */
-    void (*deliver)(void *self, const struct batch_reduce_batch *batch); /* on rank 0 only */
-    void (*peek)(void *self, const struct batch_reduce_batch *batch); /* optional: as fill, but the rows stay untaken */
+    MPI_User_function *add;                                     /* commutative */
+    int64_t (*count_ready)(void *self, int64_t now);            /* from the first row; it may give too few */
+    void (*fill)(void *self, const struct row_batch *batch);    /* this rank's share, and its own rows */
+    void (*deliver)(void *self, const struct row_batch *batch); /* on rank 0 only */
+    void (*peek)(void *self, const struct row_batch *batch);    /* optional: as fill, but the rows stay untaken */
 };
 
 struct batch_reduce {
-    struct batch_reduce_client client;
+    struct reduce_client client;
     MPI_Comm comm;
     int rank;
     MPI_Datatype row_type;
@@ -43,28 +44,25 @@ struct batch_reduce {
     } proposal; /* each is the least over ranks */
     void *early_rows;
     bool all_finishing;
-    struct batch_reduce_batch batch;
+    struct row_batch batch;
     int64_t taken; /* rows filled */
     int64_t done;  /* rows reduced */
-    int64_t next_round, last_rest;
+    int64_t next_round;
 };
 
-/* The batch_reduce must be the communicator's only user until it is finished. False if out of memory. */
-bool batch_reduce_create(struct batch_reduce *batch_reduce, MPI_Comm comm, const struct batch_reduce_client *client);
-void batch_reduce_destroy(struct batch_reduce *batch_reduce);
+/* It must be the communicator's only user until it is finished. False if out of memory. */
+bool batch_reduce_create(struct batch_reduce *reduce, MPI_Comm comm, const struct reduce_client *client);
+void batch_reduce_destroy(struct batch_reduce *reduce);
 
-/* Makes what progress it can without waiting, up to two batches. `ready` counts rows from the first. */
-void batch_reduce_advance(struct batch_reduce *batch_reduce, int64_t ready, int64_t now);
+/* Makes what progress it can without waiting, up to two batches.  */
+void batch_reduce_advance(struct batch_reduce *reduce, int64_t now);
 
-static inline bool batch_reduce_is_busy(const struct batch_reduce *batch_reduce)
+static inline bool batch_reduce_is_busy(const struct batch_reduce *reduce)
 {
-    return batch_reduce->stage != REDUCE_IDLE;
+    return reduce->stage != REDUCE_IDLE;
 }
 
-/* Collective. Reduces up to `total` rows, which all ranks must be able to fill. */
-void batch_reduce_finish(struct batch_reduce *batch_reduce, int64_t total);
-
-/* Waits a little longer each time it is called for one wait, so that a long wait leaves the core to others. */
-void batch_reduce_pause(int64_t waiting_since);
+/* Collective. Reduces up to `total` rows, which must in time be ready on every rank. */
+void batch_reduce_finish(struct batch_reduce *reduce, int64_t total);
 
 #endif

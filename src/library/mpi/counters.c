@@ -1,7 +1,9 @@
 #include "library/mpi/counters.h"
 
-#include "agent/sensors/quiet.h"
+#include "base/backoff.h"
 #include "base/message.h"
+#include "base/text.h"
+#include "library/helpers/node_events.h"
 #include "library/mpi/batch_reduce.h"
 #include "papi/events.h"
 
@@ -10,18 +12,22 @@
 
 #define PROGRESS_PERIOD (200 * MICROSECOND)
 
-enum { RING_BYTES = 256 * 1024, BATCHES_IN_RING = 4, UNCOUNTED = -1, ANOTHER_RANKS = -2 };
+enum { RING_BYTES = 256 * 1024, BATCHES_IN_RING = 4 };
+
+/* Where a column's value comes from, if not from this process's events. */
+enum { UNCOUNTED = -1, ANOTHER_RANKS = -2, NODE_EVENTS = -3 };
 
 struct counters {
     const struct counter_table *table;
-    struct writer *writer;
+    struct writer_link *writer;
     struct papi_events *events;
-    int places[MAX_COUNTERS]; /* of each column among the events */
+    struct node_events node_events; /* on a monitor */
+    bool is_level[MAX_COUNTERS];    /* it gives a present value, and a reset leaves it alone */
+    int places[MAX_COUNTERS];       /* of each column among the events */
     double base[MAX_COUNTERS], last_row[MAX_COUNTERS];
     size_t width;
 
-    MPI_Comm comm;
-    struct batch_reduce batch_reduce;
+    struct batch_reduce reduce;
     double *ring; /* the latest rows */
     int64_t capacity, rows, given_up_to, next_progress;
     int64_t closing_row; /* 0 until the end */
@@ -41,7 +47,7 @@ static double *ring_row(struct counters *counters, int64_t row)
     return counters->ring + (size_t)(row % counters->capacity) * counters->width;
 }
 
-static void fill(void *self, const struct batch_reduce_batch *batch)
+static void fill(void *self, const struct row_batch *batch)
 {
     struct counters *counters = self;
     double *out = batch->rows;
@@ -56,59 +62,101 @@ static void fill(void *self, const struct batch_reduce_batch *batch)
     }
 }
 
-static void deliver(void *self, const struct batch_reduce_batch *batch)
+static int64_t count_ready(void *self, int64_t now)
 {
-    struct counters *counters = self;
-    struct rows rows = {&counters->table->whole, (uint64_t)batch->first, (uint64_t)batch->count, batch->rows,
-                        &counters->table->counted};
-    writer_write(counters->writer, &rows, 1, NULL);
+    (void)now;
+    const struct counters *counters = self;
+    return counters->closing_row > 0 ? counters->closing_row + 1 : counters->rows;
+}
+
+static void deliver(void *self, const struct row_batch *batch)
+{
+    const struct counters *counters = self;
+    const struct piece_head head = {.table = TABLE_PAPI_COUNTERS,
+                                    .count = (uint32_t)batch->count,
+                                    .row_size = (uint32_t)counters->table->counted.row_size};
+    writer_link_put(counters->writer, (struct piece){.head = head, .rows = batch->rows});
+}
+
+/* Collective over the node. A process of the monitor's tries every event first, so that this one starts only the
+ * components that it needs, and those only if they have just worked. */
+static void find_events(struct counters *counters, const struct topology *topology, struct events_added *added)
+{
+    static struct counter_list list;
+    for (list.count = 0; list.count < counters->width; list.count++)
+        text_copy(list.names[list.count], COUNTER_NAME_SIZE, counters->table->counted.columns[list.count].name);
+    if (topology_is_monitor(topology))
+        node_events_open(&counters->node_events, &list, added);
+    PMPI_Bcast(added, sizeof *added, MPI_BYTE, 0, topology->node);
+
+    char components[MAX_COUNTERS * sizeof added->events->component] = "|";
+    for (size_t i = 0; i < counters->width; i++)
+        if (added->events[i].place == EVENT_IN_PROCESS)
+            text_join(components, sizeof components, "", "%s|", added->events[i].component);
+    if (components[1])
+        counters->events = papi_events_open(components, added->problem, sizeof added->problem);
+}
+
+static void add_event(struct counters *counters, size_t column, const struct added_event *event, bool is_monitor,
+                      const char **reason)
+{
+    const char *name = counters->table->counted.columns[column].name;
+    int *place = &counters->places[column];
+    *reason = event->reason[0] ? event->reason : "rank 0 can";
+    counters->is_level[column] = event->is_level;
+    if (event->place == EVENT_UNCOUNTED || (event->place == EVENT_IN_PROCESS && !counters->events))
+        *place = UNCOUNTED;
+    else if (!is_monitor && (event->place == EVENT_OF_NODE || strcasestr(name, "energy")))
+        *place = ANOTHER_RANKS;
+    else if (event->place == EVENT_OF_NODE)
+        *place = NODE_EVENTS;
+    else if ((*place = papi_events_add(counters->events, name, reason)) >= 0)
+        counters->is_level[column] = papi_events_is_level(counters->events, *place);
 }
 
 /* Returns whether every rank had the memory. */
 static bool add_events(struct counters *counters, const struct topology *topology, bool has_memory)
 {
-    char problem[256];
+    static struct events_added added;
     const char *reasons[MAX_COUNTERS] = {0};
     int failures[MAX_COUNTERS + 1] = {[MAX_COUNTERS] = !has_memory};
-    quiet_begin(); /* looking a name up starts every component that PAPI has put off */
-    counters->events = papi_events_open(problem, sizeof problem);
+    find_events(counters, topology, &added);
     for (size_t i = 0; i < counters->width; i++) {
-        const char *name = counters->table->counted.columns[i].name;
-        if (!counters->events)
-            counters->places[i] = UNCOUNTED;
-        else if (papi_event_is_node_wide(name) && !topology_is_monitor(topology))
-            counters->places[i] = ANOTHER_RANKS;
-        else
-            counters->places[i] = papi_events_add(counters->events, name, &reasons[i]);
+        add_event(counters, i, &added.events[i], topology_is_monitor(topology), &reasons[i]);
         failures[i] = counters->places[i] == UNCOUNTED;
     }
-    quiet_end();
-    PMPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, counters->comm);
-    if (topology->rank == 0 && !counters->events)
-        message("PAPI events are not counted: %s.", problem);
-    for (size_t i = 0; topology->rank == 0 && counters->events && i < counters->width; i++)
+    PMPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, topology->all);
+
+    if (topology->rank == 0 && added.problem[0])
+        message("PAPI events are not counted: %s.", added.problem);
+    for (size_t i = 0; topology->rank == 0 && !added.problem[0] && i < counters->width; i++)
         if (failures[i])
             message("the event %s can't be counted on %d of %d ranks (%s), so its column is NaN. papi_avail and "
                     "papi_native_avail list what can.",
-                    counters->table->counted.columns[i].name, failures[i], topology->ranks,
-                    reasons[i] ? reasons[i] : "rank 0 can");
+                    counters->table->counted.columns[i].name, failures[i], topology->ranks, reasons[i]);
     return failures[MAX_COUNTERS] == 0;
 }
 
-struct counters *counters_open(const struct topology *topology, const struct counter_table *table)
+struct counters *counters_open(const struct topology *topology, const struct counter_table *table,
+                               struct writer_link *writer)
 {
     static struct counters only; /* a process has one run at a time, and this can't fail on one rank */
     if (table->counted.column_count == 0)
         return NULL;
     struct counters *counters = &only;
-    *counters = (struct counters){.table = table, .width = table->counted.column_count};
+    *counters = (struct counters){
+        .table = table, .writer = writer, .node_events.helper = NO_HELPER, .width = table->counted.column_count};
     counters->capacity = (int64_t)(RING_BYTES / table->counted.row_size);
     counters->ring = malloc(RING_BYTES);
-    PMPI_Comm_dup(topology->all, &counters->comm);
-    struct batch_reduce_client client = {
-        counters, table->counted.row_size, 0, counters->capacity / BATCHES_IN_RING, add_values, fill, deliver, NULL};
+    const struct reduce_client client = {.self = counters,
+                                         .row_size = table->counted.row_size,
+                                         .batch_rows = counters->capacity / BATCHES_IN_RING,
+                                         .add = add_values,
+                                         .count_ready = count_ready,
+                                         .fill = fill,
+                                         .deliver = deliver};
     if (add_events(counters, topology,
-                   batch_reduce_create(&counters->batch_reduce, counters->comm, &client) && counters->ring))
+                   batch_reduce_create(&counters->reduce, topology->all_for_counters, &client) && counters->ring))
         return counters;
     counters_close(counters);
     return NULL;
@@ -116,12 +164,16 @@ struct counters *counters_open(const struct topology *topology, const struct cou
 
 static void read_values(struct counters *counters, double *row)
 {
-    double values[MAX_PAPI_EVENTS];
+    double own_values[MAX_PAPI_EVENTS], node_values[MAX_COUNTERS];
     if (counters->events)
-        papi_events_read(counters->events, values);
+        papi_events_read(counters->events, own_values);
+    node_events_read(&counters->node_events, node_values);
     for (size_t i = 0; i < counters->width; i++) {
-        int place = counters->places[i];
-        row[i] = place == UNCOUNTED ? NAN : place == ANOTHER_RANKS ? 0 : values[place] - counters->base[i];
+        const int place = counters->places[i];
+        if (place == UNCOUNTED || place == ANOTHER_RANKS)
+            row[i] = place == UNCOUNTED ? NAN : 0;
+        else
+            row[i] = (place == NODE_EVENTS ? node_values[i] : own_values[place]) - counters->base[i];
     }
 }
 
@@ -132,38 +184,38 @@ void counters_reset(struct counters *counters)
         return;
     read_values(counters, since_reset);
     for (size_t i = 0; i < counters->width; i++)
-        if (counters->places[i] >= 0 && !papi_events_is_level(counters->events, counters->places[i]))
-            counters->base[i] = add_measured(counters->base[i], since_reset[i]);
+        if (!counters->is_level[i])
+            counters->base[i] += since_reset[i];
 }
 
-void counters_begin(struct counters *counters, struct writer *writer)
+void counters_begin(struct counters *counters)
 {
     if (!counters)
         return;
-    counters->writer = writer;
     if (counters->events)
         papi_events_start(counters->events);
+    node_events_start(&counters->node_events);
     counters_mark(counters);
 }
 
 void counters_progress(struct counters *counters)
 {
     if (counters)
-        batch_reduce_advance(&counters->batch_reduce, counters->rows, clock_now());
+        batch_reduce_advance(&counters->reduce, clock_now());
 }
 
 static bool is_full(const struct counters *counters)
 {
-    return counters->rows - counters->batch_reduce.taken >= counters->capacity;
+    return counters->rows - counters->reduce.taken >= counters->capacity;
 }
 
 /* Having waited in vain once, a rank overwrites its oldest rows until the others have caught up. */
 static void wait_for_room(struct counters *counters)
 {
     const int64_t start = clock_now();
-    while (counters->batch_reduce.taken >= counters->given_up_to && is_full(counters) &&
+    while (counters->reduce.taken >= counters->given_up_to && is_full(counters) &&
            clock_now() - start < LONGEST_WAIT_FOR_OTHERS) {
-        batch_reduce_pause(start);
+        back_off(start);
         counters_progress(counters);
     }
     if (is_full(counters))
@@ -199,9 +251,9 @@ void counters_close(struct counters *counters)
     if (!counters)
         return;
     if (counters->closing_row > 0)
-        batch_reduce_finish(&counters->batch_reduce, counters->closing_row + 1);
+        batch_reduce_finish(&counters->reduce, counters->closing_row + 1);
     papi_events_close(counters->events);
-    batch_reduce_destroy(&counters->batch_reduce);
-    PMPI_Comm_free(&counters->comm);
+    batch_reduce_destroy(&counters->reduce);
+    node_events_close(&counters->node_events);
     free(counters->ring);
 }

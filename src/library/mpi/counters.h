@@ -2,18 +2,19 @@
 #ifndef LIBRARY_MPI_COUNTERS_H
 #define LIBRARY_MPI_COUNTERS_H
 
+#include "library/helpers/writer_link.h"
 #include "library/mpi/topology.h"
-#include "store/writer.h"
 #include "tables/counter_table.h"
 
 struct counters;
 
 /* Collective. NULL on all ranks if there is nothing for PAPI to count, and the calls below then do nothing.
- * Rank 0 warns of events that some rank can't count, whose columns are NaN. */
-struct counters *counters_open(const struct topology *topology, const struct counter_table *table);
+ * Rank 0 warns of events that some rank can't count, whose columns are NaN. The writer is rank 0's. */
+struct counters *counters_open(const struct topology *topology, const struct counter_table *table,
+                               struct writer_link *writer);
 
-/* Counting starts, from 0. The writer is rank 0's. */
-void counters_begin(struct counters *counters, struct writer *writer);
+/* Counting starts, from 0.  */
+void counters_begin(struct counters *counters);
 void counters_reset(struct counters *counters);
 
 void counters_mark(struct counters *counters);

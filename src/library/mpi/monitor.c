@@ -1,13 +1,13 @@
 #include "library/mpi/monitor.h"
 
-#include <stdlib.h>
+#include "base/backoff.h"
+#include "library/mpi/errors.h"
 
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
-
+#define WAKE_PERIOD (20 * MILLISECOND)
 #define LONGEST_POLL (500 * MILLISECOND)
 #define OVERDUE (800 * MILLISECOND)
-#define LONGEST_WAIT_FOR_METER (250 * MILLISECOND)
 
 /* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
 #define PHASE_PER_PRECISE_READ (4 * MILLISECOND)
@@ -16,9 +16,8 @@ enum {
     MOST_PRECISE_READS = 4,
     GAP_PER_POLL = 1000,
     GAP_PER_OVERDUE_POLL = 100,
-
     GATHER_BYTES = 4 << 20,
-    ROOM_TO_FREE = RESOLVER_ROWS, /* words */
+    ROOM_TO_FREE = BATCH_ROWS, /* words */
 };
 
 static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
@@ -28,128 +27,104 @@ static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
         share_add((struct share *)in_out + i, (const struct share *)in + i);
 }
 
-static void fill(void *self, const struct batch_reduce_batch *batch)
+/* While the writer is behind, rank 0 offers no more rows, and so all nodes keep theirs. */
+static int64_t count_ready(void *self, int64_t now)
 {
     struct monitor *monitor = self;
-    struct share *rows = batch->rows;
-    struct node_record *own_rows = batch->own_rows;
-    int64_t count = monitor->closing ? min_i64(batch->count, monitor->rows_before_close - batch->first) : batch->count;
-    for (int64_t taken = 0, part; taken < count; taken += part) {
-        struct resolver *resolver = &monitor->resolver;
-        if (monitor->closing)
-            resolver_advance(resolver, min_i64(monitor->end.count, monitor->rows_before_close), INT64_MAX);
-        int64_t ready = resolver->cursor.count - resolver->first;
-        part = ready > 0 ? min_i64(count - taken, ready) : count - taken;
-        resolver_take(resolver, part, rows + taken, own_rows ? own_rows + taken : NULL);
-    }
-    if (count < batch->count)
-        resolver_last(&monitor->resolver, monitor->record_writer.close_mark, rows + count,
-                      own_rows ? own_rows + count : NULL);
-    for (int64_t i = 0; own_rows && i < batch->count; i++) {
-        own_rows[i].node = monitor->topology->node_index;
-        own_rows[i].rank = monitor->topology->rank;
-    }
+    agent_link_watch(&monitor->agent, now);
+    if (monitor->output && !writer_link_progress(&monitor->output->writer, now))
+        return 0;
+    return agent_link_rows_ready(&monitor->agent);
 }
 
-static void peek(void *self, const struct batch_reduce_batch *batch)
+static void fill(void *self, const struct row_batch *batch)
 {
-    struct resolver copy = ((struct monitor *)self)->resolver;
-    resolver_take(&copy, batch->count, batch->rows, NULL);
+    struct monitor *monitor = self;
+    agent_link_take(&monitor->agent, batch->first, batch->count, batch->rows, batch->own_rows);
+    /* Rank 0 still needs its marks, for their labels. */
+    if (!monitor->output)
+        agent_link_release_up_to(&monitor->agent, batch->first + batch->count);
 }
 
-static void deliver(void *self, const struct batch_reduce_batch *batch)
+static void peek(void *self, const struct row_batch *batch)
 {
-    record_writer_write(&((struct monitor *)self)->record_writer, batch);
+    agent_link_peek(&((struct monitor *)self)->agent, batch->first, batch->count, batch->rows);
 }
 
-bool monitor_create(struct monitor *monitor, const struct topology *topology, struct meter *meter, bool per_node,
-                    const struct counter_table *counters)
+static void deliver(void *self, const struct row_batch *batch)
 {
-    *monitor = (struct monitor){.topology = topology, .meter = meter};
+    record_writer_put(&((struct monitor *)self)->output->records, &(struct reduced_rows){.first = batch->first,
+                                                                                         .count = batch->count,
+                                                                                         .shares = batch->rows,
+                                                                                         .own_rows = batch->own_rows});
+}
 
-    struct batch_reduce_client client = {monitor, sizeof(struct share),  0, RESOLVER_ROWS, add_shares, fill,
-                                         deliver, per_node ? NULL : peek};
-    size_t all_nodes_row = sizeof(struct node_record) * (size_t)topology->nodes;
-    if (per_node) {
-        client.own_row_size = sizeof(struct node_record);
-        client.batch_rows = clamp_i64((int64_t)(GATHER_BYTES / 2 / all_nodes_row), 8, RESOLVER_ROWS);
-    }
-    monitor->log = malloc(MARK_LOG_WORDS * sizeof *monitor->log);
-    bool created = batch_reduce_create(&monitor->batch_reduce, topology->monitors, &client);
-    created &= resolver_create(&monitor->resolver, meter, monitor->log, per_node);
-    if (topology->rank == 0) {
-        created &= record_writer_create(&monitor->record_writer, counters, topology->nodes,
-                                        per_node ? (size_t)client.batch_rows : 0);
-        monitor->record_writer.log = monitor->log;
-        monitor->record_writer.end = &monitor->end;
-    }
-    return created && monitor->log && meter;
+int64_t monitor_node_batch(int nodes)
+{
+    return clamp_i64(GATHER_BYTES / 2 / ((int64_t)sizeof(struct node_record) * nodes), 8, BATCH_ROWS);
+}
+
+bool monitor_create(struct monitor *monitor, const struct topology *topology, struct output *output, bool per_node)
+{
+    *monitor = (struct monitor){.output = output};
+    if (output)
+        output->records.agent = &monitor->agent;
+    const struct reduce_client client = {.self = monitor,
+                                         .row_size = sizeof(struct share),
+                                         .own_row_size = per_node ? sizeof(struct node_record) : 0,
+                                         .batch_rows = per_node ? monitor_node_batch(topology->nodes) : BATCH_ROWS,
+                                         .add = add_shares,
+                                         .count_ready = count_ready,
+                                         .fill = fill,
+                                         .deliver = deliver,
+                                         .peek = per_node ? NULL : peek};
+    return batch_reduce_create(&monitor->reduce, topology->monitors, &client);
 }
 
 void monitor_destroy(struct monitor *monitor)
 {
-    batch_reduce_destroy(&monitor->batch_reduce);
-    resolver_destroy(&monitor->resolver);
-    free(monitor->log);
-    record_writer_destroy(&monitor->record_writer);
+    batch_reduce_destroy(&monitor->reduce);
 }
 
-void monitor_begin(struct monitor *monitor, struct writer *writer, struct lane *phases, int64_t time)
+void monitor_begin(struct monitor *monitor, int64_t time)
 {
-    meter_begin(monitor->meter, time);
-    monitor->record_writer.writer = writer;
-    monitor->phases.lane = phases;
-    monitor->phases.begin = monitor->record_writer.begin = monitor->resolver.begin = time;
     monitor->precise_reads = MOST_PRECISE_READS;
     monitor->last_done = time;
-    monitor_log(monitor, (struct mark){time, -1, 1, KIND_OPEN});
-}
-
-static void progress(struct monitor *monitor, int64_t now)
-{
-    resolver_advance(&monitor->resolver, monitor->end.count, meter_horizon(monitor->meter, now));
-    batch_reduce_advance(&monitor->batch_reduce, monitor->resolver.cursor.count, now);
+    agent_link_begin(&monitor->agent, time);
 }
 
 void monitor_progress(struct monitor *monitor)
 {
-    progress(monitor, clock_now());
-}
-
-static const struct mark_cursor *oldest(const struct monitor *monitor)
-{
-    return monitor->topology->rank == 0 ? &monitor->record_writer.cursor : &monitor->resolver.cursor;
+    batch_reduce_advance(&monitor->reduce, clock_now());
 }
 
 static uint64_t room(const struct monitor *monitor)
 {
-    return MARK_LOG_WORDS - (monitor->end.word - oldest(monitor)->word);
+    return MARK_LOG_WORDS - (monitor->agent.end.word - monitor->agent.released.word);
 }
 
 /* Rank 0 has the labels, so it writes the rows that it can't keep without waiting for their energy. */
 static void give_up_oldest(struct monitor *monitor)
 {
-    int64_t end = oldest(monitor)->count + RESOLVER_ROWS;
-    resolver_give_up(&monitor->resolver, end);
-    monitor->given_up_to = end;
-    if (monitor->topology->rank == 0)
-        record_writer_write_unreduced(&monitor->record_writer);
+    monitor->given_up_to = monitor->agent.released.count + BATCH_ROWS;
+    if (monitor->output)
+        record_writer_put_unreduced(&monitor->output->records);
+    else
+        agent_link_release_up_to(&monitor->agent, monitor->given_up_to);
 }
 
 static void make_room(struct monitor *monitor)
 {
     /* Having waited in vain once, a node waits again only after the others have caught up. */
-    const bool waits = monitor->batch_reduce.done >= monitor->given_up_to;
+    const bool waits = monitor->reduce.done >= monitor->given_up_to;
     const int64_t start = clock_now();
-    for (int64_t now = start; room(monitor) < ROOM_TO_FREE; now = clock_now()) {
-        bool meter_is_behind = monitor->resolver.cursor.count == monitor->batch_reduce.done;
-        int64_t patience = meter_is_behind ? LONGEST_WAIT_FOR_METER : LONGEST_WAIT_FOR_OTHERS;
-        if (!waits || now - start > patience) {
+    while (room(monitor) < ROOM_TO_FREE) {
+        if (!waits || clock_now() - start > LONGEST_WAIT_FOR_OTHERS) {
             give_up_oldest(monitor);
         } else {
-            progress(monitor, now);
+            monitor_progress(monitor);
             if (room(monitor) < ROOM_TO_FREE)
-                batch_reduce_pause(start);
+                back_off(start);
         }
     }
 }
@@ -160,19 +135,36 @@ static bool earns_precise_read(struct monitor *monitor, int64_t gap)
     return monitor->precise_reads > 0 && monitor->precise_reads--;
 }
 
+static void nudge_agent(struct monitor *monitor, int64_t now, int64_t gap)
+{
+    struct agent_link *agent = &monitor->agent;
+    if (agent->shm->has_fast_meter && now >= monitor->next_read && earns_precise_read(monitor, gap)) {
+        agent_link_nudge(agent, AGENT_READ_NOW);
+        monitor->next_read = now + IDLE_SERVICE_PERIOD;
+    } else if (now >= monitor->next_wake && agent->end.count - agent->shm->resolved > MANY_MARKS) {
+        agent_link_nudge(agent, AGENT_WAKE);
+        monitor->next_wake = now + WAKE_PERIOD;
+    }
+}
+
 static int take_status(struct monitor *monitor)
 {
-    uint32_t faults = meter_take_faults(monitor->meter);
+    struct agent_shm *shm = monitor->agent.shm;
+    const bool is_newly_lost = agent_link_is_lost(&monitor->agent) && !monitor->has_told_loss;
+    const uint32_t faults = shm->faults ? atomic_exchange(&shm->faults, 0) : 0;
+    monitor->has_told_loss |= is_newly_lost;
     if (faults & PM_MPI_FLAG_RESTART)
         return PM_MPI_BLADE_RESTART;
-    return faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP) ? PM_MPI_COUNTER_ERROR : PM_MPI_OK;
+    return is_newly_lost || faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP)
+               ? PM_MPI_COUNTER_ERROR
+               : PM_MPI_OK;
 }
 
 int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
 {
-    const int64_t now = monitor->end.mark.time;
-    if (monitor->batch_reduce.done > monitor->done_before) {
-        monitor->done_before = monitor->batch_reduce.done;
+    const int64_t now = monitor->agent.end.mark.time;
+    if (monitor->reduce.done > monitor->done_before) {
+        monitor->done_before = monitor->reduce.done;
         monitor->last_done = now - gap;
     }
     return min_i64(gap / (now - monitor->last_done > OVERDUE ? GAP_PER_OVERDUE_POLL : GAP_PER_POLL), LONGEST_POLL);
@@ -180,43 +172,30 @@ int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
 
 int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
 {
-    const int64_t start = monitor->end.mark.time;
-    if (start >= monitor->next_meter_note) {
-        meter_note_mark(monitor->meter, start, earns_precise_read(monitor, gap));
-        monitor->next_meter_note = start + IDLE_SERVICE_PERIOD;
-    }
-    progress(monitor, start);
-
-    for (int64_t now; batch_reduce_is_busy(&monitor->batch_reduce) && (now = clock_now()) < poll_until;) {
-        batch_reduce_pause(start);
-        progress(monitor, now);
+    const int64_t start = monitor->agent.end.mark.time;
+    nudge_agent(monitor, start, gap);
+    batch_reduce_advance(&monitor->reduce, start);
+    while (batch_reduce_is_busy(&monitor->reduce) && clock_now() < poll_until) {
+        back_off(start);
+        monitor_progress(monitor);
     }
     if (room(monitor) < MARK_LOG_LONGEST_MARK)
         make_room(monitor);
 
-    bool has_backlog = monitor->end.count - monitor->batch_reduce.done > RESOLVER_ROWS;
+    const bool has_backlog = monitor->agent.end.count - monitor->reduce.done > BATCH_ROWS;
     monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
-    monitor->full_at = oldest(monitor)->word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
+    monitor->full_at = monitor->agent.released.word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
     return take_status(monitor);
-}
-
-void monitor_end(struct monitor *monitor, int64_t rows, struct mark close_mark)
-{
-    phase_log_put(&monitor->phases, &close_mark);
-    meter_note_mark(monitor->meter, close_mark.time, false);
-    meter_end(monitor->meter, close_mark.time);
-    monitor->closing = true;
-    monitor->rows_before_close = rows;
-    monitor->record_writer.close_mark = close_mark;
 }
 
 void monitor_finish_marks(struct monitor *monitor)
 {
-    batch_reduce_finish(&monitor->batch_reduce, monitor->rows_before_close);
+    batch_reduce_finish(&monitor->reduce, monitor->agent.rows_before_close);
+    for (const int64_t start = clock_now(); !agent_link_has_ended(&monitor->agent) && !mpi_has_failed; back_off(start))
+        agent_link_watch(&monitor->agent, clock_now());
 }
 
 void monitor_finish(struct monitor *monitor)
 {
-    batch_reduce_finish(&monitor->batch_reduce, monitor->rows_before_close + 1);
-    record_writer_flush(&monitor->record_writer);
+    batch_reduce_finish(&monitor->reduce, monitor->agent.rows_before_close + 1);
 }

@@ -1,8 +1,6 @@
 #include "library/mpi/timed.h"
 
-#include "agent/attribution/seconds.h"
-
-enum { BATCH_ROWS = 64, OUT_OF_TURN = -1 };
+enum { SECONDS_AT_ONCE = 64, OUT_OF_TURN = -1 };
 
 struct timed_share {
     struct share share;
@@ -20,64 +18,65 @@ static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
     }
 }
 
-static int64_t time_of(int64_t row)
+static int64_t count_ready(void *self, int64_t now)
 {
-    return (row + 1) * SECOND;
+    (void)now;
+    const struct monitor *monitor = ((const struct timed *)self)->monitor;
+    const bool marks_are_written = monitor->agent.is_closing || monitor->reduce.done == monitor->agent.end.count;
+    return marks_are_written ? agent_link_seconds_ready(&monitor->agent) : 0;
 }
 
-static void fill(void *self, const struct batch_reduce_batch *batch)
+static void fill(void *self, const struct row_batch *batch)
 {
-    const struct timed *timed = self;
-    const struct mark_cursor *marks = &timed->monitor->end;
+    const struct agent_link *agent = &((const struct timed *)self)->monitor->agent;
     struct timed_share *rows = batch->rows;
     for (int64_t i = 0; i < batch->count; i++) {
+        const int64_t second = batch->first + i;
         rows[i] = (struct timed_share){.share.cores_j = NAN, .marks_before = OUT_OF_TURN};
-        if (marks->mark.time < timed->attribution->begin + time_of(batch->first + i) &&
-            seconds_read(timed->attribution, batch->first + i, &rows[i].share.measures))
-            rows[i].marks_before = marks->count;
+        if (agent->end.mark.time < agent->begin + (second + 1) * SECOND &&
+            agent_link_read_second(agent, second, &rows[i].share.measures))
+            rows[i].marks_before = agent->end.count;
     }
 }
 
-static void deliver(void *self, const struct batch_reduce_batch *batch)
+static void deliver(void *self, const struct row_batch *batch)
 {
-    struct record_writer *record_writer = &((struct timed *)self)->monitor->record_writer;
+    struct record_writer *records = &((struct timed *)self)->monitor->output->records;
     const struct timed_share *rows = batch->rows;
-    struct record records[BATCH_ROWS];
-    size_t count = 0;
     for (int64_t i = 0; i < batch->count; i++)
-        if (rows[i].marks_before == record_writer->cursor.count)
-            records[count++] = (struct record){to_seconds(time_of(batch->first + i)), record_writer->last.step, 0,
-                                               KIND_TIMED, rows[i].share.measures};
-    record_writer_write_timed(record_writer, records, count);
+        if (rows[i].marks_before == records->marks_written)
+            record_writer_put_timed(records, batch->first + i, &rows[i].share.measures);
 }
 
-bool timed_create(struct timed *timed, struct monitor *monitor, const struct attribution *attribution)
+bool timed_create(struct timed *timed, struct monitor *monitor, MPI_Comm comm)
 {
-    *timed = (struct timed){.monitor = monitor, .attribution = attribution};
-    PMPI_Comm_dup(monitor->topology->monitors, &timed->comm);
-    const struct batch_reduce_client client = {
-        timed, sizeof(struct timed_share), 0, BATCH_ROWS, add_shares, fill, deliver, NULL};
-    return batch_reduce_create(&timed->batch_reduce, timed->comm, &client);
+    *timed = (struct timed){.monitor = monitor};
+    const struct reduce_client client = {.self = timed,
+                                         .row_size = sizeof(struct timed_share),
+                                         .batch_rows = SECONDS_AT_ONCE,
+                                         .add = add_shares,
+                                         .count_ready = count_ready,
+                                         .fill = fill,
+                                         .deliver = deliver};
+    return batch_reduce_create(&timed->reduce, comm, &client);
 }
 
 void timed_destroy(struct timed *timed)
 {
-    batch_reduce_destroy(&timed->batch_reduce);
-    PMPI_Comm_free(&timed->comm);
+    batch_reduce_destroy(&timed->reduce);
 }
 
 void timed_progress(struct timed *timed)
 {
-    const bool marks_are_written = timed->monitor->batch_reduce.done == timed->monitor->end.count;
-    const int64_t ready = marks_are_written ? timed->attribution->seconds : timed->batch_reduce.done;
+    const int64_t now = clock_now();
     /* An empty round would only put off the next. */
-    if (ready > timed->batch_reduce.done || batch_reduce_is_busy(&timed->batch_reduce))
-        batch_reduce_advance(&timed->batch_reduce, ready, clock_now());
+    if (count_ready(timed, now) > timed->reduce.done || batch_reduce_is_busy(&timed->reduce))
+        batch_reduce_advance(&timed->reduce, now);
 }
 
-void timed_finish(struct timed *timed)
+void timed_finish(struct timed *timed, MPI_Comm monitors)
 {
-    int64_t seconds = timed->attribution->seconds;
-    PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_INT64_T, MPI_MIN, timed->monitor->topology->monitors);
-    batch_reduce_finish(&timed->batch_reduce, seconds);
+    int64_t seconds = agent_link_seconds_ready(&timed->monitor->agent);
+    PMPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_INT64_T, MPI_MIN, monitors);
+    batch_reduce_finish(&timed->reduce, seconds);
 }

@@ -1,7 +1,8 @@
 #include "library/mpi/topology.h"
 
+#include "base/sysfs.h"
 #include "base/text.h"
-#include "library/mpi/placement.h"
+#include "library/mpi/errors.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +27,8 @@ static int first_on_host(MPI_Comm candidates, const struct identity *own, int ra
 {
     MPI_Comm alike;
     int size, first = rank;
-    PMPI_Comm_split(candidates, hash_of(own), 0, &alike);
+    if (PMPI_Comm_split(candidates, hash_of(own), 0, &alike) != MPI_SUCCESS)
+        return rank;
     PMPI_Comm_size(alike, &size);
     for (int i = 0; i < size; i++) {
         struct {
@@ -41,38 +43,84 @@ static int first_on_host(MPI_Comm candidates, const struct identity *own, int ra
     return first;
 }
 
+/* Collective. A call on a smaller communicator fails only on its members, so after each, all ranks compare notes. */
+static bool all_succeeded(const struct topology *topology)
+{
+    int has_failed = mpi_has_failed;
+    PMPI_Allreduce(MPI_IN_PLACE, &has_failed, 1, MPI_INT, MPI_MAX, topology->all);
+    return !has_failed;
+}
+
+static MPI_Comm split(MPI_Comm comm, int colour)
+{
+    MPI_Comm part;
+    return PMPI_Comm_split(comm, colour, 0, &part) == MPI_SUCCESS ? part : MPI_COMM_NULL;
+}
+
+static void free_if_made(MPI_Comm *comm)
+{
+    if (*comm != MPI_COMM_NULL)
+        PMPI_Comm_free(comm);
+}
+
+/* Returns the monitor's rank, which means nothing if a call has failed. */
 static int elect_monitor(const struct topology *topology, const struct identity *identity)
 {
-    MPI_Comm shared, candidates;
+    MPI_Comm shared;
     int shared_rank, monitor = 0;
-    PMPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared);
-    PMPI_Comm_rank(shared, &shared_rank);
-    PMPI_Comm_split(topology->all, shared_rank == 0 ? 0 : MPI_UNDEFINED, 0, &candidates);
-    if (shared_rank == 0) {
-        monitor = first_on_host(candidates, identity, topology->rank);
-        PMPI_Comm_free(&candidates);
+    if (PMPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared) != MPI_SUCCESS)
+        shared = MPI_COMM_NULL;
+    if (all_succeeded(topology)) {
+        PMPI_Comm_rank(shared, &shared_rank);
+        MPI_Comm candidates = split(topology->all, shared_rank == 0 ? 0 : MPI_UNDEFINED);
+        if (all_succeeded(topology) && shared_rank == 0)
+            monitor = first_on_host(candidates, identity, topology->rank);
+        free_if_made(&candidates);
+        PMPI_Bcast(&monitor, 1, MPI_INT, 0, shared);
     }
-    PMPI_Bcast(&monitor, 1, MPI_INT, 0, shared);
-    PMPI_Comm_free(&shared);
+    free_if_made(&shared);
     return monitor;
 }
 
-void topology_create(struct topology *topology, MPI_Comm comm)
+static bool split_into_nodes(struct topology *topology, const struct identity *identity, bool has_counters,
+                             bool has_timed_rows)
+{
+    topology->node = split(topology->all, elect_monitor(topology, identity));
+    if (!all_succeeded(topology))
+        return false;
+    PMPI_Comm_rank(topology->node, &topology->node_rank);
+    PMPI_Comm_size(topology->node, &topology->node_ranks);
+    const int if_monitor = topology_is_monitor(topology) ? 0 : MPI_UNDEFINED;
+    topology->monitors = split(topology->all, if_monitor);
+    if (has_timed_rows)
+        topology->monitors_for_timed_rows = split(topology->all, if_monitor);
+    if (has_counters)
+        topology->all_for_counters = split(topology->all, 0);
+    return all_succeeded(topology);
+}
+
+bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters, bool has_timed_rows)
 {
     struct identity identity = {0};
     gethostname(identity.host, sizeof identity.host - 1);
     sysfs_text(identity.boot_id, sizeof identity.boot_id, "/proc/sys/kernel/random/boot_id");
-    *topology = (struct topology){0};
-    text_copy(topology->host, sizeof topology->host, identity.host);
 
+    *topology = (struct topology){.node = MPI_COMM_NULL,
+                                  .monitors = MPI_COMM_NULL,
+                                  .all_for_counters = MPI_COMM_NULL,
+                                  .monitors_for_timed_rows = MPI_COMM_NULL};
+    text_copy(topology->host, sizeof topology->host, identity.host);
+    PMPI_Comm_rank(comm, &topology->rank);
+    PMPI_Comm_size(comm, &topology->ranks);
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
-    PMPI_Comm_split(comm, 0, 0, &topology->all);
-    PMPI_Comm_rank(topology->all, &topology->rank);
-    PMPI_Comm_size(topology->all, &topology->ranks);
-    PMPI_Comm_split(topology->all, elect_monitor(topology, &identity), 0, &topology->node);
-    PMPI_Comm_rank(topology->node, &topology->node_rank);
-    PMPI_Comm_size(topology->node, &topology->node_ranks);
-    PMPI_Comm_split(topology->all, topology_is_monitor(topology) ? 0 : MPI_UNDEFINED, 0, &topology->monitors);
+    const MPI_Errhandler applications = errors_catch(comm);
+    topology->all = split(comm, 0);
+    errors_restore(comm, applications);
+    if (topology->all == MPI_COMM_NULL || !split_into_nodes(topology, &identity, has_counters, has_timed_rows)) {
+        topology_destroy(topology);
+        return false;
+    }
+
     int place[2] = {0};
     if (topology_is_monitor(topology)) {
         PMPI_Comm_rank(topology->monitors, &place[0]);
@@ -81,13 +129,14 @@ void topology_create(struct topology *topology, MPI_Comm comm)
     PMPI_Bcast(place, 2, MPI_INT, 0, topology->node);
     topology->node_index = place[0];
     topology->nodes = place[1];
-    topology->cpus_allowed = placement_find(&topology->place, topology->node);
+    return true;
 }
 
 void topology_destroy(struct topology *topology)
 {
-    if (topology->monitors != MPI_COMM_NULL)
-        PMPI_Comm_free(&topology->monitors);
-    PMPI_Comm_free(&topology->node);
-    PMPI_Comm_free(&topology->all);
+    free_if_made(&topology->monitors_for_timed_rows);
+    free_if_made(&topology->all_for_counters);
+    free_if_made(&topology->monitors);
+    free_if_made(&topology->node);
+    free_if_made(&topology->all);
 }

@@ -25,8 +25,10 @@ static int32_t threads_per_rank(void)
     return setting ? (int32_t)clamp_i64(strtol(setting, NULL, 10), 1, INT32_MAX) : 1;
 }
 
-static void describe_affinity(char *text, size_t size, const struct place *place)
+void provenance_describe_affinity(struct run_attributes *attributes, const struct place *place)
 {
+    char *text = attributes->affinity;
+    const size_t size = sizeof attributes->affinity;
     static const char *const variables[] = {"OMP_PROC_BIND", "OMP_PLACES"};
     text_copy(text, size, place->affinity);
     for (size_t i = 0; i < COUNT_OF(variables); i++)
@@ -34,20 +36,20 @@ static void describe_affinity(char *text, size_t size, const struct place *place
             text_join(text, size, " ", "%s", getenv(variables[i]));
 }
 
-void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
-                         const struct settings *settings, const char *command_line)
+void provenance_describe(struct run_attributes *attributes, const struct settings *settings,
+                         const struct output_options *options)
 {
     table_blank_row(&attributes_table, attributes);
     attributes->format_version = FORMAT_VERSION;
-    attributes->nodes = topology->nodes;
-    attributes->ranks = topology->ranks;
+    attributes->nodes = options->nodes;
+    attributes->ranks = options->ranks;
     attributes->threads_per_rank = threads_per_rank();
     text_copy(attributes->library_version, sizeof attributes->library_version, PM_MPI_VERSION);
     text_copy(attributes->job_id, sizeof attributes->job_id, batch_job_id());
     text_copy(attributes->tags, sizeof attributes->tags, settings->tags);
-    describe_affinity(attributes->affinity, sizeof attributes->affinity, &topology->place);
-    if (command_line)
-        text_copy(attributes->command_line, sizeof attributes->command_line, command_line);
+
+    if (options->command_line)
+        text_copy(attributes->command_line, sizeof attributes->command_line, options->command_line);
     else
         read_command_line(attributes->command_line, sizeof attributes->command_line);
     for (unsigned bit = 0; flag_name(bit); bit++)

@@ -2,11 +2,12 @@
 #ifndef LIBRARY_OUTPUT_PROVENANCE_H
 #define LIBRARY_OUTPUT_PROVENANCE_H
 
-#include "library/mpi/topology.h"
-#include "settings/settings.h"
+#include "library/output/output.h"
 
-/* With no command line, it is this process's. */
-void provenance_describe(struct run_attributes *attributes, const struct topology *topology,
-                         const struct settings *settings, const char *command_line);
+void provenance_describe(struct run_attributes *attributes, const struct settings *settings,
+                         const struct output_options *options);
+
+/* Sets `affinity` from the first node's. */
+void provenance_describe_affinity(struct run_attributes *attributes, const struct place *place);
 
 #endif

@@ -1,49 +1,49 @@
-/* On rank 0: gives reduced rows their times and labels, and writes them. */
+/* On rank 0: gives reduced rows the times and labels of its own marks, and hands them to the writer. */
 #ifndef LIBRARY_OUTPUT_RECORD_WRITER_H
 #define LIBRARY_OUTPUT_RECORD_WRITER_H
 
-#include "agent/resolver.h"
-#include "library/mpi/batch_reduce.h"
-#include "store/writer.h"
+#include "library/helpers/agent_link.h"
+#include "library/helpers/writer_link.h"
 #include "tables/counter_table.h"
 
+enum { BATCH_ROWS = 8192 };
+
+/* Rows [first, first + count), summed over the nodes. */
+struct reduced_rows {
+    int64_t first, count;
+    const struct share *shares;
+    const struct node_record *own_rows; /* NULL, or every node's own rows, one node after another */
+};
+
 struct record_writer {
-    struct writer *writer;
+    struct writer_link *writer;
+    struct agent_link *agent; /* the caller sets it before the first row. A mark is released when it is written */
     const struct counter_table *counters;
     int nodes;
-    int64_t begin;
-
-    uint64_t *log;
-    const struct mark_cursor *end;
-    struct mark close_mark;    /* follows the log */
-    struct mark_cursor cursor; /* marks behind it are written */
 
     struct record last;
-    double last_cores_j, reset_j[SUM_COUNT];
+    struct share last_share;
+    double reset_j[SUM_COUNT];
     uint32_t reset_flags; /* of a reset, which has no row to hold them */
-    uint64_t rows, node_rows, timed_rows;
+    int64_t marks_written, rows;
 
     struct record *records;
-    size_t unwritten; /* of them */
     struct node_record *node_records;
     char *counter_rows;
 };
 
-/* `node_batch` is the most marks whose rows come from each node at once, or 0. */
-bool record_writer_create(struct record_writer *record_writer, const struct counter_table *counters, int nodes,
-                          size_t node_batch);
-void record_writer_destroy(struct record_writer *record_writer);
+/* `node_batch` is the most marks whose rows come from each node at once, or 0. False if out of memory. */
+bool record_writer_create(struct record_writer *records, struct writer_link *writer,
+                          const struct counter_table *counters, int nodes, size_t node_batch);
+void record_writer_destroy(struct record_writer *records);
 
-/* Rows that were written already, without their energy, are passed over. */
-void record_writer_write(struct record_writer *record_writer, const struct batch_reduce_batch *batch);
+/* At most BATCH_ROWS. Rows that were written already, without their energy, are passed over. */
+void record_writer_put(struct record_writer *records, const struct reduced_rows *reduced);
 
-/* Writes the rows that a full batch left waiting for the next. */
-void record_writer_flush(struct record_writer *record_writer);
+/* Writes the next BATCH_ROWS rows without waiting for their energy. */
+void record_writer_put_unreduced(struct record_writer *records);
 
-/* They follow the last mark that was written. */
-void record_writer_write_timed(struct record_writer *record_writer, struct record *records, size_t count);
-
-/* Writes the next RESOLVER_ROWS rows without waiting for their energy. */
-void record_writer_write_unreduced(struct record_writer *record_writer);
+/* The row of a whole second, counted from 0, which follows the last mark that was written. */
+void record_writer_put_timed(struct record_writer *records, int64_t second, const struct measures *measures);
 
 #endif

@@ -1,12 +1,39 @@
-/* What rank 0 tells the user about the job's meters at open, and about its energy at close. */
+/* Sums up the nodes of a round as their rows pass, for the file's attributes and for what rank 0 tells the user. */
 #ifndef LIBRARY_OUTPUT_SUMMARY_H
 #define LIBRARY_OUTPUT_SUMMARY_H
 
-#include "agent/inventory.h"
+#include "library/helpers/writer_link.h"
 
-void summary_warn_of_meters(const struct inventory *inventory);
+enum { HOSTS_NAMED = 3, MAX_KINDS_OF_SENSOR = 32 };
 
-void summary_print(const struct inventory *inventory, const struct run_attributes *attributes,
-                   const struct record *last, struct writer *writer);
+struct host_list {
+    int count;
+    char names[HOSTS_NAMED * (HOST_SIZE + 2) + 8];
+    char problem[NOTE_SIZE]; /* the first one's */
+};
+
+/* Starts as all zeros. */
+struct summary {
+    int nodes;
+    struct host_list without_meter, short_of_meters, flagged, without_agent;
+    uint32_t flags;
+    double coverage, first_node_time_s;
+    bool is_estimated;
+    char scope[WORD_SIZE]; /* empty while no node has a meter */
+    struct sensor_row counted[MAX_KINDS_OF_SENSOR];
+    size_t counted_kinds;
+};
+
+void summary_add(struct summary *summary, const struct piece *piece);
+
+/* Sets `scope`, `estimated` and `coverage`. */
+void summary_set_attributes(const struct summary *summary, struct run_attributes *attributes);
+
+void summary_warn_of_meters(const struct summary *summary);
+void summary_warn_of_agents(const struct summary *summary);
+
+/* The closing summary. `last` is the run's last row. */
+void summary_print(const struct summary *summary, const struct run_attributes *attributes, const struct record *last,
+                   const struct writer_link *writer);
 
 #endif

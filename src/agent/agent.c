@@ -1,0 +1,102 @@
+#include "agent/agent.h"
+
+#include "settings/budgets.h"
+
+#define BUSY_STEP_PERIOD (2 * MILLISECOND)
+
+static struct attribution_options choose_options(const struct agent *agent)
+{
+    const struct agent_start *start = &agent->start;
+    const struct timeline_options *timeline = &start->settings.timeline;
+    const int64_t sensors = (int64_t)meter_sensor_count(agent->meter), job_sensors = start->job.nodes * sensors;
+    struct attribution_options options = {
+        .interval = start->settings.sources.interval,
+        .samples = budget_samples(timeline, job_sensors),
+        .detail_samples = budget_detail_samples(timeline, job_sensors, start->job.detail_nodes * sensors),
+        .ranks = start->node.ranks,
+        .phases = agent->shm->phases.is_kept ? &agent->shm->phases : NULL,
+        .seconds = &agent->shm->seconds,
+        .keeps_sites = start->settings.functions};
+    if (timeline_keeps_detail(timeline, start->node.host, start->job.node_index)) {
+        options.detail_from = timeline->from / options.interval;
+        options.detail_until = (timeline->until - 1) / options.interval + 1;
+    }
+    return options;
+}
+
+bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meter)
+{
+    *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meter = meter};
+    struct node_shm *node_shm = segment_attach(&start->node_shm);
+    if (!agent->shm || !node_shm || !meter)
+        return false;
+    table_sums_init(&agent->rank_sums);
+    meter_assume_idle(meter, start->settings.idle.watts);
+    agent->shm->has_fast_meter = meter_has_fast_sensor(meter);
+    const struct attribution_options options = choose_options(agent);
+    agent->attribution = attribution_create(meter, node_shm, &options);
+    return agent->attribution != NULL;
+}
+
+void agent_begin(struct agent *agent, int64_t time)
+{
+    meter_begin(agent->meter, time);
+    attribution_begin(agent->attribution, time);
+    agent->resolver = (struct resolver){
+        .meter = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
+    agent->stage = AGENT_MEASURING;
+}
+
+/* A program may make no marks, and then only the seconds say how far the node's energy is known. */
+static void note_latest_second(struct agent_shm *shm)
+{
+    const int64_t seconds = shm->seconds.count;
+    if (seconds * SECOND > shm->latest_time && second_log_read(&shm->seconds, seconds - 1, &shm->latest_share.measures))
+        shm->latest_time = seconds * SECOND;
+}
+
+static int64_t step_while_measuring(struct agent *agent, int64_t now)
+{
+    struct agent_shm *shm = agent->shm;
+    const int64_t marked = shm->marked;
+    if (marked > agent->marks_seen)
+        meter_note_mark(agent->meter, now, false);
+    agent->marks_seen = marked;
+    const bool has_room = resolver_advance(&agent->resolver, marked, min_i64(now, meter_horizon(agent->meter, now)));
+    shm->faults |= meter_take_faults(agent->meter);
+    const int64_t due = attribution_advance(agent->attribution, now);
+    note_latest_second(shm);
+    /* When it is room that is lacking, the monitor says when it has made some. */
+    return has_room && marked - agent->resolver.cursor.count > MANY_MARKS ? min_i64(due, now + BUSY_STEP_PERIOD) : due;
+}
+
+int64_t agent_step(struct agent *agent, int64_t now)
+{
+    agent->shm->heartbeat++;
+    if (agent->stage == AGENT_MEASURING)
+        return min_i64(step_while_measuring(agent, now), now + SLICE_LENGTH);
+    if (agent->stage == AGENT_ENDING &&
+        resolver_advance(&agent->resolver, min_i64(agent->shm->marked, agent->end.rows), INT64_MAX)) {
+        resolver_close(&agent->resolver, agent->end.time);
+        agent->stage = AGENT_ENDED;
+        agent->shm->has_ended = true;
+    }
+    return now + SLICE_LENGTH;
+}
+
+void agent_end(struct agent *agent, struct agent_end end)
+{
+    agent->end = end;
+    meter_note_mark(agent->meter, end.time, false);
+    meter_end(agent->meter, end.time);
+    attribution_finish(agent->attribution, end.time);
+    agent->stage = AGENT_ENDING;
+}
+
+void agent_add_rank_piece(struct agent *agent, const struct piece *piece)
+{
+    if (table_is_summed(piece->head.table))
+        table_sums_add(&agent->rank_sums, piece);
+    else if (piece->head.table == TABLE_VISITS)
+        buffer_append(&agent->rank_visits, piece->rows, piece_size(piece));
+}

@@ -1,0 +1,20 @@
+#include "agent/roles.h"
+#include "protocol/helper_main.h"
+#include "protocol/messages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    static struct connection connection;
+    connection = helper_main_begin(argc, argv);
+    if (strcmp(argv[1], ROLE_READER) == 0)
+        serve_reader(&connection);
+    else if (strcmp(argv[1], ROLE_EVENTS) == 0)
+        serve_events(&connection);
+    else
+        serve_node(&connection);
+    /* A thread may be stuck in a read, and a vendor's exit handler may hang. */
+    _Exit(EXIT_SUCCESS);
+}

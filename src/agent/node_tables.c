@@ -1,0 +1,115 @@
+#include "agent/node_tables.h"
+
+#include "agent/attribution/detail_tables.h"
+#include "agent/attribution/region_energy.h"
+#include "agent/meter/sensor_row.h"
+#include "base/text.h"
+
+#include <string.h>
+
+/* If every meter of a whole machine fails, the list of faults still has a bounded size. */
+enum { JOB_EVENTS = 1 << 18 };
+
+/* Cells of a checkpoint's timeline, for the job and for each sensor. */
+enum { JOB_CELLS = 1 << 19, FEWEST_CELLS = 8, MOST_CELLS = 512 };
+
+static void list_events(const struct sensor_summary *summary, const struct sensor_row *sensor, int64_t begin,
+                        const struct row_sink *sink, int64_t *budget)
+{
+    for (size_t i = 0; i<summary->episodes.count && * budget> 0; i++, --*budget) {
+        const struct episode *episode = &summary->episodes.list[i];
+        struct event_row event = {.node = sensor->node,
+                                  .flags = episode->flags,
+                                  .start_s = to_seconds(episode->from - begin),
+                                  .end_s = to_seconds(episode->to - begin),
+                                  .affected_s = to_seconds(episode->affected),
+                                  .value = episode->value};
+        memcpy(event.source, sensor->source, sizeof event.source);
+        memcpy(event.name, sensor->name, sizeof event.name);
+        sink->put(sink->context, piece_of(TABLE_EVENTS, sensor->node, &event, 1));
+    }
+}
+
+static struct node_row describe_node(const struct agent *agent)
+{
+    const struct meter *meter = agent->meter;
+    struct node_row node = agent->start.node;
+    text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meter)));
+    text_copy(node.problem, sizeof node.problem, meter_problem(meter));
+    node.estimated = meter_is_estimate(meter);
+    node.flags = meter_scope(meter) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
+    return node;
+}
+
+/* Up to a time. No figure is known while that is the run's beginning. */
+static void list_meters(struct agent *agent, int64_t end, const struct row_sink *sink, struct node_row *node,
+                        struct sensor_row *sensors)
+{
+    const int64_t begin = agent->resolver.begin;
+    int64_t event_budget = max_i64(MAX_EPISODES, JOB_EVENTS / agent->start.job.nodes);
+    double gap_s = 0, idle_w = 0;
+    *node = describe_node(agent);
+    for (size_t i = 0; i < meter_sensor_count(agent->meter); i++) {
+        struct sensor_summary summary;
+        meter_summarise(agent->meter, i, end, &summary);
+        if (end == begin)
+            summary.joules = NAN;
+        sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
+        list_events(&summary, &sensors[i], begin, sink, &event_budget);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            if (summary.figures & 1U << figure)
+                node->energy_j[figure] = add_measured(node->energy_j[figure], summary.joules);
+        idle_w += sensors[i].counted && !isnan(summary.joules) ? summary.idle_w : 0;
+        gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
+        node->flags |= summary.flags;
+    }
+    if (end != begin) {
+        node->time_s = to_seconds(end - begin);
+        node->idle_power_w = idle_w > 0 ? idle_w : NAN;
+        node->coverage = isnan(node->energy_j[FIGURE_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node->time_s);
+    }
+}
+
+static int64_t known_until(struct agent *agent)
+{
+    if (agent->stage == AGENT_WAITING)
+        return agent->resolver.begin;
+    if (agent->stage != AGENT_MEASURING)
+        return agent->end.time;
+    const int64_t now = clock_now();
+    return clamp_i64(max_i64(agent->resolver.span.from, meter_horizon(agent->meter, now)), agent->resolver.begin, now);
+}
+
+static void list_sums(struct agent *agent, enum table_round round, const struct row_sink *sink)
+{
+    const struct attribution *attribution = agent->attribution;
+    struct table_sums so_far, *sums = round == ROUND_FINAL ? &agent->rank_sums : &so_far;
+    table_sums_init(&so_far);
+    region_energy_list(attribution, sums);
+    if (attribution->options.keeps_sites)
+        sites_list(&attribution->sites, &attribution->logs.shm->samples, sums);
+    for (enum table_id table = TABLE_PATHS; table_is_summed(table); table++)
+        sink->put(sink->context, table_sums_piece(sums, table));
+    table_sums_clear(sums);
+}
+
+void node_tables_list(struct agent *agent, const struct table_request *request, const struct row_sink *sink,
+                      struct node_row *node, struct sensor_row *sensors)
+{
+    const struct job_shape *job = &agent->start.job;
+    const struct detail_view view = {
+        .attribution = agent->attribution, .clock = request->clock, .node = job->node_index, .sink = sink};
+    if (request->round == ROUND_DETAILS) {
+        detail_list_visits(&view, (const struct visit_row *)agent->rank_visits.bytes,
+                           agent->rank_visits.size / sizeof(struct visit_row));
+        detail_list_windows(&view);
+        return;
+    }
+    list_meters(agent, known_until(agent), sink, node, sensors);
+    if (request->round == ROUND_OPENING)
+        return;
+    node->start_s = request->clock.start_s;
+    const int64_t cells = JOB_CELLS / (job->nodes * max_i64(1, (int64_t)agent->attribution->channel_count));
+    detail_list_timeline(&view, request->round == ROUND_FINAL ? 0 : (size_t)clamp_i64(cells, FEWEST_CELLS, MOST_CELLS));
+    list_sums(agent, request->round, sink);
+}

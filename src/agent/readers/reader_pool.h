@@ -1,0 +1,29 @@
+/* The agent's side of its node's readers. Each becomes a source of the meter, with the cards that no other has. */
+#ifndef AGENT_READERS_READER_POOL_H
+#define AGENT_READERS_READER_POOL_H
+
+#include "agent/meter/meter.h"
+#include "agent/readers/exchange.h"
+#include "protocol/connection.h"
+
+struct reader_pool {
+    struct remote_source {
+        struct source source; /* first, so that a set's source leads back here */
+        struct connection connection;
+        int node_rank;
+        struct reader_sensors found;
+        struct sensor *sensors;
+        struct reader_read request;
+    } readers[MAX_GIVEN_SOURCES];
+    size_t count;
+};
+
+/* Takes the readers that have connected to the listening socket, closes that, and opens the node's meter with them.
+ * The pool starts as all zeros, and outlasts the meter. NULL if out of memory. */
+struct meter *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
+                                     const char *sysfs_root);
+
+/* Marks each sensor whose card is another reader's as unwanted, and gives the cards that remain distinct numbers. */
+void reader_pool_choose_cards(struct reader_pool *pool);
+
+#endif

@@ -1,0 +1,16 @@
+/* What pm-mpi-agent can be started as. Each serves its connection until the other end goes. */
+#ifndef AGENT_ROLES_H
+#define AGENT_ROLES_H
+
+#include "protocol/connection.h"
+
+/* A node's agent, for its monitor. */
+void serve_node(struct connection *monitor);
+
+/* The reader of one source that uses a library, for an agent. */
+void serve_reader(struct connection *agent);
+
+/* The counter of a node's PAPI events, for its monitor. */
+void serve_events(struct connection *monitor);
+
+#endif

@@ -1,0 +1,98 @@
+/* The agent's main loop. */
+#include "agent/node_tables.h"
+#include "agent/readers/reader_pool.h"
+#include "agent/roles.h"
+
+#include <stdlib.h>
+
+/* After the run the agent waits for its monitor to take tables, so that it holds no more of them than this. */
+enum { MOST_UNSENT_BYTES = 1 << 20 };
+
+static struct agent agent;
+static struct packet packet;
+
+static void send_packet(struct connection *monitor)
+{
+    connection_send(monitor, AGENT_PACKET, packet.bytes, packet.size);
+    packet.size = 0;
+    for (agent.shm->heartbeat++; agent.stage == AGENT_ENDED && connection_flush(monitor) > MOST_UNSENT_BYTES;
+         agent.shm->heartbeat++)
+        connection_wait(monitor, clock_now() + SLICE_LENGTH);
+}
+
+static void put_piece(void *monitor, struct piece piece)
+{
+    while (!packet_take(&packet, &piece))
+        send_packet(monitor);
+}
+
+static void send_tables(struct connection *monitor, const struct table_request *request)
+{
+    static struct node_row node;
+    static struct sensor_row sensors[MAX_NODE_SENSORS];
+    node_tables_list(&agent, request, &(struct row_sink){.put = put_piece, .context = monitor}, &node, sensors);
+    send_packet(monitor);
+    connection_send_parts(monitor, AGENT_TABLES_END, &node, sizeof node, sensors,
+                          meter_sensor_count(agent.meter) * sizeof *sensors);
+}
+
+static void obey(struct connection *monitor, const struct received *message)
+{
+    struct piece piece;
+    switch (message->type) {
+    case AGENT_MEASURE_IDLE:
+        meter_measure_idle(agent.meter, agent.start.settings.idle.duration);
+        agent.shm->has_idle_power = true;
+        break;
+    case AGENT_BEGIN:
+        agent_begin(&agent, *(const int64_t *)message->data);
+        break;
+    case AGENT_READ_NOW:
+        meter_note_mark(agent.meter, clock_now(), true);
+        break;
+    case AGENT_END:
+        agent_end(&agent, *(const struct agent_end *)message->data);
+        break;
+    case AGENT_RANK_PIECE:
+        if (piece_next(message->data, message->size, &(size_t){0}, &piece))
+            agent_add_rank_piece(&agent, &piece);
+        break;
+    case AGENT_SEND_TABLES:
+        /* So that a checkpoint has all that the meters have given. */
+        agent_step(&agent, clock_now());
+        send_tables(monitor, message->data);
+        break;
+    default:
+        break;
+    }
+}
+
+static bool start(struct connection *monitor)
+{
+    static struct reader_pool readers;
+    struct received message;
+    if (!connection_await(monitor, &message, INT64_MAX) || message.size != sizeof(struct agent_start))
+        return false;
+    const struct agent_start *given = message.data;
+    struct meter *meter =
+        reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &given->settings.sources, given->sysfs_root);
+    if (!agent_open(&agent, given, meter))
+        return false;
+    attached_logs_watch(&agent.attribution->logs);
+    return true;
+}
+
+void serve_node(struct connection *monitor)
+{
+    if (!start(monitor))
+        return;
+    while (!monitor->is_broken) {
+        /* The time is taken first, so that no step goes past an end that was already on its way. */
+        const int64_t now = clock_now();
+        for (struct received message; connection_receive(monitor, &message);)
+            obey(monitor, &message);
+        const int64_t due = agent_step(&agent, now);
+        connection_flush(monitor);
+        connection_wait(monitor, due);
+    }
+}

@@ -1,0 +1,31 @@
+/* A helper process that the application never sees: it is not its child, raises no SIGCHLD, holds none of its
+ * descriptors, and is killed by the kernel as soon as this process stops it or ends. */
+#ifndef LIBRARY_HELPERS_HELPER_H
+#define LIBRARY_HELPERS_HELPER_H
+
+#include "protocol/connection.h"
+
+struct helper {
+    struct connection connection; /* its descriptor is -1 if the helper talks to another process */
+    int owner_fd;                 /* -1 unless the helper was started */
+};
+
+#define NO_HELPER ((struct helper){.connection = {.fd = -1, .is_broken = true}, .owner_fd = -1})
+
+struct helper_options {
+    const char *program, *role;
+    const char *preload; /* its LD_PRELOAD; NULL for none */
+    int listener;        /* to hand on; 0 for none */
+    int connection;      /* to hand on; 0 for a new one to this process */
+};
+
+/* False, with the cause in `problem`, if it can't start. The helper may be stopped either way. */
+bool helper_start(struct helper *helper, const struct helper_options *options, char *problem, size_t size);
+
+/* Kills it. It waits a short time for one that talks to this process to be gone. */
+void helper_stop(struct helper *helper);
+
+/* Where a helper program is installed. False if it was not found, and the path is then where it should be. */
+bool helper_find(const char *program, char *path);
+
+#endif

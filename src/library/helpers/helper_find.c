@@ -1,0 +1,96 @@
+/* Finds the helper programs, also after the installation has been moved. */
+#include "config.h"
+
+#include "library/helpers/helper.h"
+
+#include "base/code.h"
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The folder of the shared library that holds this code. It is empty if the code is in the program itself. */
+static char library_folder[PATH_MAX];
+
+/* At load time, because the loader's name for the library may be relative to a folder that the program later leaves. */
+__attribute__((constructor)) static void note_library_folder(void)
+{
+    const char *file = code_range_of((uintptr_t)note_library_folder).file;
+    if (file && *file && realpath(file, library_folder))
+        *strrchr(library_folder, '/') = '\0';
+    else
+        library_folder[0] = '\0';
+}
+
+static bool is_in(const char *folder, size_t length, const char *below, const char *program, char *path)
+{
+    return length > 0 && text_format(path, PATH_MAX, "%.*s/%s/%s", (int)length, folder, below, program) &&
+           access(path, X_OK) == 0;
+}
+
+/* The last is for a library that is still in its build folder. */
+static bool is_below_lib(const char *folder, const char *program, char *path)
+{
+    return is_in(folder, strlen(folder), HELPER_FOLDER, program, path) ||
+           (strstr(folder, "/.libs") && is_in(folder, strlen(folder), "..", program, path));
+}
+
+static bool is_beside_bin(const char *folder, size_t length, const char *program, char *path)
+{
+    return is_in(folder, length, "../lib/" HELPER_FOLDER, program, path) ||
+           is_in(folder, length, "../lib64/" HELPER_FOLDER, program, path);
+}
+
+static bool is_beside_program(const char *program, char *path)
+{
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    *strrchr(own, '/') = '\0';
+    return is_beside_bin(own, strlen(own), program, path) || is_below_lib(own, program, path);
+}
+
+/* pkg-config gives a statically linked program the library's folder as its run path too. */
+static bool is_on_loaders_path(const char *program, char *path)
+{
+    void *self = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo size, *folders = self && dlinfo(self, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
+    bool is_found = false;
+    if (folders) {
+        *folders = size;
+        const unsigned count = dlinfo(self, RTLD_DI_SERINFO, folders) == 0 ? folders->dls_cnt : 0;
+        for (const Dl_serpath *folder = folders->dls_serpath; !is_found && folder < folders->dls_serpath + count;
+             folder++)
+            is_found = is_below_lib(folder->dls_name, program, path);
+    }
+    free(folders);
+    if (self)
+        dlclose(self);
+    return is_found;
+}
+
+static bool is_beside_command(const char *program, char *path)
+{
+    const char *folder = getenv("PATH");
+    for (size_t length; folder && *folder; folder += length + (folder[length] == ':'))
+        if (is_beside_bin(folder, length = strcspn(folder, ":"), program, path))
+            return true;
+    return false;
+}
+
+bool helper_find(const char *program, char *path)
+{
+    const bool is_shared = library_folder[0];
+    if (is_shared && is_below_lib(library_folder, program, path))
+        return true;
+    if (!is_shared && (is_beside_program(program, path) || is_on_loaders_path(program, path)))
+        return true;
+    /* A library that was copied alone, as sbcast does, still has its installation. */
+    if (is_below_lib(LIBDIR, program, path) || is_beside_command(program, path))
+        return true;
+    text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
+    return false;
+}

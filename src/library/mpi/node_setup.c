@@ -1,0 +1,71 @@
+#include "library/mpi/node_setup.h"
+
+#include "library/placement.h"
+
+#include <unistd.h>
+
+/* Each has up to two readers, and an agent takes 64. */
+enum { MOST_VIEWS = 31 };
+
+/* Collective. True on the first rank of each distinct view of the node's GPUs. */
+static bool is_first_with_view(const struct topology *topology)
+{
+    int view = readers_device_view();
+    bool is_first = false;
+    for (int i = 0; i < MOST_VIEWS; i++) {
+        /* The lowest rank whose view has no reader yet, and then that view. */
+        uint64_t first = view < 0 ? INT64_MAX : (uint64_t)topology->node_rank << 32 | (uint64_t)view;
+        PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT64_T, MPI_MIN, topology->node);
+        if (first == INT64_MAX)
+            break;
+        is_first |= first >> 32 == (uint64_t)topology->node_rank;
+        view = (uint32_t)first == (uint32_t)view ? -1 : view;
+    }
+    return is_first;
+}
+
+bool node_setup_open(struct node_setup *setup, const struct topology *topology, const struct settings *settings,
+                     int64_t detail_nodes, struct agent_link *agent)
+{
+    struct {
+        struct segment_address shm;
+        struct reader_address readers;
+    } addresses = {0};
+    *setup = (struct node_setup){.is_creator = agent != NULL};
+    const int listener = agent ? readers_listen(&addresses.readers) : 0;
+    if (agent)
+        setup->shm = node_shm_create(&addresses.shm);
+    PMPI_Bcast(&addresses, sizeof addresses, MPI_BYTE, 0, topology->node);
+    setup->address = addresses.shm;
+    if (!agent && !(setup->shm = segment_attach(&setup->address)))
+        setup->shm = segment_create_private(sizeof *setup->shm, &setup->address);
+    if (is_first_with_view(topology))
+        readers_start(&setup->readers, &addresses.readers, &settings->sources, topology->node_rank);
+
+    /* The monitor leaves this reduction only when every rank has connected its readers. */
+    const struct affinity own = affinity_of_rank(topology->node_rank);
+    struct affinity all;
+    PMPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, topology->node);
+    if (!agent)
+        return setup->shm != NULL;
+
+    static struct agent_start start;
+    start = (struct agent_start){
+        .node_shm = setup->address,
+        .settings = *settings,
+        .job = {.node_index = topology->node_index, .nodes = topology->nodes, .detail_nodes = detail_nodes},
+        .node = placement_describe_node(&all, topology->rank, topology->node_ranks)};
+    const bool is_open = agent_link_open(agent, &start, listener);
+    if (listener)
+        close(listener);
+    return is_open && setup->shm;
+}
+
+void node_setup_close(struct node_setup *setup, bool is_in_use)
+{
+    readers_stop(&setup->readers);
+    if (!is_in_use && setup->is_creator)
+        segment_destroy(setup->shm, &setup->address);
+    else if (!is_in_use)
+        segment_detach(setup->shm, &setup->address);
+}

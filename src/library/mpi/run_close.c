@@ -1,0 +1,136 @@
+/* Closing a run. */
+#include "library/mpi/run.h"
+
+#include "base/backoff.h"
+#include "base/message.h"
+#include "library/mpi/errors.h"
+#include "library/mpi/rank_tables.h"
+#include "library/regions.h"
+
+#include <inttypes.h>
+
+#define WAIT_BEFORE_SUSPECTING_DEADLOCK (10 * SECOND)
+#define LONGEST_WAIT_TO_SEND SECOND
+
+/* What rank 0 tells the others once they have all come to the close, or once it has stopped waiting for them. */
+struct verdict {
+    int64_t most_rows, fewest_rows, rank_0_rows, rank_0_resets, is_given_up;
+};
+
+/* Keeps the run's rounds going meanwhile. False at the deadline. */
+static bool await(struct run *run, MPI_Request *request, int64_t deadline)
+{
+    for (const int64_t start = clock_now(); !request_is_complete(request); back_off(start)) {
+        if (clock_now() > deadline || mpi_has_failed)
+            return false;
+        run_progress(run);
+    }
+    return true;
+}
+
+/* The run lasts until its last rank is done. Only rank 0 decides not to wait, so no rank can go on alone. */
+static struct verdict await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
+{
+    /* Static, because requests that are given up may still write to them. */
+    static int64_t own[2], greatest[2];
+    static struct verdict verdict;
+    MPI_Request arrival, answer;
+    own[0] = run->rows;
+    own[1] = -run->rows;
+    PMPI_Ireduce(own, greatest, 2, MPI_INT64_T, MPI_MAX, 0, run->topology.all, &arrival);
+    if (run->output) {
+        const bool have_come = await(run, &arrival, clock_now() + WAIT_BEFORE_SUSPECTING_DEADLOCK) ||
+                               (!(may_be_deadlocked && may_be_deadlocked()) && await(run, &arrival, INT64_MAX));
+        verdict = (struct verdict){.most_rows = greatest[0],
+                                   .fewest_rows = -greatest[1],
+                                   .rank_0_rows = run->rows,
+                                   .rank_0_resets = run->resets,
+                                   .is_given_up = !have_come};
+    }
+    PMPI_Ibcast(&verdict, sizeof verdict / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
+    await(run, &answer, run->output && verdict.is_given_up ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
+    if (!verdict.is_given_up)
+        await(run, &arrival, INT64_MAX);
+    return verdict;
+}
+
+/* Messages may still be on their way, so the buffers and the communicators are left as they are. */
+static int give_up(struct run *run)
+{
+    if (mpi_has_failed)
+        message("an MPI call of pm_mpi's failed on rank %d, so the run's file is incomplete.", run->topology.rank);
+    else if (run->output)
+        message("rank 0 is in MPI_Finalize, and the other ranks may be waiting for it there, so the run's file is left "
+                "incomplete. Call pm_mpi_close on every rank before MPI_Finalize.");
+    if (run->output)
+        output_close(run->output, OUTPUT_QUIETLY);
+    if (run->is_monitor)
+        agent_link_close(&run->monitor.agent);
+    readers_stop(&run->node.readers);
+    return PM_MPI_FILE_ERROR;
+}
+
+static void finish_records(struct run *run, int64_t rows, int64_t time)
+{
+    agent_link_end(
+        &run->monitor.agent, rows,
+        (struct mark){.time = time, .step = (int64_t)((uint64_t)run->last_step + 1), .substep = 1, .kind = KIND_CLOSE});
+    if (run->has_timed_rows) {
+        monitor_finish_marks(&run->monitor);
+        timed_finish(&run->timed, run->topology.monitors);
+    }
+    monitor_finish(&run->monitor);
+}
+
+static int complete_file(struct run *run, bool has_regions, bool discards)
+{
+    run->rounds.clock = clocks_map(&run->topology, run->first_fix, clocks_compare(&run->topology), run->begin);
+    if (run->output) {
+        run->output->has_regions = has_regions;
+        run->output->counter_resets = run->resets;
+    }
+    table_merge_run(&run->rounds.merge, ROUND_FINAL);
+    table_merge_run(&run->rounds.merge, ROUND_DETAILS);
+    if (!run->output || mpi_has_failed)
+        return PM_MPI_OK;
+    return output_close(run->output, discards              ? OUTPUT_DISCARDED
+                                     : run->settings.quiet ? OUTPUT_QUIETLY
+                                                           : OUTPUT_WITH_SUMMARY);
+}
+
+static int check_marks(const struct run *run, const struct verdict *verdict)
+{
+    if (verdict->most_rows == verdict->fewest_rows)
+        return PM_MPI_OK;
+    if (run->output)
+        message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
+                ". The total is right, but rows may add up different steps: make the same marks on every rank.",
+                verdict->fewest_rows - 1, verdict->most_rows - 1, verdict->rank_0_rows - 1);
+    return PM_MPI_UNEQUAL_MARKS;
+}
+
+int run_close(struct run *run, const struct close_options *options)
+{
+    const bool sampler_has_stopped = !run->sampler || run->sampler->stop();
+    regions_stop(clock_now() - run->begin);
+    const struct verdict verdict = await_all_ranks(run, options->may_be_deadlocked);
+    if (verdict.is_given_up || mpi_has_failed)
+        return give_up(run);
+
+    const int64_t time = clock_now();
+    counters_end(run->counters, verdict.rank_0_rows);
+    int status = check_marks(run, &verdict);
+    if (run->is_monitor)
+        finish_records(run, verdict.rank_0_rows + verdict.rank_0_resets, time);
+    /* The others nap until the meters have their last update, which would count any spinning. */
+    run_agree_on_status(run, PM_MPI_OK);
+    counters_close(run->counters);
+
+    const bool has_regions = rank_tables_collect(&run->topology, run->is_monitor ? &run->monitor.agent : NULL);
+    const int file_status = run->is_monitor ? complete_file(run, has_regions, options->discards) : PM_MPI_OK;
+    status = run_agree_on_status(run, status != PM_MPI_OK ? status : file_status);
+    if (mpi_has_failed)
+        return give_up(run);
+    run_release(run, !regions_release() || !sampler_has_stopped);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* All that leaves a run, on rank 0: rows and tables for the writer, and messages for the user. It needs no MPI. */
+#ifndef LIBRARY_OUTPUT_OUTPUT_H
+#define LIBRARY_OUTPUT_OUTPUT_H
+
+#include "library/output/record_writer.h"
+#include "library/output/summary.h"
+
+struct output_options {
+    const char *path;         /* as the program gave it; may be NULL */
+    const char *command_line; /* NULL: this process's */
+    int nodes, ranks;
+    size_t node_batch;      /* as for record_writer_create */
+    bool follows_discarded; /* a run that has given the warnings about meters */
+};
+
+struct output {
+    struct writer_link writer;
+    struct record_writer records;
+    struct counter_table counters;
+    struct summary summary;
+    struct run_attributes attributes;
+    enum table_round round;
+    int64_t last_checkpoint; /* the age of the run when it began */
+    bool warns_of_meters, has_warned_of_agents;
+
+    /* The caller sets these before the final round. */
+    bool has_regions, was_cut_short;
+    int64_t counter_resets;
+};
+
+/* Starts the writer. The settings must last.  False, after a message, if
+ * there can be no output; it must be destroyed either way. */
+bool output_open(struct output *output, const struct settings *settings, const struct output_options *options);
+void output_destroy(struct output *output);
+
+/* Whether a checkpoint is due at this age of the run. If so, the caller makes one. `work` is the time that the last
+ * took the caller. */
+bool output_wants_checkpoint(struct output *output, int64_t age, int64_t work);
+
+/* A round of every node's tables. Ending the opening round waits a short time for the file. */
+void output_begin_round(struct output *output, enum table_round round);
+void output_put(struct output *output, struct piece piece);
+void output_end_round(struct output *output);
+
+enum output_ending { OUTPUT_WITH_SUMMARY, OUTPUT_QUIETLY, OUTPUT_DISCARDED };
+
+/* Waits for the file, and returns a status. */
+int output_close(struct output *output, enum output_ending ending);
+
+#endif

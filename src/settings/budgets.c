@@ -1,0 +1,63 @@
+#include "settings/budgets.h"
+
+#include "base/common.h"
+#include "settings/node_list.h"
+
+#include <strings.h>
+
+enum {
+    JOB_SAMPLES = 4 << 20,
+    FEWEST_SAMPLES = 32,
+    MOST_SAMPLES = 4096,
+    JOB_DETAIL_SAMPLES = 64 << 20,
+    DETAIL_SAMPLES = 1 << 20,
+    JOB_VISITS = 1 << 21,
+    MOST_VISITS = 4096,
+    JOB_DETAIL_VISITS = 16 << 20,
+    DETAIL_VISITS = 1 << 18,
+    RANKS_WITH_VISITS = 8192, /* so that each of them can keep 256 */
+    NODES_WITH_WINDOWS = 8,
+};
+
+bool timeline_names_nodes(const struct timeline_options *timeline)
+{
+    return timeline->nodes[0] && strcasecmp(timeline->nodes, "all") != 0;
+}
+
+bool timeline_keeps_detail(const struct timeline_options *timeline, const char *host, int node_index)
+{
+    return timeline_names_nodes(timeline) ? node_list_has(timeline->nodes, host, node_index) : timeline->has_window;
+}
+
+static int64_t share_of(int64_t budget, int64_t holders, int64_t most)
+{
+    return clamp_i64(budget / max_i64(1, holders), FEWEST_SAMPLES, most) & ~INT64_C(1);
+}
+
+size_t budget_samples(const struct timeline_options *timeline, int64_t sensors)
+{
+    return (size_t)(timeline->samples ? timeline->samples + timeline->samples % 2
+                                      : share_of(JOB_SAMPLES, sensors, MOST_SAMPLES));
+}
+
+size_t budget_detail_samples(const struct timeline_options *timeline, int64_t sensors, int64_t detail_sensors)
+{
+    return (size_t)max_i64((int64_t)budget_samples(timeline, sensors),
+                           share_of(JOB_DETAIL_SAMPLES, detail_sensors, DETAIL_SAMPLES));
+}
+
+size_t budget_visits(const struct timeline_options *timeline, int rank, int ranks, bool keeps_detail,
+                     int64_t detail_ranks)
+{
+    if (keeps_detail)
+        return (size_t)max_i64(timeline->samples, share_of(JOB_DETAIL_VISITS, detail_ranks, DETAIL_VISITS));
+    if (timeline->samples)
+        return (size_t)timeline->samples;
+    const int stride = detail_ranks ? 1 : (ranks - 1) / RANKS_WITH_VISITS + 1;
+    return rank % stride == 0 ? (size_t)share_of(JOB_VISITS, ranks / stride, MOST_VISITS) : 0;
+}
+
+bool budget_keeps_windows(int node_index, int nodes)
+{
+    return (int64_t)node_index * NODES_WITH_WINDOWS % nodes < NODES_WITH_WINDOWS;
+}
