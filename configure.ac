@@ -22,6 +22,7 @@ AS_IF([test "$FC" != no], [AC_PROG_FC], [AC_SUBST([FCFLAGS])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
 AM_PROG_AR
 LT_INIT([pic-only])
+AM_CONDITIONAL([HAVE_SHARED], [test "$enable_shared" = yes])
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 

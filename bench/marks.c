@@ -1,6 +1,8 @@
 /* Times marks, with pm_mpi or with a baseline that follows pm_mpi_lib's protocol. Rank 0 prints one JSON object.
  *
- *     marks pm_mpi|baseline|none COUNT [alternate]
+ *     marks pm_mpi|baseline|none COUNT [alternate|even]
+ *
+ * With the last word there is work between marks: 0.2 ms and 1 ms in turn, or always 1 ms.
  */
 #include <mpi.h>
 #include <pm_mpi_lib.h>
@@ -77,22 +79,27 @@ int main(int argc, char **argv)
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    const bool ours = !strcmp(argv[1], "pm_mpi"), theirs = !strcmp(argv[1], "baseline"), alternate = argc > 3;
+    const bool ours = !strcmp(argv[1], "pm_mpi"), theirs = !strcmp(argv[1], "baseline"), has_work = argc > 3,
+               alternate = has_work && !strcmp(argv[3], "alternate");
     const long count = strtol(argv[2], NULL, 10);
     int (*const mark)(int64_t, int) = ours ? pm_mpi_monitor : theirs ? baseline_mark : no_mark;
 
     MPI_Barrier(MPI_COMM_WORLD);
     long memory[2], grown = -peak_kilobytes();
+    const double open_start = MPI_Wtime();
     if (ours)
         pm_mpi_open("marks.h5");
     if (theirs)
         baseline_open();
     MPI_Barrier(MPI_COMM_WORLD);
-    double start = MPI_Wtime();
-    for (long i = 0; i < count; i++) {
-        if (alternate)
-            work((i + rank) % 2 ? 1e-3 : 0.2e-3);
+    double start = MPI_Wtime(), marks_s = 0;
+    for (long i = 0; i < count && !has_work; i++)
         mark(i / 3, (int)(i % 3) + 1);
+    for (long i = 0; i < count && has_work; i++) {
+        work(alternate && (i + rank) % 2 == 0 ? 0.2e-3 : 1e-3);
+        marks_s -= MPI_Wtime();
+        mark(i / 3, (int)(i % 3) + 1);
+        marks_s += MPI_Wtime();
     }
     MPI_Barrier(MPI_COMM_WORLD);
     double loop_end = MPI_Wtime();
@@ -104,8 +111,8 @@ int main(int argc, char **argv)
     grown += peak_kilobytes();
     MPI_Gather(&grown, 1, MPI_LONG, memory, 1, MPI_LONG, 0, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("{\"loop_s\": %g, \"total_s\": %g, \"extra_kb\": [%ld, %ld]}\n", loop_end - start, end - start,
-               memory[0], memory[1]);
+        printf("{\"open_s\": %g, \"marks_s\": %g, \"loop_s\": %g, \"total_s\": %g, \"extra_kb\": [%ld, %ld]}\n",
+               start - open_start, marks_s, loop_end - start, end - start, memory[0], memory[1]);
     MPI_Finalize();
     return 0;
 }

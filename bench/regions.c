@@ -1,6 +1,6 @@
-/* Times a region's begin and end beside a clock read, and the CPU time of the library's threads. Rank 0 prints JSON.
+/* Times a region's begin and end beside a clock read. Rank 0 prints JSON.
  *
- *     regions PAIRS SECONDS_OF_SLOW_STEPS
+ *     regions PAIRS
  */
 #include <pm_mpi_lib.h>
 #include <stdio.h>
@@ -8,21 +8,16 @@
 
 #include "measure.h"
 
-static double other_threads_seconds(void)
-{
-    return seconds_of(CLOCK_PROCESS_CPUTIME_ID) - seconds_of(CLOCK_THREAD_CPUTIME_ID);
-}
-
 int main(int argc, char **argv)
 {
     enum { CLOCK_READS = 10000000 };
     MPI_Init(&argc, &argv);
     const long pairs = strtol(argv[1], NULL, 10), before_kb = peak_kilobytes();
-    const double seconds = strtod(argv[2], NULL);
+
     pm_mpi_open("regions.h5");
 
     double start = seconds_of(CLOCK_MONOTONIC);
-    for (int i = 0; pairs > 0 && i < CLOCK_READS; i++)
+    for (int i = 0; i < CLOCK_READS; i++)
         seconds_of(CLOCK_MONOTONIC);
     const double clock_s = (seconds_of(CLOCK_MONOTONIC) - start) / CLOCK_READS;
 
@@ -34,16 +29,7 @@ int main(int argc, char **argv)
     }
     const double pair_s = (seconds_of(CLOCK_MONOTONIC) - start) / (double)(pairs + 1);
 
-    const double threads_before_s = other_threads_seconds();
-    start = seconds_of(CLOCK_MONOTONIC);
-    for (int step = 0; seconds_of(CLOCK_MONOTONIC) < start + seconds; step++) {
-        work(1);
-        pm_mpi_monitor(step, 1);
-    }
-    const double share = (other_threads_seconds() - threads_before_s) / (seconds_of(CLOCK_MONOTONIC) - start);
-
     pm_mpi_close();
-    printf("{\"clock_s\": %g, \"pair_s\": %g, \"threads_share\": %g, \"extra_kb\": %ld}\n", clock_s, pair_s, share,
-           peak_kilobytes() - before_kb);
+    printf("{\"clock_s\": %g, \"pair_s\": %g,  \"extra_kb\": %ld}\n", clock_s, pair_s, peak_kilobytes() - before_kb);
     return MPI_Finalize();
 }

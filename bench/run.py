@@ -16,6 +16,9 @@ import h5py
 import numpy as np
 from harness import install
 from harness.cluster import Cluster
+from harness.disk import mount_disk
+from harness.helpers import cpu_seconds, helper_of, peak_megabytes, survivors
+from harness.kills import driver
 from harness.machine import Machine
 from harness.synthetic import write_run
 from showing import show
@@ -99,20 +102,45 @@ def memory() -> None:
 
 def regions() -> None:
     with cluster_of("archer2") as cluster:
-        few, many = medians(cluster, 1, "bench/regions.c", [10**7, 0], [10**8, 0])
+        few, many = medians(cluster, 1, "bench/regions.c", [10**7], [10**8])
     show("region begin and end", f"{many['pair_s'] * 1e9:.0f} ns, a clock read {many['clock_s'] * 1e9:.0f} ns: "
          f"{many['pair_s'] / many['clock_s']:.1f} reads", "target under 5")
     show("extra memory at 10^7 and 10^8 region calls",
          f"{few['extra_kb'] / 1024:.1f} MB, {many['extra_kb'] / 1024:.1f} MB")
 
 
-def sampler() -> None:
-    for machine in ("archer2", "intel-server"):
+def helpers() -> None:
+    for machine in ("archer2", "intel-server", "frontier"):
         for interval, target in (("100ms", "0.1%"), ("1ms", "3%")):
             with cluster_of(machine) as cluster:
-                [result] = medians(cluster, 1, "bench/regions.c", [0, 4], PM_MPI_INTERVAL=interval)
-            show(f"background threads, {machine} at {interval}", f"{result['threads_share']:.3%} of a core",
-                 f"target under {target}")
+                job = cluster.start(1, driver(), "open", "marks,500,1", "marks,9000,1", PM_MPI_INTERVAL=interval)
+                job.wait_for("marks")
+                start, used_s = time.monotonic(), cpu_seconds(cluster)
+                time.sleep(8)
+                share = (cpu_seconds(cluster) - used_s) / (time.monotonic() - start)
+            show(f"helper processes, {machine} at {interval}", f"{share:.3%} of a core", f"target under {target}")
+    with cluster_of("archer2") as cluster:
+        for count in (10**4, 10**7):
+            job = cluster.start(1, driver(), "open", f"marks,{count}", "sleep,1000", "await,go").wait_for("sleep")
+            show(f"peak memory of the helpers at {count:,} marks", ", ".join(
+                f"{role} {peak_megabytes(helper_of(cluster, role)):.1f} MB" for role in ("node", "writer")))
+            job.stop()
+            survivors(cluster)
+        job = cluster.run(1, install.build("tests/programs/footprint.c", "-pthread"))
+        show("address space of rank 0, with 8 threads in regions", f"{int(job.said('footprint')[0][-1]) / 1024:.0f} MB",
+             "target under 64")
+
+
+def slow_disk() -> None:
+    steps = 20000
+    with cluster_of("archer2") as cluster:
+        mount_disk(cluster, delay_s=0.2)
+        job = cluster.start(2, install.build("bench/marks.c"), "pm_mpi", steps, "even", PM_MPI_QUIET=1,
+                            PM_MPI_OUTPUT="disk/run.h5").finish(timeout=600)
+        run, rows = json.loads(job.stdout), cluster.json("report", "stored/run.h5")["rows"]
+    show("marks when each file operation takes 0.2 s", f"{run['marks_s'] / run['loop_s']:.2%} of {run['loop_s']:.0f} s; "
+         f"{rows - 2} of {steps} rows", "target under 1%")
+    show("open and close there", f"{run['open_s']:.2f} s and {run['total_s'] - run['loop_s']:.0f} s")
 
 
 def wrapped_calls() -> None:
@@ -177,8 +205,8 @@ def history() -> None:
 
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
-    benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, sampler, wrapped_calls,
-                                                    lammps, report, history, kills, long_steps, scale)}
+    benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, helpers, slow_disk,
+                                                    wrapped_calls, lammps, report, history, kills, long_steps, scale)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

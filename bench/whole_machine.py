@@ -1,4 +1,5 @@
 """What a kill loses, and what grows with the number of nodes. The method is in docs/performance.md."""
+import collections
 import contextlib
 import random
 import tempfile
@@ -22,18 +23,24 @@ def crowd_of(count: int) -> Iterator[tuple[Any, dict[str, int]]]:
 
 
 def kills() -> None:
-    """One in four is of a job that does nothing but mark, so that many kills fall inside a write."""
+    """One in four is of a job that does nothing but mark, so that many kills fall inside a write. In half of them,
+    an agent or the writer is killed first."""
     chance, missing, checkpoint_ages = random.Random(1), [], []
+    victims: collections.Counter[str] = collections.Counter()
     with crowd_of(2) as (cluster, _):
         for kill in range(200):
             is_busy = kill % 4 == 0
             layout = {"nid000": 1, "nid001": 1} if is_busy else {"nid000": 2, "nid001": 1}
+            helper = chance.choice([None] * 3 + [("node", "nid000"), ("node", "nid001"), ("writer",)])
+            victims[helper[0] if helper else "rank"] += 1
             report, age_s, _ = kill_and_read(cluster, layout, chance.randrange(sum(layout.values())),
                                              chance.uniform(0, 1.5 if is_busy else 3),
-                                             "begin,all " + ("marks,1000000000" if is_busy else "marks,9000,2,3"))
+                                             "begin,all " + ("marks,1000000000" if is_busy else "marks,9000,2,3"),
+                                             helper)
             missing.append(age_s - (report["time_s"] or 0))
-            checkpoint_ages.append(age_s - (report["checkpoint_s"] if report["regions"] else 0))
+            checkpoint_ages.append(age_s - (report["checkpoint_s"] or 0))
     show("200 kills, all readable", f"at most {max(missing):.2f} s of rows missing", "target 2")
+    show("their first victims", ", ".join(f"{count} {role}" for role, count in victims.most_common()))
     show("their checkpoints", f"at most {max(checkpoint_ages):.2f} s old")
 
 

@@ -126,7 +126,9 @@ libpmmpi_la_LIBADD = libcommon.la
 libpmmpi_la_LINK = $(LINK) -rpath $(libdir) -version-info 7:1:0 -Wl,-z,nodelete
 
 # It goes into any program, so it does not link MPI, which the compiler wrapper offers.
+if HAVE_SHARED
 lib_LTLIBRARIES += libpmmpi_preload.la
+endif
 libpmmpi_preload_la_SOURCES = $(preload_sources) src/preload/calls.def $(base_sources) $(tables_sources) \
 	$(shm_sources) $(regions_sources) src/settings/batch.c
 libpmmpi_preload_la_CPPFLAGS = $(without_mpi) -DLIBRARY_NAME='"libpmmpi.so.7"'

@@ -31,13 +31,20 @@ static inline void measure(struct resolver *resolver, int64_t time, struct share
 static size_t read_times(struct agent_shm *shm, struct mark_cursor *cursor, int64_t end, int64_t horizon,
                          int64_t *times)
 {
+    const size_t most = (size_t)clamp_i64(end - cursor->count, 0, MARKS_AT_ONCE);
+    struct mark_cursor next = *cursor;
     size_t count = 0;
-    for (struct mark_cursor next = *cursor; next.count < end && count < MARKS_AT_ONCE; *cursor = next) {
+    for (; count < most; count++) {
         mark_log_next(shm->marks, &next);
-        if (next.mark.time > horizon)
-            break;
-        times[count++] = next.mark.time;
+        times[count] = next.mark.time;
     }
+    if (count > 0 && times[count - 1] > horizon) {
+        /* This is rare enough to go over them again. */
+        next = *cursor;
+        for (count = 0; times[count] <= horizon; count++)
+            mark_log_next(shm->marks, &next);
+    }
+    *cursor = next;
     return count;
 }
 

@@ -61,7 +61,8 @@ static int turn_of(H5FD_mem_t type, const unsigned char *bytes, size_t size)
 
 static void hold(struct ordered_vfd *vfd, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
 {
-    for (struct held_write *held = vfd->held; held < vfd->held + vfd->held_count; held++) {
+    for (size_t i = 0; i < vfd->held_count; i++) {
+        struct held_write *held = &vfd->held[i];
         overlay(held->bytes, held->address, held->size, bytes, address, size);
         if (held->address == address && held->size >= size)
             return;
@@ -102,8 +103,8 @@ static herr_t read_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
     memset((char *)bytes + done, 0, size - done);
     const uint64_t end = htole64(current->end);
     overlay(bytes, address, size, &end, END_FIELD, sizeof end);
-    for (const struct held_write *held = current->held; held < current->held + current->held_count; held++)
-        overlay(bytes, address, size, held->bytes, held->address, held->size);
+    for (size_t i = 0; i < current->held_count; i++)
+        overlay(bytes, address, size, current->held[i].bytes, current->held[i].address, current->held[i].size);
     return 0;
 }
 
@@ -226,7 +227,8 @@ int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_sound)
     const uint64_t field = htole64(vfd->published);
     if (!vfd->error)
         vfd->end = vfd->allocated;
-    for (struct held_write *held = vfd->held; held < vfd->held + vfd->held_count; held++) {
+    for (size_t i = 0; i < vfd->held_count; i++) {
+        struct held_write *held = &vfd->held[i];
         overlay(held->bytes, held->address, held->size, &field, END_FIELD, sizeof field);
         put(vfd, held->bytes, held->size, held->address);
         free(held->bytes);

@@ -112,6 +112,9 @@ class Cluster:
     def environment(self, settings):
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("PM_MPI_", "SLURM_"))}
         libraries = set().union(*(machine.libraries for machine in self.machines.values()))
+        # The real ROCm SMI throws an exception, which a sanitized C program can't catch.
+        if install.SANITIZERS:
+            libraries.add("rocm_smi")
         folders = [install.standin_folder(library) for library in sorted(libraries)]
         # UCX can't read across user namespaces, and over its TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
         environment.update(

@@ -44,3 +44,9 @@ def traffic(folder, count):
                 ranks[int(end)][2 * (kind == "E")] += int(messages)
                 ranks[int(end)][2 * (kind == "E") + 1] += int(size)
     return ranks
+
+
+def senders_to(folder, count, receiver):
+    """The ranks that sent it a message outside collectives."""
+    return [rank for rank in range(count)
+            if re.search(rf"(?m)^E\t{rank}\t{receiver}\t", (folder / f"traffic.{rank}.prof").read_text())]

@@ -1,6 +1,7 @@
 """Finds pm_mpi's helper processes, as a user would with ps."""
 import contextlib
 import os
+import re
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -46,3 +47,7 @@ def cpu_seconds(cluster):
     """That the living helpers have used, in all their threads."""
     return sum(int(path.read_text().split()[0]) * 1e-9 for helper in helpers_of(cluster)
                for path in Path(f"/proc/{helper.pid}/task").glob("*/schedstat"))
+
+
+def peak_megabytes(helper):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{helper.pid}/status").read_text())[1]) / 1024

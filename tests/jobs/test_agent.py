@@ -34,7 +34,7 @@ def copy_of_installation(cluster):
 
 
 @pytest.mark.every_mpi
-@pytest.mark.parametrize("host", TWO_NODES)
+@pytest.mark.parametrize("host", ["a001", pytest.param("b001", marks=pytest.mark.sanitized)])
 @pytest.mark.parametrize("blow, cause", SIGNALS, ids=["killed", "stopped"])
 def test_a_node_whose_agent_is_lost_is_flagged_and_the_job_goes_on(nodes, host, blow, cause):
     job = nodes.drive(TWO_NODES, "open begin,all marks,40,50 marks,150,50 end,all close", PM_MPI_QUIET=1,
@@ -141,7 +141,7 @@ def test_a_moved_installation_finds_its_own_helpers(cluster, how):
 def test_a_gpu_library_that_crashes_costs_only_its_own_cards(cluster, when):
     machine = cluster.add(Machine("rapl 0/package-0=150\ngpus nvml 300,steady" +
                                   "\nfile standins/crash=1" * (when == "start"), Steady()))
-    job = cluster.drive(1, "open marks,10,100 marks,25,100 close").wait_for("marks")
+    job = cluster.drive(1, "open marks,10,100 marks,25,100 close", PM_MPI_SOURCES="rapl,nvml").wait_for("marks")
     machine.files["standins/crash"] = File("")
     job.finish()
     result = cluster.result()

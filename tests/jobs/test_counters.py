@@ -1,13 +1,16 @@
 """PM_MPI_COUNTERS and the siblings' variables, against the real PAPI."""
 import subprocess
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import install
-from harness.machine import Machine
+from harness.machine import File, Machine
 from pytest import approx
 
 CPU_TIME = "perf::TASK-CLOCK"
+GPU_BUSY = "rocm_smi:::busy_percent:device=0"
 LABELS = ["time_s", "step", "substep", "kind"]
 
 
@@ -56,6 +59,7 @@ def test_craypats_categories_choose_among_its_events(cluster):
     assert list(cluster.result().counters.dtype.names) == [*LABELS, "PM_ENERGY:NODE", CPU_TIME]
 
 
+@pytest.mark.sanitized
 def test_a_rank_far_ahead_gives_nan_rather_than_a_short_sum(cluster):
     job = cluster.drive(2, "open 0:await,go 1:marks,50000 0:marks,50000 close",
                         PM_MPI_COUNTERS=CPU_TIME).wait_for("marks")
@@ -72,3 +76,38 @@ def test_papi_is_not_loaded_unless_it_is_asked_for(cluster):
     with open(f"/proc/{pid}/maps") as maps:
         libraries = maps.read()
     assert "libpmmpi" in libraries and "libpapi" not in libraries
+
+
+def with_papis_gpu_events(cluster, more=""):
+    """The real PAPI's rocm_smi component over stand-in cards. The real ROCm SMI has the calls that those lack."""
+    library = install.build("tests/standins/rocm_smi.c", "-shared", "-fPIC", "-lm", "-Wl,--no-as-needed",
+                            "-lrocm_smi64", linked=False, name="rocm_smi_for_papi.so")
+    machine = cluster.add(Machine(f"cray node=500\ngpus rocm_smi 300\n{more}"))
+    return machine, {"PAPI_ROCMSMI_LIB": library, "PM_MPI_SOURCES": "cray", "PM_MPI_QUIET": 1,
+                     "PM_MPI_COUNTERS": f"{CPU_TIME},{GPU_BUSY}"}
+
+
+@pytest.mark.sanitized
+def test_a_gpus_event_is_counted_once_outside_the_program_and_a_hang_holds_up_one_mark(cluster):
+    machine, settings = with_papis_gpu_events(cluster)
+    job = cluster.drive(2, "pid open marks,2 await,go marks,100 close", **settings).wait_for("marks")
+    if "can't be counted" in job.stderr:
+        pytest.skip("this PAPI has no rocm_smi component")
+    libraries = Path(f"/proc/{job.statuses('pid')[0]}/maps").read_text()
+    assert "libpapi" in libraries and "rocm_smi" not in libraries
+    machine.files["standins/hang"] = File("")
+    time.sleep(0.3)
+    cluster.release()
+    counters = job.finish() and cluster.result().counters
+    assert list(counters[GPU_BUSY][:3]) == [75] * 3 and np.isnan(counters[GPU_BUSY][3:]).all()
+    assert counters[CPU_TIME][-1] > 0 and np.diff(job.times("marks", 1))[0] < 5 and job.stderr == ""
+
+
+@pytest.mark.parametrize("fault, cause", [("hang", "PAPI did not start in 6 s"), ("crash", "PAPI crashed")])
+def test_a_papi_that_hangs_or_crashes_as_it_starts_costs_only_its_events(cluster, fault, cause):
+    _, settings = with_papis_gpu_events(cluster, f"file standins/{fault}=1")
+    job, result = cluster.measure(2, "open marks,2,100 close", **settings)
+    [message] = job.messages
+    if "can't be counted" in message:
+        pytest.skip("this PAPI has no rocm_smi component")
+    assert cause in message and np.isnan(result.counters[CPU_TIME]).all() and result.energy > 0

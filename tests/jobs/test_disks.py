@@ -48,6 +48,7 @@ def test_a_dead_disk_delays_only_close(cluster, when):
         assert 5 < cluster.json("report", "stored/run.h5")["rows"] < 32
 
 
+@pytest.mark.sanitized
 def test_a_disk_that_comes_back_gets_every_row(cluster):
     disk = disk_of(cluster)
     job = cluster.drive(1, "open,disk/run.h5 await,go marks,300,10 marks,500000 close", PM_MPI_QUIET=1).wait_for("open")

@@ -18,6 +18,7 @@ def add_nodes(cluster, layout, machine="archer2"):
         cluster.add(Machine.named(machine), host)
 
 
+@pytest.mark.sanitized
 def test_every_row_of_three_nodes_follows_the_truth(cluster):
     layout = {"a001": 2, "b001": 1, "nodigits": 1}
     add_nodes(cluster, layout)
@@ -46,6 +47,7 @@ def test_every_row_of_three_nodes_follows_the_truth(cluster):
     assert "nodigits" in text and "The meters cover whole nodes" in text
 
 
+@pytest.mark.sanitized
 def test_per_node_rows_add_up_and_hold_gauges(cluster):
     cluster.add(Machine.named("archer2", 'file "cray/pm_counters/power_cap=900 W"'), "a001")
     cluster.add(Machine.named("frontier"), "b001")
@@ -119,6 +121,7 @@ def test_a_node_far_ahead_waits_a_bounded_time_and_the_total_stays_exact(cluster
 
 
 @pytest.mark.parametrize("extra_rank, rows, flags", [(0, 17, {"missing_mark"}), (1, 12, set()), (2, 12, set())])
+@pytest.mark.sanitized
 def test_unequal_marks_are_reported_once(cluster, extra_rank, rows, flags):
     layout = {"a001": 2, "b001": 1}
     add_nodes(cluster, layout)

@@ -19,6 +19,7 @@ def regions_of(report):
 
 
 @pytest.mark.every_mpi
+@pytest.mark.sanitized
 def test_ranks_share_their_node_equally_whatever_each_is_in(cluster):
     layout = {"a001": 2, "b001": 1}
     for host in layout:
@@ -43,6 +44,7 @@ def test_ranks_share_their_node_equally_whatever_each_is_in(cluster):
     assert "outside any region" in text and "two meters see one part" in text
 
 
+@pytest.mark.sanitized
 def test_threads_share_their_rank_and_recursion_counts_once(cluster):
     cluster.add(Machine(STEADY_NODE, Steady()))
     cluster.measure(1, "open begin,main threads,3,800 begin,main threads,1,400 end,main end,main close")
@@ -121,10 +123,9 @@ def test_rapl_resolves_phases_at_their_marks(cluster):
 
 def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
     machine = cluster.add(Machine("cray node=400", Logged(cluster.folder / socket.gethostname())))
-    _, phases, _ = run_phases(cluster, 1, 1.5, 0.3, 1.2, 0.2, 0.8)
-    # The same interval is a smaller share of the longer phase, and may just pass for resolved.
-    assert phases[1]["method"] == "unresolved"
+    _, phases, _ = run_phases(cluster, 1, 0.5, 0.3, 1.3, 0.2, 0.7)
     for phase in phases:
+        assert phase["method"] == "unresolved"
         assert phase["energy_low_j"] < 400 * machine.curve.of_phase(phase["substep"]) < phase["energy_high_j"]
     assert "can't be told apart" in cluster.command("report").stdout
 

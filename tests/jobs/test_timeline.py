@@ -12,6 +12,7 @@ def series(result, name, node=0):
     return rows
 
 
+@pytest.mark.sanitized
 def test_both_meters_of_a_card_follow_the_truth(cluster):
     machine = cluster.add(Machine("cray node=900 accel0=400\ngpus rocm_smi 380"))
     job, result = cluster.measure(1, "open sleep,2000 close")

@@ -56,3 +56,37 @@ rsmi_status_t rsmi_dev_busy_percent_get(uint32_t dv_ind, uint32_t *busy_percent)
     *busy_percent = 75;
     return answers(dv_ind, "no-busy") ? RSMI_STATUS_SUCCESS : RSMI_STATUS_NOT_SUPPORTED;
 }
+
+/* PAPI asks which functions a device has. This list has one, with no variants. */
+rsmi_status_t rsmi_dev_supported_func_iterator_open(uint32_t dv_ind, rsmi_func_id_iter_handle_t *handle)
+{
+    (void)dv_ind;
+    *handle = NULL;
+    return RSMI_STATUS_SUCCESS;
+}
+
+rsmi_status_t rsmi_func_iter_value_get(rsmi_func_id_iter_handle_t handle, rsmi_func_id_value_t *value)
+{
+    (void)handle;
+    value->name = "rsmi_dev_busy_percent_get";
+    return RSMI_STATUS_SUCCESS;
+}
+
+rsmi_status_t rsmi_dev_supported_variant_iterator_open(rsmi_func_id_iter_handle_t obj_h,
+                                                       rsmi_func_id_iter_handle_t *var_iter)
+{
+    (void)obj_h, (void)var_iter;
+    return RSMI_STATUS_NO_DATA;
+}
+
+rsmi_status_t rsmi_func_iter_next(rsmi_func_id_iter_handle_t handle)
+{
+    (void)handle;
+    return RSMI_STATUS_NO_DATA;
+}
+
+rsmi_status_t rsmi_dev_supported_func_iterator_close(rsmi_func_id_iter_handle_t *handle)
+{
+    (void)handle;
+    return RSMI_STATUS_SUCCESS;
+}

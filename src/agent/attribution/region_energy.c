@@ -7,7 +7,7 @@
 
 #define FOR_EACH_ROW(row, sums)                                                                                        \
     for (struct region_row * (row) = (struct region_row *)(sums)->rows;                                                \
-         (row) < (struct region_row *)(sums)->rows + (sums)->count; (row)++)
+         (row) && (row) < (struct region_row *)(sums)->rows + (sums)->count; (row)++)
 
 /* One node's paths while its energy is shared out. Arrays follow the rows of `paths`. */
 struct sharing {

@@ -6,6 +6,8 @@
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 #define WAKE_PERIOD (20 * MILLISECOND)
+/* A nap at each of the steps of a round would double its length, so for this long a full log only yields. */
+#define USUAL_ROUND (2 * MILLISECOND)
 #define LONGEST_POLL (500 * MILLISECOND)
 #define OVERDUE (800 * MILLISECOND)
 
@@ -124,7 +126,7 @@ static void make_room(struct monitor *monitor)
         } else {
             monitor_progress(monitor);
             if (room(monitor) < ROOM_TO_FREE)
-                back_off(start);
+                back_off(start + USUAL_ROUND);
         }
     }
 }
