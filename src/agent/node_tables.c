@@ -35,7 +35,9 @@ static struct node_row describe_node(const struct agent *agent)
     const struct meter *meter = agent->meter;
     struct node_row node = agent->start.node;
     text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meter)));
-    text_copy(node.problem, sizeof node.problem, meter_problem(meter));
+    /* The monitor may know of GPUs that have no reader, which matter unless a meter covers the whole node. */
+    if (!node.problem[0] || (meter_scope(meter) == SCOPE_NODE && !meter_is_estimate(meter)))
+        text_copy(node.problem, sizeof node.problem, meter_problem(meter));
     node.estimated = meter_is_estimate(meter);
     node.flags = meter_scope(meter) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
     return node;

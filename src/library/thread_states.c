@@ -165,7 +165,9 @@ void regions_list_unattached(struct table_sums *sums, struct buffer *visits)
 
 void regions_await_agent(void)
 {
-    pthread_mutex_lock(&all.lock);
+    /* The process may be ending from a signal handler, in a thread that has the lock. */
+    if (pthread_mutex_trylock(&all.lock) != 0)
+        return;
     for (const int64_t start = clock_now(); open_region_run && all.options.shm->logs_tried < all.logs_to_attach &&
                                             clock_now() - start < LONGEST_WAIT_FOR_AGENT;)
         back_off(start);

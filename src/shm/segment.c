@@ -8,7 +8,14 @@
 #include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* UCX, under MPI, hooks the C library's calls and allocates in them. That would give each thread an arena of 64 MB. */
+#ifdef SYS_shmat
+#define shmat(id, address, flags) ((void *)syscall(SYS_shmat, id, address, flags)) // NOLINT(performance-no-int-to-ptr)
+#define shmdt(address) syscall(SYS_shmdt, address)
+#endif
 
 static uint64_t *attach_system_v(int id, size_t size)
 {

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import install
+from harness.cluster import can_emulate_nodes
 from harness.machine import File, Machine
 from pytest import approx
 
@@ -80,10 +81,16 @@ def test_papi_is_not_loaded_unless_it_is_asked_for(cluster):
 
 def with_papis_gpu_events(cluster, more=""):
     """The real PAPI's rocm_smi component over stand-in cards. The real ROCm SMI has the calls that those lack."""
+    if not can_emulate_nodes() or not any(b"rsmi_init" in path.read_bytes()
+                                          for path in Path("/usr/lib").glob("*/libpapi.so")):
+        pytest.skip("needs user namespaces, and a PAPI with the rocm_smi component")
     library = install.build("tests/standins/rocm_smi.c", "-shared", "-fPIC", "-lm", "-Wl,--no-as-needed",
                             "-lrocm_smi64", linked=False, name="rocm_smi_for_papi.so")
     machine = cluster.add(Machine(f"cray node=500\ngpus rocm_smi 300\n{more}"))
-    return machine, {"PAPI_ROCMSMI_LIB": library, "PM_MPI_SOURCES": "cray", "PM_MPI_QUIET": 1,
+    with_card = ["unshare", "--map-root-user", "--mount", "sh", "-c", "mount -t tmpfs none /sys/class && mkdir -p $0 &&"
+                 ' echo 0x1002 >$0/vendor && exec "$@"', "/sys/class/drm/card0/device"]
+    return machine, {"before": with_card, "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+                     "PAPI_ROCMSMI_LIB": library, "PM_MPI_SOURCES": "cray", "PM_MPI_QUIET": 1,
                      "PM_MPI_COUNTERS": f"{CPU_TIME},{GPU_BUSY}"}
 
 
@@ -91,8 +98,6 @@ def with_papis_gpu_events(cluster, more=""):
 def test_a_gpus_event_is_counted_once_outside_the_program_and_a_hang_holds_up_one_mark(cluster):
     machine, settings = with_papis_gpu_events(cluster)
     job = cluster.drive(2, "pid open marks,2 await,go marks,100 close", **settings).wait_for("marks")
-    if "can't be counted" in job.stderr:
-        pytest.skip("this PAPI has no rocm_smi component")
     libraries = Path(f"/proc/{job.statuses('pid')[0]}/maps").read_text()
     assert "libpapi" in libraries and "rocm_smi" not in libraries
     machine.files["standins/hang"] = File("")
@@ -108,6 +113,4 @@ def test_a_papi_that_hangs_or_crashes_as_it_starts_costs_only_its_events(cluster
     _, settings = with_papis_gpu_events(cluster, f"file standins/{fault}=1")
     job, result = cluster.measure(2, "open marks,2,100 close", **settings)
     [message] = job.messages
-    if "can't be counted" in message:
-        pytest.skip("this PAPI has no rocm_smi component")
     assert cause in message and np.isnan(result.counters[CPU_TIME]).all() and result.energy > 0

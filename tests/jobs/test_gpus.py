@@ -1,5 +1,8 @@
 """Ranks that each see only some of their node's GPUs, as under srun --gpus-per-task=1."""
+import shutil
+
 import pytest
+from harness import install
 from harness.cluster import can_emulate_nodes
 from harness.machine import Machine
 from pytest import approx
@@ -13,11 +16,12 @@ own=$(echo "$0" | cut -d / -f $((rank + 1)))
 for device in $(find "$EMULATED_NODES/dev" -type f); do
     echo "$own" | grep -q "${device#"${device%?}"}" || mount --bind "$EMULATED_NODES/locked" "$device"
 done
+[ $rank != 1 ] || export LD_LIBRARY_PATH="${RANK_1_LIBRARIES:+$RANK_1_LIBRARIES:}$LD_LIBRARY_PATH"
 exec setpriv --bounding-set=-dac_override,-dac_read_search "$@"
 """
 
 
-def measure(cluster, library, cards, views):
+def measure(cluster, library, cards, views, **settings):
     """`views` has the cards of each rank, such as "0/1/23"."""
     names = [f"nvidia{card}" if library == "nvml" else f"dri/renderD13{card}" for card in range(len(cards))]
     (cluster.nodes / "dev/dri").mkdir(parents=True)
@@ -27,7 +31,7 @@ def measure(cluster, library, cards, views):
     cluster.add(Machine(f"gpus {library} " + " ".join(f"{card},steady,dev/{name}" for card, name in zip(cards, names))))
     job, result = cluster.measure(views.count("/") + 1, "open marks,15,100 close", PM_MPI_QUIET=1,
                                   before=["unshare", "--map-root-user", "--mount", "sh", "-c", CONFINE, views],
-                                  OMPI_MCA_btl_vader_single_copy_mechanism="none")
+                                  OMPI_MCA_btl_vader_single_copy_mechanism="none", **settings)
     return job, result, result.energy / result.records["time_s"][-1]
 
 
@@ -51,3 +55,12 @@ def test_cards_with_no_identity_are_never_counted_twice(cluster):
     job, _, measured = measure(cluster, "nvml", ["300,no-uuid"] * 2, "0/01")
     [message] = job.messages
     assert measured == approx(300, rel=0.01) and "can't tell its GPUs apart" in message
+
+
+def test_cards_whose_rank_cannot_start_a_reader_are_said_to_be_missing(cluster):
+    """Rank 1 has a copy of the library whose agent's program is damaged."""
+    shutil.copytree(install.LIBDIR, cluster.folder / "lib", symlinks=True)
+    next(cluster.folder.glob("lib/pm_mpi/*/pm-mpi-agent")).write_bytes(b"\0")
+    job, _, measured = measure(cluster, "nvml", ["300"] * 2, "0/1", RANK_1_LIBRARIES=cluster.folder / "lib")
+    [message] = job.messages
+    assert measured == approx(300, rel=0.01) and "could not start a reader" in message

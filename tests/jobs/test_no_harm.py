@@ -141,6 +141,20 @@ def test_with_no_communicators_to_spare_the_job_runs_unmeasured(node):
     assert len(job.messages) == refusals and "no communicators to spare" in job.messages[0] and node.result().energy > 0
 
 
+@pytest.mark.every_mpi
+def test_an_mpi_error_in_our_own_call_on_one_node_ends_only_the_run(cluster):
+    layout = {"a001": 2, "b001": 1}
+    for host in layout:
+        cluster.add(Machine("cray node=600", Steady()), host)
+    failing = install.build("tests/standins/failing_mpi.c", "-shared", "-fPIC", linked=False)
+    on_b001 = ["sh", "-c", '[ "$(hostname)" = a001 ] || export LD_PRELOAD="$0"; exec "$@"', failing]
+    job = cluster.drive(layout, "open marks,30,50 marks,30,50 close barrier", before=on_b001).wait_for("marks")
+    (cluster.folder / "fail").touch()
+    [message] = job.finish().messages
+    assert "MPI calls failed" in message and job.statuses("close") + job.statuses("barrier") == [6, 0]
+    assert 5 < cluster.json("report")["rows"] < 40
+
+
 def test_a_program_with_no_standard_streams_writes_into_none_of_ours(node):
     node.drive(1, "close-streams open complain marks,5,100 complain close", PM_MPI_QUIET=1).finish()
     assert len(node.result().records) == 7 and node.result().flags == set()

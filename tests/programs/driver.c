@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <hdf5.h>
+#include <linux/perf_event.h>
 #include <locale.h>
 #include <papi_mpi_lib.h>
 #include <pat_mpi_lib.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -64,11 +66,19 @@ static int record(void)
     return pm_mpi_record(label, (int)substep, (int)sync, (int)number());
 }
 
+/* By the clock that PAPI's TASK-CLOCK reads, where there is one. Unlike the thread's own, it includes time that a
+ * virtual machine's host takes away. */
 static int burn(void)
 {
-    for (double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + (double)number() * 1e-3;
-         seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;)
-        continue;
+    struct perf_event_attr event = {
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = 1};
+    const int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
+    const double length_s = (double)number() * 1e-3, start = seconds_of(CLOCK_THREAD_CPUTIME_ID);
+    for (uint64_t used_ns = 0; (double)used_ns * 1e-9 < length_s;)
+        if (read(fd, &used_ns, sizeof used_ns) < 0)
+            used_ns = (uint64_t)((seconds_of(CLOCK_THREAD_CPUTIME_ID) - start) * 1e9);
+    if (fd >= 0)
+        close(fd);
     return 0;
 }
 

@@ -36,12 +36,12 @@ static bool is_set(int key)
 }
 
 /* MPI can't list a communicator's attributes, so the keys near ours are tried. Open MPI counts them up from the
- * predefined ones. MPICH does so in the low bits, and flips the top two bits after the first few. */
+ * predefined ones. MPICH does so in the low bits, and sets bit 30 after the first few. */
 bool finalize_has_other_callbacks(void)
 {
     static const int predefined[] = {MPI_TAG_UB, MPI_HOST,          MPI_IO,          MPI_WTIME_IS_GLOBAL,
                                      MPI_APPNUM, MPI_UNIVERSE_SIZE, MPI_LASTUSEDCODE};
-    const unsigned first = (unsigned)own_key & ~(KEYS_SEARCHED - 1U), starts[] = {first, first ^ 3U << 30};
+    const unsigned first = (unsigned)own_key & ~(KEYS_SEARCHED - 1U), starts[] = {first, first ^ 1U << 30};
     MPI_Errhandler applications;
     PMPI_Comm_get_errhandler(MPI_COMM_SELF, &applications);
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

@@ -57,13 +57,14 @@ static size_t add_devices(uint64_t *key, const char *pattern)
     return count;
 }
 
-int readers_device_view(void)
+int readers_device_view(bool *has_devices)
 {
     static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
                                             "HIP_VISIBLE_DEVICES"};
     uint64_t key = 1;
     /* /dev is beside /sys, and so beside a folder that stands for it. */
     const size_t devices = add_devices(&key, "../dev/nvidia[0-9]*") + add_devices(&key, "../dev/dri/renderD*");
+    *has_devices = key != 1;
     /* The vendors' management libraries ignore these, so they matter only where GPUs are reached some other way. */
     for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++)
         key = key_of_text(key, getenv(variables[i]) ? getenv(variables[i]) : "");
@@ -111,15 +112,20 @@ static bool start_reader(struct helper *helper, const struct reader_address *add
     return is_started;
 }
 
-void readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,
+bool readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,
                    int node_rank)
 {
+    unsigned wanted = 0;
     readers->started = 0;
-    for (enum source_id id = 0; address->length > 0 && id < SOURCE_COUNT; id++)
-        if (source_kinds[id].uses_library && source_is_wanted(options, id) && (id != SOURCE_PAPI || node_rank == 0) &&
-            start_reader(&readers->of_source[id], address,
+    for (enum source_id id = 0; id < SOURCE_COUNT; id++) {
+        if (!source_kinds[id].uses_library || !source_is_wanted(options, id) || (id == SOURCE_PAPI && node_rank != 0))
+            continue;
+        wanted |= 1U << id;
+        if (start_reader(&readers->of_source[id], address,
                          (struct reader_introduction){.source = id, .node_rank = node_rank}))
             readers->started |= 1U << id;
+    }
+    return readers->started == wanted;
 }
 
 void readers_stop(struct readers *readers)

@@ -23,10 +23,11 @@ struct readers {
 int readers_listen(struct reader_address *address);
 
 /* The same number, from 0 up, in processes that can reach the same GPUs. */
-int readers_device_view(void);
+int readers_device_view(bool *has_devices);
 
-/* Starts a reader for each wanted source that needs one. PAPI's sees the whole node, so only node rank 0 starts it. */
-void readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,
+/* Starts a reader for each wanted source that needs one. PAPI's sees the whole node, so only node rank 0 starts it.
+ * False if one of them can't be started. */
+bool readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,
                    int node_rank);
 
 /* All zeros needs no stopping, but may have it. */

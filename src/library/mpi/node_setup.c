@@ -1,5 +1,6 @@
 #include "library/mpi/node_setup.h"
 
+#include "base/text.h"
 #include "library/placement.h"
 
 #include <unistd.h>
@@ -8,9 +9,8 @@
 enum { MOST_VIEWS = 31 };
 
 /* Collective. True on the first rank of each distinct view of the node's GPUs. */
-static bool is_first_with_view(const struct topology *topology)
+static bool is_first_with_view(const struct topology *topology, int view)
 {
-    int view = readers_device_view();
     bool is_first = false;
     for (int i = 0; i < MOST_VIEWS; i++) {
         /* The lowest rank whose view has no reader yet, and then that view. */
@@ -39,12 +39,16 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
     setup->address = addresses.shm;
     if (!agent && !(setup->shm = segment_attach(&setup->address)))
         setup->shm = segment_create_private(sizeof *setup->shm, &setup->address);
-    if (is_first_with_view(topology))
-        readers_start(&setup->readers, &addresses.readers, &settings->sources, topology->node_rank);
+    bool has_devices;
+    const bool is_first = is_first_with_view(topology, readers_device_view(&has_devices));
+    const bool lacks_reader =
+        is_first && !readers_start(&setup->readers, &addresses.readers, &settings->sources, topology->node_rank);
 
     /* The monitor leaves this reduction only when every rank has connected its readers. */
-    const struct affinity own = affinity_of_rank(topology->node_rank);
-    struct affinity all;
+    struct {
+        struct affinity affinity;
+        bool has_unread_devices;
+    } own = {affinity_of_rank(topology->node_rank), lacks_reader && has_devices}, all;
     PMPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, topology->node);
     if (!agent)
         return setup->shm != NULL;
@@ -54,7 +58,11 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
         .node_shm = setup->address,
         .settings = *settings,
         .job = {.node_index = topology->node_index, .nodes = topology->nodes, .detail_nodes = detail_nodes},
-        .node = placement_describe_node(&all, topology->rank, topology->node_ranks)};
+        .node = placement_describe_node(&all.affinity, topology->rank, topology->node_ranks)};
+    if (all.has_unread_devices)
+        text_copy(start.node.problem, sizeof start.node.problem,
+                  "a rank with GPUs of its own could not start a reader for them. The ranks of a node must share a "
+                  "network namespace");
     const bool is_open = agent_link_open(agent, &start, listener);
     if (listener)
         close(listener);

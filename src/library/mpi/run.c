@@ -29,7 +29,7 @@ void run_progress(struct run *run)
 
 int run_agree_on_status(const struct run *run, int status)
 {
-    MPI_Request request;
+    MPI_Request request = MPI_REQUEST_NULL;
     PMPI_Iallreduce(MPI_IN_PLACE, &status, 1, MPI_INT, MPI_MAX, run->topology.all, &request);
     for (const int64_t start = clock_now(); !request_is_complete(&request);)
         back_off(start);

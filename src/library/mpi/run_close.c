@@ -14,14 +14,15 @@
 
 /* What rank 0 tells the others once they have all come to the close, or once it has stopped waiting for them. */
 struct verdict {
-    int64_t most_rows, fewest_rows, rank_0_rows, rank_0_resets, is_given_up;
+    int64_t most_rows, fewest_rows, rank_0_rows, rank_0_resets;
+    int64_t is_deadlocked, has_failed; /* either means that the run is given up */
 };
 
 /* Keeps the run's rounds going meanwhile. False at the deadline. */
 static bool await(struct run *run, MPI_Request *request, int64_t deadline)
 {
     for (const int64_t start = clock_now(); !request_is_complete(request); back_off(start)) {
-        if (clock_now() > deadline || mpi_has_failed)
+        if (clock_now() > deadline)
             return false;
         run_progress(run);
     }
@@ -32,12 +33,13 @@ static bool await(struct run *run, MPI_Request *request, int64_t deadline)
 static struct verdict await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
 {
     /* Static, because requests that are given up may still write to them. */
-    static int64_t own[2], greatest[2];
+    static int64_t own[3], greatest[3];
     static struct verdict verdict;
-    MPI_Request arrival, answer;
+    MPI_Request arrival = MPI_REQUEST_NULL, answer = MPI_REQUEST_NULL;
     own[0] = run->rows;
     own[1] = -run->rows;
-    PMPI_Ireduce(own, greatest, 2, MPI_INT64_T, MPI_MAX, 0, run->topology.all, &arrival);
+    own[2] = mpi_has_failed;
+    PMPI_Ireduce(own, greatest, 3, MPI_INT64_T, MPI_MAX, 0, run->topology.all, &arrival);
     if (run->output) {
         const bool have_come = await(run, &arrival, clock_now() + WAIT_BEFORE_SUSPECTING_DEADLOCK) ||
                                (!(may_be_deadlocked && may_be_deadlocked()) && await(run, &arrival, INT64_MAX));
@@ -45,20 +47,21 @@ static struct verdict await_all_ranks(struct run *run, bool (*may_be_deadlocked)
                                    .fewest_rows = -greatest[1],
                                    .rank_0_rows = run->rows,
                                    .rank_0_resets = run->resets,
-                                   .is_given_up = !have_come};
+                                   .is_deadlocked = !have_come,
+                                   .has_failed = greatest[2] || mpi_has_failed};
     }
     PMPI_Ibcast(&verdict, sizeof verdict / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
-    await(run, &answer, run->output && verdict.is_given_up ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
-    if (!verdict.is_given_up)
+    await(run, &answer, run->output && verdict.is_deadlocked ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
+    if (!verdict.is_deadlocked)
         await(run, &arrival, INT64_MAX);
     return verdict;
 }
 
 /* Messages may still be on their way, so the buffers and the communicators are left as they are. */
-static int give_up(struct run *run)
+static int give_up(struct run *run, bool is_deadlocked)
 {
-    if (mpi_has_failed)
-        message("an MPI call of pm_mpi's failed on rank %d, so the run's file is incomplete.", run->topology.rank);
+    if (run->output && !is_deadlocked)
+        message("one of pm_mpi's own MPI calls failed, so the run's file is left incomplete.");
     else if (run->output)
         message("rank 0 is in MPI_Finalize, and the other ranks may be waiting for it there, so the run's file is left "
                 "incomplete. Call pm_mpi_close on every rank before MPI_Finalize.");
@@ -114,8 +117,8 @@ int run_close(struct run *run, const struct close_options *options)
     const bool sampler_has_stopped = !run->sampler || run->sampler->stop();
     regions_stop(clock_now() - run->begin);
     const struct verdict verdict = await_all_ranks(run, options->may_be_deadlocked);
-    if (verdict.is_given_up || mpi_has_failed)
-        return give_up(run);
+    if (verdict.is_deadlocked || verdict.has_failed)
+        return give_up(run, verdict.is_deadlocked);
 
     const int64_t time = clock_now();
     counters_end(run->counters, verdict.rank_0_rows);
@@ -130,7 +133,7 @@ int run_close(struct run *run, const struct close_options *options)
     const int file_status = run->is_monitor ? complete_file(run, has_regions, options->discards) : PM_MPI_OK;
     status = run_agree_on_status(run, status != PM_MPI_OK ? status : file_status);
     if (mpi_has_failed)
-        return give_up(run);
+        return give_up(run, false);
     run_release(run, !regions_release() || !sampler_has_stopped);
     return status;
 }

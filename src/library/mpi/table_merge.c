@@ -59,7 +59,7 @@ void table_merge_start(struct table_merge *merge, enum table_round round)
 {
     static const int rounds[] = {ROUND_OPENING, ROUND_CHECKPOINT, ROUND_FINAL, ROUND_DETAILS};
     for (struct merge_child *child = merge->children; child < merge->children + merge->child_count; child++) {
-        MPI_Request request;
+        MPI_Request request = MPI_REQUEST_NULL;
         child->is_done = false;
         receive_from(merge, child);
         PMPI_Isend(&rounds[round], 1, MPI_INT, child->rank, TAG_ASK, merge->comm, &request);
