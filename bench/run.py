@@ -138,8 +138,9 @@ def slow_disk() -> None:
         job = cluster.start(2, install.build("bench/marks.c"), "pm_mpi", steps, "even", PM_MPI_QUIET=1,
                             PM_MPI_OUTPUT="disk/run.h5").finish(timeout=600)
         run, rows = json.loads(job.stdout), cluster.json("report", "stored/run.h5")["rows"]
-    show("marks when each file operation takes 0.2 s", f"{run['marks_s'] / run['loop_s']:.2%} of {run['loop_s']:.0f} s; "
-         f"{rows - 2} of {steps} rows", "target under 1%")
+    show("marks when each file operation takes 0.2 s",
+         f"{run['marks_s'] / run['loop_s']:.2%} of {run['loop_s']:.0f} s; {rows - 2} of {steps} rows",
+         "target under 1%")
     show("open and close there", f"{run['open_s']:.2f} s and {run['total_s'] - run['loop_s']:.0f} s")
 
 

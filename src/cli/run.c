@@ -116,9 +116,9 @@ static int launch_program(char **program, bool as_json)
         return execute(program);
     const int output = as_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
     supervisor_begin();
-    const pid_t solo = kind == PROGRAM_MPI ? -1 : node_run_start(launch, program);
+    const pid_t node_run = kind == PROGRAM_MPI ? -1 : node_run_start(launch, program);
     const int status = supervisor_run(execute, program);
-    node_run_finish(launch, solo, WIFSIGNALED(status));
+    node_run_finish(launch, node_run, WIFSIGNALED(status));
     if (functions && launch->path[0])
         store_function_names(launch->path);
     if (as_json && launch->path[0] && dup2(output, STDOUT_FILENO) >= 0) {

@@ -2,6 +2,7 @@
 import os
 import shutil
 import socket
+import statistics
 import subprocess
 
 import pytest
@@ -25,6 +26,11 @@ def program(*flags):
                          name="functions" + "".join(flags))
 
 
+def running(job, name):
+    """The share of a function's time in which its thread had a core. Only that is the function's."""
+    return statistics.mean(float(share) for [share] in job.said(name))
+
+
 def functions_of(report):
     for key in ("energy_j", "cpu_energy_j", "time_s"):
         assert sum(function[key] for function in report["functions"]) == approx(report[key], rel=1e-3)
@@ -39,12 +45,19 @@ def test_three_functions_of_known_power(cluster, has_mpi):
     job = cluster.run(1, install.COMMAND, *command) if has_mpi else cluster.command(*command)
     functions = functions_of(cluster.json("report"))
     hot, cool, first, second = (functions[name] for name in ("hot", "cool", "first", "second"))
-    measured = [hot["energy_j"], first["energy_j"] + second["energy_j"], cool["energy_j"]]
-    assert measured == approx([120 * curve.of_phase(phase) for phase in (1, 2, 3)], rel=0.05)
+    assert [hot["energy_j"], cool["energy_j"]] == \
+        approx([120 * curve.of_phase(1) * running(job, "hot"), 120 * curve.of_phase(3) * running(job, "cool")],
+               rel=0.05)
+    # Of two threads, one runs for at least their mean share of the time.
+    threads = running(job, "threads")
+    assert 0.95 * threads < (first["energy_j"] + second["energy_j"]) / (120 * curve.of_phase(2)) < 1.05
     assert hot["memory_energy_j"] == approx(hot["energy_j"] / 6, rel=0.02) and hot["gpu_energy_j"] is None
-    assert [first["time_s"], second["time_s"]] == approx([0.3, 0.3], rel=0.1) and second["module"] == "libsecond.so"
+    assert 0.54 * threads < first["time_s"] + second["time_s"] and max(first["time_s"], second["time_s"]) < 0.33
+    assert second["module"] == "libsecond.so"
     assert first["cpu_time_s"] > 1.3 * first["time_s"] or os.cpu_count() == 1
-    assert functions["(no sample)"]["time_s"] == approx(0.65, abs=0.12) and job.said("nap") == [["0"]] * 2
+    idle_s = 0.65 + 0.8 * (1 - running(job, "hot")) + 1 - running(job, "cool")
+    assert -0.12 < functions["(no sample)"]["time_s"] - idle_s < 0.12 + 0.6 * (1 - threads)
+    assert job.said("nap") == [["0"]] * 2
     assert "functions" in cluster.result().tables and "libfirst.so" in cluster.command("report").stdout
 
 
@@ -55,10 +68,10 @@ def test_nodes_add_up_and_names_are_found_when_the_file_is_read(cluster):
         cluster.add(Machine("cray node=500 cpu=200", Logged(cluster.folder / host)), host)
     copy, stripped = shutil.copy(program("-DWITH_MPI"), cluster.folder), cluster.folder / "libstripped.so"
     subprocess.run(["strip", library("first"), "-o", stripped], check=True)
-    cluster.run(layout, "env", f"LD_PRELOAD={install.LIBDIR}/libpmmpi_preload.so", "PM_MPI_FUNCTIONS=1", copy, 1,
-                stripped)
+    job = cluster.run(layout, "env", f"LD_PRELOAD={install.LIBDIR}/libpmmpi_preload.so", "PM_MPI_FUNCTIONS=1", copy, 1,
+                      stripped)
     functions = functions_of(cluster.json("report"))
-    assert functions["hot"]["energy_j"] == approx(2 * 500 * 1.6 * 0.4, rel=0.2)
+    assert functions["hot"]["energy_j"] == approx(2 * 500 * 1.6 * 0.4 * running(job, "hot"), rel=0.2)
     # Its four threads may have to share two cores.
     assert 0.1 < functions["[libstripped.so]"]["time_s"] < 0.36
     os.utime(copy, (0, 0))
@@ -67,9 +80,9 @@ def test_nodes_add_up_and_names_are_found_when_the_file_is_read(cluster):
 
 def test_instructions_where_they_are_counted_and_time_where_there_is_no_meter(cluster):
     hardware = install.build("tests/standins/instructions.c", "-shared", "-fPIC", linked=False)
-    cluster.command("run", "--functions", program(), 1, library("first"), LD_PRELOAD=hardware)
+    job = cluster.command("run", "--functions", program(), 1, library("first"), LD_PRELOAD=hardware)
     [cool] = [function for function in cluster.json("report")["functions"] if function["name"] == "cool"]
-    assert cool["energy_j"] is None and cool["time_s"] == approx(0.5, rel=0.1)
+    assert cool["energy_j"] is None and cool["time_s"] == approx(0.5 * running(job, "cool"), rel=0.1)
     if cool["instructions"] is None:
         pytest.skip("this kernel gives no perf events")
     assert cool["instructions"] == approx(1e9 * cool["cpu_time_s"], rel=0.1)

@@ -19,30 +19,40 @@ static inline double now_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static inline __attribute__((always_inline)) void spin(double seconds)
+static inline double cpu_s(void)
 {
-    for (const double end = now_s() + seconds; now_s() < end;)
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* It prints the share of the time for which the thread really ran. A virtual machine's host may take the rest. */
+static inline __attribute__((always_inline)) void spin(const char *name, double seconds)
+{
+    const double start = now_s(), start_cpu = cpu_s();
+    while (now_s() < start + seconds)
         for (volatile int i = 0; i < 50000; i++)
             continue;
+    printf("%s %f\n", name, (cpu_s() - start_cpu) / (now_s() - start));
 }
 
 #ifdef LIBRARY_FUNCTION
 void LIBRARY_FUNCTION(double seconds)
 {
 #pragma omp parallel num_threads(2)
-    spin(seconds);
+    spin("threads", seconds);
 }
 
 void (*const entry)(double) = LIBRARY_FUNCTION;
 #else
 __attribute__((noinline)) static void hot(void)
 {
-    spin(0.4);
+    spin("hot", 0.4);
 }
 
 __attribute__((noinline)) static void cool(void)
 {
-    spin(0.5);
+    spin("cool", 0.5);
 }
 
 static void note(FILE *log, double level, int phase)

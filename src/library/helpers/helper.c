@@ -26,7 +26,7 @@ enum { STACK_BYTES = 64 << 10, SOCKET_BYTES = 2 << 20, MAX_HELPERS = 16 };
 /* Our descriptors stay clear of the standard streams, which the program may have closed, and of the helper's own. */
 enum { LOWEST_FD = 10 };
 
-/* The new processes share our memory until exec, and must not run a sanitizer's book-keeping in it. */
+/* The new processes share our memory until exec, and must not run a sanitizer's code in it. */
 #if defined __has_attribute && __has_attribute(disable_sanitizer_instrumentation)
 #define IN_NEW_PROCESS __attribute__((disable_sanitizer_instrumentation, no_sanitize("address", "thread", "undefined")))
 #else
