@@ -5,6 +5,7 @@
 #include "base/common.h"
 #include "tables/figures.h"
 
+#include <pm_mpi_lib.h>
 #include <stdbool.h>
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };

@@ -30,7 +30,7 @@ static int64_t cycle_length(void)
     int64_t length = 0;
     for (const struct power_phase *phase = node->phases; phase->length; phase++)
         length += phase->length;
-    return length;
+    return max_i64(length, 1);
 }
 
 static double joules_until(int64_t time)

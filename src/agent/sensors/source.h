@@ -8,6 +8,7 @@
 #include "tables/figures.h"
 
 #include <limits.h>
+#include <pm_mpi_lib.h>
 
 enum { MAX_SENSORS = 96, IDENTITY_SIZE = 96 };
 

@@ -66,8 +66,10 @@ int readers_device_view(bool *has_devices)
     const size_t devices = add_devices(&key, "../dev/nvidia[0-9]*") + add_devices(&key, "../dev/dri/renderD*");
     *has_devices = key != 1;
     /* The vendors' management libraries ignore these, so they matter only where GPUs are reached some other way. */
-    for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++)
-        key = key_of_text(key, getenv(variables[i]) ? getenv(variables[i]) : "");
+    for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        key = key_of_text(key, value ? value : "");
+    }
     return (int)(key >> 33);
 }
 

@@ -113,7 +113,7 @@ bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters
     PMPI_Comm_rank(comm, &topology->rank);
     PMPI_Comm_size(comm, &topology->ranks);
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
-    const MPI_Errhandler applications = errors_catch(comm);
+    MPI_Errhandler applications = errors_catch(comm);
     topology->all = split(comm, 0);
     errors_restore(comm, applications);
     if (topology->all == MPI_COMM_NULL || !split_into_nodes(topology, &identity, has_counters, has_timed_rows)) {
