@@ -86,5 +86,8 @@ bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
 void resolver_close(struct resolver *resolver, int64_t time)
 {
     move_span(resolver, time);
-    measure(resolver, time, &resolver->shm->closing_share, &resolver->shm->closing_detail);
+    struct agent_shm *shm = resolver->shm;
+    measure(resolver, time, &shm->closing_share, &shm->closing_detail);
+    shm->latest_share = shm->closing_share;
+    shm->latest_time = time - resolver->begin;
 }

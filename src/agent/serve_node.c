@@ -11,6 +11,9 @@ enum { MOST_UNSENT_BYTES = 1 << 20 };
 static struct agent agent;
 static struct packet packet;
 
+/* Summed tables name each other's rows, so they go in one message: a monitor that loses its agent has all or none. */
+static struct buffer sums;
+
 static void send_packet(struct connection *monitor)
 {
     connection_send(monitor, AGENT_PACKET, packet.bytes, packet.size);
@@ -22,8 +25,13 @@ static void send_packet(struct connection *monitor)
 
 static void put_piece(void *monitor, struct piece piece)
 {
-    while (!packet_take(&packet, &piece))
-        send_packet(monitor);
+    if (!table_is_summed(piece.head.table)) {
+        while (!packet_take(&packet, &piece))
+            send_packet(monitor);
+    } else if (!buffer_append(&sums, &piece.head, sizeof piece.head) ||
+               !buffer_append(&sums, piece.rows, piece_size(&piece))) {
+        _Exit(EXIT_FAILURE);
+    }
 }
 
 static void send_tables(struct connection *monitor, const struct table_request *request)
@@ -32,6 +40,8 @@ static void send_tables(struct connection *monitor, const struct table_request *
     static struct sensor_row sensors[MAX_NODE_SENSORS];
     node_tables_list(&agent, request, &(struct row_sink){.put = put_piece, .context = monitor}, &node, sensors);
     send_packet(monitor);
+    connection_send(monitor, AGENT_PACKET, sums.bytes, sums.size);
+    buffer_free(&sums);
     connection_send_parts(monitor, AGENT_TABLES_END, &node, sizeof node, sensors,
                           meter_sensor_count(agent.meter) * sizeof *sensors);
 }

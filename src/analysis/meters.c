@@ -20,9 +20,11 @@ void meters_group(struct meter_groups *groups, const struct sensor_row *sensors,
         if (tried == MAX_METER_GROUPS)
             continue;
         if (tried == groups->count)
-            groups->list[at = groups->count++] = (struct meter_group){sensor, 0, NAN, NAN, 0};
+            groups->list[at = groups->count++] =
+                (struct meter_group){.first = sensor, .energy_j = NAN, .mean_reported = NAN};
         struct meter_group *group = &groups->list[at];
-        group->nodes++;
+        group->measured_nodes += !isnan(sensor->energy_j);
+        group->nodes = group->measured_nodes ? group->measured_nodes : group->nodes + 1;
         group->energy_j = add_measured(group->energy_j, sensor->energy_j);
         group->mean_reported = add_measured(group->mean_reported, sensor->mean_reported);
         group->reporting_nodes += !isnan(sensor->mean_reported);

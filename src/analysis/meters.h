@@ -8,7 +8,8 @@ enum { MAX_METER_GROUPS = 512 };
 
 struct meter_group {
     const struct sensor_row *first; /* gives the name, and what the group has in common */
-    int nodes;
+    int nodes;                      /* that have an energy, or all if none has */
+    int measured_nodes;
     double energy_j, mean_reported;
     int reporting_nodes; /* that have a mean_reported */
 };

@@ -56,6 +56,18 @@ static double idle_watts(const struct result *result)
     return sum > 0 ? sum : NAN;
 }
 
+/* Energy that is in the total and in no region, since its node's agent was lost with the regions that it had. */
+static double unattributed_joules(const struct result *result)
+{
+    double joules = 0;
+    for (size_t i = 0; i < result->event_count; i++) {
+        const struct event_row *event = &result->events[i];
+        if (strcmp(event->source, LOST_AGENT_SOURCE) == 0 && (size_t)event->node < result->node_count)
+            joules = add_measured(joules, result->nodes[event->node].energy_j[FIGURE_TOTAL]);
+    }
+    return joules;
+}
+
 static bool estimate(struct result *result, struct reader *reader)
 {
     struct regions *regions = &result->regions;
@@ -76,8 +88,10 @@ static bool estimate(struct result *result, struct reader *reader)
         evidence.update_count = evidence.stretch_count = 0;
     if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
         regions->count = regions->path_count = regions->meter_count = 0;
+    struct evidence for_regions = evidence;
+    for_regions.gap_j += unattributed_joules(result);
     const bool good = evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
-                      regions_estimate(regions, &evidence);
+                      regions_estimate(regions, &for_regions);
     if (good)
         result->meter_delay_s = phases_estimate(&result->phases, &evidence);
     free(evidence.updates);

@@ -83,6 +83,9 @@ struct sensor_row {
     char note[96];
 };
 
+/* The `source` of the event that says when a node's agent was lost. */
+#define LOST_AGENT_SOURCE "pm_mpi"
+
 struct event_row {
     int32_t node;
     uint32_t flags;

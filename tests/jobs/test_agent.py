@@ -1,4 +1,5 @@
 """The helper processes: how they are found, and what the job does when one dies, hangs or can't start."""
+import contextlib
 import os
 import shutil
 import signal
@@ -56,7 +57,27 @@ def test_a_node_whose_agent_is_lost_is_flagged_and_the_job_goes_on(nodes, host, 
     assert (result.sensors["node"][result.timeline["sensor"]] == result.timeline["node"]).all()
     report = nodes.json("report")
     assert report["energy_j"] == approx(result.energy) and report["regions"][0]["nodes"] == 1
+    assert report["regions"][0]["energy_low_j"] < 1200 * report["regions"][0]["time_s"] * 0.99 < \
+        report["regions"][0]["energy_high_j"]
+    assert (report["meters"][0]["nodes"], report["meters"][0]["energy_j"]) == (1, approx(600 * lost["time_s"], 0.01))
     assert "pm_mpi agent" in nodes.command("report").stdout
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("delay_s", [0, 0.1, 0.2, 0.35])
+def test_an_agent_that_dies_during_close_leaves_a_file_that_adds_up(nodes, delay_s):
+    """Its tables are large, so that it is likely to die in the middle of them."""
+    job = nodes.drive(TWO_NODES, "open names,1000 repeat,short,250000 marks,15,100 close", PM_MPI_QUIET=1,
+                      PM_MPI_INTERVAL="1ms", PM_MPI_TIMELINE_WINDOW="0s-").wait_for("open")
+    agent = helper_of(nodes, "node", "b001")
+    job.wait_for("marks")
+    time.sleep(delay_s)
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(agent.pid, signal.SIGKILL)
+    assert len(job.finish().messages) <= 1 and job.statuses("close") == [0]
+    report = nodes.json("report")
+    assert report["complete"] and len(report["regions"]) == 1001
+    assert report["energy_j"] == approx(sum(node["energy_j"] for node in report["per_node"]), rel=1e-6)
 
 
 @pytest.mark.parametrize("blow, cause", SIGNALS, ids=["killed", "stopped"])
@@ -91,7 +112,8 @@ def test_a_hung_writer_holds_up_the_fastest_marks_only_briefly(nodes):
     assert "stopped answering" in message and job.statuses("close") == [6]
 
 
-@pytest.mark.parametrize("replacement, cause", [(None, "No such file"), ("#!/bin/sh\nexit 1", "ended as it started")])
+@pytest.mark.parametrize("replacement, cause", [(None, "No such file"), ("#!/bin/sh\nexit 1", "ended as it started"),
+                                                ("#!/bin/sh\nsleep 100", "stopped answering")])
 def test_a_node_whose_agent_cannot_start_has_no_energy(nodes, replacement, cause):
     broken = copy_of_installation(nodes)
     [agent] = broken.glob("pm_mpi/*/pm-mpi-agent")

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from harness import install
 from harness.machine import Machine
+from harness.power import Steady
 
 pytestmark = pytest.mark.every_mpi
 needs_fortran = pytest.mark.skipif(install.FC == ["no"], reason="built without Fortran")
@@ -47,6 +48,18 @@ def test_the_md_example_conserves_its_energy_and_reports_ours(cluster):
     forces, integration, restart = cluster.json("report", "md.h5")["phases"]
     assert [forces["marks"], integration["marks"], restart["marks"]] == [101, 200, 2]
     assert forces["energy_j"] > integration["energy_j"]
+
+
+@pytest.mark.parametrize("source, steps", [("heat.c", []), pytest.param("md.f90", [300], marks=needs_fortran)])
+def test_each_example_on_two_nodes_gives_the_true_energy(cluster, source, steps):
+    nodes = {"a001": 480, "b001": 530}
+    for host, watts in nodes.items():
+        cluster.add(Machine(f"cray node={watts}", Steady()), host)
+    cluster.run(dict.fromkeys(nodes, 1), install.build(f"examples/{source}"), *steps, PM_MPI_OUTPUT="run.h5")
+    result = cluster.result("run.h5")
+    # A meter of whole joules is off by up to one at each end.
+    assert result.energy == pytest.approx(sum(result.nodes["time_s"] * list(nodes.values())), rel=0.01, abs=4)
+    assert result.flags == set() and set(result.records["nodes_reporting"]) == {2}
 
 
 def test_the_c_example_links_statically(cluster):

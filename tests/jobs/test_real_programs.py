@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import install
 from harness.machine import Machine
+from harness.power import Steady
 
 RUN = [install.COMMAND, "run"]
 TWO_NODES = {"a001": 1, "b001": 1}
@@ -19,7 +20,7 @@ def nodes(cluster):
     if not install.is_systems_mpi():
         pytest.skip("Debian's programs use its own Open MPI")
     for host in TWO_NODES:
-        cluster.add(Machine.named("archer2"), host)
+        cluster.add(Machine("cray node=480 cpu=300 memory=70", Steady()), host)
     return cluster
 
 
@@ -32,6 +33,7 @@ def test_lammps(nodes):
     report = nodes.json("report")
     assert "LAMMPS_NS::PairLJCut::compute(int, int)" in [function["name"] for function in report["functions"][:2]]
     assert report["nodes"] == 2 and 0 < report["waiting"]["share"] < 1
+    assert report["energy_j"] == pytest.approx(2 * 480 * report["time_s"], rel=0.01, abs=4)
 
 
 @pytest.mark.skipif(not shutil.which("hpcc") or not HPCC_INPUT.exists(), reason="needs hpcc")

@@ -14,7 +14,8 @@
 
 static void lose(struct agent_link *link, const char *cause)
 {
-    helper_stop(&link->helper);
+    /* The merge may still hold a piece of its last message. */
+    helper_kill(&link->helper);
     link->node.has_lost_agent = true;
     text_copy(link->node.problem, sizeof link->node.problem, cause);
     const double gaps_s = link->node.time_s > 0 ? (1 - link->node.coverage) * link->node.time_s : 0;

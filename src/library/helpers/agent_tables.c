@@ -26,6 +26,8 @@ static enum fetch fetch_from_agent(struct agent_link *link, struct piece *piece)
     while (!piece_next(link->packet.data, link->packet.size, &link->packet_offset, piece)) {
         struct received message;
         link->packet.size = link->packet_offset = 0;
+        if (agent_link_is_lost(link))
+            return FETCH_DONE;
         if (!connection_receive(&link->helper.connection, &message))
             return FETCH_LATER;
         if (message.type == AGENT_TABLES_END) {
@@ -54,7 +56,7 @@ static void describe_loss(struct agent_link *link)
 
     link->loss = (struct event_row){.node = link->node_index,
                                     .flags = PM_MPI_FLAG_GAP,
-                                    .source = "pm_mpi",
+                                    .source = LOST_AGENT_SOURCE,
                                     .name = "agent",
                                     .start_s = known_s,
                                     .end_s = node->time_s,
@@ -73,7 +75,7 @@ enum fetch agent_link_fetch_piece(struct agent_link *link, struct piece *piece)
     const enum table_round round = link->request.round;
     if (link->table_stage == TABLES_FROM_AGENT) {
         agent_link_watch(link, clock_now());
-        const enum fetch fetched = agent_link_is_lost(link) ? FETCH_DONE : fetch_from_agent(link, piece);
+        const enum fetch fetched = fetch_from_agent(link, piece);
         if (fetched != FETCH_DONE)
             return fetched;
         link->table_stage = round == ROUND_DETAILS ? TABLES_DONE : TABLES_LOSS;

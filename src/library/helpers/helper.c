@@ -50,13 +50,13 @@ IN_NEW_PROCESS static int become_helper(void *argument)
 {
     struct spawn *spawn = argument;
     /* In a session of its own, it is not hit by signals that a launcher sends to the rank's group. */
-    const long self = syscall(SYS_setsid);
+    const long group = syscall(SYS_setsid);
     syscall(SYS_dup3, spawn->connection, HELPER_CONNECTION_FD, 0);
     syscall(SYS_dup3, spawn->owner, HELPER_OWNER_FD, 0);
     if (syscall(SYS_dup3, spawn->listener, HELPER_LISTENER_FD, 0) < 0)
         syscall(SYS_close, HELPER_LISTENER_FD);
     /* The kernel signals a pipe's reader when its last writer goes, and SIGKILL ends even a stopped or hung helper. */
-    syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETOWN, -self);
+    syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETOWN, group > 0 ? -group : syscall(SYS_getpid));
     syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETSIG, SIGKILL);
     syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETFL, O_ASYNC);
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
@@ -214,12 +214,18 @@ bool helper_start(struct helper *helper, const struct helper_options *options, c
     return true;
 }
 
-void helper_stop(struct helper *helper)
+void helper_kill(struct helper *helper)
 {
     replace_running(helper, NULL);
     close_if_open(helper->owner_fd);
+    helper->owner_fd = -1;
     if (helper->connection.fd >= 0)
         connection_has_ended(&helper->connection, clock_now() + LONGEST_WAIT_FOR_END);
+    close_descriptors(helper);
+}
+
+void helper_stop(struct helper *helper)
+{
+    helper_kill(helper);
     connection_close(&helper->connection);
-    *helper = NO_HELPER;
 }

@@ -22,7 +22,10 @@ struct helper_options {
 /* False, with the cause in `problem`, if it can't start. The helper may be stopped either way. */
 bool helper_start(struct helper *helper, const struct helper_options *options, char *problem, size_t size);
 
-/* Kills it. It waits a short time for one that talks to this process to be gone. */
+/* It waits a short time for a helper that talks to this process to be gone. The last message stays readable. */
+void helper_kill(struct helper *helper);
+
+/* Kills it, and frees its messages. */
 void helper_stop(struct helper *helper);
 
 /* Where a helper program is installed. False if it was not found, and the path is then where it should be. */
