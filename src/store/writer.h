@@ -1,4 +1,4 @@
-/* Writes a result file.  It reports its first failure to the user and then writes no more, so that what is there stays
+/* Writes a result file. It reports its first failure to the user and then writes no more, so that what is there stays
  * readable. */
 #ifndef STORE_WRITER_H
 #define STORE_WRITER_H

@@ -42,7 +42,7 @@ struct ring_reader {
     int64_t time;
 };
 
-/* It is large and mostly untouched.  */
+/* It is large and mostly untouched. */
 struct attribution {
     struct attribution_options options;
     struct meter *meter;

@@ -85,7 +85,7 @@ const char *meter_absence(const struct meter *meter, size_t source);
 size_t meter_sensor_count(const struct meter *meter);
 const struct account_entry *meter_entry(const struct meter *meter, size_t sensor);
 
-/* Appends a sensor's points since the last call, and returns whether it is alive and has any.  */
+/* Appends a sensor's points since the last call, and returns whether it is alive and has any. */
 bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve);
 
 /* From the beginning up to a time, which is not before that of the last span. */

@@ -54,7 +54,7 @@ struct batch_reduce {
 bool batch_reduce_create(struct batch_reduce *reduce, MPI_Comm comm, const struct reduce_client *client);
 void batch_reduce_destroy(struct batch_reduce *reduce);
 
-/* Makes what progress it can without waiting, up to two batches.  */
+/* Makes what progress it can without waiting, up to two batches. */
 void batch_reduce_advance(struct batch_reduce *reduce, int64_t now);
 
 static inline bool batch_reduce_is_busy(const struct batch_reduce *reduce)

@@ -13,7 +13,7 @@ struct counters;
 struct counters *counters_open(const struct topology *topology, const struct counter_table *table,
                                struct writer_link *writer);
 
-/* Counting starts, from 0.  */
+/* Counting starts, from 0. */
 void counters_begin(struct counters *counters);
 void counters_reset(struct counters *counters);
 

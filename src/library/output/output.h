@@ -28,7 +28,7 @@ struct output {
     int64_t counter_resets;
 };
 
-/* Starts the writer. The settings must last.  False, after a message, if
+/* Starts the writer. The settings must last. False, after a message, if
  * there can be no output; it must be destroyed either way. */
 bool output_open(struct output *output, const struct settings *settings, const struct output_options *options);
 void output_destroy(struct output *output);
