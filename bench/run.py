@@ -110,15 +110,18 @@ def regions() -> None:
 
 
 def helpers() -> None:
+    kinds = [("node", "reader"), ("writer",)]
     for machine in ("archer2", "intel-server", "frontier"):
         for interval, target in (("100ms", "0.1%"), ("1ms", "3%")):
             with cluster_of(machine) as cluster:
                 job = cluster.start(1, driver(), "open", "marks,500,1", "marks,9000,1", PM_MPI_INTERVAL=interval)
                 job.wait_for("marks")
-                start, used_s = time.monotonic(), cpu_seconds(cluster)
+                start, used_s = time.monotonic(), [cpu_seconds(cluster, *roles) for roles in kinds]
                 time.sleep(8)
-                share = (cpu_seconds(cluster) - used_s) / (time.monotonic() - start)
-            show(f"helper processes, {machine} at {interval}", f"{share:.3%} of a core", f"target under {target}")
+                node, writer = ((cpu_seconds(cluster, *roles) - before) / (time.monotonic() - start)
+                                for roles, before in zip(kinds, used_s))
+            show(f"agent and readers, {machine} at {interval}", f"{node:.3%} of a core; the writer {writer:.2%}",
+                 f"target under {target}")
     with cluster_of("archer2") as cluster:
         for count in (10**4, 10**7):
             job = cluster.start(1, driver(), "open", f"marks,{count}", "sleep,1000", "await,go").wait_for("sleep")

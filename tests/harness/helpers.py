@@ -43,9 +43,9 @@ def survivors(cluster, patience_s=3):
     return [helper[:3] for helper in found]
 
 
-def cpu_seconds(cluster):
-    """That the living helpers have used, in all their threads."""
-    return sum(int(path.read_text().split()[0]) * 1e-9 for helper in helpers_of(cluster)
+def cpu_seconds(cluster, *roles):
+    """That the living helpers of these roles have used, in all their threads."""
+    return sum(int(path.read_text().split()[0]) * 1e-9 for helper in helpers_of(cluster) if helper.role in roles
                for path in Path(f"/proc/{helper.pid}/task").glob("*/schedstat"))
 
 
