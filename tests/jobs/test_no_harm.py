@@ -43,7 +43,7 @@ def test_the_process_gains_no_thread_child_or_library_and_little_address_space(c
 
 
 def test_helpers_inherit_no_tool_no_hdf5_setting_and_no_descriptor(node):
-    job = node.drive(1, "open await,go close", before=["sh", "-c", 'exec taskset -c 0 "$@" 77</dev/zero', "-"],
+    job = node.drive(1, "open await,go close", before=["bash", "-c", 'exec taskset -c 0 "$@" 77</dev/zero', "-"],
                      LD_PRELOAD="libutil.so.1", HDF5_VOL_CONNECTOR="absent", HDF5_DRIVER="core").wait_for("open")
     for helper in (helper_of(node, "node"), helper_of(node, "writer")):
         assert not [name for name in helper.environment if name.startswith(("LD_PRELOAD", "HDF5_"))]
