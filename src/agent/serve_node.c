@@ -8,6 +8,9 @@
 /* After the run the agent waits for its monitor to take tables, so that it holds no more of them than this. */
 enum { MOST_UNSENT_BYTES = 1 << 20 };
 
+/* No mark says when a function ends, so a fast meter is read often enough to tell one from the next. */
+#define LONGEST_INTERVAL_WITH_FUNCTIONS (10 * MILLISECOND)
+
 static struct agent agent;
 static struct packet packet;
 
@@ -84,8 +87,10 @@ static bool start(struct connection *monitor)
     if (!connection_await(monitor, &message, INT64_MAX) || message.size != sizeof(struct agent_start))
         return false;
     const struct agent_start *given = message.data;
-    struct meter *meter =
-        reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &given->settings.sources, given->sysfs_root);
+    struct source_options options = given->settings.sources;
+    if (given->settings.functions)
+        options.interval = min_i64(options.interval, LONGEST_INTERVAL_WITH_FUNCTIONS);
+    struct meter *meter = reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &options, given->sysfs_root);
     if (!agent_open(&agent, given, meter))
         return false;
     attached_logs_watch(&agent.attribution->logs);
