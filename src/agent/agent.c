@@ -40,6 +40,7 @@ bool agent_open(struct agent *agent, const struct agent_start *start, struct met
 
 void agent_begin(struct agent *agent, int64_t time)
 {
+    agent->start.node.start_unix_s = to_seconds(clock_read(CLOCK_REALTIME) - (clock_now() - time));
     meter_begin(agent->meter, time);
     attribution_begin(agent->attribution, time);
     agent->resolver = (struct resolver){

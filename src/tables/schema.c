@@ -43,7 +43,8 @@ TABLE(nodes, 32,
       COLUMN(host), COLUMN(rank), COLUMN(ranks), COLUMN(cpus), COLUMN(cpus_allowed), COLUMN(time_s),
       FIGURES("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
       COLUMN(flags), COLUMN(scope), COLUMN(problem), NAMED("location", place.location),
-      NAMED("cabinet", place.cabinet), NAMED("chassis", place.chassis), NAMED("affinity", place.affinity));
+      NAMED("cabinet", place.cabinet), NAMED("chassis", place.chassis), NAMED("affinity", place.affinity),
+      COLUMN(start_unix_s));
 #undef ROW
 
 #define ROW struct sensor_row

@@ -59,6 +59,7 @@ struct node_row {
     double time_s;
     double energy_j[FIGURE_COUNT];
     double coverage, idle_power_w, start_s;
+    double start_unix_s; /* when its run began, by its own wall clock */
     int32_t estimated;
     uint32_t flags;
     char scope[WORD_SIZE];

@@ -25,9 +25,9 @@ static bool has_card(const struct remote_source *reader, const char *identity, b
 static const struct remote_source *owner_of(struct reader_pool *pool, enum source_id id, const char *identity)
 {
     for (int with_energy = 1; with_energy >= 0; with_energy--)
-        FOR_EACH_READER(reader, pool, id)
-    if (has_card(reader, identity, with_energy))
-        return reader;
+        FOR_EACH_READER (reader, pool, id)
+            if (has_card(reader, identity, with_energy))
+                return reader;
     return NULL;
 }
 
@@ -58,8 +58,7 @@ static void choose_for_source(struct reader_pool *pool, enum source_id id)
 {
     const struct remote_source *first = owner_of(pool, id, NULL);
     bool is_taken[MAX_NODE_SENSORS] = {false};
-    FOR_EACH_READER(reader, pool, id)
-    {
+    FOR_EACH_READER (reader, pool, id) {
         for (size_t i = 0; i < reader->found.count; i++) {
             /* A card with no identity could be any of another reader's, and must not count twice. */
             const char *identity = reader->sensors[i].identity;
