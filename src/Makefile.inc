@@ -82,7 +82,10 @@ analysis_sources = \
 	src/analysis/regions.c src/analysis/regions.h src/analysis/regression.c src/analysis/regression.h \
 	src/analysis/result.c src/analysis/result.h src/analysis/scaling.c src/analysis/scaling.h \
 	src/analysis/statistics.c src/analysis/statistics.h src/analysis/steps.c src/analysis/steps.h \
-	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h \
+	src/analysis/cut_energy.c src/analysis/cut_energy.h src/analysis/hosts.c src/analysis/hosts.h src/analysis/job.c \
+	src/analysis/job.h src/analysis/overlap.c src/analysis/overlap.h src/analysis/step_file.c \
+	src/analysis/step_file.h src/analysis/stretches.c src/analysis/stretches.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
@@ -94,7 +97,8 @@ cli_sources = \
 	src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h src/cli/report_json.c \
 	src/cli/report_page.c src/cli/report_power.c src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c \
 	src/cli/sensors.c src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h src/cli/trace.c \
-	src/cli/trace.h
+	src/cli/trace.h \
+	src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c src/cli/report_other_steps.c
 preload_sources = \
 	src/preload/instructions.c src/preload/instructions.h src/preload/lookup.c src/preload/lookup.h \
 	src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \

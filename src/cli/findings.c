@@ -14,16 +14,12 @@
 /* An old log has differences of a counter that moves ten times a second. */
 #define SHORTEST_LOGGED_STEP_S 0.3
 
-enum { NAMED = 3 };
-
-static char *add(struct findings *findings, const char *topic, const char *rule)
+char *findings_add(struct findings *findings, const char *topic, const char *rule)
 {
     struct finding *finding = &findings->list[findings->count++];
     *finding = (struct finding){topic, rule, ""};
     return finding->text;
 }
-
-#define SAY(sentence, ...) text_join(sentence, sizeof((struct finding *)0)->text, "", __VA_ARGS__)
 
 static const char *ordinal(int64_t number)
 {
@@ -45,9 +41,9 @@ static void find_steps(struct findings *findings, const struct result *result)
     for (const struct spikes *spikes = levels; spikes < levels + count; spikes++) {
         if (spikes > levels && !spikes->period && !spikes[-1].period)
             continue;
-        char *text = add(findings, "steps",
-                         spikes == levels ? "steps over 3 times the median; a period holds for 80% of them"
-                                          : "steps over twice the typical one of those");
+        char *text = findings_add(findings, "steps",
+                                  spikes == levels ? "steps over 3 times the median; a period holds for 80% of them"
+                                                   : "steps over twice the typical one of those");
         const char *verb = by_time ? "take" : "use";
         if (spikes->period)
             SAY(text, "Every %" PRId64 "%s step %ss %.*f times the median, from step %" PRId64 ".", spikes->period,
@@ -72,15 +68,16 @@ static void find_largest(struct findings *findings, const struct result *result)
         top = phase->estimate.energy_j[FIGURE_TOTAL] > top->estimate.energy_j[FIGURE_TOTAL] ? phase : top;
     if (result->phases.count > 1 && top->estimate.energy_j[FIGURE_TOTAL] > 0 &&
         top->estimate.method != METHOD_UNRESOLVED)
-        SAY(add(findings, "phase", "the substep with most energy, if the meter resolves it"),
+        SAY(findings_add(findings, "phase", "the substep with most energy, if the meter resolves it"),
             "Substep %d uses %s of the energy, in %s of the time.", top->substep,
             show_percent(top->estimate.energy_j[FIGURE_TOTAL] / total_j).text,
             show_percent(top->time_s / result->last.time_s).text);
     const struct function_row *function = result->functions.rows, *end = function + result->functions.count;
     function += function < end && !strcmp(function->name, NO_SAMPLE);
     if (function < end && function->use.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j)
-        SAY(add(findings, "function", "the sampled function with most energy, if over 1%"), "%s uses %s of the energy.",
-            function->name, show_percent(function->use.energy_j[FIGURE_TOTAL] / total_j).text);
+        SAY(findings_add(findings, "function", "the sampled function with most energy, if over 1%"),
+            "%s uses %s of the energy.", function->name,
+            show_percent(function->use.energy_j[FIGURE_TOTAL] / total_j).text);
 }
 
 static void find_waiting(struct findings *findings, const struct result *result)
@@ -89,7 +86,7 @@ static void find_waiting(struct findings *findings, const struct result *result)
     const double total_j = result_regions_joules(result);
     if (!(waiting.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
         return;
-    char *text = add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
+    char *text = findings_add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
     SAY(text, "%s of the energy (%s to %s) went to waiting in MPI",
         show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text, show_percent(waiting.low_j / total_j).text,
         show_percent(fmin(1, waiting.high_j / total_j)).text);
@@ -146,7 +143,7 @@ static void find_hot_nodes(struct findings *findings, const struct result *resul
     free(nodes);
     if (!hottest)
         return;
-    char *text = add(findings, "node", "a mean power over 10% above the median of nodes like it");
+    char *text = findings_add(findings, "node", "a mean power over 10% above the median of nodes like it");
     SAY(text, "%s draws %.0f%% more than its peers: %s against %s.", hottest->host, 100 * (most - 1),
         show_watts(watts_of(hottest)).text, show_watts(watts_of(hottest) / most).text);
     if (hot > 1)
@@ -167,7 +164,7 @@ static void find_faults(struct findings *findings, const struct result *result)
     flags_describe(flags, names, sizeof names);
     if (!flags)
         return;
-    char *text = add(findings, "faults", "any flag on a node or a row");
+    char *text = findings_add(findings, "faults", "any flag on a node or a row");
     SAY(text, "Meter faults or changes");
     if (first)
         SAY(text, " on %zu node%s (%s%s)", faulty, plural((double)faulty), first->host, faulty > 1 ? ", ..." : "");
@@ -176,7 +173,6 @@ static void find_faults(struct findings *findings, const struct result *result)
 
 void findings_make(struct findings *findings, const struct result *result)
 {
-    findings->count = 0;
     find_steps(findings, result);
     find_largest(findings, result);
     find_waiting(findings, result);

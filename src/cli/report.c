@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "base/text.h"
+#include "cli/report_job.h"
 #include "store/writer.h"
 
 #include <string.h>
@@ -16,16 +17,24 @@ struct result *load_or_complain(const char *path)
     return result;
 }
 
-int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation)
+static int report_run(const char *path, const struct tariff *tariff, struct presentation *presentation,
+                      bool looks_for_other_steps)
 {
     struct result *result = load_or_complain(path);
     if (!result)
         return EXIT_FAILURE;
     struct report report = {.path = path, .result = result, .tariff = tariff ? *tariff : no_tariff};
+    if (looks_for_other_steps)
+        find_other_steps(&report.findings, path, &result->attributes);
     findings_make(&report.findings, result);
     const int status = present(presentation, &(struct answer){report_show, report_json, &report});
     result_free(result);
     return status;
+}
+
+int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation)
+{
+    return report_run(path, tariff, presentation, false);
 }
 
 /* "0.30", "EUR 0.30/kWh" or "120 $/MWh". Returns the amount for a kWh, or NaN. `unit` gets what stands around it. */
@@ -74,27 +83,36 @@ static int run(int argc, char **argv)
     for (int option; (option = next_option(&report_command, argc, argv, "", options)) != OPTIONS_END;)
         if (!presentation_take(&presentation, &report_command, option))
             take_rate(&tariff, option);
-    if (argc - optind > 1)
-        usage_error(&report_command, "report takes one file, not %d. compare takes several", argc - optind);
-    const char *path = optind < argc ? argv[optind] : DEFAULT_OUTPUT;
-    if (presentation.html &&
-        (are_one_file(presentation.html, path) || (optind == argc && strstr(presentation.html, ".h5"))))
-        usage_error(&report_command, "--html takes the page to write, as in --html run.html %s", presentation.html);
-    return report_file(path, &tariff, &presentation);
+    const size_t count = (size_t)(argc - optind);
+    const char *path = count > 0 ? argv[optind] : DEFAULT_OUTPUT, *html = presentation.html;
+    bool page_is_input = html && count == 0 && (are_one_file(html, path) || strstr(html, ".h5"));
+    for (int i = optind; html && i < argc; i++)
+        page_is_input |= are_one_file(html, argv[i]);
+    if (page_is_input)
+        usage_error(&report_command, "--html takes the page to write, as in --html run.html %s", html);
+    if (count < 2)
+        return report_run(path, &tariff, &presentation, true);
+    if (presentation.page.figure_folder || presentation.page.figure_format)
+        usage_error(&report_command, "%s needs one file, not %zu: the report on a job's steps has no figures",
+                    presentation.page.figure_folder ? "--figures" : "--figure-format", count);
+    return report_job(argv + optind, count, &tariff, &presentation);
 }
 
 const struct command report_command = {
     .name = "report",
-    .summary = "say where the energy of one run went",
-    .help = "Usage: pm-mpi report [OPTION]... [FILE]\n"
+    .summary = "say where the energy of a run went, or add up a job's steps",
+    .help = "Usage: pm-mpi report [OPTION]... [FILE]...\n"
             "Say where the energy of one run went, findings first. FILE is a run or a log of pm_mpi_lib, and "
             "is " DEFAULT_OUTPUT "\n"
             "unless given.\n\n"
+            "Several files are the steps of one job, and their energy is added up. Where steps ran on one node at the\n"
+            "same time, that time counts once. Figures need one file.\n\n"
             "Options:\n" PRESENTATION_HELP
             "  --price PRICE         give the cost, at this price for a kWh: 0.30, or \"0.30 EUR\"\n"
             "  --intensity GRAMS     give the CO2, at so many grams for a kWh\n\n"
             "Examples:\n"
             "  pm-mpi report run.h5\n"
+            "  pm-mpi report energy-12.h5 energy-12.1.h5\n"
             "  pm-mpi report --html run.html --price \"0.30 EUR\" --intensity 200 run.h5\n"
             "  pm-mpi report --figures paper --figure-format pdf run.h5\n"
             "  pm-mpi report --json run.h5 | jq .energy_j\n",

@@ -29,4 +29,12 @@ struct result *load_or_complain(const char *path);
 void report_show(struct page *page, const void *subject);
 json_t *report_json(const void *subject);
 
+/* The pieces that the report on a job's steps has too. */
+void show_energy(struct page *page, double joules, double seconds, bool estimated);
+void show_cost(struct page *page, double joules, const struct tariff *tariff, bool estimated);
+void show_findings(struct page *page, const struct findings *findings);
+void show_scope(struct page *page, const char *scope);
+void set_findings(json_t *object, const struct findings *findings);
+void set_cost(json_t *object, double joules, const struct tariff *tariff);
+
 #endif

@@ -140,18 +140,21 @@ static json_t *events_json(const struct result *result)
     return list;
 }
 
-static void set_findings(json_t *object, const struct report *report)
+void set_findings(json_t *object, const struct findings *findings)
 {
     json_t *list = json_array();
-    for (const struct finding *finding = report->findings.list;
-         finding < report->findings.list + report->findings.count; finding++)
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count; finding++)
         json_array_append_new(list, json_pack("{sssoss}", "topic", finding->topic, "text", json_text(finding->text),
                                               "rule", finding->rule));
     json_object_set_new(object, "findings", list);
-    const double kwh = result_joules(report->result) / JOULES_PER_KWH;
-    json_object_set_new(object, "cost", json_measured(kwh * report->tariff.price));
-    json_object_set_new(object, "currency", json_text(report->tariff.currency));
-    json_object_set_new(object, "co2_g", json_measured(kwh * report->tariff.carbon_g));
+}
+
+void set_cost(json_t *object, double joules, const struct tariff *tariff)
+{
+    const double kwh = joules / JOULES_PER_KWH;
+    json_object_set_new(object, "cost", json_measured(kwh * tariff->price));
+    json_object_set_new(object, "currency", json_text(tariff->currency));
+    json_object_set_new(object, "co2_g", json_measured(kwh * tariff->carbon_g));
 }
 
 json_t *report_json(const void *subject)
@@ -172,7 +175,8 @@ json_t *report_json(const void *subject)
         json_object_set_new(report, "nodes", json_null());
     if (result->attributes.ranks == 0)
         json_object_update_new(report, json_pack("{snsn}", "ranks", "threads_per_rank"));
-    set_findings(report, subject);
+    set_findings(report, &((const struct report *)subject)->findings);
+    set_cost(report, result_joules(result), &((const struct report *)subject)->tariff);
     json_object_set_new(report, "counters", json_counts(&result->counts, result->last.time_s, result_joules(result)));
     json_object_set_new(report, "rows", json_integer(result->rows));
     json_object_set_new(report, "flagged_rows", json_integer(result->flagged_rows));

@@ -23,35 +23,48 @@ static void show_heading(struct page *page, const struct report *report)
                  run->tags[0] ? ", " : "", run->tags);
 }
 
-static void show_totals(struct page *page, const struct report *report)
+void show_energy(struct page *page, double joules, double seconds, bool estimated)
 {
-    const struct result *result = report->result;
-    const struct tariff *tariff = &report->tariff;
-    const double joules = result_joules(result), kwh = joules / JOULES_PER_KWH,
-                 static_j = result->idle_power_w * result->last.time_s;
-    page_fact(page, "Time", "%s", show_seconds(result->last.time_s).text);
     if (isnan(joules)) {
         page_fact(page, "Energy", "not measured");
         return;
     }
-    const char *estimate = result->attributes.estimated ? ", an estimate" : "";
+    const double kwh = joules / JOULES_PER_KWH;
+    const char *estimate = estimated ? ", an estimate" : "";
     page_fact(page, "Energy", "%s (%.*f kWh)%s", show_joules(joules).text, decimals_for(kwh), kwh, estimate);
-    page_fact(page, "Mean power", "%s%s", show_watts(joules / result->last.time_s).text, estimate);
-    if (!isnan(static_j))
-        page_fact(page, "Of which", "%s static, at an idle power of %s, and %s dynamic", show_joules(static_j).text,
-                  show_watts(result->idle_power_w).text, show_joules(joules - static_j).text);
+    page_fact(page, "Mean power", "%s%s", show_watts(joules / seconds).text, estimate);
+}
+
+void show_cost(struct page *page, double joules, const struct tariff *tariff, bool estimated)
+{
+    const double kwh = joules / JOULES_PER_KWH;
+    const char *estimate = estimated ? ", an estimate" : "";
     if (!isnan(tariff->price))
         page_fact(page, "Cost", "%.*f%s%s%s", decimals_for(kwh * tariff->price), kwh * tariff->price,
                   tariff->currency[0] ? " " : "", tariff->currency, estimate);
     if (!isnan(tariff->carbon_g))
         page_fact(page, "CO2", "%s%s", show_grams(kwh * tariff->carbon_g).text, estimate);
+}
+
+static void show_totals(struct page *page, const struct report *report)
+{
+    const struct result *result = report->result;
+    const double joules = result_joules(result), static_j = result->idle_power_w * result->last.time_s;
+    page_fact(page, "Time", "%s", show_seconds(result->last.time_s).text);
+    show_energy(page, joules, result->last.time_s, result->attributes.estimated);
+    if (isnan(joules))
+        return;
+    if (!isnan(static_j))
+        page_fact(page, "Of which", "%s static, at an idle power of %s, and %s dynamic", show_joules(static_j).text,
+                  show_watts(result->idle_power_w).text, show_joules(joules - static_j).text);
+    show_cost(page, joules, &report->tariff, result->attributes.estimated);
     char from[512];
     describe_total(result->sensors, result->sensor_count, from, sizeof from);
     if (result->sensor_count > 0)
         page_fact(page, "From", "%s", from);
 }
 
-static void show_findings(struct page *page, const struct findings *findings)
+void show_findings(struct page *page, const struct findings *findings)
 {
     if (findings->count > 0)
         page_heading(page, "Findings");
@@ -59,6 +72,13 @@ static void show_findings(struct page *page, const struct findings *findings)
         page_say(page, TONE_FINDING, "%s", findings->list[i].text);
         page_say(page, TONE_ASIDE, "Rule: %s.", findings->list[i].rule);
     }
+}
+
+void show_scope(struct page *page, const char *scope)
+{
+    if (!strcmp(scope, "parts") || !strcmp(scope, "mixed"))
+        page_say(page, TONE_CAUTION, "On %s the total is a sum of parts, and leaves out the rest of the node.",
+                 strcmp(scope, "parts") ? "some nodes" : "these nodes");
 }
 
 static void show_cautions(struct page *page, const struct result *result)
@@ -73,9 +93,7 @@ static void show_cautions(struct page *page, const struct result *result)
                  show_seconds(run->checkpoint_s).text);
     if (run->coverage < WHOLE_COVERAGE)
         page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
-    if (!strcmp(run->scope, "parts") || !strcmp(run->scope, "mixed"))
-        page_say(page, TONE_CAUTION, "On %s the total is a sum of parts, and leaves out the rest of the node.",
-                 strcmp(run->scope, "parts") ? "some nodes" : "these nodes");
+    show_scope(page, run->scope);
     size_t partly_used = result_partly_used_nodes(result);
     if (partly_used)
         page_say(page, TONE_CAUTION,

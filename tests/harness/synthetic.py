@@ -1,9 +1,12 @@
 """Result files of any size and content, in the format of a real one."""
+import dataclasses
 import functools
 import math
+import time
 
 import h5py
 import numpy as np
+from numpy.lib.recfunctions import append_fields, drop_fields
 
 from . import install
 
@@ -70,4 +73,74 @@ def write_run(path, joules, seconds, substeps=1, weights=(1,), samples=8, tables
         file.attrs.update({**schema()[0], **given})
         for name, table in {"records": rows, **meters(np.array(weights), rows[-1], samples), **dict(tables)}.items():
             file.create_dataset(name, data=table, chunks=(min(2048, len(table)),))
+    return path
+
+
+EPOCH = 1_800_000_000
+CRAY = (("energy", "node", 1), ("cpu_energy", "cpu", 0.6), ("memory_energy", "memory", 0.15))
+
+
+@dataclasses.dataclass
+class Stretch:
+    """A row of a step's /nodes. Times are true ones, since EPOCH."""
+    host: str
+    start: float
+    end: float
+    meters: tuple = CRAY  # name, domain, and share of the host's energy
+    counter_j: float = 0  # what its meters read at EPOCH
+    clock_ahead: float = 0
+    coverage: float = 1
+
+    def counted(self):
+        return [meter for meter in self.meters if meter[1] == "node"] or self.meters
+
+    def share(self, part):
+        meters = [meter for meter in self.meters if meter[1] + "_" == part] if part else self.counted()
+        return sum(meter[2] for meter in meters) if meters else math.nan
+
+
+def write_step(path, stretches, joules, cell=0.25, dated=True, checkpoint=None, tables=(), **attributes):
+    """One step of a job. `joules(host, t)` is a host's true energy up to a time. With no `cell` there is no timeline.
+    A step with a `checkpoint` was killed at its end, and has /nodes and /timeline as of that true time."""
+    begin, end = stretches[0].start, max(stretch.end for stretch in stretches)
+    rows, sensors, timeline = records([math.nan], end - begin, 1), [], []
+    nodes = append_fields(blank("nodes", len(stretches)), "start_unix_s", np.full(len(stretches), math.nan),
+                          usemask=False)
+    for part in (*PARTS, "gpu_"):
+        totals = [s.share(part) * (joules(s.host, s.end) - joules(s.host, s.start)) for s in stretches]
+        rows[part + "energy_j"] = math.nan if np.isnan(totals).all() else np.nansum(totals) * np.array([0, 1, 1])
+    for number, (node, stretch) in enumerate(zip(nodes, stretches)):
+        host, start, until = stretch.host, stretch.start, min(stretch.end, checkpoint or math.inf)
+        node["host"] = host
+        node["scope"] = "none" if not stretch.meters else "node" if stretch.counted()[0][1] == "node" else "parts"
+        node["estimated"] = attributes.get("estimated", 0)
+        if until > start:
+            node["time_s"], node["start_s"] = until - start, start - begin
+            node["start_unix_s"] = EPOCH + start + stretch.clock_ahead
+            node["coverage"] = stretch.coverage if stretch.meters else 0
+            for part in (*PARTS, "gpu_"):
+                node[part + "energy_j"] = stretch.share(part) * (joules(host, until) - joules(host, start))
+        for name, domain, share in stretch.meters:
+            sensor = blank("sensors", 1)
+            sensor["node"], sensor["name"], sensor["domain"], sensor["source"] = number, name, domain, "cray"
+            sensor["counted"], sensor["in_part"] = (name, domain, share) in stretch.counted(), domain != "node"
+            sensor["first_reading_j"] = stretch.counter_j + share * joules(host, start)
+            if cell and until > start:
+                edges = np.append(np.arange(start, until, cell), until)
+                cells = blank("timeline", len(edges) - 1)
+                cells["node"], cells["sensor"] = number, len(sensors)
+                cells["start_s"], cells["end_s"] = edges[:-1] - begin, edges[1:] - begin
+                cells["energy_j"] = share * np.diff(joules(host, edges))
+                timeline.append(cells)
+            sensors.append(sensor)
+    start_time = time.gmtime(EPOCH + begin + stretches[0].clock_ahead - 0.05)
+    given = {"nodes": len(nodes), "ranks": len(nodes), "job_id": "12", "command_line": "./app", "tags": "",
+             "scope": nodes["scope"][0].decode(), "coverage": nodes["coverage"].mean(),
+             "start_time": time.strftime("%Y-%m-%dT%H:%M:%SZ", start_time), "complete": int(checkpoint is None)}
+    with h5py.File(path, "w") as file:
+        file.attrs.update({**schema()[0], **given, **attributes})
+        file["records"] = rows
+        file["nodes"] = nodes if dated else drop_fields(nodes, "start_unix_s")
+        for name, table in {"sensors": sensors, "timeline": timeline, **dict(tables)}.items():
+            file[name] = np.concatenate([blank(name, 0), *table])
     return path

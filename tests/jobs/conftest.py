@@ -9,7 +9,7 @@ from harness.result import Result
 
 # These mostly sleep, or measure no energy, so they need no idle machine.
 LIGHT = {"agent", "bad_input", "command", "compare", "counters", "disks", "export", "faults", "gpus", "launcher",
-         "machines", "no_harm", "programs", "report"}
+         "machines", "no_harm", "programs", "report", "report_steps"}
 
 
 def pytest_configure(config):

@@ -33,8 +33,9 @@ def test_watch_shows_live_power(cluster):
     assert totals == approx([480, 480], rel=0.12)
 
 
-@pytest.mark.parametrize("arguments", ["", "measure", "report a b", "report --jsn", "sensors now", "sensors --count x",
-                                       "sensors --count", "sensors --seconds -1", "sensors --check --watch"])
+@pytest.mark.parametrize("arguments", ["", "measure", "report --figures f a b", "report --jsn", "sensors now",
+                                       "sensors --count x", "sensors --count", "sensors --seconds -1",
+                                       "sensors --check --watch"])
 def test_wrong_usage(cluster, arguments):
     job = cluster.command(*arguments.split(), status=2)
     assert "--help" in job.stderr and job.stdout == ""
