@@ -18,6 +18,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [for developers: stri
 PM_CHOOSE_COMPILERS
 AC_PROG_CC
 PM_KEEP_NAN
+AM_PROG_AS
 AS_IF([test "$FC" != no], [AC_PROG_FC], [AC_SUBST([FCFLAGS])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
 AM_PROG_AR

@@ -1,4 +1,4 @@
-EXTRA_DIST += bench/calls.c bench/marks.c bench/measure.h bench/regions.c bench/run.py bench/showing.py \
+EXTRA_DIST += bench/calls.c bench/launched_parts.py bench/marks.c bench/measure.h bench/regions.c bench/run.py bench/showing.py \
 	bench/whole_machine.py
 
 # BENCH=marks runs one of them.

@@ -6,8 +6,8 @@
 # The meters cover whole nodes.
 #SBATCH --exclusive
 
-export PM_MPI_OUTPUT=energy-%j.h5
+export PM_MPI_OUTPUT=energy-%J.h5
 export PM_MPI_TAGS=compiler=gnu,case=liquid
 
 srun ./md 10000
-pm-mpi report "energy-$SLURM_JOB_ID.h5"
+pm-mpi report "energy-$SLURM_JOB_ID".*.h5

@@ -1,4 +1,5 @@
 #include "agent/roles.h"
+#include "node_run/serve_run.h"
 #include "protocol/helper_main.h"
 #include "protocol/messages.h"
 
@@ -13,6 +14,8 @@ int main(int argc, char **argv)
         serve_reader(&connection);
     else if (strcmp(argv[1], ROLE_EVENTS) == 0)
         serve_events(&connection);
+    else if (strcmp(argv[1], ROLE_RUN) == 0)
+        serve_run(HELPER_LISTENER_FD);
     else
         serve_node(&connection);
     /* A thread may be stuck in a read, and a vendor's exit handler may hang. */

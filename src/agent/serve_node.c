@@ -31,8 +31,7 @@ static void put_piece(void *monitor, struct piece piece)
     if (!table_is_summed(piece.head.table)) {
         while (!packet_take(&packet, &piece))
             send_packet(monitor);
-    } else if (!buffer_append(&sums, &piece.head, sizeof piece.head) ||
-               !buffer_append(&sums, piece.rows, piece_size(&piece))) {
+    } else if (!piece_append(&sums, &piece)) {
         _Exit(EXIT_FAILURE);
     }
 }

@@ -1,5 +1,6 @@
 #include "analysis/digest.h"
 
+#include "analysis/run_file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -106,7 +107,7 @@ bool digest_load(struct digest *digest, const char *path, char *problem, size_t 
 
 bool digest_load_brief(struct digest *digest, const char *path, char *problem, size_t size)
 {
-    struct reader *reader = reader_open(path, problem, size);
+    struct reader *reader = (reader_is_hdf5(path) ? run_file_open : reader_open)(path, problem, size);
     if (!reader)
         return false;
     struct record last;

@@ -1,6 +1,6 @@
 #include "analysis/result.h"
 
-#include "analysis/old_log.h"
+#include "analysis/run_file.h"
 #include "base/text.h"
 #include "shm/samples.h"
 #include "store/reader.h"
@@ -101,7 +101,7 @@ static bool estimate(struct result *result, struct reader *reader)
 
 struct result *result_load(const char *path, char *problem, size_t size)
 {
-    struct reader *reader = (reader_is_other_format(path) ? old_log_open : reader_open)(path, problem, size);
+    struct reader *reader = run_file_open(path, problem, size);
     if (!reader)
         return NULL;
     struct result *result = calloc(1, sizeof *result);

@@ -1,15 +1,10 @@
 #include "analysis/step_file.h"
 
-#include "analysis/old_log.h"
+#include "analysis/run_file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct reader *step_file_open(const char *path, char *problem, size_t size)
-{
-    return (reader_is_other_format(path) ? old_log_open : reader_open)(path, problem, size);
-}
 
 static bool keep_last_written(const void *rows, size_t count, void *context)
 {
@@ -130,7 +125,7 @@ static bool describe_nodes(struct step_file *file)
 
 bool step_file_load(struct step_file *file, const char *path, const struct record *last, char *problem, size_t size)
 {
-    *file = (struct step_file){.reader = step_file_open(path, problem, size)};
+    *file = (struct step_file){.reader = run_file_open(path, problem, size)};
     if (!file->reader)
         return false;
     file->attributes = reader_attributes(file->reader);

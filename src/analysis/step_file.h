@@ -23,9 +23,6 @@ struct step_file {
 
 #define STEP_FILE_DAMAGED "it is damaged: one of its tables cannot be read"
 
-/* The only place where a step's file is opened. NULL, with the cause in `problem`, if it can't be read. */
-struct reader *step_file_open(const char *path, char *problem, size_t size);
-
 /* False, with the cause, if it can't be read. A file that is read again may have grown: `last`, unless NULL, is then
  * the last record of the first reading. */
 bool step_file_load(struct step_file *file, const char *path, const struct record *last, char *problem, size_t size);

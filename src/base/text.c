@@ -36,7 +36,12 @@ bool text_format(char *out, size_t size, const char *format, ...)
 
 bool text_copy(char *out, size_t size, const char *text)
 {
-    return text_format(out, size, "%s", text);
+    /* Not by printf, which needs more stack than a wrapped call may take. */
+    const size_t length = strnlen(text, size);
+    memmove(out, text, length < size ? length + 1 : size);
+    if (length == size)
+        drop_last_character_if_wide(out, size - 1);
+    return length < size;
 }
 
 bool text_join(char *list, size_t size, const char *separator, const char *format, ...)

@@ -1,35 +1,12 @@
 #include "cli/program.h"
 
-#include "base/text.h"
+#include "base/executable.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_executable(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-static bool find(const char *name, char *path)
-{
-    if (strchr(name, '/'))
-        return text_copy(path, PATH_MAX, name) && is_executable(path);
-    const char *folders = getenv("PATH");
-    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
-        const int length = (int)strcspn(folder, ":");
-        if (text_format(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name) && is_executable(path))
-            return true;
-        folder += length;
-        if (!*folder)
-            return false;
-    }
-}
 
 static bool read_at(int fd, void *out, size_t size, uint64_t table, uint64_t index)
 {
@@ -71,13 +48,13 @@ static bool lacks_interpreter(int fd)
         return false;
     char *interpreter = line + 2 + strspn(line + 2, " \t");
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
-    return *interpreter && !is_executable(interpreter);
+    return *interpreter && !executable_exists(interpreter);
 }
 
 enum program_kind program_kind(const char *name)
 {
     char path[PATH_MAX];
-    if (!find(name, path))
+    if (!executable_find(name, path))
         return PROGRAM_MISSING;
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     Elf64_Ehdr header;

@@ -1,6 +1,8 @@
 /* Steps that write to one name leave run.h5, run.1.h5, run.2.h5 and so on. A report on one of them says so. */
 #include "cli/report_job.h"
 
+#include "analysis/run_file.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
@@ -47,7 +49,7 @@ static void consider(struct family *family, const char *name, const struct run_a
         return;
     char path[PATH_MAX], problem[256];
     text_format(path, sizeof path, "%.*s%s", (int)family->folder_length, family->stem, name);
-    struct reader *reader = step_file_open(path, problem, sizeof problem);
+    struct reader *reader = run_file_open(path, problem, sizeof problem);
     if (reader && strcmp(reader_attributes(reader)->job_id, run->job_id) == 0) {
         family->count += buffer_append(&family->numbers, &number, sizeof number);
         family->has_later_step |= strcmp(reader_attributes(reader)->start_time, run->start_time) > 0;

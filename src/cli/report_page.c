@@ -91,6 +91,9 @@ static void show_cautions(struct page *page, const struct result *result)
     if (!run->complete && run->checkpoint_s > 0)
         page_say(page, TONE_CAUTION, "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
                  show_seconds(run->checkpoint_s).text);
+    if (run->unmeasured_ranks > 0)
+        page_say(page, TONE_CAUTION, "The file lacks the nodes of %d of the job's %d ranks, and their energy.",
+                 run->unmeasured_ranks, run->ranks);
     if (run->coverage < WHOLE_COVERAGE)
         page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
     show_scope(page, run->scope);

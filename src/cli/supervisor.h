@@ -2,10 +2,12 @@
 #ifndef CLI_SUPERVISOR_H
 #define CLI_SUPERVISOR_H
 
-/* From here on, signals wait for the program. Processes that are forked in between take none. */
-void supervisor_begin(void);
+/* Opens /dev/null for any standard stream that is closed, so that no descriptor of ours is taken for one. A program
+ * that is executed finds the stream closed again. */
+void supervisor_fill_streams(void);
 
-/* `execute` runs in the child, and returns an exit status if it fails. The result is as waitpid gives it. */
+/* `execute` runs in the child, and returns an exit status if it fails. The result is as waitpid gives it.
+ * Of the descriptors that the program inherits, this process keeps only stderr. It takes no signal afterwards. */
 int supervisor_run(int (*execute)(char **program), char **program);
 
 _Noreturn void supervisor_exit(int wait_status);

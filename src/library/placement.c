@@ -38,11 +38,19 @@ static void locate(struct place *place)
     }
 }
 
+void affinity_add(struct affinity *affinity, const cpu_set_t *cpus, int node_rank)
+{
+    CPU_OR(&affinity->any, &affinity->any, cpus);
+    if (node_rank < RANKS_SHOWN)
+        list_cpus(cpus, affinity->lists[node_rank], sizeof affinity->lists[node_rank]);
+}
+
 struct affinity affinity_of_rank(int node_rank)
 {
     struct affinity own = {0};
-    if (sched_getaffinity(0, sizeof own.any, &own.any) == 0 && node_rank < RANKS_SHOWN)
-        list_cpus(&own.any, own.lists[node_rank], sizeof own.lists[node_rank]);
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        affinity_add(&own, &cpus, node_rank);
     return own;
 }
 

@@ -14,6 +14,9 @@ struct affinity {
     char lists[RANKS_SHOWN][32];
 };
 
+void affinity_add(struct affinity *affinity, const cpu_set_t *cpus, int node_rank);
+
+/* This process's alone. */
 struct affinity affinity_of_rank(int node_rank);
 
 /* A row of /nodes with no figures. `rank` is the monitor's. */

@@ -182,19 +182,17 @@ int regions_end(const char *name)
     return status;
 }
 
-int64_t regions_leave(const char *name)
+void regions_leave(const char *name)
 {
     struct thread_state *state = thread_state_take();
-    const int64_t now = clock_now();
     if (!state)
-        return now;
+        return;
     /* A callback may have left a region open, or the run may be a new one. */
     if (state->depth > 0 && state->ignored == 0 && state->stack[state->depth].wrapped == name)
-        leave(state, now - state->begin);
-    else
+        leave(state, clock_now() - state->begin);
+    else if (state->depth > 0)
         end(state, name);
     thread_state_give(state);
-    return now;
 }
 
 void regions_forget_errors(void)

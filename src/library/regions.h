@@ -35,9 +35,9 @@ int regions_begin(const char *name, const char *variant);
 int regions_end(const char *name);
 
 /* The same for a wrapped call, whose name is good and whose end comes in turn. `known` remembers its region from call
- * to call, and starts as 0. Leaving gives the time. */
+ * to call, and starts as 0. */
 bool regions_enter(const char *name, _Atomic uint64_t *known);
-int64_t regions_leave(const char *name);
+void regions_leave(const char *name);
 
 /* For a process that is about to end: waits a short time for the agent to attach its logs, which then outlast it. */
 void regions_await_agent(void);

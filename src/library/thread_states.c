@@ -102,6 +102,7 @@ struct thread_state *thread_state_join_run(void)
 static void leave_run_in_child(void)
 {
     open_region_run = 0;
+    all.logs_to_attach = 0;
     pthread_mutex_init(&all.lock, NULL);
 }
 
@@ -168,7 +169,8 @@ void regions_await_agent(void)
     /* The process may be ending from a signal handler, in a thread that has the lock. */
     if (pthread_mutex_trylock(&all.lock) != 0)
         return;
-    for (const int64_t start = clock_now(); open_region_run && all.options.shm->logs_tried < all.logs_to_attach &&
+    for (const int64_t start = clock_now(); all.logs_to_attach > 0 &&
+                                            all.options.shm->logs_tried < all.logs_to_attach &&
                                             clock_now() - start < LONGEST_WAIT_FOR_AGENT;)
         back_off(start);
     pthread_mutex_unlock(&all.lock);
@@ -185,6 +187,7 @@ bool regions_release(void)
     /* No state is of the last run any more. */
     pthread_mutex_lock(&all.lock);
     all.last_run += all.last_run > 0;
+    all.logs_to_attach = 0;
     pthread_mutex_unlock(&all.lock);
     return is_unused;
 }

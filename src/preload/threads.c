@@ -3,7 +3,7 @@
 #include "base/backoff.h"
 #include "base/message.h"
 #include "preload/instructions.h"
-#include "preload/lookup.h"
+#include "preload/libc_calls.h"
 #include "preload/mappings.h"
 #include "settings/batch.h"
 
@@ -38,6 +38,11 @@ static _Atomic int handlers_running;
 static _Atomic unsigned epoch; /* of the mappings */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_end;
+
+/* While the signal has our handler: in which process, and what the program believes that it has. */
+static _Atomic pid_t handling_process;
+static struct sigaction programs_action;
+static _Atomic bool is_programs_signal;
 
 static uint64_t address_in(const ucontext_t *context)
 {
@@ -138,6 +143,7 @@ static void start_afresh_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
     handlers_running = 0;
+    handling_process = handling_process ? getpid() : 0;
     for (; places_used > 0; threads[--places_used].id = 0)
         if (threads[places_used - 1].id != 0)
             instructions_close(&threads[places_used - 1].instructions);
@@ -145,16 +151,25 @@ static void start_afresh_in_child(void)
         arm(own_id());
 }
 
+static bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
 static bool take_signal(void)
 {
-    static bool is_taken;
-    struct sigaction action = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK}, before;
-    sigaction(SAMPLE_SIGNAL, NULL, &before);
-    if (before.sa_handler != SIG_DFL && before.sa_handler != SIG_IGN)
-        return before.sa_sigaction == take_sample;
-    is_taken = is_taken || (pthread_key_create(&thread_end, at_thread_end) == 0 &&
-                            pthread_atfork(NULL, NULL, start_afresh_in_child) == 0);
-    return is_taken && sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
+    static bool is_prepared;
+    const struct sigaction action = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    if (handling_process)
+        return true;
+    if (is_programs_signal || libc_sigaction(SAMPLE_SIGNAL, NULL, &programs_action) != 0 ||
+        is_handler(&programs_action))
+        return false;
+    is_prepared = is_prepared || (pthread_key_create(&thread_end, at_thread_end) == 0 &&
+                                  pthread_atfork(NULL, NULL, start_afresh_in_child) == 0);
+    if (is_prepared && libc_sigaction(SAMPLE_SIGNAL, &action, NULL) == 0)
+        handling_process = getpid();
+    return handling_process != 0;
 }
 
 void threads_start_sampling(struct node_shm *shm)
@@ -176,13 +191,77 @@ void threads_start_sampling(struct node_shm *shm)
     pthread_mutex_unlock(&lock);
 }
 
-bool threads_stop_sampling(void)
+/* A signal handler may call it, on a thread that has the lock. */
+static void disarm_all(void)
 {
-    pthread_mutex_lock(&lock);
+    bool is_locked;
     sampled_shm = NULL;
+    for (const int64_t start = clock_now();
+         !(is_locked = pthread_mutex_trylock(&lock) == 0) && clock_now() - start < SECOND;)
+        back_off(start);
     for (size_t i = 0; i < places_used; i++)
         disarm(&threads[i]);
+    if (is_locked)
+        pthread_mutex_unlock(&lock);
+}
+
+/* The program's action ignores the signal, and setting it again drops any that are on their way. */
+static void give_signal_back(void)
+{
+    const bool was_sampling = sampled_shm != NULL;
+    disarm_all();
+    libc_sigaction(SAMPLE_SIGNAL, &programs_action, NULL);
+    handling_process = 0;
+    if (was_sampling && batch_is_first_process())
+        message("functions are not sampled from here on: the program has begun to take SIGURG itself.");
+}
+
+bool threads_answer_sigaction(int signal, const struct sigaction *action, struct sigaction *before)
+{
+    /* A child of vfork shares this memory, but has handlers of its own. */
+    if (signal != SAMPLE_SIGNAL || handling_process != getpid())
+        return false;
+    if (action && is_handler(action)) {
+        give_signal_back();
+        return false;
+    }
+    const struct sigaction old = programs_action;
+    if (action)
+        programs_action = *action;
+    if (before)
+        *before = old;
+    return true;
+}
+
+void threads_note_signalfd(const sigset_t *set)
+{
+    if (!set || sigismember(set, SAMPLE_SIGNAL) != 1)
+        return;
+    is_programs_signal = true;
+    if (handling_process == getpid())
+        give_signal_back();
+}
+
+void threads_note_wait(const sigset_t *set)
+{
+    if (!handling_process || !set || sigismember(set, SAMPLE_SIGNAL) != 1)
+        return;
+    pthread_mutex_lock(&lock);
+    struct thread *thread = find(own_id());
+    const bool was_armed = thread != NULL;
+    disarm(thread);
     pthread_mutex_unlock(&lock);
+    /* The thread's own signals come before the process's, so a sample that waits is the first to be taken. */
+    siginfo_t info;
+    const uint64_t only_ours = UINT64_C(1) << (SAMPLE_SIGNAL - 1);
+    if (was_armed && syscall(SYS_rt_sigtimedwait, &only_ours, &info, &(struct timespec){0}, sizeof only_ours) > 0 &&
+        info.si_code != SI_TIMER)
+        syscall(SYS_rt_tgsigqueueinfo, getpid(), own_id(), SAMPLE_SIGNAL, &info);
+}
+
+bool threads_stop_sampling(void)
+{
+    disarm_all();
     for (const int64_t start = clock_now(); clock_now() - start < SECOND; back_off(start))
         if (handlers_running == 0)
             return true;
@@ -206,10 +285,9 @@ static void *run_sampled(void *allocated)
     return start.run(start.argument);
 }
 
-PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
+int threads_create(__typeof__(pthread_create) *create, pthread_t *thread, const pthread_attr_t *attributes,
+                   void *(*run)(void *), void *argument)
 {
-    static struct target target = {.symbol = "pthread_create"};
-    __typeof__(pthread_create) *create = (__typeof__(create))lookup(&target, NULL);
     struct thread_start *start = sampled_shm ? malloc(sizeof *start) : NULL;
     if (!start)
         return create(thread, attributes, run, argument);
@@ -220,11 +298,7 @@ PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return error;
 }
 
-/* Another library may come to lie where this one did. */
-PUBLIC int dlclose(void *library)
+void threads_forget_mappings(void)
 {
-    static struct target target = {.symbol = "dlclose"};
-    const int status = ((int (*)(void *))lookup(&target, NULL))(library);
     epoch++;
-    return status;
 }

@@ -4,7 +4,9 @@
 #include "base/common.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -109,6 +111,51 @@ bool connection_has_ended(struct connection *connection, int64_t deadline)
         if (clock_now() >= deadline)
             return false;
     return true;
+}
+
+union passed_fds {
+    struct cmsghdr head;
+    char room[CMSG_SPACE(MAX_PASSED_FDS * sizeof(int))];
+};
+
+void connection_pass_descriptors(struct connection *connection, const int *fds, size_t count)
+{
+    union passed_fds passed = {.room = ""};
+    passed.head =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(count * sizeof *fds), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(&passed.head), fds, count * sizeof *fds);
+    const struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &passed,
+                                   .msg_controllen = count > 0 ? CMSG_SPACE(count * sizeof *fds) : 0};
+    connection->is_broken |= sendmsg(connection->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) != 1;
+}
+
+bool connection_keep_descriptors(struct connection *connection, int64_t deadline)
+{
+    union passed_fds passed;
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &passed,
+                             .msg_controllen = sizeof passed};
+    return wait_for_events(connection->fd, POLLIN, deadline) &&
+           recvmsg(connection->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) == 1;
+}
+
+int connection_new_socket(void)
+{
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
+bool connection_is_own_user(int fd)
+{
+    struct ucred peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 && peer.uid == geteuid();
 }
 
 void connection_close(struct connection *connection)

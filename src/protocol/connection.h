@@ -8,11 +8,11 @@
 
 struct connection {
     int fd;
-    bool is_broken; /* the other end has gone, or memory ran out; nothing more is sent */
+    bool is_broken;   /* the other end has gone, or memory ran out; nothing more is sent */
+    bool has_message; /* `incoming` holds a whole one, which has been handed out */
     struct buffer outgoing, incoming;
     size_t sent;         /* bytes of `outgoing` that the socket has taken */
     uint64_t total_sent; /* over the connection's life */
-    bool has_message;    /* `incoming` holds a whole one, which has been handed out */
 };
 
 /* Its data is aligned for any row, and lasts until the next message is received. */
@@ -45,6 +45,19 @@ bool connection_await(struct connection *connection, struct received *message, i
 
 /* Waits until the deadline for the other end to go, and returns whether it has. Its messages stay unread. */
 bool connection_has_ended(struct connection *connection, int64_t deadline);
+
+/* Passes up to MAX_PASSED_FDS descriptors between two messages, at a moment that both ends expect. The receiver keeps
+ * them open for good, and returns whether they came. */
+enum { MAX_PASSED_FDS = 16 };
+void connection_pass_descriptors(struct connection *connection, const int *fds, size_t count);
+bool connection_keep_descriptors(struct connection *connection, int64_t deadline);
+
+/* A local stream socket that never waits, clear of the standard streams, which the program may have closed. -1 if
+ * there can be none. */
+int connection_new_socket(void);
+
+/* Whether the other end of a socket is a process of this user's. */
+bool connection_is_own_user(int fd);
 
 void connection_close(struct connection *connection);
 

@@ -3,17 +3,19 @@
 #ifndef PROTOCOL_MESSAGES_H
 #define PROTOCOL_MESSAGES_H
 
+#include "parts/part_folder.h"
 #include "settings/settings.h"
 #include "shm/segment.h"
-#include "tables/schema.h"
+#include "tables/node_summary.h"
 
 #define AGENT_PROGRAM "pm-mpi-agent"
 #define WRITER_PROGRAM "pm-mpi-writer"
 
-/* The agent's program has three roles, named by its argument. */
+/* The agent's program has four roles, named by its argument. */
 #define ROLE_NODE "node"
 #define ROLE_READER "reader"
 #define ROLE_EVENTS "events"
+#define ROLE_RUN "run"
 #define ROLE_WRITER "writer"
 
 /* A helper starts with these open. The kernel kills it when the other end of the last is closed. */
@@ -47,14 +49,16 @@ enum message_type {
     EVENTS_READ,   /* no data */
     EVENTS_VALUES, /* MAX_COUNTERS doubles, in the order of the list */
 
-    /* From rank 0 to the writer. */
+    /* To the writer, from rank 0 or from whoever has parts joined. */
     WRITER_START,       /* struct writer_start */
     WRITER_PIECE,       /* a piece of a table */
     WRITER_ROUND_BEGIN, /* enum table_round */
     WRITER_ROUND_END,   /* struct round_end */
+    WRITER_JOIN,        /* struct join_request: the parts replace all that the file holds */
     WRITER_CLOSE,       /* a bool: whether to discard the file */
     /* From the writer. */
     WRITER_STATUS, /* struct writer_status */
+    WRITER_JOINED, /* struct joined_run */
     WRITER_WARNING /* text for the user */
 };
 
@@ -123,6 +127,20 @@ struct writer_start {
 struct round_end {
     struct run_attributes attributes;
     bool has_regions;
+};
+
+struct join_request {
+    struct part_folders folders;
+    /* Until the job is over, a node that has not finished is lost only if it has fallen well behind the others. */
+    enum { JOB_MAY_GO_ON, JOB_HAS_STOPPED, JOB_HAS_FINISHED } job;
+};
+
+struct joined_run {
+    struct summary summary; /* of no nodes, if no part could be read */
+    struct run_attributes attributes;
+    struct record last;
+    int64_t fewest_marks, most_marks; /* among the nodes whose ranks make the job's marks */
+    int64_t work;                     /* the time that the join took */
 };
 
 struct writer_status {

@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const job_ids[] = {"SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "FLUX_JOB_ID", NULL};
+static const char *const job_ids[] = {"SLURM_JOB_ID", "SLURM_JOBID",       "PBS_JOBID", "LSB_JOBID",
+                                      "FLUX_JOB_ID",  "FLUX_ENCLOSING_ID", NULL};
 static const char *const step_ids[] = {"SLURM_STEP_ID", "SLURM_STEPID", "PALS_APID", "ALPS_APP_ID", NULL};
-static const char *const array_ids[] = {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID", "FLUX_JOB_CC", NULL};
+static const char *const array_ids[] = {"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID", NULL};
+static const char *const array_indexes[] = {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID",
+                                            "LSB_JOBINDEX",        "FLUX_JOB_CC",     NULL};
 static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",     "PALS_RANKID",
                                     "ALPS_APP_PE",          "FLUX_TASK_RANK", "SLURM_PROCID", NULL};
-
-static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PALS_LOCAL_SIZE", "FLUX_JOB_SIZE",
-                                    "SLURM_STEP_NUM_TASKS", NULL};
 
 static const char *first_set(const char *const *names, const char *otherwise)
 {
@@ -34,23 +34,24 @@ bool batch_is_first_process(void)
     return strcmp(first_set(ranks, "0"), "0") == 0;
 }
 
-bool batch_has_several_processes(void)
+static const char *placeholder(char letter, char *room, size_t size)
 {
-    return strcmp(first_set(sizes, "1"), "1") != 0;
-}
-
-static const char *placeholder(char letter)
-{
+    const char *job = first_set(job_ids, "0");
     switch (letter) {
     case 'j':
+        return job;
     case 'J':
-        return first_set(job_ids, "0");
+        text_copy(room, size, job);
+        if (first_set(step_ids, NULL))
+            text_join(room, size, ".", "%s", first_set(step_ids, NULL));
+        return room;
     case 's':
     case 'S':
         return first_set(step_ids, "0");
     case 'a':
+        return first_set(array_indexes, "0");
     case 'A':
-        return first_set(array_ids, "0");
+        return first_set(array_ids, job);
     case '%':
         return "%";
     default:
@@ -61,8 +62,9 @@ static const char *placeholder(char letter)
 bool batch_expand(const char *pattern, char *path, size_t size)
 {
     size_t used = 0;
+    char room[256];
     while (*pattern) {
-        const char *value = *pattern == '%' ? placeholder(pattern[1]) : NULL;
+        const char *value = *pattern == '%' ? placeholder(pattern[1], room, sizeof room) : NULL;
         size_t length = value ? strlen(value) : 1;
         if (used + length >= size)
             return false;

@@ -10,10 +10,7 @@ const char *batch_job_id(void);
 /* True in the job's first process, and in one that no launcher started. For use when MPI is not running. */
 bool batch_is_first_process(void);
 
-/* Whether the launcher says that it started more than one. */
-bool batch_has_several_processes(void);
-
-/* Replaces %j, %s, %a and %% in a path. An unknown id becomes 0. False if the result does not fit. */
+/* Replaces %j, %J, %s, %a, %A and %% in a path. An unknown id becomes 0. False if the result does not fit. */
 bool batch_expand(const char *pattern, char *path, size_t size);
 
 #endif

@@ -19,6 +19,14 @@ enum {
     NODES_WITH_WINDOWS = 8,
 };
 
+#define SHORTEST_CHECKPOINT_PERIOD SECOND
+#define USUAL_LONGEST_PERIOD (60 * SECOND)
+
+/* The first node gets tables from every node, so this keeps its traffic the same at any size. */
+#define PERIOD_PER_NODE (30 * MILLISECOND)
+
+enum { AGE_PER_PERIOD = 10, PERIOD_PER_WORK = 300 };
+
 bool timeline_names_nodes(const struct timeline_options *timeline)
 {
     return timeline->nodes[0] && strcasecmp(timeline->nodes, "all") != 0;
@@ -60,4 +68,16 @@ size_t budget_visits(const struct timeline_options *timeline, int rank, int rank
 bool budget_keeps_windows(int node_index, int nodes)
 {
     return (int64_t)node_index * NODES_WITH_WINDOWS % nodes < NODES_WITH_WINDOWS;
+}
+
+bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work)
+{
+    int64_t period = clamp_i64(*last / AGE_PER_PERIOD, SHORTEST_CHECKPOINT_PERIOD, USUAL_LONGEST_PERIOD);
+    if (*last > 0)
+        period = max_i64(period,
+                         max_i64(nodes * PERIOD_PER_NODE, min_i64(work * PERIOD_PER_WORK, 10 * USUAL_LONGEST_PERIOD)));
+    if (age < *last + period)
+        return false;
+    *last = age;
+    return true;
 }

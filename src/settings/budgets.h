@@ -18,4 +18,8 @@ size_t budget_visits(const struct timeline_options *timeline, int rank, int rank
 /* Whether a node keeps windows for the phase fit. A few do, spread evenly over the job. */
 bool budget_keeps_windows(int node_index, int nodes);
 
+/* Whether a checkpoint is due at this age of the run. If so, `last` becomes that age. `work` is the time that the last
+ * checkpoint took. */
+bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work);
+
 #endif

@@ -121,6 +121,7 @@ static const struct variable variables[] = {
     {"SOURCES", set_sources, FIELD(sources), "auto, or a list of cray, rapl, perf, hwmon, rocm, nvml, papi, model"},
     {"SYSFS_ROOT", NULL, 0, NULL},
     {"SYNC", set_switch, FIELD(sync), "0 or 1"},
+    {"ALL_RANKS", set_switch, FIELD(all_ranks), "0 or 1"},
     {"PER_NODE", set_switch, FIELD(per_node), "0 or 1"},
     {"INTERVAL", set_interval, FIELD(sources.interval), "a duration of 1ms or more, such as 20ms, 0.5s or 2m"},
     {"TIMELINE_SAMPLES", set_samples, FIELD(timeline.samples), "a whole number from 2 to 10000000"},
@@ -186,7 +187,7 @@ static void load_inherited(struct counter_list *counters, const char *name,
         message("%s=%.80s is ignored: it takes %s.", name, value, accepted);
 }
 
-void settings_load(struct settings *settings, enum api_family family)
+static void load(struct settings *settings, enum api_family family, bool warns)
 {
     memset(settings, 0, sizeof *settings);
     settings->sources = (struct source_options){.automatic = true, .interval = 100 * MILLISECOND};
@@ -202,9 +203,28 @@ void settings_load(struct settings *settings, enum api_family family)
                        "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
     char problem[1024];
     for (char **entry = environ; entry && *entry; entry++)
-        if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem))
+        if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem) && warns)
             message("%s", problem);
     settings->sources.frequent_gauges = settings->per_node;
+}
+
+void settings_load(struct settings *settings, enum api_family family)
+{
+    load(settings, family, true);
+}
+
+void settings_load_quietly(struct settings *settings)
+{
+    load(settings, API_PM, false);
+}
+
+uint64_t settings_fingerprint(void)
+{
+    uint64_t sum = 1;
+    for (char **entry = environ; entry && *entry; entry++)
+        if (text_after(*entry, PREFIX))
+            sum += key_of_text(1, *entry);
+    return sum;
 }
 
 const char *settings_sysfs_root(void)

@@ -37,6 +37,7 @@ struct settings {
     struct timeline_options timeline;
     struct idle_options idle;
     bool sync;
+    bool all_ranks;
     bool per_node;
     bool functions;
     bool disable;
@@ -49,6 +50,12 @@ struct settings {
 
 /* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
 void settings_load(struct settings *settings, enum api_family family);
+
+/* The same with no warnings, for a process that is not the first to read these variables. */
+void settings_load_quietly(struct settings *settings);
+
+/* A hash of the PM_MPI_ variables. */
+uint64_t settings_fingerprint(void);
 
 /* Applies one "NAME=value". On failure, changes nothing and says why. */
 bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size);

@@ -6,8 +6,6 @@
 #include <sched.h>
 #include <string.h>
 
-#include <sys/stat.h>
-
 struct node_shm *node_shm_create(struct segment_address *address)
 {
     struct node_shm *shm = segment_create(sizeof *shm, address);
@@ -100,11 +98,10 @@ unsigned node_shm_add_module(struct node_shm *shm, const char *path)
     for (unsigned i = 1; i < MAX_MODULES && strlen(path) < MODULE_PATH_SIZE; i++) {
         struct module *module = &shm->samples.modules[i];
         uint64_t found = 0;
-        struct stat file;
         if (atomic_compare_exchange_strong(&module->key, &found, key)) {
             memcpy(module->path, path, strlen(path) + 1);
-            module->size = stat(path, &file) == 0 ? file.st_size : -1;
-            module->modified = module->size < 0 ? 0 : file.st_mtime;
+            module->stage = MODULE_NAMED;
+            sem_post(&shm->new_logs);
         }
         if (found == 0 || found == key)
             return i;

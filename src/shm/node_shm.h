@@ -28,7 +28,7 @@ struct node_shm {
         uint16_t parent, region;
     } paths[MAX_PATHS];
     struct segment_address log_addresses[MAX_THREAD_LOGS];
-    sem_t new_logs;              /* posted for the agent */
+    sem_t new_logs;              /* posted for the agent, also for a new module */
     _Atomic uint32_t logs_tried; /* addresses that the agent has dealt with */
     struct samples samples;
 };

@@ -26,6 +26,8 @@ struct code_sample {
 /* A program or library. Module 0 is code that is in no file. */
 struct module {
     _Atomic uint64_t key; /* the same on every node */
+    /* A signal handler gives the path. The agent then asks the disk for the rest, which the handler must not. */
+    _Atomic enum { MODULE_UNNAMED, MODULE_NAMED, MODULE_DESCRIBED } stage;
     int64_t size, modified;
     char path[MODULE_PATH_SIZE];
 };

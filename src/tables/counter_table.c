@@ -1,5 +1,7 @@
 #include "tables/counter_table.h"
 
+#include "tables/share.h"
+
 static void add_column(struct table *table, struct column *columns, struct column column)
 {
     columns[table->column_count++] = column;
@@ -32,4 +34,17 @@ void counter_table_init(struct counter_table *table, const struct counter_list *
         }
     }
     table->counted.row_size = table->counted.column_count * sizeof(double);
+}
+
+void counter_table_serve(const struct counter_table *table, const struct record *record, double cores_j,
+                         const double *reset_j, void *row)
+{
+    const struct share share = {.measures = record->measures, .cores_j = cores_j};
+    *(struct counter_row *)row = (struct counter_row){record->time_s, record->step, record->substep, record->kind};
+    for (size_t i = COUNTER_LABELS; i < table->served.column_count; i++) {
+        const struct served_counter *counter = table->served_by[i];
+        *(double *)((char *)row + table->served.columns[i].offset) =
+            counter->is_power ? record->measures.power_w[counter->sum]
+                              : share_joules(&share, counter->sum) - reset_j[counter->sum];
+    }
 }

@@ -27,4 +27,8 @@ struct counter_table {
 /* The table points into the list. */
 void counter_table_init(struct counter_table *table, const struct counter_list *list);
 
+/* Fills a row of the served half. Energies count from `reset_j`, which has one for each sum. */
+void counter_table_serve(const struct counter_table *table, const struct record *record, double cores_j,
+                         const double *reset_j, void *row);
+
 #endif

@@ -23,13 +23,16 @@ const struct table *table_of(enum table_id table)
     return tables[table];
 }
 
+struct piece piece_of_sized_rows(enum table_id table, int32_t node, const void *rows, size_t count, size_t row_size)
+{
+    return (struct piece){
+        .head = {.table = (uint16_t)table, .node = node, .count = (uint32_t)count, .row_size = (uint32_t)row_size},
+        .rows = rows};
+}
+
 struct piece piece_of(enum table_id table, int32_t node, const void *rows, size_t count)
 {
-    return (struct piece){.head = {.table = (uint16_t)table,
-                                   .node = node,
-                                   .count = (uint32_t)count,
-                                   .row_size = (uint32_t)table_of(table)->row_size},
-                          .rows = rows};
+    return piece_of_sized_rows(table, node, rows, count, table_of(table)->row_size);
 }
 
 struct piece piece_split(struct piece *piece, size_t bytes)
@@ -50,6 +53,12 @@ bool piece_next(const void *bytes, size_t size, size_t *offset, struct piece *pi
     piece->rows = (const char *)bytes + *offset + sizeof piece->head;
     *offset += sizeof piece->head + piece_size(piece);
     return *offset <= size && piece->head.table < TABLE_COUNT;
+}
+
+bool piece_append(struct buffer *bytes, const struct piece *piece)
+{
+    return buffer_append(bytes, &piece->head, sizeof piece->head) &&
+           buffer_append(bytes, piece->rows, piece_size(piece));
 }
 
 bool packet_take(struct packet *packet, struct piece *piece)

@@ -2,6 +2,7 @@
 #ifndef TABLES_PIECE_H
 #define TABLES_PIECE_H
 
+#include "base/buffer.h"
 #include "tables/schema.h"
 
 enum table_id {
@@ -47,6 +48,9 @@ struct piece {
 
 struct piece piece_of(enum table_id table, int32_t node, const void *rows, size_t count);
 
+/* For the halves of /counters too. */
+struct piece piece_of_sized_rows(enum table_id table, int32_t node, const void *rows, size_t count, size_t row_size);
+
 static inline size_t piece_size(const struct piece *piece)
 {
     return (size_t)piece->head.count * piece->head.row_size;
@@ -57,6 +61,9 @@ struct piece piece_split(struct piece *piece, size_t bytes);
 
 /* Reads the piece at *offset of some bytes, and moves the offset past it. False at their end. */
 bool piece_next(const void *bytes, size_t size, size_t *offset, struct piece *piece);
+
+/* Appends a piece as piece_next reads it. False if out of memory. */
+bool piece_append(struct buffer *bytes, const struct piece *piece);
 
 /* The answer of something that gives pieces without waiting. */
 enum fetch { FETCH_GIVEN, FETCH_LATER, FETCH_DONE };

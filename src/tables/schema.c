@@ -120,7 +120,8 @@ TABLE(fit_stretches, 1024,
 TABLE(attributes, 1,
       COLUMN(format_version), COLUMN(estimated), COLUMN(scope), COLUMN(coverage), COLUMN(nodes), COLUMN(ranks),
       COLUMN(threads_per_rank), COLUMN(library_version), COLUMN(start_time), COLUMN(job_id), COLUMN(command_line),
-      COLUMN(tags), COLUMN(affinity), COLUMN(counter_resets), COLUMN(checkpoint_s), COLUMN(flag_names), COLUMN(complete));
+      COLUMN(tags), COLUMN(affinity), COLUMN(counter_resets), COLUMN(checkpoint_s), COLUMN(flag_names),
+      COLUMN(unmeasured_ranks), COLUMN(parts), COLUMN(complete));
 #undef ROW
 // clang-format on
 

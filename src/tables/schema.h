@@ -187,10 +187,10 @@ struct fit_stretch_row {
 };
 
 struct run_attributes {
-    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank, counter_resets;
+    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank, counter_resets, unmeasured_ranks;
     double coverage, checkpoint_s;
     char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
-    char command_line[4096], tags[1024], affinity[256], flag_names[512];
+    char command_line[4096], tags[1024], affinity[256], flag_names[512], parts[2048];
 };
 
 enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };

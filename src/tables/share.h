@@ -27,6 +27,20 @@ static inline struct share share_held(const struct share *before, uint32_t flags
     return held;
 }
 
+/* `sum` is a figure, or SUM_CORES. */
+static inline double share_joules(const struct share *share, int sum)
+{
+    return sum == SUM_CORES ? share->cores_j : share->measures.energy_j[sum];
+}
+
+/* Sums are taken in varying order, so rounding alone could make energy fall. */
+static inline void measures_keep_rising(struct measures *measures, const struct measures *before)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        if (isless(measures->energy_j[figure], before->energy_j[figure]))
+            measures->energy_j[figure] = before->energy_j[figure];
+}
+
 /* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
 static inline void share_add(struct share *sum, const struct share *more)
 {

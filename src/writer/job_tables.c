@@ -5,18 +5,26 @@
 
 #include <stdlib.h>
 
-bool job_tables_init(struct job_tables *tables, const struct writer_start *start)
+bool job_tables_init(struct job_tables *tables, int nodes, bool has_functions)
 {
-    *tables = (struct job_tables){.nodes = start->attributes.nodes, .has_functions = start->has_functions};
+    *tables = (struct job_tables){.nodes = nodes, .has_functions = has_functions};
     tables->first_sensors = calloc((size_t)tables->nodes + 1, sizeof *tables->first_sensors);
     tables->held = calloc((size_t)tables->nodes, sizeof *tables->held);
     table_sums_init(&tables->sums);
     return tables->first_sensors && tables->held;
 }
 
+void job_tables_destroy(struct job_tables *tables)
+{
+    table_sums_clear(&tables->sums);
+    free(tables->first_sensors);
+    free(tables->held);
+}
+
 void job_tables_begin_round(struct job_tables *tables, enum table_round round)
 {
     tables->round = round;
+    tables->sensors = 0;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         tables->is_restarted[table] = false;
     /* The details name the final round's paths. */
@@ -66,8 +74,11 @@ void job_tables_add(struct job_tables *tables, const struct piece *piece)
         return;
     }
     renumber(tables, piece);
-    if (table == TABLE_SENSORS && tables->round == ROUND_OPENING)
-        tables->first_sensors[piece->head.node + 1] += (int32_t)piece->head.count;
+    /* Sensors come only in rounds that keep the nodes' order, and a node's own row is the last of its pieces. */
+    if (table == TABLE_SENSORS)
+        tables->sensors += (int32_t)piece->head.count;
+    if (table == TABLE_NODES && tables->round != ROUND_CHECKPOINT)
+        tables->first_sensors[piece->head.node + 1] = tables->sensors;
     if (is_held(tables, table)) {
         buffer_append(&tables->held[piece->head.node].of_table[table], piece->rows, piece_size(piece));
     } else if (piece->head.count > 0) {
@@ -100,8 +111,6 @@ void job_tables_end_round(struct job_tables *tables, const struct round_end *end
     const struct table_sums *sums = &tables->sums;
     if (tables->round == ROUND_FINAL && (sums->paths.lost || sums->regions.lost || sums->meters.lost))
         message("the job has too many different regions, and some are left out. The run's total is right.");
-    for (int node = 0; tables->round == ROUND_OPENING && node < tables->nodes; node++)
-        tables->first_sensors[node + 1] += tables->first_sensors[node];
 
     write_queue_lock();
     if (tables->round != ROUND_DETAILS) {

@@ -11,6 +11,7 @@ struct job_tables {
     bool has_functions;
     enum table_round round;
     int32_t *first_sensors; /* each node's first row of /sensors */
+    int32_t sensors;        /* so far in the round */
     bool is_restarted[TABLE_COUNT];
     struct table_sums sums;
 
@@ -21,7 +22,8 @@ struct job_tables {
 };
 
 /* False if out of memory. */
-bool job_tables_init(struct job_tables *tables, const struct writer_start *start);
+bool job_tables_init(struct job_tables *tables, int nodes, bool has_functions);
+void job_tables_destroy(struct job_tables *tables);
 
 void job_tables_begin_round(struct job_tables *tables, enum table_round round);
 

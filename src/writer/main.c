@@ -1,7 +1,9 @@
-/* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. Rank 0 starts it. */
+/* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. Rank 0 starts it, or
+ * in a launched job, the node that has the parts joined. */
 #include "base/message.h"
 #include "protocol/helper_main.h"
 #include "writer/job_tables.h"
+#include "writer/join.h"
 #include "writer/write_queue.h"
 
 #include <pthread.h>
@@ -16,7 +18,9 @@ static struct connection to_rank_0, from_rank_0;
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER, reporting = PTHREAD_MUTEX_INITIALIZER;
 
 static struct job_tables tables;
+static struct counter_list counters;
 static bool is_closing;
+static _Atomic uint64_t join_steps;
 
 static void send_warning(const char *text)
 {
@@ -31,6 +35,7 @@ static void send_status(void)
     static struct writer_status status;
     pthread_mutex_lock(&reporting);
     write_queue_status(&status);
+    status.disk_operations += join_steps;
     pthread_mutex_lock(&sending);
     connection_send(&to_rank_0, WRITER_STATUS, &status, sizeof status);
     pthread_mutex_unlock(&sending);
@@ -51,6 +56,25 @@ static void take_piece(const struct received *message)
     write_queue_unlock();
 }
 
+static void note_join_step(void)
+{
+    static int64_t next_status;
+    join_steps++;
+    if (clock_now() >= next_status) {
+        send_status();
+        next_status = clock_now() + STATUS_PERIOD;
+    }
+}
+
+static void join(const struct join_request *request)
+{
+    static struct joined_run joined;
+    join_parts(request, &counters, note_join_step, &joined);
+    pthread_mutex_lock(&sending);
+    connection_send(&to_rank_0, WRITER_JOINED, &joined, sizeof joined);
+    pthread_mutex_unlock(&sending);
+}
+
 static void obey(const struct received *message)
 {
     if (message->type == WRITER_PIECE) {
@@ -60,6 +84,8 @@ static void obey(const struct received *message)
         is_closing |= tables.round == ROUND_FINAL;
     } else if (message->type == WRITER_ROUND_END) {
         job_tables_end_round(&tables, message->data);
+    } else if (message->type == WRITER_JOIN) {
+        join(message->data);
     } else {
         is_closing = true;
         write_queue_close(*(const bool *)message->data);
@@ -83,16 +109,24 @@ static void serve(void)
     }
 }
 
+static bool start_file(const struct writer_start *start)
+{
+    if (!job_tables_init(&tables, start->attributes.nodes, start->has_functions) ||
+        !write_queue_start(start, send_status))
+        return false;
+    counters = start->counters;
+    send_status();
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     to_rank_0 = from_rank_0 = helper_main_begin(argc, argv);
     message_redirect(send_warning);
     struct received start;
     if (connection_await(&from_rank_0, &start, INT64_MAX) && start.size == sizeof(struct writer_start) &&
-        job_tables_init(&tables, start.data) && write_queue_start(start.data, send_status)) {
-        send_status();
+        start_file(start.data))
         serve();
-    }
     /* The other thread may be waiting for the disk. */
     _Exit(EXIT_SUCCESS);
 }

@@ -1,4 +1,4 @@
-"""A file system in FUSE that can be slow, dead or full. It has no locks, and logs every change to its files."""
+"""A file system in FUSE that can be slow, dead or full. It has no locks, and logs every operation and every change."""
 import errno
 import os
 import threading
@@ -15,12 +15,13 @@ class Disk(fusepy.Operations):
 
     def __init__(self, folder, delay_s=0, quota=None):
         self.folder, self.delay_s, self.quota = folder, delay_s, quota
-        self.changes = []
+        self.changes, self.operations = [], []
         self.alive = threading.Event()
         self.alive.set()
         folder.mkdir()
 
     def __call__(self, operation, path, *arguments):
+        self.operations.append(operation)
         if operation not in ("init", "destroy") and path != "/":
             self.alive.wait()
             time.sleep(self.delay_s)
@@ -57,6 +58,18 @@ class Disk(fusepy.Operations):
 
     def unlink(self, path):
         os.unlink(path)
+
+    def mkdir(self, path, mode):
+        os.mkdir(path, mode)
+
+    def rmdir(self, path):
+        os.rmdir(path)
+
+    def readdir(self, path, fh):
+        return [".", "..", *os.listdir(path)]
+
+    def rename(self, path, new):
+        os.rename(path, f"{self.folder}{new}")
 
 
 def mount_disk(cluster, **options):

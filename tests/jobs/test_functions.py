@@ -52,7 +52,7 @@ def test_three_functions_of_known_power(cluster, has_mpi):
     threads = running(job, "threads")
     assert 0.95 * threads < (first["energy_j"] + second["energy_j"]) / (120 * curve.of_phase(2)) < 1.05
     assert hot["memory_energy_j"] == approx(hot["energy_j"] / 6, rel=0.02) and hot["gpu_energy_j"] is None
-    assert 0.54 * threads < first["time_s"] + second["time_s"] and max(first["time_s"], second["time_s"]) < 0.33
+    assert all(0.27 * threads < function["time_s"] < 0.33 for function in (first, second))
     assert second["module"] == "libsecond.so"
     assert first["cpu_time_s"] > 1.3 * first["time_s"] or os.cpu_count() == 1
     idle_s = 0.65 + 0.8 * (1 - running(job, "hot")) + 1 - running(job, "cool")

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from harness import install
 from harness.cluster import can_emulate_nodes
+from harness.launched import RUN, unmodified
 from harness.machine import Machine
 from pytest import approx
 
@@ -21,16 +22,20 @@ exec setpriv --bounding-set=-dac_override,-dac_read_search "$@"
 """
 
 
-def measure(cluster, library, cards, views, **settings):
-    """`views` has the cards of each rank, such as "0/1/23"."""
+def confine(cluster, library, cards, views):
+    """Words that go before a program. `views` has the cards of each rank, such as "0/1/23"."""
     names = [f"nvidia{card}" if library == "nvml" else f"dri/renderD13{card}" for card in range(len(cards))]
     (cluster.nodes / "dev/dri").mkdir(parents=True)
     (cluster.nodes / "locked").touch(0)
     for name in names:
         (cluster.nodes / "dev" / name).touch()
     cluster.add(Machine(f"gpus {library} " + " ".join(f"{card},steady,dev/{name}" for card, name in zip(cards, names))))
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", CONFINE, views]
+
+
+def measure(cluster, library, cards, views, **settings):
     job, result = cluster.measure(views.count("/") + 1, "open marks,15,100 close", PM_MPI_QUIET=1,
-                                  before=["unshare", "--map-root-user", "--mount", "sh", "-c", CONFINE, views],
+                                  before=confine(cluster, library, cards, views),
                                   OMPI_MCA_btl_vader_single_copy_mechanism="none", **settings)
     return job, result, result.energy / result.records["time_s"][-1]
 
@@ -44,6 +49,16 @@ def test_each_card_that_any_rank_sees_counts_once(cluster, library, views, watts
     assert measured == approx(watts, rel=0.01) and result.flags == set() and job.stderr == ""
     assert len(set(counted["name"])) == len(set(counted["index"])) == watts // 300
     assert (cluster.folder / "vendor-starts").read_text().count(library) == readers
+
+
+@pytest.mark.parametrize("has_mpi", [True, False])
+def test_under_the_launcher_a_card_counts_even_after_its_own_task_has_ended(cluster, has_mpi):
+    program = [unmodified(), "steps,15,100"] if has_mpi else ["sh", "-c", "sleep $OMPI_COMM_WORLD_RANK$PMI_RANK"]
+    job = cluster.run(3, *confine(cluster, "nvml", ["300"] * 4, "0/1/23"), *RUN, *program, PM_MPI_QUIET=1,
+                      OMPI_MCA_btl_vader_single_copy_mechanism="none")
+    result = cluster.result()
+    assert result.energy == approx(1200 * result.records["time_s"][-1], rel=0.01) and job.stderr == ""
+    assert result.flags == set()
 
 
 def test_the_two_dies_of_an_mi250x_on_two_ranks(cluster):

@@ -1,6 +1,5 @@
 """pm-mpi run and LD_PRELOAD, on programs that were never linked with pm_mpi."""
-import os
-import re
+import json
 import shutil
 import signal
 import subprocess
@@ -9,13 +8,12 @@ import sys
 import numpy as np
 import pytest
 from harness import install
+from harness.cluster import launcher
+from harness.launched import PRELOAD, RUN, calls, litter, results_in, unmodified
 from harness.machine import Machine
 from harness.power import Steady
-from harness.result import Result
 from pytest import approx
 
-RUN = [install.COMMAND, "run"]
-PRELOAD = install.LIBDIR / "libpmmpi_preload.so"
 TWO_NODES = {"a001": 1, "b001": 1}
 
 
@@ -23,18 +21,6 @@ TWO_NODES = {"a001": 1, "b001": 1}
 def node(cluster):
     cluster.add(Machine("cray node=600 cpu=300", Steady()))
     return cluster
-
-
-def unmodified():
-    return install.build("tests/programs/unmodified.c", "-pthread", linked=False)
-
-
-def calls(result):
-    return {row["name"].decode(): row["calls"] for row in result.regions}
-
-
-def results_in(cluster):
-    return sorted(path.name for path in cluster.folder.glob("*.h5"))
 
 
 def write_script(cluster, text):
@@ -59,9 +45,11 @@ def test_an_unmodified_program_gets_timed_rows_and_its_waits(cluster):
 
 
 @pytest.mark.every_mpi
-@pytest.mark.parametrize("binding", ["F08", "MODULE", "HEADER"])
-def test_each_fortran_binding(node, binding):
-    program = install.build("tests/programs/unmodified.f90", "-cpp", "-w", f"-D{binding}", linked=False, name=binding)
+@pytest.mark.parametrize("binding, spelling", [("F08", "-funderscoring"), ("MODULE", "-funderscoring"),
+                                               ("HEADER", "-funderscoring"), ("HEADER", "-fsecond-underscore"),
+                                               ("HEADER", "-ff2c"), ("HEADER", "-fno-underscoring")])
+def test_each_fortran_binding(node, binding, spelling):
+    program = install.build("tests/programs/unmodified.f90", "-cpp", "-w", f"-D{binding}", spelling, linked=False)
     assert node.run(2, *RUN, program).said("sum") == [["1"]]
     result = node.result()
     assert calls(result) == {"MPI_Allreduce": 10, "MPI_Sendrecv": 2} and result.labels[1] == (1, 7, "mark")
@@ -120,62 +108,14 @@ def test_a_statically_linked_pm_mpi_gives_one_run_with_regions(node):
 
 
 @pytest.mark.parametrize("processes", [0, 2])
-def test_a_program_without_mpi_is_measured_as_one_node(node, processes):
+def test_a_program_without_mpi_is_measured_from_start_to_end(node, processes):
     command = ["run", "--", "sh", "-c", "sleep 1.4"]
     job = node.run(processes, install.COMMAND, *command) if processes else node.command(*command)
     result = node.result()
     assert results_in(node) == ["pm_mpi.h5"] and result.energy == approx(600 * 1.4, rel=0.05)
     assert [kind for *_, kind in result.labels] == ["open", "timed", "close"]
-    assert result.attrs["command_line"] == "sh -c sleep 1.4" and ("only this node" in job.stderr) == bool(processes)
-
-
-def test_arguments_streams_status_and_preloads_pass_through(node):
-    done = subprocess.run([*RUN, "sh", "-c", 'cat; printf "[%s]" "$@" "$LD_PRELOAD"; echo oops >&2; exit 42', "sh",
-                           "-o", "a b", ""], input="typed\n", capture_output=True, text=True, cwd=node.folder,
-                          env=node.environment({"LD_PRELOAD": "libm.so.6", "PM_MPI_QUIET": 1}), check=False)
-    assert (done.returncode, done.stdout, done.stderr) == (42, f"typed\n[-o][a b][][{PRELOAD}:libm.so.6]", "oops\n")
-
-
-def test_a_signal_reaches_the_program_once_and_its_death_is_the_launchers(node):
-    job = node.spawn([*RUN, sys.executable, "-uc", "import signal as s\ns.pthread_sigmask(s.SIG_BLOCK, [s.SIGRTMIN, "
-                      "s.SIGUSR1])\nprint('ready')\nwhile 1: print('got', int(s.sigwait([s.SIGRTMIN, s.SIGUSR1])))"])
-    job.wait_for("ready")
-    os.killpg(job.process.pid, signal.SIGRTMIN)
-    job.wait_for("got").process.send_signal(signal.SIGUSR1)
-    job.wait_for("got", 2).process.terminate()
-    assert job.finish(-signal.SIGTERM).said("got") == [[str(int(signal.SIGRTMIN))], [str(int(signal.SIGUSR1))]]
-    result = Result(node.folder / "pm_mpi.h5")
-    assert result.attrs["complete"] == 0 and result.energy > 0
-
-
-def test_library_calls_become_regions_and_give_the_same_results(node):
-    program = install.build("tests/programs/algebra.c", "-lblas", "-llapack", linked=False)
-    plugins = [install.build("tests/standins/rocblas.c", "-shared", "-fPIC", f"-I{install.SOURCE}/src",
-                             f"-DVERSION={version}", linked=False, name=f"rocblas{version}.so") for version in (0, 1)]
-    job = node.command("run", program, *plugins, *plugins)
-    assert job.stdout == subprocess.check_output([program, *plugins, *plugins], text=True)
-    assert job.said("gpu") == [["-8555"], ["-8556"]] * 2
-    assert calls(node.result()) == {"dgemm": 3, "sgemm": 1, "dpotrf": 1, "rocblas_gemm_strided_batched_ex": 4}
-
-
-@pytest.mark.every_mpi
-def test_the_table_has_each_functions_number_of_arguments(tmp_path):
-    def preprocess(text):
-        (tmp_path / "text.c").write_text(text)
-        return subprocess.check_output([*install.CC, "-E", "-P", tmp_path / "text.c"], text=True)
-
-    table = preprocess("#define BLOCKING(Name, name, count) @ MPI_##Name count\n#define LIBRARY(name, region, count) "
-                       f'@ name count\n#include "{install.SOURCE}/src/preload/calls.def"')
-    headers = preprocess("#include <mpi.h>\n#include <cblas.h>\n#include <lapack.h>")
-    counts = {name: int(count) for name, count in re.findall(r"@ (\w+) (\d+)", table)}
-    declared = {name: arguments.count(",") + 1 for name, arguments in re.findall(r"(\w+)\s*\(([^()]*)\)", headers)
-                if name in counts}
-    assert len(declared) > 120 and declared == {name: counts[name] for name in declared}
-
-
-def test_the_preload_links_only_libc():
-    needed = re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", PRELOAD], text=True))
-    assert [name for name in needed if not re.match(r"(libc|libm|libdl|librt|libpthread|ld-linux.*)\.so", name)] == []
+    assert result.attrs["command_line"] == "sh -c sleep 1.4" and result.attrs["ranks"] == max(1, processes)
+    assert sum("mean power" in line for line in job.messages) == 1 and len(job.messages) == 4
 
 
 @pytest.mark.parametrize("name, status, cause", [("no-such-program", 127, "no such program"), ("./data", 126, "denied"),
@@ -193,21 +133,101 @@ def test_a_static_program_runs_and_is_measured_from_outside(node):
 
 
 @pytest.mark.every_mpi
-def test_a_program_of_another_mpi_runs_unmeasured(node):
+def test_a_program_of_another_mpi_is_measured(node):
     other = "mpich" if install.is_open_mpi() else "openmpi"
     if not shutil.which(f"mpicc.{other}"):
         pytest.skip("there is no other MPI")
     subprocess.run([f"mpicc.{other}", install.SOURCE / "tests/programs/unmodified.c", "-o", node.folder / "other"],
                    check=True)
-    job = node.spawn([f"mpirun.{other}", "-n", 2, *RUN, "./other", "steps,2,1", "pcontrol,1"],
-                     OMPI_MCA_rmaps_base_oversubscribe=1).finish()
-    assert job.said("sum") == [["1"]] and len(job.messages) == 1 and "another MPI" in job.messages[0]
-    assert results_in(node) == []
+    job = node.spawn([f"mpirun.{other}", "-n", 2, *RUN, "./other", "steps,5,200", "pcontrol,1"],
+                     OMPI_MCA_rmaps_base_oversubscribe=1, PM_MPI_QUIET=1).finish()
+    result = node.result()
+    assert job.said("sum") == [["1"]] and job.messages == [] and calls(result) == {"MPI_Allreduce": 10}
+    assert (1, 1, "mark") in result.labels and result.energy == approx(600 * result.records["time_s"][-1], rel=0.02)
 
 
-def test_a_job_with_only_some_ranks_launched_runs_unmeasured(node):
-    job = node.run(1, *RUN, unmodified(), "steps,2,1", ":", "-n", 1, unmodified(), "steps,2,1")
-    assert job.said("sum") == [["1"]] and "not every rank" in job.stderr and results_in(node) == []
+@pytest.mark.every_mpi
+def test_a_binary_that_names_mpi_init_and_never_calls_it(node):
+    job = node.run(2, *RUN, unmodified(), "uninitialised")
+    assert node.result().energy == approx(600, rel=0.15) and sum("mean power" in line for line in job.messages) == 1
+
+
+def test_without_system_v_memory(node):
+    before = ["unshare", "--ipc", "sh", "-c", 'echo 0 >/proc/sys/kernel/shmmni && exec "$@"', "-"]
+    if subprocess.run([*before, "true"], check=False).returncode != 0:
+        pytest.skip("needs root")
+    node.spawn([*before, *RUN, "-o", "plain.h5", "sleep", 1]).finish()
+    assert node.result("plain.h5").energy == approx(600, rel=0.1)
+    node.spawn([*before, *launcher(2), *RUN, unmodified(), "steps,5,200"]).finish()
+    assert calls(node.result()) == {"MPI_Allreduce": 10}
+
+
+def test_ranks_that_share_no_memory_keep_their_waits(node):
+    if subprocess.run(["unshare", "--ipc", "true"], check=False).returncode != 0:
+        pytest.skip("needs root")
+    node.run(2, "unshare", "--ipc", *RUN, unmodified(), "steps,5,200", "pcontrol,1")
+    assert calls(node.result()) == {"MPI_Allreduce": 10} and (1, 1, "mark") in node.result().labels
+
+
+@pytest.mark.parametrize("has_mpi", [False, True])
+def test_launchers_inside_a_launched_script_each_get_their_file(node, has_mpi):
+    inner = " ".join([*launcher(2) * has_mpi, *RUN, "-o", "$name.h5",
+                      f"{unmodified()} sleep,${{time}}000" if has_mpi else "sleep $time"])
+    node.command("run", "-o", "all.h5", "sh", "-c", f"name=one time=1; {inner}; name=two time=2; {inner}")
+    one, two, whole = (node.result(f"{name}.h5").energy for name in ("one", "two", "all"))
+    assert [one, two] == approx([600, 1200], rel=0.15) and whole > one + two and litter(node) == []
+
+
+def test_regions_and_marks_of_a_program_that_never_opens_go_to_the_launchers_run(node):
+    job = node.drive(2, "repeat,solve,2,300 marks,3,10", before=RUN).finish()
+    result = node.result()
+    assert calls(result)["solve"] == 4 and [kind for *_, kind in result.labels].count("mark") == 3
+    assert job.statuses("marks") == [0]
+
+
+def test_idle_power_is_measured_once_before_the_run(node):
+    job = node.run(2, *RUN, unmodified(), "steps,5,100", PM_MPI_IDLE="1s", PM_MPI_QUIET=1)
+    report = node.json("report")
+    assert report["idle_power_w"] == approx(600, rel=0.03) and report["time_s"] < 1 and job.stderr == ""
+
+
+@pytest.mark.parametrize("program", ["mpi", "true"])
+def test_switched_off_it_writes_and_prints_nothing(node, program):
+    job = node.run(2, *RUN, unmodified() if program == "mpi" else program, PM_MPI_DISABLE=1)
+    assert job.stderr == "" and list(node.folder.iterdir()) == []
+
+
+def test_a_launcher_in_front_of_mpirun_gives_the_file_to_the_first_job(cluster):
+    for host in ("local", *TWO_NODES):
+        cluster.add(Machine("cray node=600", Steady()), host)
+    job = " ".join(f"'{word}'" for word in [*launcher(TWO_NODES), "env", f"LD_PRELOAD={PRELOAD}", unmodified()])
+    done = cluster.command("run", "--json", "sh", "-c", f"{job} steps,3,100 >&2; {job} steps,5,100 >&2")
+    assert results_in(cluster) == ["pm_mpi.h5"] and calls(cluster.result()) == {"MPI_Allreduce": 6}
+    assert json.loads(done.stdout)["nodes"] == 2 and litter(cluster) == []
+
+
+@pytest.mark.every_mpi
+def test_a_launcher_that_is_not_known(cluster):
+    """Open MPI's is then known only as one of PMIx, and MPICH's not at all."""
+    for host in TWO_NODES:
+        cluster.add(Machine("cray node=600", Steady()), host)
+    hiding = ["sh", "-c", 'unset OMPI_COMM_WORLD_SIZE MPI_LOCALNRANKS; exec "$@"', "-"]
+    cluster.run({"a001": 2, "b001": 1}, *hiding, "env", f"LD_PRELOAD={PRELOAD}", unmodified(), "steps,15,100")
+    assert calls(cluster.result()) == {"MPI_Allreduce": 45} and results_in(cluster) == ["pm_mpi.h5"]
+    assert list(cluster.result().nodes["ranks"]) == [2, 1] and litter(cluster) == []
+
+
+def test_counters_are_summed_over_ranks_and_nodes(cluster):
+    for host in TWO_NODES:
+        cluster.add(Machine("cray node=600", Steady()), host)
+    cluster.run({"a001": 2, "b001": 1}, *install.with_papi_energy(), *RUN, unmodified(), "sleep,500", "pcontrol,1",
+                "sleep,500", PM_MPI_COUNTERS="PM_ENERGY:NODE,perf::TASK-CLOCK,NO_SUCH_EVENT")
+    result = cluster.result()
+    untimed = result.records[result.records["kind"] != 4]
+    assert list(result.counters["PM_ENERGY:NODE"]) == approx(list(untimed["energy_j"])) and len(untimed) == 3
+    assert np.isnan(result.counters["NO_SUCH_EVENT"]).all()
+    clock = result.counters["perf::TASK-CLOCK"]
+    assert np.isnan(clock).all() or 0 < clock[1] < clock[2]
 
 
 @pytest.mark.parametrize("ending, status", [("crash", 128 + signal.SIGSEGV), ("abort,17", 17)])

@@ -1,7 +1,12 @@
 /* An MPI program that knows nothing of pm_mpi. Its arguments are commands, done in turn:
  *
  *     steps,N,MS   N steps in which rank 0 works for MS and the others wait in MPI_Allreduce
- *     sleep,MS     pcontrol,LEVEL     system,COMMAND     threads,N     crash     abort,STATUS
+ *     sum          adds 100 and the rank over all ranks, without blocking
+ *     spawn,HOST   starts this program there as a worker, which does the commands that follow too
+ *     R:COMMAND    only on rank R
+ *     sleep,MS     pcontrol,LEVEL     marks,N     system,COMMAND     threads,N     crash     abort,STATUS
+ *
+ * A first argument "uninitialised" sleeps for a second and never starts MPI. "session" starts it as a session.
  */
 #include <mpi.h>
 #include <pthread.h>
@@ -43,8 +48,53 @@ static void threads(long count)
         pthread_join(ids[i], NULL);
 }
 
-static void obey(char *command)
+static void sum_without_blocking(int rank)
 {
+    int own = 100 + rank, sum = 0;
+    MPI_Request request;
+    MPI_Iallreduce(&own, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    printf("sum %d\n", sum);
+}
+
+static void spawn(const char *host, char *program, char **arguments)
+{
+    MPI_Info info;
+    MPI_Comm workers;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "host", host);
+    MPI_Comm_spawn(program, arguments, 1, info, 0, MPI_COMM_WORLD, &workers, MPI_ERRCODES_IGNORE);
+    MPI_Info_free(&info);
+}
+
+static int run_session(void)
+{
+#if MPI_VERSION >= 4
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    int one = 1, sum;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    steps(10, 100, comm);
+    MPI_Allreduce_c(&one, &sum, 1, MPI_INT, MPI_SUM, comm);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    return MPI_Session_finalize(&session);
+#else
+    return EXIT_FAILURE;
+#endif
+}
+
+static void obey(char *program, char **commands)
+{
+    int rank;
+    char *command = *commands;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (command[0] && command[1] == ':' && command[0] - '0' != rank)
+        return;
+    command += command[0] && command[1] == ':' ? 2 : 0;
     char *rest = command + strcspn(command, ",");
     if (*rest)
         *rest++ = '\0';
@@ -56,6 +106,13 @@ static void obey(char *command)
         usleep((useconds_t)(1000 * number));
     else if (!strcmp(command, "pcontrol"))
         MPI_Pcontrol((int)number);
+    else if (!strcmp(command, "marks"))
+        for (long mark = 0; mark < number; mark++)
+            MPI_Pcontrol((int)(mark % 3));
+    else if (!strcmp(command, "sum"))
+        sum_without_blocking(rank);
+    else if (!strcmp(command, "spawn"))
+        spawn(text, program, commands + 1);
     else if (!strcmp(command, "system"))
         printf("system %d\n", system(text)); // NOLINT(cert-env33-c): it is what is being tested
     else if (!strcmp(command, "threads"))
@@ -69,11 +126,15 @@ static void obey(char *command)
 int main(int argc, char **argv)
 {
     int level;
+    if (argc > 1 && !strcmp(argv[1], "uninitialised"))
+        return (int)sleep(1);
+    if (argc > 1 && !strcmp(argv[1], "session"))
+        return run_session();
     if (argc > 1 && strstr(argv[1], "threads"))
         MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     else
         MPI_Init(&argc, &argv);
     for (int i = 1; i < argc; i++)
-        obey(argv[i]);
+        obey(argv[0], &argv[i]);
     return MPI_Finalize();
 }

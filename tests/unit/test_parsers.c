@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "settings/batch.h"
+#include "settings/job_identity.h"
 #include "settings/settings.h"
 #include "settings/values.h"
 
@@ -97,6 +98,75 @@ TEST(placeholders_in_paths)
     assert_false(batch_expand("%j%j%j%j", path, sizeof path));
 }
 
+static const char *expanded(const char *pattern)
+{
+    static char path[64];
+    assert_true(batch_expand(pattern, path, sizeof path));
+    return path;
+}
+
+TEST(placeholders_of_each_batch_system)
+{
+    clearenv();
+    assert_string_equal(expanded("%j %J %A %a %s"), "0 0 0 0 0");
+    setenv("FLUX_ENCLOSING_ID", "f2bq", 1);
+    assert_string_equal(expanded("%j %A"), "f2bq f2bq");
+    setenv("LSB_JOBID", "55", 1);
+    setenv("LSB_JOBINDEX", "2", 1);
+    assert_string_equal(expanded("%j %A_%a"), "55 55_2");
+    setenv("SLURM_JOB_ID", "9", 1);
+    setenv("SLURM_ARRAY_JOB_ID", "3", 1);
+    setenv("SLURM_ARRAY_TASK_ID", "7", 1);
+    assert_string_equal(expanded("%J %A_%a"), "9 3_7");
+    setenv("SLURM_STEP_ID", "1", 1);
+    assert_string_equal(expanded("%J %j.%s"), "9.1 9.1");
+}
+
+TEST(any_list_of_task_counts_reads_back)
+{
+    for (int trial = 0; trial < 1000; trial++) {
+        char list[256] = "";
+        int32_t counts[100], nodes = 0;
+        for (int group = random_below(5); group >= 0; group--) {
+            const int count = 1 + random_below(300), repeats = 1 + random_below(2) * random_below(20);
+            text_join(list, sizeof list, ",", repeats > 1 ? "%d(x%d)" : "%d", count, repeats);
+            for (int i = 0; i < repeats; i++)
+                counts[nodes++] = count;
+        }
+        for (int32_t node = 0; node <= nodes; node++)
+            assert_int_equal(job_identity_count_at(list, node), node < nodes ? counts[node] : 0);
+    }
+}
+
+TEST(the_innermost_launcher_names_the_job)
+{
+    clearenv();
+    setenv("SLURM_JOB_ID", "9", 1);
+    setenv("SLURM_PROCID", "0", 1);
+    assert_int_equal(job_identity_find().key, 0);
+
+    const char *const step[][2] = {{"SLURM_STEP_ID", "0"},        {"SLURM_STEP_NUM_TASKS", "7"},
+                                   {"SLURM_STEP_NUM_NODES", "3"}, {"SLURM_NODEID", "2"},
+                                   {"SLURM_PROCID", "6"},         {"SLURM_STEP_TASKS_PER_NODE", "3(x2),1"}};
+    for (size_t i = 0; i < COUNT_OF(step); i++)
+        setenv(step[i][0], step[i][1], 1);
+    const struct job_identity first = job_identity_find();
+    assert_true(first.rank == 6 && first.ranks == 7 && first.node_ranks == 1 && first.nodes == 3);
+    setenv("SLURM_STEP_ID", "1", 1);
+    const uint64_t second_key = job_identity_find().key;
+    assert_true(first.key && second_key && first.key != second_key);
+
+    setenv("OMPI_COMM_WORLD_SIZE", "8", 1);
+    setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "4", 1);
+    setenv("OMPI_COMM_WORLD_RANK", "5", 1);
+    const struct job_identity inner = job_identity_find();
+    assert_true(inner.key != second_key && inner.rank == 5 && inner.nodes == 2 && inner.node_index == 1);
+
+    unsetenv("OMPI_COMM_WORLD_SIZE");
+    setenv("SLURM_STEP_ID", "4294967290", 1);
+    assert_int_equal(job_identity_find().key, 0);
+}
+
 TEST(a_cut_never_splits_a_character)
 {
     char text[5];
@@ -117,4 +187,6 @@ TEST(units_keep_four_digits)
 RUN_TESTS(cmocka_unit_test(counter_lines_of_every_layout), cmocka_unit_test(any_counter_line_reads_back),
           cmocka_unit_test(durations_in_any_case_and_spacing), cmocka_unit_test(power_ranges),
           cmocka_unit_test(a_bad_setting_changes_nothing_and_is_named), cmocka_unit_test(placeholders_in_paths),
-          cmocka_unit_test(a_cut_never_splits_a_character), cmocka_unit_test(units_keep_four_digits))
+          cmocka_unit_test(placeholders_of_each_batch_system), cmocka_unit_test(any_list_of_task_counts_reads_back),
+          cmocka_unit_test(the_innermost_launcher_names_the_job), cmocka_unit_test(a_cut_never_splits_a_character),
+          cmocka_unit_test(units_keep_four_digits))

@@ -17,7 +17,8 @@ struct attached_logs {
 /* Attaches those that are new. */
 void attached_logs_update(struct attached_logs *logs);
 
-/* Starts a thread that does so as soon as there is one, since its process may be about to end. */
+/* Starts a thread that does so as soon as there is one, since its process may be about to end. It also notes the
+ * size and age of each file of sampled code. */
 void attached_logs_watch(struct attached_logs *logs);
 
 #endif

@@ -129,7 +129,9 @@ void sites_list(const struct sites *sites, const struct samples *samples, struct
     for (const struct module *module = samples->modules; module < samples->modules + MAX_MODULES; module++) {
         if (module->key == 0 && module > samples->modules)
             break;
-        struct module_row row = {.key = module->key, .size = module->size, .modified = module->modified};
+        const bool is_known = module->stage == MODULE_DESCRIBED || module == samples->modules;
+        struct module_row row = {
+            .key = module->key, .size = is_known ? module->size : -1, .modified = is_known ? module->modified : 0};
         text_format(row.path, sizeof row.path, "%.*s", MODULE_PATH_SIZE - 1, module->path);
         row_sums_add(&sums->modules, &row);
     }

@@ -40,19 +40,13 @@ static void read_sensors(struct sensor_set *set, bool with_gauges, struct readin
             *readings++ = ((const struct reading *)(head + 1))[i];
 }
 
-static bool is_same_user(int fd)
-{
-    struct ucred peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 && peer.uid == geteuid();
-}
-
 /* Every rank has connected and introduced its readers before the agent is told to start. */
 static void accept_readers(struct reader_pool *pool, int listener)
 {
     for (int fd; pool->count < MAX_GIVEN_SOURCES && (fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
         struct connection connection = {.fd = fd};
         struct received message;
-        if (!is_same_user(fd) || !connection_receive(&connection, &message) ||
+        if (!connection_is_own_user(fd) || !connection_receive(&connection, &message) ||
             message.size != sizeof(struct reader_introduction)) {
             connection_close(&connection);
             continue;

@@ -4,22 +4,24 @@
 #include "library/api/caller_state.h"
 #include "library/api/session.h"
 
-static inline int checked(int status, const char *call)
+static inline int begin(const char *name, const char *variant, const char *call)
 {
-    return status == PM_MPI_NOT_INITIALISED ? session_refuse_region(call) : status;
+    const int status = regions_begin(name, variant);
+    return status == PM_MPI_NOT_INITIALISED ? session_pass_on_region_begin(name, variant, call) : status;
 }
 
 PUBLIC int pm_mpi_region_begin(const char *name)
 {
-    return checked(regions_begin(name, ""), __func__);
+    return begin(name, "", __func__);
 }
 
 PUBLIC int pm_mpi_region_begin_variant(const char *name, const char *variant)
 {
-    return checked(regions_begin(name, variant ? variant : ""), __func__);
+    return begin(name, variant ? variant : "", __func__);
 }
 
 PUBLIC int pm_mpi_region_end(const char *name)
 {
-    return checked(regions_end(name), __func__);
+    const int status = regions_end(name);
+    return status == PM_MPI_NOT_INITIALISED ? session_pass_on_region_end(name, __func__) : status;
 }

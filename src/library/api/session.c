@@ -5,7 +5,7 @@
 #include "library/api/finalize.h"
 #include "library/api/misuse.h"
 #include "library/api/run_lock.h"
-
+#include "library/mpi/rank_link.h"
 #include "library/mpi/run.h"
 
 static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
@@ -14,12 +14,14 @@ static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
 static run_lock lock;
 static struct run run;
 
-static struct {
-    const struct preload *preload;
-    bool owns_run;
-    bool ignores_program; /* which has opened on only some ranks */
-    int64_t marks;
-} launch;
+static const struct preload *preload;
+static bool launcher_ignores_program; /* which has opened on only some ranks */
+
+/* Until the program opens a run of its own, its calls go to the launcher's. */
+static bool has_launchers_run(void)
+{
+    return preload && state != OPEN && preload->has_run();
+}
 
 static int unlock(int status)
 {
@@ -51,35 +53,52 @@ static inline bool enter_run(enum run_lock_use use, const char *call, int *statu
     return false;
 }
 
-int session_refuse_region(const char *call)
+static int refuse_region(const char *call)
 {
     if (state == SWITCHED_OFF)
         return PM_MPI_OK;
     return state == OPEN ? PM_MPI_NO_RESOURCES : misuse_report(MISUSE_REGION, call);
 }
 
-static void note_file(void)
+int session_pass_on_region_begin(const char *name, const char *variant, const char *call)
 {
-    if (launch.preload && run.output)
-        launch.preload->note_file(run.output->writer.is_lost ? "" : run.output->writer.status.path);
+    return has_launchers_run() ? preload->region_begin(name, variant) : refuse_region(call);
 }
 
-static int close_run(struct close_options options)
+int session_pass_on_region_end(const char *name, const char *call)
+{
+    return has_launchers_run() ? preload->region_end(name) : refuse_region(call);
+}
+
+static void note_file(void)
+{
+    if (preload && run.output)
+        preload->note_file(run.output->writer.is_lost ? "" : run.output->writer.status.path);
+}
+
+static int close_run(bool (*may_be_deadlocked)(void))
 {
     struct caller_state caller;
     caller_state_save(&caller);
-    launch.owns_run = launch.ignores_program = false;
     state = CLOSED;
-    const int status = run_close(&run, &options);
+    const int status = run_close(&run, may_be_deadlocked);
     note_file();
     return caller_state_restore(&caller, status);
 }
 
 static void close_at_finalize(void)
 {
-    if (state == OPEN && run_lock_take(&lock, LOCK_FOR_CLOSE))
-        unlock(state == OPEN ? close_run((struct close_options){.may_be_deadlocked = finalize_has_other_callbacks})
-                             : 0);
+    if (state == OPEN && run_lock_take(&lock, LOCK_WHEN_FREE))
+        unlock(state == OPEN ? close_run(finalize_has_other_callbacks) : 0);
+    struct caller_state caller;
+    caller_state_save(&caller);
+    rank_link_close();
+    caller_state_restore(&caller, PM_MPI_OK);
+}
+
+void session_await_finalize(void)
+{
+    finalize_call(close_at_finalize);
 }
 
 /* The run is the parent's, and the child must not write in its memory. */
@@ -88,13 +107,15 @@ static void leave_run_in_child(void)
     state = SWITCHED_OFF;
 }
 
-static void share_settings(MPI_Comm comm, enum api_family family)
+static void share_settings(MPI_Comm comm, enum api_family family, bool warns)
 {
     int rank;
     PMPI_Comm_rank(comm, &rank);
-    if (rank == 0)
+    if (rank == 0 && warns)
         settings_load(&run.settings, family);
-    if (rank == 0 && run.settings.functions && !launch.preload) {
+    else if (rank == 0)
+        settings_load_quietly(&run.settings);
+    if (rank == 0 && run.settings.functions && !preload) {
         message("PM_MPI_FUNCTIONS is ignored: it needs pm-mpi run, or libpmmpi_preload.so in LD_PRELOAD.");
         run.settings.functions = false;
     }
@@ -105,43 +126,49 @@ static int open_run(MPI_Comm comm, struct run_options options)
 {
     static bool knows_forks;
     state = SWITCHED_OFF;
-    options.sampler = launch.preload ? &launch.preload->sampler : NULL;
+    options.sampler = preload && !has_launchers_run() ? &preload->sampler : NULL;
     const int status = run.settings.disable ? PM_MPI_OK : run_open(&run, comm, &options);
     if (run.settings.disable || status == PM_MPI_NO_RESOURCES)
         return status;
     note_file();
-    finalize_call(close_at_finalize);
+    session_await_finalize();
     knows_forks = knows_forks || pthread_atfork(NULL, NULL, leave_run_in_child) == 0;
     state = OPEN;
     return status;
 }
 
+/* Collective. Only some ranks may have the preload, and all must do the same. */
+static bool all_have_launchers_run(MPI_Comm comm)
+{
+    int have_all = has_launchers_run();
+    PMPI_Allreduce(MPI_IN_PLACE, &have_all, 1, MPI_INT, MPI_MIN, comm);
+    return have_all;
+}
+
 static int open_for_program(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
-    const bool takes_over = launch.owns_run;
-    int ranks, is_inter = 0;
+    int ranks, world_ranks, is_inter = 0;
     if (!mpi_is_running())
         return misuse_report(MISUSE_NO_MPI, call);
-    if (state == OPEN && !takes_over)
+    if (state == OPEN)
         return misuse_report(MISUSE_SECOND_OPEN, call);
     if (comm == MPI_COMM_NULL || PMPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter)
         return misuse_report(MISUSE_BAD_COMM, call);
     PMPI_Comm_size(comm, &ranks);
-    if (takes_over && ranks != run.topology.ranks) {
-        launch.ignores_program = true;
+    PMPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
+    if (ranks != world_ranks && all_have_launchers_run(comm)) {
+        launcher_ignores_program = true;
         return misuse_report(MISUSE_PART_OF_LAUNCH, call);
     }
-    if (takes_over)
-        close_run((struct close_options){.discards = true});
-    /* Loading them again would repeat their warnings. */
-    if (!takes_over || family != API_PM || comm != MPI_COMM_WORLD)
-        share_settings(comm, family);
-    return open_run(comm, (struct run_options){.path = path, .follows_discarded = takes_over});
+    const bool takes_over = ranks == world_ranks && has_launchers_run();
+    const bool has_warned_of_meters = takes_over && preload->give_way();
+    share_settings(comm, family, !takes_over || family != API_PM);
+    return open_run(comm, (struct run_options){.path = path, .follows_discarded = has_warned_of_meters});
 }
 
 int session_open(MPI_Comm comm, const char *path, enum api_family family, const char *call)
 {
-    if (!run_lock_take(&lock, LOCK_FOR_MARK))
+    if (!run_lock_take(&lock, LOCK_IF_FREE))
         return misuse_report(MISUSE_CONCURRENT, call);
     struct caller_state caller;
     caller_state_save(&caller);
@@ -151,9 +178,11 @@ int session_open(MPI_Comm comm, const char *path, enum api_family family, const 
 int session_close(const char *call)
 {
     int status;
-    if (!enter_run(LOCK_FOR_CLOSE, call, &status))
+    if (has_launchers_run())
+        return PM_MPI_OK;
+    if (!enter_run(LOCK_WHEN_FREE, call, &status))
         return status;
-    return unlock(launch.owns_run ? PM_MPI_OK : close_run((struct close_options){0}));
+    return unlock(close_run(NULL));
 }
 
 __attribute__((noinline)) static int service(int64_t gap)
@@ -207,21 +236,39 @@ static inline int record(int64_t step, int substep, bool initial_sync, bool init
     return before != PM_MPI_OK ? before : after;
 }
 
+__attribute__((noinline)) static int record_in_launchers_run(int64_t step, int substep, bool initial_sync,
+                                                             bool initial_rec)
+{
+    struct caller_state caller;
+    const bool both_rows = initial_sync && initial_rec;
+    if (launcher_ignores_program)
+        return PM_MPI_OK;
+    caller_state_save(&caller);
+    if (both_rows)
+        preload->mark(step, substep, KIND_BEFORE_BARRIER);
+    if (initial_sync)
+        preload->barrier();
+    preload->mark(step, substep, both_rows ? KIND_AFTER_BARRIER : KIND_MARK);
+    return caller_state_restore(&caller, PM_MPI_OK);
+}
+
 int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call)
 {
     int status;
-    if (!enter_run(LOCK_FOR_MARK, call, &status))
+    if (has_launchers_run())
+        return record_in_launchers_run(step, substep, initial_sync, initial_rec);
+    if (!enter_run(LOCK_IF_FREE, call, &status))
         return status;
-    return unlock(launch.ignores_program ? PM_MPI_OK : record(step, substep, initial_sync, initial_rec));
+    return unlock(record(step, substep, initial_sync, initial_rec));
 }
 
 int session_reset(bool initial_sync, const char *call)
 {
     int status;
-    if (!enter_run(LOCK_FOR_MARK, call, &status))
+    if (has_launchers_run())
+        return PM_MPI_OK;
+    if (!enter_run(LOCK_IF_FREE, call, &status))
         return status;
-    if (launch.owns_run)
-        return unlock(PM_MPI_OK);
     if (initial_sync)
         barrier();
     count_events(counters_reset);
@@ -229,34 +276,12 @@ int session_reset(bool initial_sync, const char *call)
     return unlock(log_mark(run.last_step, 0, KIND_RESET));
 }
 
-void session_use_preload(const struct preload *preload)
+void session_use_preload(const struct preload *attached)
 {
-    launch.preload = preload;
+    preload = attached;
 }
 
-bool session_launch(void)
+bool session_is_calling(void)
 {
-    if (!run_lock_take(&lock, LOCK_FOR_LAUNCHER))
-        return false;
-    share_settings(MPI_COMM_WORLD, API_PM);
-    open_run(MPI_COMM_WORLD, (struct run_options){.has_timed_rows = true});
-    launch.owns_run = state == OPEN;
-    return unlock(launch.owns_run);
-}
-
-void session_tick(void)
-{
-    if (state != OPEN || !run_lock_take(&lock, LOCK_IF_FREE))
-        return;
-    struct caller_state caller;
-    caller_state_save(&caller);
-    if (launch.owns_run)
-        run_progress(&run);
-    unlock(caller_state_restore(&caller, PM_MPI_OK));
-}
-
-void session_control(int level)
-{
-    if (state == OPEN && run_lock_take(&lock, LOCK_FOR_LAUNCHER))
-        unlock(launch.owns_run ? record(++launch.marks, level, false, false) : PM_MPI_OK);
+    return run_lock_is_own(&lock);
 }

@@ -13,19 +13,19 @@ int session_record(int64_t step, int substep, bool initial_sync, bool initial_re
 /* Counters start again from 0. It adds no row. */
 int session_reset(bool initial_sync, const char *call);
 
-/* For a region call with no run open. Any thread may call it. */
-int session_refuse_region(const char *call);
+/* For region calls while the program has no run open. Any thread may call them. */
+int session_pass_on_region_begin(const char *name, const char *variant, const char *call);
+int session_pass_on_region_end(const char *name, const char *call);
 
 int session_close(const char *call);
 
-/* The rest is for the run that libpmmpi_preload.so opens. It gives way if the program opens one on all its ranks. */
+/* The rest is for libpmmpi_preload.so, whose run gives way if the program opens one on all its ranks. */
 void session_use_preload(const struct preload *preload);
 
-/* Collective. Returns whether a run is open. */
-bool session_launch(void);
+/* Has MPI_Finalize close what is open. Right after MPI_Init, this puts that after all the program's own callbacks. */
+void session_await_finalize(void);
 
-/* Any thread that may call MPI may call these. They do nothing in a run of the program's own. */
-void session_tick(void);
-void session_control(int level);
+/* Whether this thread is inside one of the library's calls. */
+bool session_is_calling(void);
 
 #endif

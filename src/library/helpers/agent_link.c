@@ -18,9 +18,7 @@ static void lose(struct agent_link *link, const char *cause)
     helper_kill(&link->helper);
     link->node.has_lost_agent = true;
     text_copy(link->node.problem, sizeof link->node.problem, cause);
-    const double gaps_s = link->node.time_s > 0 ? (1 - link->node.coverage) * link->node.time_s : 0;
-    if (!isnan(link->shm->latest_share.measures.energy_j[FIGURE_TOTAL]))
-        link->measured_s = fmax(0, to_seconds(link->shm->latest_time) - gaps_s);
+    link->node_at_loss = link->node;
 }
 
 bool agent_link_open(struct agent_link *link, struct agent_start *start, int listener)
@@ -76,13 +74,16 @@ void agent_link_watch(struct agent_link *link, int64_t now)
         lose(link, "pm_mpi's agent stopped answering");
 }
 
-void agent_link_measure_idle(struct agent_link *link, int64_t duration)
+void agent_link_start_idle(struct agent_link *link, int64_t duration)
 {
     connection_send(&link->helper.connection, AGENT_MEASURE_IDLE, NULL, 0);
     link->busy_until = clock_now() + duration;
-    clock_sleep_until(link->busy_until);
-    for (; !link->shm->has_idle_power && !agent_link_is_lost(link); clock_nap(MILLISECOND))
-        agent_link_watch(link, clock_now());
+}
+
+bool agent_link_has_idle_power(struct agent_link *link)
+{
+    agent_link_watch(link, clock_now());
+    return clock_now() >= link->busy_until && (link->shm->has_idle_power || agent_link_is_lost(link));
 }
 
 void agent_link_begin(struct agent_link *link, int64_t time)
@@ -200,7 +201,7 @@ void agent_link_release_up_to(struct agent_link *link, int64_t count)
 int64_t agent_link_seconds_ready(const struct agent_link *link)
 {
     if (agent_link_is_lost(link))
-        return ((link->is_closing ? link->close_mark.time : clock_now()) - link->begin) / SECOND;
+        return agent_link_run_length(link) / SECOND;
     return link->shm->seconds.count;
 }
 

@@ -31,7 +31,7 @@ struct agent_link {
     struct node_row node; /* as the agent last gave it */
     struct buffer sensors;
     struct event_row loss;
-    double measured_s; /* of the run, once the agent is lost */
+    struct node_row node_at_loss;
     struct table_request request;
     enum { TABLES_FROM_AGENT, TABLES_LOSS, TABLES_SENSORS, TABLES_NODE, TABLES_DONE } table_stage;
     struct received packet;
@@ -51,8 +51,10 @@ static inline bool agent_link_is_lost(const struct agent_link *link)
 /* Checks now and then that the agent is alive. Whoever waits for the link keeps calling this. */
 void agent_link_watch(struct agent_link *link, int64_t now);
 
-/* Before the beginning: sleeps while the agent measures idle power. */
-void agent_link_measure_idle(struct agent_link *link, int64_t duration);
+/* Before the beginning: has the agent measure idle power. The caller sleeps until `busy_until`, and then until the
+ * second call says that the wait is over. */
+void agent_link_start_idle(struct agent_link *link, int64_t duration);
+bool agent_link_has_idle_power(struct agent_link *link);
 
 /* Starts the run, and logs its opening mark. */
 void agent_link_begin(struct agent_link *link, int64_t time);
@@ -70,6 +72,12 @@ void agent_link_nudge(struct agent_link *link, enum message_type type);
 
 /* Ends the run with a closing row, which follows the given number of others. */
 void agent_link_end(struct agent_link *link, int64_t rows, struct mark close_mark);
+
+/* So far, or up to its end. */
+static inline int64_t agent_link_run_length(const struct agent_link *link)
+{
+    return (link->is_closing ? link->close_mark.time : clock_now()) - link->begin;
+}
 
 static inline bool agent_link_has_ended(const struct agent_link *link)
 {

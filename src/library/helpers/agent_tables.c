@@ -1,6 +1,8 @@
 /* The tables that a node's agent gives, or that its link gives when the agent is lost. */
 #include "library/helpers/agent_link.h"
 
+#include "tables/lost_node.h"
+
 #include <string.h>
 
 void agent_link_request_tables(struct agent_link *link, const struct table_request *request)
@@ -43,29 +45,15 @@ static enum fetch fetch_from_agent(struct agent_link *link, struct piece *piece)
 static void describe_loss(struct agent_link *link)
 {
     struct node_row *node = &link->node;
-    const struct share *latest = &link->shm->latest_share;
-    const bool was_measured = !isnan(latest->measures.energy_j[FIGURE_TOTAL]);
-    const double known_s = was_measured ? to_seconds(link->shm->latest_time) : 0;
-
-    node->time_s = to_seconds((link->is_closing ? link->close_mark.time : clock_now()) - link->begin);
-
-    node->coverage = link->measured_s / node->time_s;
+    *node = link->node_at_loss;
+    link->loss = lost_node_describe(node, &link->shm->latest_share, to_seconds(link->shm->latest_time),
+                                    to_seconds(agent_link_run_length(link)));
+    link->loss.node = link->node_index;
     node->start_s = link->request.clock.start_s;
-    node->flags |= was_measured ? PM_MPI_FLAG_GAP : PM_MPI_FLAG_NO_METER;
-    memcpy(node->energy_j, latest->measures.energy_j, sizeof node->energy_j);
-
-    link->loss = (struct event_row){.node = link->node_index,
-                                    .flags = PM_MPI_FLAG_GAP,
-                                    .source = LOST_AGENT_SOURCE,
-                                    .name = "agent",
-                                    .start_s = known_s,
-                                    .end_s = node->time_s,
-                                    .affected_s = node->time_s - known_s,
-                                    .value = NAN};
     struct sensor_row *sensors = (struct sensor_row *)link->sensors.bytes;
     for (size_t i = 0; i < link->sensors.size / sizeof *sensors; i++) {
         sensors[i].energy_j = NAN;
-        sensors[i].gap_s = node->time_s - link->measured_s;
+        sensors[i].gap_s = node->time_s * (1 - node->coverage);
         sensors[i].flags |= PM_MPI_FLAG_GAP;
     }
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +40,12 @@ int clone_unwrapped(int (*run)(void *), void *stack, int flags, void *argument, 
 struct spawn {
     char *arguments[3], **environment;
     int connection, listener, owner;
+    bool outlives_caller;
     char *stacks;
     int error;
 };
 
-static struct helper *running[MAX_HELPERS];
+static struct helper *_Atomic running[MAX_HELPERS];
 
 /* Only bare system calls are safe here. */
 IN_NEW_PROCESS static int become_helper(void *argument)
@@ -58,7 +60,8 @@ IN_NEW_PROCESS static int become_helper(void *argument)
     /* The kernel signals a pipe's reader when its last writer goes, and SIGKILL ends even a stopped or hung helper. */
     syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETOWN, group > 0 ? -group : syscall(SYS_getpid));
     syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETSIG, SIGKILL);
-    syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETFL, O_ASYNC);
+    if (!spawn->outlives_caller)
+        syscall(SYS_fcntl, HELPER_OWNER_FD, F_SETFL, O_ASYNC);
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
         syscall(SYS_close, stream);
         syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
@@ -178,22 +181,21 @@ static void let_go_in_child(void)
             close_descriptors(running[i]);
 }
 
-static void replace_running(const struct helper *old, struct helper *new)
+static void replace_running(struct helper *old, struct helper *new)
 {
-    static bool knows_forks;
-    knows_forks = knows_forks || pthread_atfork(NULL, NULL, let_go_in_child) == 0;
-    for (size_t i = 0; i < MAX_HELPERS; i++) {
-        if (running[i] == old) {
-            running[i] = new;
+    static _Atomic bool knows_forks;
+    if (!atomic_exchange(&knows_forks, true))
+        pthread_atfork(NULL, NULL, let_go_in_child);
+    for (size_t i = 0; i < MAX_HELPERS; i++)
+        if (atomic_compare_exchange_strong(&running[i], &(struct helper *){old}, new))
             return;
-        }
-    }
 }
 
 bool helper_start(struct helper *helper, const struct helper_options *options, char *problem, size_t size)
 {
     char path[PATH_MAX], *preload = NULL;
     struct spawn spawn = {.arguments = {path, (char *)options->role}, .connection = -1, .listener = -1, .owner = -1};
+    spawn.outlives_caller = options->outlives_caller;
     *helper = NO_HELPER;
     helper_find(options->program, path);
     if (options->preload && asprintf(&preload, "LD_PRELOAD=%s", options->preload) < 0)
@@ -214,14 +216,19 @@ bool helper_start(struct helper *helper, const struct helper_options *options, c
     return true;
 }
 
-void helper_kill(struct helper *helper)
+void helper_disown(struct helper *helper)
 {
     replace_running(helper, NULL);
+    close_descriptors(helper);
+}
+
+void helper_kill(struct helper *helper)
+{
     close_if_open(helper->owner_fd);
     helper->owner_fd = -1;
     if (helper->connection.fd >= 0)
         connection_has_ended(&helper->connection, clock_now() + LONGEST_WAIT_FOR_END);
-    close_descriptors(helper);
+    helper_disown(helper);
 }
 
 void helper_stop(struct helper *helper)

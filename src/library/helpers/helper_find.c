@@ -5,6 +5,7 @@
 
 #include "base/code.h"
 #include "base/text.h"
+#include "protocol/messages.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -12,17 +13,16 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The folder of the shared library that holds this code. It is empty if the code is in the program itself. */
-static char library_folder[PATH_MAX];
+/* The shared library that holds this code. It is empty if the code is in the program itself. */
+static char library_file[PATH_MAX];
 
-/* At load time, because the loader's name for the library may be relative to a folder that the program later leaves. */
-__attribute__((constructor)) static void note_library_folder(void)
+/* At load time, because the loader's name for the library may be relative to a folder that the program later leaves.
+ * A site may preload this into every process, so it does not ask the disk. */
+__attribute__((constructor)) static void note_library_file(void)
 {
-    const char *file = code_range_of((uintptr_t)note_library_folder).file;
-    if (file && *file && realpath(file, library_folder))
-        *strrchr(library_folder, '/') = '\0';
-    else
-        library_folder[0] = '\0';
+    const char *file = code_range_of((uintptr_t)note_library_file).file;
+    if (file && *file && (*file == '/' || getcwd(library_file, sizeof library_file)))
+        text_join(library_file, sizeof library_file, "/", "%s", file);
 }
 
 static bool is_in(const char *folder, size_t length, const char *below, const char *program, char *path)
@@ -49,7 +49,10 @@ static bool is_beside_program(const char *program, char *path)
     char own[PATH_MAX];
     if (!realpath("/proc/self/exe", own))
         return false;
+    const bool is_helper = strcmp(strrchr(own, '/') + 1, AGENT_PROGRAM) == 0;
     *strrchr(own, '/') = '\0';
+    if (is_helper)
+        return is_in(own, strlen(own), ".", program, path);
     return is_beside_bin(own, strlen(own), program, path) || is_below_lib(own, program, path);
 }
 
@@ -81,16 +84,16 @@ static bool is_beside_command(const char *program, char *path)
     return false;
 }
 
-bool helper_find(const char *program, char *path)
+void helper_find(const char *program, char *path)
 {
-    const bool is_shared = library_folder[0];
-    if (is_shared && is_below_lib(library_folder, program, path))
-        return true;
-    if (!is_shared && (is_beside_program(program, path) || is_on_loaders_path(program, path)))
-        return true;
+    char library_folder[PATH_MAX];
+    const bool is_shared = library_file[0] && realpath(library_file, library_folder);
+    if (is_shared)
+        *strrchr(library_folder, '/') = '\0';
+    if (is_shared ? is_below_lib(library_folder, program, path)
+                  : is_beside_program(program, path) || is_on_loaders_path(program, path))
+        return;
     /* A library that was copied alone, as sbcast does, still has its installation. */
-    if (is_below_lib(LIBDIR, program, path) || is_beside_command(program, path))
-        return true;
-    text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
-    return false;
+    if (!is_below_lib(LIBDIR, program, path) && !is_beside_command(program, path))
+        text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
 }

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "protocol/messages.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,20 +13,9 @@
 
 enum { BACKLOG = 128, PRELOAD_SIZE = 2 * PATH_MAX };
 
-/* It is never 0, which the callers take for none. */
-static int new_socket(void)
-{
-    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd != 0)
-        return fd;
-    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, 1);
-    close(fd);
-    return moved;
-}
-
 int readers_listen(struct reader_address *address)
 {
-    const int fd = new_socket();
+    const int fd = connection_new_socket();
     socklen_t length = sizeof address->name;
     *address = (struct reader_address){.name.sun_family = AF_UNIX};
     if (fd < 0)
@@ -93,7 +81,7 @@ static int note_if_gpu_library(struct dl_phdr_info *object, size_t size, void *c
 static bool start_reader(struct helper *helper, const struct reader_address *address,
                          struct reader_introduction introduction)
 {
-    struct connection connection = {.fd = new_socket()};
+    struct connection connection = {.fd = connection_new_socket()};
     bool is_started =
         connection.fd >= 0 && connect(connection.fd, (const struct sockaddr *)&address->name, address->length) == 0;
     if (is_started) {

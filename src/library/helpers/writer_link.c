@@ -40,10 +40,14 @@ static void lose(struct writer_link *link, const char *cause)
 static void receive_news(struct writer_link *link, int64_t now)
 {
     for (struct received news; connection_receive(&link->helper.connection, &news);) {
-        if (news.type == WRITER_WARNING)
+        if (news.type == WRITER_WARNING) {
             message("%s", (const char *)news.data);
-        else
+        } else if (news.type == WRITER_JOINED) {
+            memcpy(link->awaited_join, news.data, sizeof *link->awaited_join);
+            link->awaited_join = NULL;
+        } else {
             memcpy(&link->status, news.data, sizeof link->status);
+        }
         link->first_status_time = link->first_status_time ? link->first_status_time : now;
     }
 }
@@ -55,6 +59,8 @@ static void look(struct writer_link *link, int64_t now)
     receive_news(link, now);
     const uint64_t progress = connection->total_sent + link->status.disk_operations;
     const int64_t silence = watchdog_look(&link->watchdog, now, !is_awaited || progress != link->progress);
+    if (link->note_progress && progress != link->progress)
+        link->note_progress();
     link->progress = progress;
     if (link->status.stage == FILE_CLOSED)
         return;
@@ -101,13 +107,36 @@ void writer_link_put(struct writer_link *link, struct piece piece)
     } while (piece.head.count > 0);
 }
 
-void writer_link_await_file(struct writer_link *link)
+void writer_link_join(struct writer_link *link, const struct join_request *request, struct joined_run *joined)
+{
+    link->awaited_join = joined;
+    connection_send(&link->helper.connection, WRITER_JOIN, request, sizeof *request);
+}
+
+void writer_link_await_join(struct writer_link *link)
+{
+    link->closing_since = link->closing_since ? link->closing_since : clock_now();
+    while (link->awaited_join && wait_and_look(link))
+        continue;
+}
+
+static void await_start(struct writer_link *link, bool path_is_enough)
 {
     const int64_t start = clock_now();
-    while (wait_and_look(link) && link->status.stage == FILE_AWAITED)
+    while (wait_and_look(link) && link->status.stage == FILE_AWAITED && !(path_is_enough && link->status.path[0]))
         if (clock_now() > (link->first_status_time ? max_i64(start, link->first_status_time) + LONGEST_WAIT_FOR_FILE
                                                    : start + LONGEST_START))
             return;
+}
+
+void writer_link_await_file(struct writer_link *link)
+{
+    await_start(link, false);
+}
+
+void writer_link_await_path(struct writer_link *link)
+{
+    await_start(link, true);
 }
 
 void writer_link_close(struct writer_link *link, bool discard)

@@ -1,4 +1,4 @@
-/* Rank 0's side of the writer. Nothing here waits for the disk but the two calls that say so. If the writer ends or
+/* Rank 0's side of the writer. Nothing here waits for the disk but the calls that say so. If the writer ends or
  * stops taking rows, the link says so once, and drops all that follows. */
 #ifndef LIBRARY_HELPERS_WRITER_LINK_H
 #define LIBRARY_HELPERS_WRITER_LINK_H
@@ -13,8 +13,10 @@ struct writer_link {
     struct writer_status status; /* the latest */
     int64_t first_status_time;
     struct watchdog watchdog;
-    uint64_t progress;     /* bytes taken and disk operations made, at the last look */
-    int64_t closing_since; /* 0 until the job waits for the file to be completed */
+    uint64_t progress;               /* bytes taken and disk operations made, at the last look */
+    int64_t closing_since;           /* 0 until the job waits for the file to be completed */
+    struct joined_run *awaited_join; /* NULL unless the writer is joining parts */
+    void (*note_progress)(void);     /* optional: called when the writer or its disk has got further */
     bool is_lost;
     char wanted_path[PATH_MAX];
 };
@@ -29,8 +31,17 @@ void writer_link_send(struct writer_link *link, enum message_type type, const vo
 /* Sends what is waiting and passes on the writer's warnings. Returns whether the writer is ready for more rows. */
 bool writer_link_progress(struct writer_link *link, int64_t now);
 
+/* Has the writer join parts. `joined` is filled in later, when `awaited_join` becomes NULL. One at a time. */
+void writer_link_join(struct writer_link *link, const struct join_request *request, struct joined_run *joined);
+
+/* At the end of a run: waits for any join that is under way, for as long as the disk answers. */
+void writer_link_await_join(struct writer_link *link);
+
 /* Waits a short time for the file to be made, with the opening round in it. */
 void writer_link_await_file(struct writer_link *link);
+
+/* The same for a file that will have no opening round. */
+void writer_link_await_path(struct writer_link *link);
 
 /* Waits for the file to be completed or discarded, for as long as the disk answers, and stops the writer. */
 void writer_link_close(struct writer_link *link, bool discard);

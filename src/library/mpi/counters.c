@@ -2,10 +2,8 @@
 
 #include "base/backoff.h"
 #include "base/message.h"
-#include "base/text.h"
-#include "library/helpers/node_events.h"
 #include "library/mpi/batch_reduce.h"
-#include "papi/events.h"
+#include "library/rank_counters.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,18 +12,10 @@
 
 enum { RING_BYTES = 256 * 1024, BATCHES_IN_RING = 4 };
 
-/* Where a column's value comes from, if not from this process's events. */
-enum { UNCOUNTED = -1, ANOTHER_RANKS = -2, NODE_EVENTS = -3 };
-
 struct counters {
-    const struct counter_table *table;
     struct writer_link *writer;
-    struct papi_events *events;
-    struct node_events node_events; /* on a monitor */
-    bool is_level[MAX_COUNTERS];    /* it gives a present value, and a reset leaves it alone */
-    int places[MAX_COUNTERS];       /* of each column among the events */
-    double base[MAX_COUNTERS], last_row[MAX_COUNTERS];
-    size_t width;
+    struct rank_counters own;
+    double last_row[MAX_COUNTERS];
 
     struct batch_reduce reduce;
     double *ring; /* the latest rows */
@@ -44,7 +34,7 @@ static void add_values(void *in, void *in_out, int *count, MPI_Datatype *type)
 
 static double *ring_row(struct counters *counters, int64_t row)
 {
-    return counters->ring + (size_t)(row % counters->capacity) * counters->width;
+    return counters->ring + (size_t)(row % counters->capacity) * counters->own.width;
 }
 
 static void fill(void *self, const struct row_batch *batch)
@@ -57,7 +47,7 @@ static void fill(void *self, const struct row_batch *batch)
             values = counters->last_row;
         else if (row < counters->rows && row >= counters->rows - counters->capacity)
             values = ring_row(counters, row);
-        for (size_t i = 0; i < counters->width; i++)
+        for (size_t i = 0; i < counters->own.width; i++)
             *out++ = values ? values[i] : NAN;
     }
 }
@@ -72,46 +62,8 @@ static int64_t count_ready(void *self, int64_t now)
 static void deliver(void *self, const struct row_batch *batch)
 {
     const struct counters *counters = self;
-    const struct piece_head head = {.table = TABLE_PAPI_COUNTERS,
-                                    .count = (uint32_t)batch->count,
-                                    .row_size = (uint32_t)counters->table->counted.row_size};
-    writer_link_put(counters->writer, (struct piece){.head = head, .rows = batch->rows});
-}
-
-/* Collective over the node. A process of the monitor's tries every event first, so that this one starts only the
- * components that it needs, and those only if they have just worked. */
-static void find_events(struct counters *counters, const struct topology *topology, struct events_added *added)
-{
-    static struct counter_list list;
-    for (list.count = 0; list.count < counters->width; list.count++)
-        text_copy(list.names[list.count], COUNTER_NAME_SIZE, counters->table->counted.columns[list.count].name);
-    if (topology_is_monitor(topology))
-        node_events_open(&counters->node_events, &list, added);
-    PMPI_Bcast(added, sizeof *added, MPI_BYTE, 0, topology->node);
-
-    char components[MAX_COUNTERS * sizeof added->events->component] = "|";
-    for (size_t i = 0; i < counters->width; i++)
-        if (added->events[i].place == EVENT_IN_PROCESS)
-            text_join(components, sizeof components, "", "%s|", added->events[i].component);
-    if (components[1])
-        counters->events = papi_events_open(components, added->problem, sizeof added->problem);
-}
-
-static void add_event(struct counters *counters, size_t column, const struct added_event *event, bool is_monitor,
-                      const char **reason)
-{
-    const char *name = counters->table->counted.columns[column].name;
-    int *place = &counters->places[column];
-    *reason = event->reason[0] ? event->reason : "rank 0 can";
-    counters->is_level[column] = event->is_level;
-    if (event->place == EVENT_UNCOUNTED || (event->place == EVENT_IN_PROCESS && !counters->events))
-        *place = UNCOUNTED;
-    else if (!is_monitor && (event->place == EVENT_OF_NODE || strcasestr(name, "energy")))
-        *place = ANOTHER_RANKS;
-    else if (event->place == EVENT_OF_NODE)
-        *place = NODE_EVENTS;
-    else if ((*place = papi_events_add(counters->events, name, reason)) >= 0)
-        counters->is_level[column] = papi_events_is_level(counters->events, *place);
+    writer_link_put(counters->writer, piece_of_sized_rows(TABLE_PAPI_COUNTERS, 0, batch->rows, (size_t)batch->count,
+                                                          counters->own.table->row_size));
 }
 
 /* Returns whether every rank had the memory. */
@@ -120,20 +72,20 @@ static bool add_events(struct counters *counters, const struct topology *topolog
     static struct events_added added;
     const char *reasons[MAX_COUNTERS] = {0};
     int failures[MAX_COUNTERS + 1] = {[MAX_COUNTERS] = !has_memory};
-    find_events(counters, topology, &added);
-    for (size_t i = 0; i < counters->width; i++) {
-        add_event(counters, i, &added.events[i], topology_is_monitor(topology), &reasons[i]);
-        failures[i] = counters->places[i] == UNCOUNTED;
-    }
+    if (topology_is_monitor(topology))
+        rank_counters_probe(&counters->own, &added);
+    PMPI_Bcast(&added, sizeof added, MPI_BYTE, 0, topology->node);
+    rank_counters_add_events(&counters->own, &added, topology_is_monitor(topology), reasons);
+    for (size_t i = 0; i < counters->own.width; i++)
+        failures[i] = !rank_counters_has(&counters->own, i);
     PMPI_Allreduce(MPI_IN_PLACE, failures, MAX_COUNTERS + 1, MPI_INT, MPI_SUM, topology->all);
 
     if (topology->rank == 0 && added.problem[0])
         message("PAPI events are not counted: %s.", added.problem);
-    for (size_t i = 0; topology->rank == 0 && !added.problem[0] && i < counters->width; i++)
+    for (size_t i = 0; topology->rank == 0 && !added.problem[0] && i < counters->own.width; i++)
         if (failures[i])
-            message("the event %s can't be counted on %d of %d ranks (%s), so its column is NaN. papi_avail and "
-                    "papi_native_avail list what can.",
-                    counters->table->counted.columns[i].name, failures[i], topology->ranks, reasons[i]);
+            message("the event %s can't be counted on %d of %d ranks (%s), " UNCOUNTED_ADVICE,
+                    counters->own.table->columns[i].name, failures[i], topology->ranks, reasons[i]);
     return failures[MAX_COUNTERS] == 0;
 }
 
@@ -144,8 +96,8 @@ struct counters *counters_open(const struct topology *topology, const struct cou
     if (table->counted.column_count == 0)
         return NULL;
     struct counters *counters = &only;
-    *counters = (struct counters){
-        .table = table, .writer = writer, .node_events.helper = NO_HELPER, .width = table->counted.column_count};
+    *counters = (struct counters){.writer = writer};
+    rank_counters_init(&counters->own, &table->counted);
     counters->capacity = (int64_t)(RING_BYTES / table->counted.row_size);
     counters->ring = malloc(RING_BYTES);
     const struct reduce_client client = {.self = counters,
@@ -162,39 +114,17 @@ struct counters *counters_open(const struct topology *topology, const struct cou
     return NULL;
 }
 
-static void read_values(struct counters *counters, double *row)
-{
-    double own_values[MAX_PAPI_EVENTS], node_values[MAX_COUNTERS];
-    if (counters->events)
-        papi_events_read(counters->events, own_values);
-    node_events_read(&counters->node_events, node_values);
-    for (size_t i = 0; i < counters->width; i++) {
-        const int place = counters->places[i];
-        if (place == UNCOUNTED || place == ANOTHER_RANKS)
-            row[i] = place == UNCOUNTED ? NAN : 0;
-        else
-            row[i] = (place == NODE_EVENTS ? node_values[i] : own_values[place]) - counters->base[i];
-    }
-}
-
 void counters_reset(struct counters *counters)
 {
-    double since_reset[MAX_COUNTERS];
-    if (!counters)
-        return;
-    read_values(counters, since_reset);
-    for (size_t i = 0; i < counters->width; i++)
-        if (!counters->is_level[i])
-            counters->base[i] += since_reset[i];
+    if (counters)
+        rank_counters_reset(&counters->own);
 }
 
 void counters_begin(struct counters *counters)
 {
     if (!counters)
         return;
-    if (counters->events)
-        papi_events_start(counters->events);
-    node_events_start(&counters->node_events);
+    rank_counters_start(&counters->own);
     counters_mark(counters);
 }
 
@@ -227,10 +157,10 @@ void counters_mark(struct counters *counters)
     double row[MAX_COUNTERS];
     if (!counters)
         return;
-    read_values(counters, row);
+    rank_counters_read(&counters->own, row);
     if (is_full(counters))
         wait_for_room(counters);
-    memcpy(ring_row(counters, counters->rows++), row, counters->width * sizeof *row);
+    memcpy(ring_row(counters, counters->rows++), row, counters->own.width * sizeof *row);
     int64_t now = clock_now();
     if (now >= counters->next_progress) {
         counters->next_progress = now + PROGRESS_PERIOD;
@@ -242,7 +172,7 @@ void counters_end(struct counters *counters, int64_t rows)
 {
     if (!counters)
         return;
-    read_values(counters, counters->last_row);
+    rank_counters_read(&counters->own, counters->last_row);
     counters->closing_row = rows;
 }
 
@@ -252,8 +182,7 @@ void counters_close(struct counters *counters)
         return;
     if (counters->closing_row > 0)
         batch_reduce_finish(&counters->reduce, counters->closing_row + 1);
-    papi_events_close(counters->events);
+    rank_counters_close(&counters->own);
     batch_reduce_destroy(&counters->reduce);
-    node_events_close(&counters->node_events);
     free(counters->ring);
 }

@@ -1,7 +1,6 @@
 #include "library/mpi/monitor.h"
 
 #include "base/backoff.h"
-#include "library/mpi/errors.h"
 
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
@@ -188,13 +187,6 @@ int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
     monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
     monitor->full_at = monitor->agent.released.word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
     return take_status(monitor);
-}
-
-void monitor_finish_marks(struct monitor *monitor)
-{
-    batch_reduce_finish(&monitor->reduce, monitor->agent.rows_before_close);
-    for (const int64_t start = clock_now(); !agent_link_has_ended(&monitor->agent) && !mpi_has_failed; back_off(start))
-        agent_link_watch(&monitor->agent, clock_now());
 }
 
 void monitor_finish(struct monitor *monitor)

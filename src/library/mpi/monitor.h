@@ -48,9 +48,7 @@ int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until);
 /* Keeps the rounds going while the rank waits for something else. */
 void monitor_progress(struct monitor *monitor);
 
-/* Collective over monitors, after agent_link_end. They complete the rows before the closing one, and all. The first
- * returns when the agent has ended. */
-void monitor_finish_marks(struct monitor *monitor);
+/* Collective over monitors, after agent_link_end. Completes the rows. */
 void monitor_finish(struct monitor *monitor);
 
 #endif

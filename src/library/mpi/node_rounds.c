@@ -1,6 +1,7 @@
 #include "library/mpi/node_rounds.h"
 
 #include "base/backoff.h"
+#include "settings/budgets.h"
 
 #define LOOK_PERIOD (50 * MILLISECOND)
 
@@ -52,7 +53,8 @@ void node_rounds_progress(struct node_rounds *rounds, int64_t now, int64_t poll_
     if (now < rounds->next_look)
         return;
     if (rounds->output && !merge->is_busy &&
-        output_wants_checkpoint(rounds->output, now - rounds->agent->begin, rounds->work)) {
+        budget_checkpoint_is_due(&rounds->output->last_checkpoint, now - rounds->agent->begin,
+                                 rounds->output->attributes.nodes, rounds->work)) {
         rounds->work = 0;
         table_merge_start(merge, ROUND_CHECKPOINT);
     }

@@ -16,17 +16,6 @@ int run_service(struct run *run, int64_t gap)
     return status;
 }
 
-void run_progress(struct run *run)
-{
-    if (run->is_monitor) {
-        monitor_progress(&run->monitor);
-        node_rounds_progress(&run->rounds, clock_now(), 0);
-    }
-    if (run->has_timed_rows)
-        timed_progress(&run->timed);
-    counters_progress(run->counters);
-}
-
 int run_agree_on_status(const struct run *run, int status)
 {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -38,8 +27,6 @@ int run_agree_on_status(const struct run *run, int status)
 
 void run_release(struct run *run, bool shm_is_in_use)
 {
-    if (run->has_timed_rows)
-        timed_destroy(&run->timed);
     if (run->is_monitor) {
         table_merge_destroy(&run->rounds.merge);
         monitor_destroy(&run->monitor);
@@ -91,8 +78,6 @@ static bool set_up(struct run *run, int64_t detail_nodes)
         is_ready &= monitor_create(&run->monitor, topology, run->output, run->settings.per_node);
         is_ready &= node_rounds_create(&run->rounds, topology->monitors, agent, run->output);
     }
-    if (run->has_timed_rows)
-        is_ready &= timed_create(&run->timed, &run->monitor, topology->monitors_for_timed_rows);
     is_ready &= node_setup_open(&run->node, topology, &run->settings, detail_nodes, agent);
     run->counters = counters_open(topology, &run->counter_table, run->output ? &run->output->writer : NULL);
     return is_ready;
@@ -111,9 +96,10 @@ static int make_opening_round(struct run *run)
 static void measure_idle_power(struct run *run, int64_t duration)
 {
     if (run->is_monitor)
-        agent_link_measure_idle(&run->monitor.agent, duration);
-    else
-        clock_sleep_until(clock_now() + duration);
+        agent_link_start_idle(&run->monitor.agent, duration);
+    clock_sleep_until(clock_now() + duration);
+    while (run->is_monitor && !agent_link_has_idle_power(&run->monitor.agent))
+        clock_nap(MILLISECOND);
     run_agree_on_status(run, PM_MPI_OK);
 }
 
@@ -142,13 +128,12 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     struct topology *topology = &run->topology;
     const struct timeline_options *timeline = &run->settings.timeline;
     counter_table_init(&run->counter_table, &run->settings.counters);
-    if (!topology_create(topology, comm, run->counter_table.counted.column_count > 0, options->has_timed_rows)) {
+    if (!topology_create(topology, comm, run->counter_table.counted.column_count > 0)) {
         if (topology->rank == 0)
             message("MPI has no communicators to spare. The job runs unmeasured.");
         return PM_MPI_NO_RESOURCES;
     }
     run->is_monitor = topology_is_monitor(topology);
-    run->has_timed_rows = options->has_timed_rows && run->is_monitor;
     const bool keeps_detail = timeline_keeps_detail(timeline, topology->host, topology->node_index);
     const struct job_facts facts = open_output(run, options, keeps_detail);
     if (facts.failed_outputs) {

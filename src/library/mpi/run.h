@@ -4,15 +4,14 @@
 
 #include "library/mpi/clocks.h"
 #include "library/mpi/counters.h"
+#include "library/mpi/monitor.h"
 #include "library/mpi/node_rounds.h"
 #include "library/mpi/node_setup.h"
-#include "library/mpi/timed.h"
 #include "library/preload_abi.h"
 
 struct run_options {
     const char *path;
     const struct function_sampler *sampler;
-    bool has_timed_rows;
     bool follows_discarded; /* a run that has given the warnings about meters */
 };
 
@@ -23,8 +22,6 @@ struct run {
     bool is_monitor;
     struct monitor monitor;
 
-    bool has_timed_rows; /* on a monitor */
-    struct timed timed;
     struct node_rounds rounds;
     struct clock_fix first_fix;
     struct topology topology;
@@ -43,18 +40,9 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options);
 /* When monitor_log asks for it. `gap` is the time between the last two marks. Returns a status for the caller. */
 int run_service(struct run *run, int64_t gap);
 
-/* Does the pending work of a run that may make no marks. */
-void run_progress(struct run *run);
-
-struct close_options {
-    bool discards; /* closes it without a word, and puts back any file that was at its path */
-    /* Optional. When rank 0 has waited long for the others, it asks this whether they may be waiting for it in turn.
-     * If so, all ranks give the run up and leave its file incomplete. */
-    bool (*may_be_deadlocked)(void);
-};
-
-/* Collective. Returns a status. */
-int run_close(struct run *run, const struct close_options *options);
+/* Collective. Returns a status. When rank 0 has waited long for the others, it asks `may_be_deadlocked`, unless that is
+ * NULL, whether they may be waiting for it in turn. If so, all ranks give the run up and leave its file incomplete. */
+int run_close(struct run *run, bool (*may_be_deadlocked)(void));
 
 /* Collective. Returns the greatest of the ranks' statuses, and waits for it without spinning for long. */
 int run_agree_on_status(const struct run *run, int status);

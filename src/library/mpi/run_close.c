@@ -24,7 +24,11 @@ static bool await(struct run *run, MPI_Request *request, int64_t deadline)
     for (const int64_t start = clock_now(); !request_is_complete(request); back_off(start)) {
         if (clock_now() > deadline)
             return false;
-        run_progress(run);
+        if (run->is_monitor) {
+            monitor_progress(&run->monitor);
+            node_rounds_progress(&run->rounds, clock_now(), 0);
+        }
+        counters_progress(run->counters);
     }
     return true;
 }
@@ -66,7 +70,7 @@ static int give_up(struct run *run, bool is_deadlocked)
         message("rank 0 is in MPI_Finalize, and the other ranks may be waiting for it there, so the run's file is left "
                 "incomplete. Call pm_mpi_close on every rank before MPI_Finalize.");
     if (run->output)
-        output_close(run->output, OUTPUT_QUIETLY);
+        output_close(run->output, false);
     if (run->is_monitor)
         agent_link_close(&run->monitor.agent);
     readers_stop(&run->node.readers);
@@ -78,14 +82,10 @@ static void finish_records(struct run *run, int64_t rows, int64_t time)
     agent_link_end(
         &run->monitor.agent, rows,
         (struct mark){.time = time, .step = (int64_t)((uint64_t)run->last_step + 1), .substep = 1, .kind = KIND_CLOSE});
-    if (run->has_timed_rows) {
-        monitor_finish_marks(&run->monitor);
-        timed_finish(&run->timed, run->topology.monitors);
-    }
     monitor_finish(&run->monitor);
 }
 
-static int complete_file(struct run *run, bool has_regions, bool discards)
+static int complete_file(struct run *run, bool has_regions)
 {
     run->rounds.clock = clocks_map(&run->topology, run->first_fix, clocks_compare(&run->topology), run->begin);
     if (run->output) {
@@ -96,9 +96,7 @@ static int complete_file(struct run *run, bool has_regions, bool discards)
     table_merge_run(&run->rounds.merge, ROUND_DETAILS);
     if (!run->output || mpi_has_failed)
         return PM_MPI_OK;
-    return output_close(run->output, discards              ? OUTPUT_DISCARDED
-                                     : run->settings.quiet ? OUTPUT_QUIETLY
-                                                           : OUTPUT_WITH_SUMMARY);
+    return output_close(run->output, !run->settings.quiet);
 }
 
 static int check_marks(const struct run *run, const struct verdict *verdict)
@@ -112,11 +110,11 @@ static int check_marks(const struct run *run, const struct verdict *verdict)
     return PM_MPI_UNEQUAL_MARKS;
 }
 
-int run_close(struct run *run, const struct close_options *options)
+int run_close(struct run *run, bool (*may_be_deadlocked)(void))
 {
     const bool sampler_has_stopped = !run->sampler || run->sampler->stop();
     regions_stop(clock_now() - run->begin);
-    const struct verdict verdict = await_all_ranks(run, options->may_be_deadlocked);
+    const struct verdict verdict = await_all_ranks(run, may_be_deadlocked);
     if (verdict.is_deadlocked || verdict.has_failed)
         return give_up(run, verdict.is_deadlocked);
 
@@ -130,7 +128,7 @@ int run_close(struct run *run, const struct close_options *options)
     counters_close(run->counters);
 
     const bool has_regions = rank_tables_collect(&run->topology, run->is_monitor ? &run->monitor.agent : NULL);
-    const int file_status = run->is_monitor ? complete_file(run, has_regions, options->discards) : PM_MPI_OK;
+    const int file_status = run->is_monitor ? complete_file(run, has_regions) : PM_MPI_OK;
     status = run_agree_on_status(run, status != PM_MPI_OK ? status : file_status);
     if (mpi_has_failed)
         return give_up(run, false);

@@ -21,13 +21,19 @@ static int hash_of(const struct identity *identity)
     return (int)(hash >> 1);
 }
 
+static MPI_Comm split(MPI_Comm comm, int colour)
+{
+    MPI_Comm part;
+    return PMPI_Comm_split(comm, colour, 0, &part) == MPI_SUCCESS ? part : MPI_COMM_NULL;
+}
+
 /* MPI may split one host into several "nodes". Returns the lowest rank among the candidates on this host.
  * Sorting by a hash first spares every candidate a list of all the names. */
 static int first_on_host(MPI_Comm candidates, const struct identity *own, int rank)
 {
-    MPI_Comm alike;
+    MPI_Comm alike = split(candidates, hash_of(own));
     int size, first = rank;
-    if (PMPI_Comm_split(candidates, hash_of(own), 0, &alike) != MPI_SUCCESS)
+    if (alike == MPI_COMM_NULL)
         return rank;
     PMPI_Comm_size(alike, &size);
     for (int i = 0; i < size; i++) {
@@ -49,12 +55,6 @@ static bool all_succeeded(const struct topology *topology)
     int has_failed = mpi_has_failed;
     PMPI_Allreduce(MPI_IN_PLACE, &has_failed, 1, MPI_INT, MPI_MAX, topology->all);
     return !has_failed;
-}
-
-static MPI_Comm split(MPI_Comm comm, int colour)
-{
-    MPI_Comm part;
-    return PMPI_Comm_split(comm, colour, 0, &part) == MPI_SUCCESS ? part : MPI_COMM_NULL;
 }
 
 static void free_if_made(MPI_Comm *comm)
@@ -82,33 +82,26 @@ static int elect_monitor(const struct topology *topology, const struct identity 
     return monitor;
 }
 
-static bool split_into_nodes(struct topology *topology, const struct identity *identity, bool has_counters,
-                             bool has_timed_rows)
+static bool split_into_nodes(struct topology *topology, const struct identity *identity, bool has_counters)
 {
     topology->node = split(topology->all, elect_monitor(topology, identity));
     if (!all_succeeded(topology))
         return false;
     PMPI_Comm_rank(topology->node, &topology->node_rank);
     PMPI_Comm_size(topology->node, &topology->node_ranks);
-    const int if_monitor = topology_is_monitor(topology) ? 0 : MPI_UNDEFINED;
-    topology->monitors = split(topology->all, if_monitor);
-    if (has_timed_rows)
-        topology->monitors_for_timed_rows = split(topology->all, if_monitor);
+    topology->monitors = split(topology->all, topology_is_monitor(topology) ? 0 : MPI_UNDEFINED);
     if (has_counters)
         topology->all_for_counters = split(topology->all, 0);
     return all_succeeded(topology);
 }
 
-bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters, bool has_timed_rows)
+bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters)
 {
     struct identity identity = {0};
     gethostname(identity.host, sizeof identity.host - 1);
     sysfs_text(identity.boot_id, sizeof identity.boot_id, "/proc/sys/kernel/random/boot_id");
 
-    *topology = (struct topology){.node = MPI_COMM_NULL,
-                                  .monitors = MPI_COMM_NULL,
-                                  .all_for_counters = MPI_COMM_NULL,
-                                  .monitors_for_timed_rows = MPI_COMM_NULL};
+    *topology = (struct topology){.node = MPI_COMM_NULL, .monitors = MPI_COMM_NULL, .all_for_counters = MPI_COMM_NULL};
     text_copy(topology->host, sizeof topology->host, identity.host);
     PMPI_Comm_rank(comm, &topology->rank);
     PMPI_Comm_size(comm, &topology->ranks);
@@ -116,7 +109,7 @@ bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters
     MPI_Errhandler applications = errors_catch(comm);
     topology->all = split(comm, 0);
     errors_restore(comm, applications);
-    if (topology->all == MPI_COMM_NULL || !split_into_nodes(topology, &identity, has_counters, has_timed_rows)) {
+    if (topology->all == MPI_COMM_NULL || !split_into_nodes(topology, &identity, has_counters)) {
         topology_destroy(topology);
         return false;
     }
@@ -134,7 +127,6 @@ bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters
 
 void topology_destroy(struct topology *topology)
 {
-    free_if_made(&topology->monitors_for_timed_rows);
     free_if_made(&topology->all_for_counters);
     free_if_made(&topology->monitors);
     free_if_made(&topology->node);

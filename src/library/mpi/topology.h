@@ -10,8 +10,8 @@ struct topology {
     MPI_Comm all;      /* a copy of the caller's */
     MPI_Comm node;     /* its rank 0 is the monitor */
     MPI_Comm monitors; /* MPI_COMM_NULL on other ranks */
-    /* Collectives that are under way at once need a communicator each. These are null unless they were asked for. */
-    MPI_Comm all_for_counters, monitors_for_timed_rows;
+    /* Collectives that are under way at once need a communicator each. This is null unless it was asked for. */
+    MPI_Comm all_for_counters;
     int rank, ranks;
     int node_rank, node_ranks;
     int node_index, nodes;
@@ -19,7 +19,7 @@ struct topology {
 };
 
 /* Collective. False on all ranks if MPI has no communicators to spare; only `rank` is then set. */
-bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters, bool has_timed_rows);
+bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters);
 void topology_destroy(struct topology *topology);
 
 static inline bool topology_is_monitor(const struct topology *topology)

@@ -5,15 +5,7 @@
 #include "library/output/provenance.h"
 #include "settings/batch.h"
 
-#define SHORTEST_CHECKPOINT_PERIOD SECOND
-#define USUAL_LONGEST_PERIOD (60 * SECOND)
-
-/* Rank 0 gets rows from every node, so this keeps its traffic the same at any size. */
-#define PERIOD_PER_NODE (30 * MILLISECOND)
-
-enum { AGE_PER_PERIOD = 10, PERIOD_PER_WORK = 300 };
-
-static void choose_path(const struct settings *settings, const char *given, char *path)
+void output_choose_path(const struct settings *settings, const char *given, char *path)
 {
     char pattern[PATH_MAX];
     const char *wanted = settings->output[0] ? settings->output : text_is_blank(given) ? DEFAULT_OUTPUT : given;
@@ -32,7 +24,7 @@ bool output_open(struct output *output, const struct settings *settings, const s
     provenance_describe(&output->attributes, settings, options);
     start = (struct writer_start){
         .attributes = output->attributes, .counters = settings->counters, .has_functions = settings->functions};
-    choose_path(settings, options->path, start.path);
+    output_choose_path(settings, options->path, start.path);
 
     char problem[NOTE_SIZE] = "there is no memory to spare";
     if (record_writer_create(&output->records, &output->writer, &output->counters, options->nodes,
@@ -49,18 +41,6 @@ void output_destroy(struct output *output)
     if (output->writer.helper.owner_fd >= 0)
         writer_link_close(&output->writer, true);
     record_writer_destroy(&output->records);
-}
-
-bool output_wants_checkpoint(struct output *output, int64_t age, int64_t work)
-{
-    const int64_t last = output->last_checkpoint;
-    int64_t period = clamp_i64(last / AGE_PER_PERIOD, SHORTEST_CHECKPOINT_PERIOD, USUAL_LONGEST_PERIOD);
-    if (last > 0)
-        period = max_i64(period, max_i64(output->attributes.nodes * PERIOD_PER_NODE,
-                                         min_i64(work * PERIOD_PER_WORK, 10 * USUAL_LONGEST_PERIOD)));
-    if (age >= last + period)
-        output->last_checkpoint = age;
-    return age >= last + period;
 }
 
 void output_begin_round(struct output *output, enum table_round round)
@@ -92,7 +72,7 @@ void output_end_round(struct output *output)
     if (output->round == ROUND_DETAILS) {
         attributes->checkpoint_s = NAN;
         attributes->counter_resets = (int32_t)min_i64(output->counter_resets, INT32_MAX);
-        attributes->complete = !output->was_cut_short;
+        attributes->complete = true;
     }
     end = (struct round_end){.attributes = *attributes, .has_regions = output->has_regions};
     writer_link_send(&output->writer, WRITER_ROUND_END, &end, sizeof end);
@@ -106,10 +86,10 @@ void output_end_round(struct output *output)
         writer_link_await_file(&output->writer);
 }
 
-int output_close(struct output *output, enum output_ending ending)
+int output_close(struct output *output, bool prints_summary)
 {
-    writer_link_close(&output->writer, ending == OUTPUT_DISCARDED);
-    if (ending == OUTPUT_WITH_SUMMARY)
+    writer_link_close(&output->writer, false);
+    if (prints_summary)
         summary_print(&output->summary, &output->attributes, &output->records.last, &output->writer);
     return writer_link_is_sound(&output->writer) ? PM_MPI_OK : PM_MPI_FILE_ERROR;
 }

@@ -24,27 +24,24 @@ struct output {
     bool warns_of_meters, has_warned_of_agents;
 
     /* The caller sets these before the final round. */
-    bool has_regions, was_cut_short;
+    bool has_regions;
     int64_t counter_resets;
 };
+
+/* The path that the settings name, or else the given one, which may be NULL. `path` has PATH_MAX bytes. */
+void output_choose_path(const struct settings *settings, const char *given, char *path);
 
 /* Starts the writer. The settings must last. False, after a message, if
  * there can be no output; it must be destroyed either way. */
 bool output_open(struct output *output, const struct settings *settings, const struct output_options *options);
 void output_destroy(struct output *output);
 
-/* Whether a checkpoint is due at this age of the run. If so, the caller makes one. `work` is the time that the last
- * took the caller. */
-bool output_wants_checkpoint(struct output *output, int64_t age, int64_t work);
-
 /* A round of every node's tables. Ending the opening round waits a short time for the file. */
 void output_begin_round(struct output *output, enum table_round round);
 void output_put(struct output *output, struct piece piece);
 void output_end_round(struct output *output);
 
-enum output_ending { OUTPUT_WITH_SUMMARY, OUTPUT_QUIETLY, OUTPUT_DISCARDED };
-
 /* Waits for the file, and returns a status. */
-int output_close(struct output *output, enum output_ending ending);
+int output_close(struct output *output, bool prints_summary);
 
 #endif

@@ -6,8 +6,7 @@ bool record_writer_create(struct record_writer *records, struct writer_link *wri
                           const struct counter_table *counters, int nodes, size_t node_batch)
 {
     const bool has_counters = counters->whole.column_count > COUNTER_LABELS;
-    *records = (struct record_writer){
-        .writer = writer, .counters = counters, .nodes = nodes, .last_share = share_unmeasured()};
+    *records = (struct record_writer){.writer = writer, .counters = counters, .nodes = nodes, .last_cores_j = NAN};
     table_blank_row(&records_table, &records->last);
     records->records = malloc(BATCH_ROWS * sizeof *records->records);
     records->node_records = node_batch ? malloc(node_batch * (size_t)nodes * sizeof *records->node_records) : NULL;
@@ -20,24 +19,6 @@ void record_writer_destroy(struct record_writer *records)
     free(records->records);
     free(records->node_records);
     free(records->counter_rows);
-}
-
-static double sum_of(const struct measures *measures, double cores_j, int sum)
-{
-    return sum == SUM_CORES ? cores_j : measures->energy_j[sum];
-}
-
-static void serve_counters(struct record_writer *records, const struct record *record, double cores_j, size_t slot)
-{
-    const struct table *table = &records->counters->served;
-    char *row = records->counter_rows + slot * table->row_size;
-    *(struct counter_row *)row = (struct counter_row){record->time_s, record->step, record->substep, record->kind};
-    for (size_t i = COUNTER_LABELS; i < table->column_count; i++) {
-        const struct served_counter *counter = records->counters->served_by[i];
-        *(double *)(row + table->columns[i].offset) =
-            counter->is_power ? record->measures.power_w[counter->sum]
-                              : sum_of(&record->measures, cores_j, counter->sum) - records->reset_j[counter->sum];
-    }
 }
 
 /* The gathered rows come node by node; the file has them mark by mark. */
@@ -58,27 +39,16 @@ static void label_node_rows(struct record_writer *records, const struct reduced_
 static void note_reset(struct record_writer *records, const struct share *share)
 {
     for (int sum = 0; sum < SUM_COUNT; sum++)
-        records->reset_j[sum] = add_measured(sum_of(&share->measures, share->cores_j, sum), 0);
+        records->reset_j[sum] = add_measured(share_joules(share, sum), 0);
     records->reset_flags |= share->measures.flags;
-}
-
-/* Sums are taken in varying order, so rounding alone could make energy fall. */
-static inline void keep_rising(struct measures *measures, const struct measures *before)
-{
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (isless(measures->energy_j[figure], before->energy_j[figure]))
-            measures->energy_j[figure] = before->energy_j[figure];
 }
 
 static void send_rows(struct record_writer *records, size_t count, bool has_node_rows)
 {
     writer_link_put(records->writer, piece_of(TABLE_RECORDS, 0, records->records, count));
     if (records->counter_rows)
-        writer_link_put(records->writer,
-                        (struct piece){.head = {.table = TABLE_SERVED_COUNTERS,
-                                                .count = (uint32_t)count,
-                                                .row_size = (uint32_t)records->counters->served.row_size},
-                                       .rows = records->counter_rows});
+        writer_link_put(records->writer, piece_of_sized_rows(TABLE_SERVED_COUNTERS, 0, records->counter_rows, count,
+                                                             records->counters->served.row_size));
     if (has_node_rows)
         writer_link_put(records->writer,
                         piece_of(TABLE_NODE_RECORDS, 0, records->node_records, count * (size_t)records->nodes));
@@ -111,10 +81,11 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
                                   .measures = share->measures};
         record->measures.flags |= records->reset_flags;
         records->reset_flags = 0;
-        keep_rising(&record->measures, &before->measures);
-        records->last_share.cores_j = share->cores_j;
+        measures_keep_rising(&record->measures, &before->measures);
+        records->last_cores_j = share->cores_j;
         if (records->counter_rows)
-            serve_counters(records, record, share->cores_j, slot);
+            counter_table_serve(records->counters, record, share->cores_j, records->reset_j,
+                                records->counter_rows + slot * records->counters->served.row_size);
         if (reduced->own_rows)
             label_node_rows(records, reduced, i, slot);
         before = record;
@@ -134,18 +105,8 @@ void record_writer_put(struct record_writer *records, const struct reduced_rows 
 
 void record_writer_put_unreduced(struct record_writer *records)
 {
-    records->last_share.measures = records->last.measures;
-    const struct share held = share_held(&records->last_share, PM_MPI_FLAG_OVERRUN);
+    const struct share last = {.measures = records->last.measures, .cores_j = records->last_cores_j};
+    const struct share held = share_held(&last, PM_MPI_FLAG_OVERRUN);
     write_marks(records, &(struct reduced_rows){.first = records->marks_written, .count = BATCH_ROWS, .shares = &held},
                 0);
-}
-
-void record_writer_put_timed(struct record_writer *records, int64_t second, const struct measures *measures)
-{
-    struct record record = {
-        .time_s = (double)(second + 1), .step = records->last.step, .kind = KIND_TIMED, .measures = *measures};
-    keep_rising(&record.measures, &records->last.measures);
-    records->last = record;
-    writer_link_put(records->writer, piece_of(TABLE_RECORDS, 0, &record, 1));
-    records->rows++;
 }

@@ -22,7 +22,7 @@ struct record_writer {
     int nodes;
 
     struct record last;
-    struct share last_share;
+    double last_cores_j;
     double reset_j[SUM_COUNT];
     uint32_t reset_flags; /* of a reset, which has no row to hold them */
     int64_t marks_written, rows;
@@ -42,8 +42,5 @@ void record_writer_put(struct record_writer *records, const struct reduced_rows 
 
 /* Writes the next BATCH_ROWS rows without waiting for their energy. */
 void record_writer_put_unreduced(struct record_writer *records);
-
-/* The row of a whole second, counted from 0, which follows the last mark that was written. */
-void record_writer_put_timed(struct record_writer *records, int64_t second, const struct measures *measures);
 
 #endif

@@ -1,0 +1,245 @@
+#include "preload/rank_run.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "library/helpers/run_link.h"
+#include "preload/process.h"
+#include "preload/programs_mpi.h"
+#include "preload/rank_marks.h"
+#include "preload/slots.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum stage { BEFORE_MPI, STARTING, OPEN, OVER };
+static _Atomic enum stage stage;
+
+static struct {
+    bool is_world, is_inner, is_unwanted;
+    bool has_ticket; /* and so must leave the node's run */
+    bool is_linked;  /* to all other ranks, over MPI */
+    struct job_identity job;
+    struct settings settings;
+    struct run_entry entry;
+    struct run_join join;
+    struct run_begun begun;
+} run;
+
+static bool is_first(void)
+{
+    return job_identity_is_first(&run.job);
+}
+
+/* setenv can free the list while another thread reads it, so this makes a new one and leaves the old. */
+static void add_to_environment(const char *assignment)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **list = calloc(count + 2, sizeof *list);
+    if (!list)
+        return;
+    for (size_t i = 0; i < count; i++)
+        list[i + 1] = environ[i];
+    /* First, since a spawned worker has the name already, with no value. */
+    list[0] = (char *)assignment;
+    __atomic_store_n(&environ, list, __ATOMIC_RELEASE);
+}
+
+static void enter(bool awaits_all_ranks)
+{
+    char problem[NOTE_SIZE];
+    run_entry_describe(&run.entry, RUN_OF_MPI, &run.job, &run.settings, NULL);
+    run.entry.awaits_all_ranks = awaits_all_ranks;
+    /* The other nodes may know nothing of the launcher, and learn from the first's claim that they are not to measure.
+     */
+    run.entry.settings.disable = !launch_take_over(&process.launch, process.launch_shm, run.entry.job.key, is_first());
+    run.is_unwanted = run.entry.settings.disable || process.other_version[0];
+    if (process.other_version[0] && is_first())
+        message("the program is linked with pm_mpi %s, and the launcher is " PM_MPI_VERSION
+                ". Only the program's own calls measure it.",
+                process.other_version);
+    if (process.other_version[0] || (run.is_unwanted && (!is_first() || run.job.node_ranks >= run.job.ranks)))
+        return;
+    run.has_ticket = run_link_enter(&run.entry, &run.join.ticket, problem, sizeof problem);
+    run.is_unwanted |= !run.has_ticket;
+    if (!run.has_ticket && is_first())
+        message("%s, so this node is not measured.", problem);
+}
+
+void rank_run_before_init(bool is_world)
+{
+    if (!atomic_compare_exchange_strong(&stage, &(enum stage){BEFORE_MPI}, STARTING))
+        return;
+    process_stop_regions(NULL);
+    run.is_world = is_world;
+    run.job = job_identity_find();
+    run.is_inner = !text_is_blank(getenv(CLAIMED_VARIABLE)) || (run.job.is_spawned && !run.job.key);
+    if (run.is_inner)
+        return;
+    add_to_environment(CLAIMED_VARIABLE "=1");
+    if (is_first() && settings_fingerprint() != process.launch.settings_fingerprint)
+        settings_load(&run.settings, API_PM);
+    else
+        settings_load_quietly(&run.settings);
+    if (run.job.key && !run.settings.disable)
+        enter(is_world);
+}
+
+static void leave(enum run_ending ending, struct buffer *part)
+{
+    static struct run_left left;
+    struct buffer pieces = {0};
+    const bool was_open = atomic_exchange(&stage, OVER) == OPEN;
+    rank_marks_stop();
+    process_stop_regions(&pieces);
+    if (process.launch_shm && was_open && !run.job.is_spawned)
+        process.launch_shm->owner_has_ended = true;
+    for (enum region_error error = 0; was_open && is_first() && error < REGION_ERROR_NEVER_ENDED; error++)
+        if (regions_error(error))
+            message("on rank 0, %s. The totals are still right.", regions_error(error));
+    const struct run_leave request = {.ticket = run.join.ticket, .ending = ending, .carries_part = part != NULL};
+    /* A signal handler may call exit while this waits. */
+    const bool had_ticket = run.has_ticket;
+    run.has_ticket = false;
+    if (had_ticket && !run_link_leave(&request, &pieces, part, &left) && is_first())
+        message(RUN_LOST_MESSAGE);
+    else if (had_ticket && left.path[0])
+        process_note_file(left.path);
+    buffer_free(&pieces);
+}
+
+static bool has_part_to_carry(void)
+{
+    return stage == OPEN && run.begun.needs_carrying && run.begun.makes_marks;
+}
+
+static void take_part(struct buffer *part)
+{
+    if (stage == OPEN && run.begun.needs_carrying)
+        leave(RUN_HAS_FINALIZED, run.begun.makes_marks ? part : NULL);
+}
+
+static void store_part(const void *bytes, size_t size)
+{
+    if (stage == OPEN)
+        run_link_store_part(&run.join.ticket, bytes, size);
+}
+
+static void link_ranks(struct settings *settings)
+{
+    static const struct part_carrier carrier = {
+        .has_part = has_part_to_carry, .take_part = take_part, .store_part = store_part};
+    run.is_linked = run.is_world && !run.job.is_spawned && programs_mpi_load_library() &&
+                    process.library->link_ranks(settings, &carrier);
+}
+
+static void cancel(void)
+{
+    if (run.has_ticket)
+        run_link_cancel(&run.join.ticket, is_first());
+    run.has_ticket = false;
+}
+
+static bool join(void)
+{
+    struct run_shm *shm = segment_attach(&run.join.ticket.shm);
+    run.join.shares_memory = shm != NULL;
+    const bool has_begun = run_link_join(&run.join, &run.begun);
+    if (has_begun)
+        run.settings = run.begun.settings;
+    if (!has_begun || !run.begun.is_measuring)
+        return false;
+    process_note_file(run.begun.path);
+    rank_marks_start(&run.begun, shm, is_first());
+    process_start_regions(&(struct region_options){.begin = run.begun.begin,
+                                                   .rank = run.job.rank,
+                                                   .visit_capacity = run.begun.visit_capacity,
+                                                   .visits_from = run.begun.visits_from,
+                                                   .visits_until = run.begun.visits_until},
+                          &run.begun.node_shm, run.settings.functions);
+    return true;
+}
+
+void rank_run_after_init(bool has_succeeded, uintptr_t code)
+{
+    static atomic_flag has_come = ATOMIC_FLAG_INIT;
+    int rank, ranks;
+    if (stage != STARTING || atomic_flag_test_and_set(&has_come))
+        return;
+    if (!has_succeeded || run.is_inner) {
+        leave(RUN_WAS_CUT_SHORT, NULL);
+        return;
+    }
+    slots_wrap_new();
+    programs_mpi_find(code);
+    if (!run.job.key && run.is_world && programs_mpi_world(&rank, &ranks) && ranks > 1)
+        run.job = job_identity_of_world(rank, ranks);
+    if (process.library && run.is_world)
+        process.library->note_init();
+    if (process.is_on_all_ranks && process.launch.job_key == run.job.key && run.job.nodes > 1)
+        link_ranks(&run.settings);
+    if (run.settings.disable)
+        cancel();
+    else if (!run.has_ticket && !run.is_unwanted)
+        enter(false);
+
+    run.join.has_settings = run.is_linked;
+    run.join.settings = run.settings;
+    const bool is_open = run.has_ticket && join();
+    if (!run.is_linked && !run.settings.disable && (run.settings.sync || run.settings.all_ranks))
+        link_ranks(NULL);
+    if (!run.is_linked && is_open && run.settings.sync && is_first())
+        message("PM_MPI_SYNC is ignored: it needs a pm_mpi that was built with the program's own MPI.");
+    rank_marks_synchronise(run.is_linked && run.settings.sync && !run.settings.disable);
+    stage = is_open ? OPEN : OVER;
+}
+
+void rank_run_after_finalize(void)
+{
+    if (stage != BEFORE_MPI && run.is_world)
+        leave(RUN_HAS_FINALIZED, NULL);
+}
+
+bool rank_run_at_exit(void)
+{
+    if (run.has_ticket)
+        leave(run.is_world ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED, NULL);
+    return stage != BEFORE_MPI && !run.is_inner;
+}
+
+void rank_run_forget(void)
+{
+    if (stage == BEFORE_MPI)
+        return;
+    stage = OVER;
+    run.has_ticket = run.is_linked = false;
+    rank_marks_forget();
+}
+
+bool rank_run_is_open(void)
+{
+    return stage == OPEN;
+}
+
+bool rank_run_give_way(void)
+{
+    const bool was_open = atomic_exchange(&stage, OVER) == OPEN;
+    rank_marks_stop();
+    rank_marks_synchronise(false);
+    process_stop_regions(NULL);
+    cancel();
+    return was_open && run.begun.has_warned_of_meters;
+}
+
+void rank_run_barrier(void)
+{
+    if (run.is_linked)
+        process.library->barrier();
+}
+
+const struct run_entry *rank_run_entry(void)
+{
+    return stage == OPEN ? &run.entry : NULL;
+}

@@ -1,0 +1,58 @@
+#include "preload/wrapped.h"
+
+#include "base/common.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLOCKING(name, count) {"MPI_" #name, "MPI_" #name, WRAPPED_REGION, count, 0},
+#define LIBRARY(symbol, region, count) {#symbol, region, WRAPPED_REGION, count, 0},
+
+static struct wrapped names[] = {
+    {.symbol = "MPI_Init", .kind = WRAPPED_INIT, .arguments = 2},
+    {.symbol = "MPI_Init_thread", .kind = WRAPPED_INIT, .arguments = 4},
+    {.symbol = "MPI_Session_init", .kind = WRAPPED_SESSION_INIT, .arguments = 3},
+    {.symbol = "MPI_Finalize", .kind = WRAPPED_FINALIZE},
+    /* A profiler may expect more after the level. */
+    {.symbol = "MPI_Pcontrol", .kind = WRAPPED_PCONTROL, .arguments = 8},
+    {.symbol = "MPI_Comm_spawn", .kind = WRAPPED_SPAWN, .arguments = 8},
+    {.symbol = "MPI_Comm_spawn_multiple", .kind = WRAPPED_SPAWN_MULTIPLE, .arguments = 9},
+    {.symbol = "dlopen", .kind = WRAPPED_DLOPEN, .arguments = 2},
+    {.symbol = "dlsym", .kind = WRAPPED_DLSYM, .arguments = 2},
+#include "preload/calls.def"
+};
+
+static int by_symbol(const void *a, const void *b)
+{
+    return strcmp(((const struct wrapped *)a)->symbol, ((const struct wrapped *)b)->symbol);
+}
+
+/* By insertion, because qsort allocates, and this may run inside another tool's malloc. */
+static void sort_names(void)
+{
+    for (size_t i = 1; i < COUNT_OF(names); i++) {
+        for (size_t j = i; j > 0 && by_symbol(&names[j - 1], &names[j]) > 0; j--) {
+            const struct wrapped later = names[j - 1];
+            names[j - 1] = names[j];
+            names[j] = later;
+        }
+    }
+}
+
+struct wrapped *wrapped_find(const char *symbol)
+{
+    static bool is_sorted;
+    char plain[48];
+    if (symbol[0] == '_')
+        return NULL;
+    if (!is_sorted)
+        sort_names();
+    is_sorted = true;
+    symbol += strncmp(symbol, "PMPI_", 5) == 0;
+    const size_t length = strncmp(symbol, "MPI_", 4) == 0 ? strlen(symbol) : 0;
+    if (length > 0 && length < sizeof plain && strcmp(symbol + length - 2, "_c") == 0) {
+        symbol = memcpy(plain, symbol, length);
+        plain[length - 2] = '\0';
+    }
+    return bsearch(&(struct wrapped){.symbol = symbol}, names, COUNT_OF(names), sizeof *names, by_symbol);
+}

@@ -1,0 +1,115 @@
+#include "preload/wrapper.h"
+
+#include "library/api/caller_state.h"
+#include "preload/process.h"
+#include "preload/rank_marks.h"
+#include "preload/rank_run.h"
+#include "preload/slots.h"
+#include "preload/spawn.h"
+#include "preload/wrapped.h"
+
+#include <stdlib.h>
+
+/* It holds values, and no pointer that is followed, since a frame can be left in ways that are never seen. */
+static _Thread_local struct {
+    uintptr_t frame; /* of the outermost call; 0 if there is none */
+    struct binding *binding;
+    const struct region_calls *regions; /* NULL if the call is no region */
+    unsigned lazy_frames;               /* of the trampoline, inside that call */
+} thread __attribute__((tls_model("initial-exec")));
+
+static void end_outermost(void)
+{
+    if (thread.regions)
+        thread.regions->leave(thread.binding->wrapped->region);
+    thread.frame = 0;
+    thread.lazy_frames = 0;
+}
+
+void wrapper_abandon(void)
+{
+    if (!thread.frame)
+        return;
+    if (thread.binding->is_lazy)
+        slots_rewrap(thread.binding);
+    end_outermost();
+}
+
+_Unwind_Reason_Code wrapper_unwound(int version, _Unwind_Action actions, uint64_t exception_class,
+                                    struct _Unwind_Exception *exception, struct _Unwind_Context *context)
+{
+    (void)version, (void)exception_class, (void)exception, (void)context;
+    if (actions & _UA_CLEANUP_PHASE && thread.lazy_frames > 0)
+        thread.lazy_frames--;
+    else if (actions & _UA_CLEANUP_PHASE)
+        wrapper_abandon();
+    return _URC_CONTINUE_UNWIND;
+}
+
+__attribute__((noinline)) static void before_other_kind(struct call *call, enum wrapped_kind kind)
+{
+    struct caller_state caller;
+    caller_state_save(&caller);
+    if (kind == WRAPPED_INIT || kind == WRAPPED_SESSION_INIT)
+        rank_run_before_init(kind == WRAPPED_INIT);
+    else if (kind == WRAPPED_PCONTROL)
+        rank_marks_control((int)call->arguments[0]);
+    else if (kind == WRAPPED_SPAWN || kind == WRAPPED_SPAWN_MULTIPLE)
+        call->allocated = spawn_add_preload(call, kind == WRAPPED_SPAWN_MULTIPLE);
+    caller_state_restore(&caller, 0);
+}
+
+__attribute__((noinline)) static void after_other_kind(const struct call *call, enum wrapped_kind kind, int status)
+{
+    struct caller_state caller;
+    caller_state_save(&caller);
+    if (kind == WRAPPED_INIT || kind == WRAPPED_SESSION_INIT)
+        rank_run_after_init(status == 0, call->binding->target);
+    else if (kind == WRAPPED_FINALIZE)
+        rank_run_after_finalize();
+    else if (kind != WRAPPED_PCONTROL)
+        free(call->allocated);
+    caller_state_restore(&caller, 0);
+}
+
+bool wrapper_before(struct call *call)
+{
+    struct binding *binding = call->binding;
+    struct wrapped *wrapped = binding->wrapped;
+    if (wrapped->kind >= WRAPPED_DLOPEN) {
+        slots_wrap_new();
+        return false;
+    }
+    /* A call that is no deeper in the stack than the last can't be inside it. */
+    if (thread.frame && (uintptr_t)call >= thread.frame)
+        end_outermost();
+    call->was_lazy = binding->is_lazy;
+    call->is_outermost = !thread.frame;
+    if (!call->is_outermost) {
+        thread.lazy_frames += call->was_lazy;
+        return call->was_lazy;
+    }
+    thread.regions = NULL;
+    thread.binding = binding;
+    thread.frame = (uintptr_t)call;
+    if (wrapped->kind != WRAPPED_REGION)
+        before_other_kind(call, wrapped->kind);
+    else
+        thread.regions = process_enter_region(wrapped->region, &wrapped->known);
+    return true;
+}
+
+void wrapper_after(struct call *call, uintptr_t result)
+{
+    const enum wrapped_kind kind = call->binding->wrapped->kind;
+    if (call->was_lazy)
+        slots_rewrap(call->binding);
+    if (!call->is_outermost) {
+        thread.lazy_frames -= thread.lazy_frames > 0;
+        return;
+    }
+    if (kind != WRAPPED_REGION)
+        after_other_kind(call, kind, (int)result);
+    if (thread.frame == (uintptr_t)call)
+        end_outermost();
+}

@@ -1,0 +1,29 @@
+/* The nodes of a join: which parts there are, in what order, when each began, and which are lost. */
+#ifndef WRITER_JOIN_NODES_H
+#define WRITER_JOIN_NODES_H
+
+#include "parts/part_reader.h"
+#include "protocol/messages.h"
+
+struct join_node {
+    struct part part;
+    double start_s; /* on the job's clock, which starts with the earliest node */
+    bool is_lost;   /* it has not finished, and will write no more */
+};
+
+struct join_nodes {
+    struct join_node *list; /* by rank, with spawned workers last. The first gives the marks their times and labels */
+    size_t count;
+    bool have_ended; /* each is finished or lost */
+    double end_s;    /* of the last node, or else how far every running node has written */
+    void (*step)(void);
+};
+
+/* There may be none. `step` is called after each read of a part. */
+void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*step)(void));
+void join_nodes_close(struct join_nodes *nodes);
+
+/* Waits until the write queue has room. */
+void join_nodes_await_queue(const struct join_nodes *nodes);
+
+#endif

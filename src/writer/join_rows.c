@@ -1,0 +1,248 @@
+/* The first node's marks and the job's whole seconds make the rows. They are taken a block at a time, and every part
+ * adds its share to the block, so that memory grows with neither the nodes nor the marks. */
+#include "writer/join_rows.h"
+
+#include "writer/write_queue.h"
+
+#include <stdlib.h>
+
+enum { BLOCK_ROWS = 1 << 16, NODE_ROWS_BYTES = 32 << 20 };
+
+/* A second that a mark follows this soon gets no row, so that timed rows fill only long stretches. */
+#define SOON_S 0.5
+
+struct job_row {
+    struct record record;
+    struct share sum;
+    int64_t marks_before;
+    bool is_out_of_turn; /* a second that does not follow the same mark on every node */
+};
+
+struct joiner {
+    const struct join_nodes *nodes;
+    const struct counter_table *counters;
+    int64_t marks, next_second; /* the marks so far, and the next second that may get a row */
+    int64_t last_step, rows, untimed_rows;
+    bool has_closed;
+    struct record last;
+
+    size_t capacity, count; /* of the block */
+    int64_t first_mark;
+    struct job_row *block;
+    struct part_row *own_marks, *own_seconds; /* of the part at hand */
+    struct node_record *node_rows;            /* for each row and node; NULL without PM_MPI_PER_NODE */
+};
+
+static void add_row(struct joiner *joiner, double time_s, int64_t step, int32_t substep, int32_t kind)
+{
+    joiner->block[joiner->count++] =
+        (struct job_row){.record = {.time_s = time_s, .step = step, .substep = substep, .kind = kind},
+                         .sum = share_unmeasured(),
+                         .marks_before = joiner->marks};
+    joiner->last_step = step;
+}
+
+/* Returns whether all the seconds before a time had room. */
+static bool add_seconds(struct joiner *joiner, double until_s)
+{
+    for (; (double)joiner->next_second <= until_s && joiner->count < joiner->capacity; joiner->next_second++)
+        if (part_keeps_second(joiner->next_second, (int)joiner->nodes->count) ||
+            (!joiner->nodes->have_ended && (double)joiner->next_second + 1 > joiner->nodes->end_s))
+            add_row(joiner, (double)joiner->next_second, joiner->last_step, 0, KIND_TIMED);
+    return joiner->count < joiner->capacity;
+}
+
+/* A running node that has yet to write a mark would look as if it had missed it. */
+static int64_t count_marks(const struct join_nodes *nodes)
+{
+    int64_t marks = nodes->list[0].part.marks;
+    for (const struct join_node *node = nodes->list; node < nodes->list + nodes->count; node++)
+        if (!part_is_finished(&node->part) && !node->is_lost && node->part.marks > 0)
+            marks = min_i64(marks, node->part.marks);
+    return marks;
+}
+
+static void lay_out_block(struct joiner *joiner, int64_t all_marks)
+{
+    const struct join_nodes *nodes = joiner->nodes;
+    const struct join_node *first = nodes->list;
+    joiner->count = 0;
+    joiner->first_mark = joiner->marks;
+    if (joiner->next_second == 0) {
+        add_row(joiner, 0, -1, 1, KIND_OPEN);
+        joiner->next_second = 1;
+    }
+    /* One more than fits is read, so that only the true end of the marks leaves room in the block. */
+    const size_t wanted = (size_t)min_i64(all_marks - joiner->marks, (int64_t)joiner->capacity + 1),
+                 count = part_read_marks(&first->part, joiner->marks, wanted, joiner->own_marks);
+    for (const struct part_row *mark = joiner->own_marks; mark < joiner->own_marks + count; mark++) {
+        const double time_s = first->start_s + mark->time_s;
+        if (!add_seconds(joiner, time_s - SOON_S))
+            return;
+        add_row(joiner, time_s, mark->step, mark->substep, mark->kind);
+        joiner->marks++;
+        joiner->next_second = (int64_t)time_s + 1;
+    }
+    if (!add_seconds(joiner, nodes->end_s))
+        return;
+    if (nodes->have_ended)
+        add_row(joiner, nodes->end_s, (int64_t)((uint64_t)joiner->last_step + 1), 1, KIND_CLOSE);
+    joiner->has_closed = true;
+}
+
+static double blend(double from, double to, double fraction)
+{
+    return isnan(from) ? to * fraction : from + (to - from) * fraction;
+}
+
+/* The node's share at a time of its own. `next` is the first of its seconds that may come later, and only rises. */
+static struct share share_at(const struct join_node *node, const struct part_row *seconds, size_t count, size_t *next,
+                             double time_s)
+{
+    const struct part *part = &node->part;
+    if (time_s < 0)
+        return share_held(&part->facts.opening.share, 0);
+    if (time_s > part->last.time_s + 1e-6) {
+        const bool was_measured = !isnan(part->last.share.measures.energy_j[FIGURE_TOTAL]);
+        return share_held(&part->last.share, !node->is_lost ? 0
+                                             : was_measured ? PM_MPI_FLAG_GAP
+                                                            : PM_MPI_FLAG_NO_METER);
+    }
+    while (*next < count && seconds[*next].time_s < time_s)
+        ++*next;
+    const struct part_row *before = *next > 0 ? &seconds[*next - 1] : &part->facts.opening,
+                          *after = *next < count ? &seconds[*next] : &part->last;
+    const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
+    struct share share = after->share;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        share.measures.energy_j[figure] =
+            blend(before->share.measures.energy_j[figure], share.measures.energy_j[figure], fraction);
+    return share;
+}
+
+static void keep_node_row(struct joiner *joiner, size_t row, const struct join_node *node, const struct part_row *own,
+                          const struct share *share)
+{
+    const size_t index = (size_t)(node - joiner->nodes->list);
+    struct node_record *out = &joiner->node_rows[row * joiner->nodes->count + index];
+    table_blank_row(&node_records_table, out);
+    out->node = (int32_t)index;
+    out->rank = node->part.facts.node.rank;
+    out->record = joiner->block[row].record;
+    out->record.time_s = own ? own->time_s : NAN;
+    out->record.measures = share->measures;
+    if (own && node->part.facts.has_gauges)
+        out->gauges = own->gauges;
+}
+
+static void add_node(struct joiner *joiner, const struct join_node *node)
+{
+    const struct part *part = &node->part;
+    const size_t marks =
+        part_read_marks(part, joiner->first_mark, (size_t)(joiner->marks - joiner->first_mark), joiner->own_marks);
+    const size_t seconds = part_read_seconds(part, joiner->own_seconds);
+    size_t next = 0;
+    for (size_t i = 0; i < joiner->count; i++) {
+        struct job_row *row = &joiner->block[i];
+        const int32_t kind = row->record.kind;
+        const size_t mark = (size_t)(row->marks_before - joiner->first_mark);
+        const bool is_mark = kind != KIND_OPEN && kind != KIND_TIMED && kind != KIND_CLOSE;
+        const struct part_row *own = kind == KIND_OPEN                              ? &part->facts.opening
+                                     : kind == KIND_CLOSE && part_is_finished(part) ? &part->facts.closing
+                                     : is_mark && mark < marks                      ? &joiner->own_marks[mark]
+                                                                                    : NULL;
+        const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
+        struct share share = own ? own->share : share_at(node, joiner->own_seconds, seconds, &next, time_s);
+        if (is_mark && !own && !node->is_lost)
+            share.measures.flags |= PM_MPI_FLAG_MISSING_MARK;
+        if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
+            row->is_out_of_turn |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
+        share_add(&row->sum, &share);
+        if (joiner->node_rows)
+            keep_node_row(joiner, i, node, own, &share);
+    }
+}
+
+static void queue_row(struct joiner *joiner, size_t index)
+{
+    static const double no_reset[SUM_COUNT];
+    struct job_row *row = &joiner->block[index];
+    const size_t nodes = joiner->nodes->count;
+    row->record.measures = row->sum.measures;
+    measures_keep_rising(&row->record.measures, &joiner->last.measures);
+    joiner->last = row->record;
+    const struct piece piece = piece_of(TABLE_RECORDS, 0, &row->record, 1);
+    write_queue_append(&piece);
+    joiner->rows++;
+    if (row->record.kind == KIND_TIMED)
+        return;
+    joiner->untimed_rows++;
+    if (joiner->counters->whole.column_count > COUNTER_LABELS) {
+        double served[sizeof(struct counter_row) / sizeof(double) + MAX_COUNTERS] = {0};
+        counter_table_serve(joiner->counters, &row->record, row->sum.cores_j, no_reset, served);
+        const struct piece counters =
+            piece_of_sized_rows(TABLE_SERVED_COUNTERS, 0, served, 1, joiner->counters->served.row_size);
+        write_queue_append(&counters);
+    }
+    if (joiner->node_rows) {
+        for (size_t node = 0; node < nodes; node++)
+            joiner->node_rows[index * nodes + node].row = joiner->rows - 1;
+        const struct piece node_rows = piece_of(TABLE_NODE_RECORDS, 0, &joiner->node_rows[index * nodes], nodes);
+        write_queue_append(&node_rows);
+    }
+}
+
+static void queue_block(struct joiner *joiner)
+{
+    join_nodes_await_queue(joiner->nodes);
+    write_queue_lock();
+    if (joiner->rows == 0) {
+        write_queue_restart(TABLE_RECORDS);
+        if (joiner->counters->whole.column_count > COUNTER_LABELS)
+            write_queue_restart(TABLE_SERVED_COUNTERS);
+        if (joiner->node_rows)
+            write_queue_restart(TABLE_NODE_RECORDS);
+    }
+    for (size_t i = 0; i < joiner->count; i++)
+        if (!joiner->block[i].is_out_of_turn)
+            queue_row(joiner, i);
+    write_queue_unlock();
+}
+
+static bool allocate(struct joiner *joiner, int64_t marks)
+{
+    const struct join_nodes *nodes = joiner->nodes;
+    const bool per_node = nodes->count > 0 && nodes->list[0].part.facts.has_gauges;
+    int64_t most_seconds = 0;
+    for (size_t i = 0; i < nodes->count; i++)
+        most_seconds = max_i64(most_seconds, nodes->list[i].part.seconds);
+    joiner->capacity = (size_t)min_i64(marks + (int64_t)nodes->end_s + 3, BLOCK_ROWS);
+    if (per_node) {
+        joiner->capacity = min_size(joiner->capacity, 2 + NODE_ROWS_BYTES / (nodes->count * sizeof *joiner->node_rows));
+        joiner->node_rows = malloc(joiner->capacity * nodes->count * sizeof *joiner->node_rows);
+    }
+    joiner->block = malloc(joiner->capacity * sizeof *joiner->block);
+    joiner->own_marks = malloc((joiner->capacity + 1) * sizeof *joiner->own_marks);
+    joiner->own_seconds = malloc((size_t)(most_seconds + 1) * sizeof *joiner->own_seconds);
+    return joiner->block && joiner->own_marks && joiner->own_seconds && (joiner->node_rows || !per_node);
+}
+
+int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct record *last)
+{
+    struct joiner joiner = {.nodes = nodes, .counters = counters};
+    const int64_t marks = count_marks(nodes);
+    const bool has_memory = allocate(&joiner, marks);
+    table_blank_row(&records_table, &joiner.last);
+    while (has_memory && !joiner.has_closed) {
+        lay_out_block(&joiner, marks);
+        for (size_t i = 0; i < nodes->count; i++, nodes->step())
+            add_node(&joiner, &nodes->list[i]);
+        queue_block(&joiner);
+    }
+    *last = joiner.last;
+    free(joiner.block);
+    free(joiner.own_marks);
+    free(joiner.own_seconds);
+    free(joiner.node_rows);
+    return has_memory ? joiner.untimed_rows : -1;
+}
