@@ -51,7 +51,8 @@ TABLE(nodes, 32,
 TABLE(sensors, 64,
       COLUMN(node), COLUMN(index), COLUMN(source), COLUMN(name), COLUMN(domain), COLUMN(method), COLUMN(counted),
       COLUMN(in_part), COLUMN(flags), COLUMN(energy_j), COLUMN(mean_reported), COLUMN(first_reading_j),
-      COLUMN(idle_power_w), COLUMN(tick_s), COLUMN(gap_s), COLUMN(integrated_s), COLUMN(wraps), COLUMN(note));
+      COLUMN(idle_power_w), COLUMN(tick_s), COLUMN(gap_s), COLUMN(integrated_s), COLUMN(wraps), COLUMN(note),
+      COLUMN(delay_s), COLUMN(delay_error_s));
 #undef ROW
 
 #define ROW struct event_row

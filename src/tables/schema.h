@@ -82,6 +82,7 @@ struct sensor_row {
     double tick_s, gap_s, integrated_s;
     int64_t wraps;
     char note[96];
+    double delay_s, delay_error_s; /* how late it reports, and the standard deviation of that; NaN if unknown */
 };
 
 /* The `source` of the event that says when a node's agent was lost. */

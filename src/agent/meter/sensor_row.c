@@ -34,6 +34,7 @@ void sensor_row_fill(struct sensor_row *row, const struct sensor_summary *summar
     row->first_reading_j = summary->first_reading_j;
     row->idle_power_w = summary->idle_w;
     row->tick_s = to_seconds(sensor->tick);
+    row->delay_s = row->delay_error_s = NAN;
     row->gap_s = summary->gap_s;
     row->integrated_s = summary->integrated_s;
     row->wraps = summary->wraps;
