@@ -55,14 +55,15 @@ agent_sources = \
 	src/agent/attribution/attribution.c src/agent/attribution/attribution.h src/agent/attribution/detail_tables.c \
 	src/agent/attribution/detail_tables.h src/agent/attribution/occupancy.c src/agent/attribution/occupancy.h \
 	src/agent/attribution/region_energy.c src/agent/attribution/region_energy.h src/agent/attribution/seconds.c \
-	src/agent/attribution/seconds.h src/agent/attribution/sites.c src/agent/attribution/sites.h \
-	src/agent/attribution/track.c src/agent/attribution/track.h src/agent/attribution/windows.c \
-	src/agent/attribution/windows.h src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c \
-	src/agent/meter/curve.h src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c \
-	src/agent/meter/episodes.h src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h \
-	src/agent/meter/meter_open.c src/agent/meter/meter_private.h src/agent/meter/sampler.c src/agent/meter/sampler.h \
-	src/agent/meter/sensor_row.c src/agent/meter/sensor_row.h src/agent/meter/tracker.c src/agent/meter/tracker.h \
-	src/agent/node_tables.c src/agent/node_tables.h src/agent/readers/choose_cards.c src/agent/readers/exchange.h \
+	src/agent/attribution/seconds.h src/agent/attribution/site_stretches.c src/agent/attribution/site_stretches.h \
+	src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/track.c \
+	src/agent/attribution/track.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
+	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h \
+	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h \
+	src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h src/agent/meter/meter_open.c \
+	src/agent/meter/meter_private.h src/agent/meter/sampler.c src/agent/meter/sampler.h src/agent/meter/sensor_row.c \
+	src/agent/meter/sensor_row.h src/agent/meter/tracker.c src/agent/meter/tracker.h src/agent/node_tables.c \
+	src/agent/node_tables.h src/agent/readers/choose_cards.c src/agent/readers/exchange.h \
 	src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/readers/serve_reader.c \
 	src/agent/resolver.c src/agent/resolver.h src/agent/roles.h src/agent/sensors/amd_gpu.h \
 	src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c src/agent/sensors/cpu.h src/agent/sensors/cray.c \
@@ -86,17 +87,21 @@ writer_sources = \
 analysis_sources = \
 	src/analysis/counts.c src/analysis/counts.h src/analysis/cut_energy.c src/analysis/cut_energy.h \
 	src/analysis/digest.c src/analysis/digest.h src/analysis/estimate.c src/analysis/estimate.h \
-	src/analysis/evidence.c src/analysis/evidence.h src/analysis/fit.c src/analysis/fit.h src/analysis/functions.c \
-	src/analysis/functions.h src/analysis/groups.c src/analysis/groups.h src/analysis/history.c src/analysis/history.h \
-	src/analysis/hosts.c src/analysis/hosts.h src/analysis/job.c src/analysis/job.h src/analysis/log_lines.c \
-	src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h src/analysis/old_log.c src/analysis/old_log.h \
-	src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c src/analysis/phases.h src/analysis/power.c \
-	src/analysis/power.h src/analysis/presence.c src/analysis/presence.h src/analysis/regions.c src/analysis/regions.h \
-	src/analysis/regression.c src/analysis/regression.h src/analysis/result.c src/analysis/result.h \
-	src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c src/analysis/scaling.h \
-	src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c src/analysis/step_file.h \
-	src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c src/analysis/stretches.h \
-	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c \
+	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
+	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
+	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
+	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c \
+	src/analysis/fit/visits.h src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c \
+	src/analysis/groups.h src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h \
+	src/analysis/job.c src/analysis/job.h src/analysis/log_lines.c src/analysis/log_lines.h src/analysis/meters.c \
+	src/analysis/meters.h src/analysis/old_log.c src/analysis/old_log.h src/analysis/overlap.c src/analysis/overlap.h \
+	src/analysis/phases.c src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c \
+	src/analysis/regions.h src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h \
+	src/analysis/scaling.c src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h \
+	src/analysis/step_file.c src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h \
+	src/analysis/stretches.c src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c \
+	src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
@@ -105,11 +110,11 @@ cli_sources = \
 	src/cli/json.c src/cli/json.h src/cli/launcher.c src/cli/launcher.h src/cli/main.c src/cli/output.c \
 	src/cli/output.h src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h src/cli/presentation.c \
 	src/cli/presentation.h src/cli/printable.c src/cli/printable.h src/cli/program.c src/cli/program.h \
-	src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h src/cli/report_job.c \
-	src/cli/report_job.h src/cli/report_job_findings.c src/cli/report_json.c src/cli/report_other_steps.c \
-	src/cli/report_page.c src/cli/report_power.c src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c \
-	src/cli/sensors.c src/cli/supervisor.c src/cli/supervisor.h src/cli/survey.c src/cli/survey.h src/cli/trace.c \
-	src/cli/trace.h
+	src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h src/cli/report_fit.c \
+	src/cli/report_fit.h src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c src/cli/report_json.c \
+	src/cli/report_other_steps.c src/cli/report_page.c src/cli/report_power.c src/cli/report_sections.c \
+	src/cli/report_sections.h src/cli/run.c src/cli/sensors.c src/cli/supervisor.c src/cli/supervisor.h \
+	src/cli/survey.c src/cli/survey.h src/cli/trace.c src/cli/trace.h
 preload_sources = \
 	src/preload/binding.h src/preload/instructions.c src/preload/instructions.h src/preload/libc_calls.c \
 	src/preload/libc_calls.h src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \

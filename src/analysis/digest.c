@@ -79,10 +79,10 @@ static bool list_pieces(struct digest *digest, const struct result *result)
          region++)
         text_copy(add_piece(digest, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[FIGURE_TOTAL])->name,
                   FIELD_SIZE, region_name(region->row).text);
-    for (const struct function_row *row = result->functions.rows; row < result->functions.rows + counts[PIECE_FUNCTION];
-         row++)
-        text_copy(add_piece(digest, PIECE_FUNCTION, row->use.time_s, row->use.energy_j[FIGURE_TOTAL])->name, FIELD_SIZE,
-                  row->name);
+    for (const struct function *function = result->functions.list;
+         function < result->functions.list + counts[PIECE_FUNCTION]; function++)
+        text_copy(add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[FIGURE_TOTAL])->name,
+                  FIELD_SIZE, function->row->name);
     return true;
 }
 

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN},
-                                         .estimate = {{NAN, NAN, NAN, NAN}, NAN, NAN, NAN, METHOD_DIRECT}};
+static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN}, .estimate = NO_ESTIMATE};
 
 void phases_init(struct phases *phases)
 {
@@ -81,7 +80,7 @@ static struct estimand *add_estimand(struct estimand *next, struct phase *phase,
     return next + (phase->marks > 0);
 }
 
-double phases_estimate(struct phases *phases, const struct evidence *evidence)
+struct fit_notes phases_estimate(struct phases *phases, const struct evidence *evidence)
 {
     struct estimand estimands[MAX_PHASES + 3], *end = estimands;
     for (size_t i = 0; i < phases->count; i++)
@@ -89,21 +88,19 @@ double phases_estimate(struct phases *phases, const struct evidence *evidence)
     end = add_estimand(end, &phases->unlisted, KIND_OPEN);
     end = add_estimand(end, &phases->barriers, KIND_AFTER_BARRIER);
     end = add_estimand(end, &phases->after_last_mark, KIND_CLOSE);
-    const double delay_s = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
+    const struct fit_notes notes = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
 
     /* An only substep has nothing to be told apart from, but the ends of the run. */
     if (phases->count == 1) {
         struct estimate whole = empty_phase.estimate;
         for (const struct estimand *estimand = estimands; estimand < end; estimand++)
             estimate_add(&whole, estimand->estimate);
-        estimate_narrow(&phases->list[0].estimate, &whole, evidence);
-        if (phases->list[0].estimate.method == METHOD_FIT && evidence->update_count == 0)
-            phases->list[0].estimate.method = METHOD_DIRECT;
+        estimate_narrow(&phases->list[0].estimate, &whole, estimate_edge_share(evidence));
     }
 
     /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
         if (phase->doubtful_marks > 0)
             estimate_widen(&phase->estimate, fmax(phases->doubtful_j, evidence->gap_j));
-    return delay_s;
+    return notes;
 }

@@ -39,7 +39,7 @@ void phases_add(struct phases *phases, const struct record *record);
 /* For a run with no closing row: what follows its last mark is in no phase. */
 void phases_end(struct phases *phases, const struct record *last);
 
-/* After the end. Returns the meter's delay, or NaN. */
-double phases_estimate(struct phases *phases, const struct evidence *evidence);
+/* After the end. */
+struct fit_notes phases_estimate(struct phases *phases, const struct evidence *evidence);
 
 #endif

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct estimate nothing = {.energy_j = {NAN, NAN, NAN, NAN}, .low_j = NAN, .high_j = NAN};
+/* A run whose ends are less certain than this is too short for its measured energy to bound anything. */
+#define SHORT_RUN_EDGE_SHARE 0.2
+
+static const struct estimate nothing = NO_ESTIMATE;
 
 static bool is_row(int32_t number, size_t count)
 {
@@ -55,8 +58,18 @@ static void sort_by_energy(struct regions *regions)
     qsort(regions->by_energy, regions->count, sizeof(const struct region *), by_falling_energy);
 }
 
-bool regions_estimate(struct regions *regions, const struct evidence *evidence)
+/* What is outside any region is the rest of the measured energy, so it can't be more than all of that. */
+static void bound_outside(struct estimate *outside, const struct estimate *whole, double edge_share)
 {
+    estimate_narrow(outside, whole, edge_share);
+    for (int figure = 0; edge_share < SHORT_RUN_EDGE_SHARE && figure < FIGURE_COUNT; figure++)
+        if (outside->high_j[figure] > whole->energy_j[figure])
+            outside->high_j[figure] = fmax(outside->energy_j[figure], whole->energy_j[figure]);
+}
+
+bool regions_estimate(struct regions *regions, const struct evidence *evidence, struct fit_notes *notes)
+{
+    const double edge_share = estimate_edge_share(evidence);
     regions->outside = nothing;
     regions->outside_static_j = NAN;
     regions->list = calloc(regions->count + 1, sizeof *regions->list);
@@ -69,7 +82,7 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence)
         regions->list[i] = (struct region){&regions->rows[i], nothing, nothing};
     if (usable && regions->path_count > 0) {
         describe_paths(regions, evidence->time_s, estimands, estimates);
-        estimate_energies(evidence, SUBJECT_REGIONS, estimands, regions->path_count);
+        *notes = estimate_energies(evidence, SUBJECT_REGIONS, estimands, regions->path_count);
         regions->outside = whole = estimates[0];
         regions->outside_static_j = regions->paths[0].exclusive.static_j;
     }
@@ -82,10 +95,11 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence)
                 estimate_add(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
     }
     for (size_t i = 0; usable && i < regions->count; i++) {
-        estimate_narrow(&regions->list[i].inclusive, &whole, evidence);
+        estimate_narrow(&regions->list[i].inclusive, &whole, edge_share);
         estimate_widen(&regions->list[i].inclusive, evidence->gap_j);
         estimate_widen(&regions->list[i].exclusive, evidence->gap_j);
     }
+    bound_outside(&regions->outside, &whole, edge_share);
     estimate_widen(&regions->outside, evidence->gap_j);
     if (usable)
         sort_by_energy(regions);

@@ -24,7 +24,7 @@ struct regions {
 bool regions_are_consistent(const struct regions *regions);
 
 /* The tables are loaded. False if they are inconsistent, or memory runs out. */
-bool regions_estimate(struct regions *regions, const struct evidence *evidence);
+bool regions_estimate(struct regions *regions, const struct evidence *evidence, struct fit_notes *notes);
 void regions_free(struct regions *regions);
 
 struct region_name {

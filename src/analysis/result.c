@@ -2,7 +2,6 @@
 
 #include "analysis/run_file.h"
 #include "base/text.h"
-#include "shm/samples.h"
 #include "store/reader.h"
 
 #include <stdlib.h>
@@ -88,12 +87,18 @@ static bool estimate(struct result *result, struct reader *reader)
         evidence.update_count = evidence.stretch_count = 0;
     if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
         regions->count = regions->path_count = regions->meter_count = 0;
-    struct evidence for_regions = evidence;
-    for_regions.gap_j += unattributed_joules(result);
-    const bool good = evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
-                      regions_estimate(regions, &for_regions);
+    struct evidence in_agents = evidence;
+    in_agents.gap_j += unattributed_joules(result);
+    result->edge_share = estimate_edge_share(&evidence);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        result->fits[subject] = NO_FIT_NOTES;
+    const bool good =
+        evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
+        regions_estimate(regions, &in_agents, &result->fits[SUBJECT_REGIONS]) &&
+        functions_load(&result->functions, reader) &&
+        functions_estimate(&result->functions, &result->last, &in_agents, &result->fits[SUBJECT_FUNCTIONS]);
     if (good)
-        result->meter_delay_s = phases_estimate(&result->phases, &evidence);
+        result->fits[SUBJECT_SUBSTEPS] = phases_estimate(&result->phases, &evidence);
     free(evidence.updates);
     free(evidence.stretches);
     return good;
@@ -116,8 +121,7 @@ struct result *result_load(const char *path, char *problem, size_t size)
         result->events = reader_load(reader, &events_table, &result->event_count);
     }
     if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
-        estimate(result, reader) && functions_load(&result->functions, reader)) {
-        functions_complete(&result->functions, &result->last);
+        estimate(result, reader)) {
         result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
         meters_group(&result->meters, result->sensors, result->sensor_count);
@@ -142,18 +146,6 @@ void result_free(struct result *result)
     free(result->sensors);
     free(result->events);
     free(result);
-}
-
-struct estimate function_estimate(const struct function_row *function, const struct result *result)
-{
-    /* Ranks run in step, so only one thread's samples are taken to be independent. */
-    const double joules = function->use.energy_j[FIGURE_TOTAL],
-                 samples = function->use.time_s / to_seconds(SAMPLE_PERIOD);
-    const double reach_j =
-        NORMAL_95 * joules * sqrt(fmax(0, 1 - function->use.time_s / result->last.time_s) / fmax(1, samples));
-    struct estimate estimate = {.low_j = isnan(joules) ? NAN : fmax(0, joules - reach_j), .high_j = joules + reach_j};
-    memcpy(estimate.energy_j, function->use.energy_j, sizeof estimate.energy_j);
-    return estimate;
 }
 
 const char *result_host(const struct result *result, int32_t node)

@@ -22,7 +22,8 @@ struct result {
     uint32_t flags;
     double unexplained_j; /* the total less its parts, over nodes that have both */
     double idle_power_w;  /* of the job; NaN unless every measured node has one */
-    double meter_delay_s;
+    double edge_share;    /* see estimate_edge_share */
+    struct fit_notes fits[SUBJECT_COUNT];
     struct regions regions;
     struct functions functions;
     struct steps steps;
@@ -48,8 +49,16 @@ static inline double result_regions_joules(const struct result *result)
                : result_joules(result);
 }
 
-/* Its interval is that of counting samples, and leaves out what the meter can't resolve. */
-struct estimate function_estimate(const struct function_row *function, const struct result *result);
+/* The ends of its 95% interval. */
+static inline double result_low_joules(const struct result *result)
+{
+    return result_joules(result) * (1 - fmin(1, result->edge_share));
+}
+
+static inline double result_high_joules(const struct result *result)
+{
+    return result_joules(result) * (1 + result->edge_share);
+}
 
 /* The host of a node's number, or "?". */
 const char *result_host(const struct result *result, int32_t node);

@@ -72,12 +72,16 @@ static void find_largest(struct findings *findings, const struct result *result)
             "Substep %d uses %s of the energy, in %s of the time.", top->substep,
             show_percent(top->estimate.energy_j[FIGURE_TOTAL] / total_j).text,
             show_percent(top->time_s / result->last.time_s).text);
-    const struct function_row *function = result->functions.rows, *end = function + result->functions.count;
-    function += function < end && !strcmp(function->name, NO_SAMPLE);
-    if (function < end && function->use.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j)
-        SAY(findings_add(findings, "function", "the sampled function with most energy, if over 1%"),
-            "%s uses %s of the energy.", function->name,
-            show_percent(function->use.energy_j[FIGURE_TOTAL] / total_j).text);
+    const struct function *function = result->functions.list, *end = function + result->functions.count;
+    function += function < end && !strcmp(function->row->name, NO_SAMPLE);
+    if (function == end || !(function->estimate.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
+        return;
+    const struct estimate *estimate = &function->estimate;
+    SAY(findings_add(findings, "function", "the sampled function with most energy, if over 1%"),
+        "%s uses %s of the energy (%s to %s).", function->row->name,
+        show_percent(estimate->energy_j[FIGURE_TOTAL] / total_j).text,
+        show_percent(estimate->low_j[FIGURE_TOTAL] / total_j).text,
+        show_percent(fmin(1, estimate->high_j[FIGURE_TOTAL] / total_j)).text);
 }
 
 static void find_waiting(struct findings *findings, const struct result *result)
@@ -88,8 +92,8 @@ static void find_waiting(struct findings *findings, const struct result *result)
         return;
     char *text = findings_add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
     SAY(text, "%s of the energy (%s to %s) went to waiting in MPI",
-        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text, show_percent(waiting.low_j / total_j).text,
-        show_percent(fmin(1, waiting.high_j / total_j)).text);
+        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text, show_percent(waiting.low_j[FIGURE_TOTAL] / total_j).text,
+        show_percent(fmin(1, waiting.high_j[FIGURE_TOTAL] / total_j)).text);
     for (size_t i = 0, named = 0; i < result->regions.count && named < NAMED; i++) {
         const struct region *region = result->regions.by_energy[i];
         if (region_is_wait(region))

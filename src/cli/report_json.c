@@ -1,18 +1,31 @@
 #include "cli/report.h"
 
+#include "cli/report_fit.h"
+
 static void set_static(json_t *object, double joules, double static_j)
 {
     json_object_set_new(object, "static_energy_j", json_measured(static_j));
     json_object_set_new(object, "dynamic_energy_j", json_measured(joules - static_j));
 }
 
-static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
+static void set_estimate(json_t *object, const struct estimate *estimate, double direct_j)
 {
+    static const char *const keys[FIGURE_COUNT][2] = {{"energy_low_j", "energy_high_j"},
+                                                      {"cpu_energy_low_j", "cpu_energy_high_j"},
+                                                      {"memory_energy_low_j", "memory_energy_high_j"},
+                                                      {"gpu_energy_low_j", "gpu_energy_high_j"}};
     json_set_energies(object, estimate->energy_j);
-    json_object_set_new(object, "energy_low_j", json_measured(estimate->low_j));
-    json_object_set_new(object, "energy_high_j", json_measured(estimate->high_j));
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        json_object_set_new(object, keys[figure][0], json_measured(estimate->low_j[figure]));
+        json_object_set_new(object, keys[figure][1], json_measured(estimate->high_j[figure]));
+    }
     json_object_set_new(object, "method", json_text(isnan(direct_j) ? NULL : method_name(estimate->method)));
     json_object_set_new(object, "direct_energy_j", json_measured(direct_j));
+}
+
+static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
+{
+    set_estimate(object, estimate, direct_j);
     set_static(object, estimate->energy_j[FIGURE_TOTAL], static_j);
     return object;
 }
@@ -82,22 +95,21 @@ static json_t *waiting_json(const struct result *result)
     const double joules = waiting.energy_j[FIGURE_TOTAL];
     return isnan(joules) ? json_null()
                          : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
-                                     json_measured(waiting.low_j), "energy_high_j", json_measured(waiting.high_j),
+                                     json_measured(waiting.low_j[FIGURE_TOTAL]), "energy_high_j", json_measured(waiting.high_j[FIGURE_TOTAL]),
                                      "share", json_measured(joules / result_regions_joules(result)));
 }
 
 static json_t *functions_json(const struct result *result)
 {
     json_t *list = json_array();
-    for (const struct function_row *row = result->functions.rows;
-         row < result->functions.rows + result->functions.count; row++) {
+    for (const struct function *function = result->functions.list;
+         function < result->functions.list + result->functions.count; function++) {
+        const struct function_row *row = function->row;
         json_t *object = json_row(&functions_table, row);
-        const struct estimate estimate = function_estimate(row, result);
-        json_object_set_new(object, "energy_low_j", json_measured(estimate.low_j));
-        json_object_set_new(object, "energy_high_j", json_measured(estimate.high_j));
+        set_estimate(object, &function->estimate, row->use.energy_j[FIGURE_TOTAL]);
         json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
         json_object_set_new(object, "energy_share",
-                            json_measured(row->use.energy_j[FIGURE_TOTAL] / result_joules(result)));
+                            json_measured(function->estimate.energy_j[FIGURE_TOTAL] / result_joules(result)));
         json_array_append_new(list, object);
     }
     return list;
@@ -163,6 +175,8 @@ json_t *report_json(const void *subject)
     json_t *report = json_pack("{soso}", "file", json_text(((const struct report *)subject)->path), "time_s",
                                json_measured(result->last.time_s));
     json_set_energies(report, result->last.measures.energy_j);
+    json_object_set_new(report, "energy_low_j", json_measured(result_low_joules(result)));
+    json_object_set_new(report, "energy_high_j", json_measured(result_high_joules(result)));
     json_object_set_new(report, "unexplained_energy_j", json_measured(result->unexplained_j));
     json_object_set_new(report, "power_w", json_measured(result_joules(result) / result->last.time_s));
     json_object_set_new(report, "idle_power_w", json_measured(result->idle_power_w));
@@ -185,7 +199,7 @@ json_t *report_json(const void *subject)
     json_object_set_new(report, "other_substeps", with_phase(json_object(), result, &result->phases.unlisted));
     json_object_set_new(report, "barriers", with_phase(json_object(), result, &result->phases.barriers));
     json_object_set_new(report, "after_last_mark", with_phase(json_object(), result, &result->phases.after_last_mark));
-    json_object_set_new(report, "meter_delay_s", json_measured(result->meter_delay_s));
+    set_fit_notes(report, result);
     set_regions(report, &result->regions);
     json_object_set_new(report, "waiting", waiting_json(result));
     json_object_set_new(report, "functions", functions_json(result));

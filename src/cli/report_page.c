@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/report_figures.h"
+#include "cli/report_fit.h"
 #include "cli/report_sections.h"
 #include "tables/describe.h"
 
@@ -97,6 +98,7 @@ static void show_cautions(struct page *page, const struct result *result)
     if (run->coverage < WHOLE_COVERAGE)
         page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
     show_scope(page, run->scope);
+    show_fit_cautions(page, result);
     size_t partly_used = result_partly_used_nodes(result);
     if (partly_used)
         page_say(page, TONE_CAUTION,

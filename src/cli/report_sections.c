@@ -1,10 +1,10 @@
 #include "cli/report_sections.h"
 
-#include "analysis/old_log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/report_figures.h"
+#include "cli/report_fit.h"
 
 #include <inttypes.h>
 
@@ -29,16 +29,21 @@ void show_section(struct page *page, const struct result *result, const char *ti
 
 static struct bar bar_of(const char *name, const struct estimate *estimate)
 {
-    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j, estimate->high_j};
+    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j[FIGURE_TOTAL], estimate->high_j[FIGURE_TOTAL]};
+}
+
+static struct text show_interval_of(const struct estimate *estimate, enum figure figure)
+{
+    struct text shown = {"-"};
+    if (!isnan(estimate->low_j[figure]))
+        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j[figure]).text,
+                    show_joules(estimate->high_j[figure]).text);
+    return shown;
 }
 
 static struct text show_interval(const struct estimate *estimate)
 {
-    struct text shown = {"-"};
-    if (!isnan(estimate->low_j))
-        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j).text,
-                    show_joules(estimate->high_j).text);
-    return shown;
+    return show_interval_of(estimate, FIGURE_TOTAL);
 }
 
 static const char *show_method(const struct estimate *estimate)
@@ -46,24 +51,17 @@ static const char *show_method(const struct estimate *estimate)
     return isnan(estimate->energy_j[FIGURE_TOTAL]) ? "-" : method_name(estimate->method);
 }
 
+static bool is_notably_unresolved(const struct result *result, const struct estimate *estimate)
+{
+    return estimate->method == METHOD_UNRESOLVED &&
+           estimate->high_j[FIGURE_TOTAL] > NOTABLE_SHARE * result_joules(result);
+}
+
 static void note_unresolved(char *list, size_t size, const struct result *result, const struct estimate *estimate,
                             const char *name)
 {
-    if (estimate->method == METHOD_UNRESOLVED && estimate->high_j > NOTABLE_SHARE * result_joules(result))
+    if (is_notably_unresolved(result, estimate))
         text_join(list, size, ", ", "%s", name);
-}
-
-static void explain_unresolved(struct page *page, const struct result *result, const char *list)
-{
-    if (list[0])
-        page_say(page, TONE_CAUTION,
-                 "These can't be told apart from what runs around them, and may be far from their figures: %s. %s",
-                 list,
-                 is_old_log(&result->attributes) ? "A log lacks what the fit needs."
-                 : !result->attributes.complete  ? "What the fit needs is written when a run closes."
-                 : result->flags & MISPLACING_FLAGS
-                     ? "Some energy was missed, or counted late."
-                     : "They are too short for the meter, or in step with it. A longer run helps.");
 }
 
 static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)
@@ -100,7 +98,7 @@ void show_phases(struct page *page, const struct result *result)
     if (phases->count > 0)
         add_phase(&grid, result, "after the last mark", &phases->after_last_mark);
     show_section(page, result, "Substeps, each from the mark before to its own", &grid);
-    explain_unresolved(page, result, unresolved);
+    explain_unresolved(page, result, SUBJECT_SUBSTEPS, unresolved);
     struct bar bars[SHORT_LIST];
     char names[SHORT_LIST][24];
     const size_t shown = min_size(phases->count, SHORT_LIST);
@@ -129,8 +127,10 @@ static void add_region_parts(struct grid *grid, const struct region *region)
     const double *joules = region->inclusive.energy_j;
     const double correction = row->nodes > 1 ? joules[FIGURE_TOTAL] / row->inclusive.energy_j[FIGURE_TOTAL] : NAN;
     if (!isnan(correction) || !isnan(add_measured(joules[FIGURE_CPU], joules[FIGURE_GPU])))
-        grid_add(grid, "%s\t%s\t%s\t%s\t%d\t%s\t%s", region_name(row).text, show_joules(joules[FIGURE_CPU]).text,
-                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text, row->nodes,
+        grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s", region_name(row).text,
+                 show_joules(joules[FIGURE_CPU]).text, show_interval_of(&region->inclusive, FIGURE_CPU).text,
+                 show_joules(joules[FIGURE_MEMORY]).text, show_interval_of(&region->inclusive, FIGURE_MEMORY).text,
+                 show_joules(joules[FIGURE_GPU]).text, show_interval_of(&region->inclusive, FIGURE_GPU).text, row->nodes,
                  show_joules(row->least_node_j * correction).text, show_joules(row->most_node_j * correction).text);
 }
 
@@ -156,7 +156,7 @@ void show_regions(struct page *page, const struct result *result)
     char unresolved[512] = "";
     struct grid main, parts, meters;
     grid_start(&main, "<region\tcalls\ttime\tenergy\t95% interval\tshare\texclusive\tstatic\tdynamic\t<method");
-    grid_start(&parts, "<region\tCPU\tmemory\tGPU\tnodes\tleast on a node\tmost");
+    grid_start(&parts, "<region\tCPU\t95% interval\tmemory\t95% interval\tGPU\t95% interval\tnodes\tleast on a node\tmost");
     grid_start(&meters, "<region\t<covers\t<source\tenergy");
     for (size_t i = 0; i < regions->count && (page->lists_all || i < LONG_LIST); i++) {
         const struct region *region = regions->by_energy[i];
@@ -174,7 +174,7 @@ void show_regions(struct page *page, const struct result *result)
                  show_joules(joules).text, show_joules(regions->outside_static_j).text,
                  show_joules(joules - regions->outside_static_j).text, show_method(outside));
     show_section(page, result, "Regions, with those inside them", &main);
-    explain_unresolved(page, result, unresolved);
+    explain_unresolved(page, result, SUBJECT_REGIONS, unresolved);
     struct bar bars[SHORT_LIST];
     struct region_name names[SHORT_LIST];
     const size_t shown = min_size(regions->count, SHORT_LIST);
@@ -187,32 +187,38 @@ void show_regions(struct page *page, const struct result *result)
     show_section(page, result, "Regions where two meters see one part, read directly off each", &meters);
 }
 
+static void add_function(struct grid *grid, const struct result *result, const struct function *function)
+{
+    const struct code_use *use = &function->row->use;
+    const double *joules = function->estimate.energy_j;
+    grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[FIGURE_TOTAL]).text,
+             show_interval(&function->estimate).text, show_percent(joules[FIGURE_TOTAL] / result_joules(result)).text,
+             show_seconds(use->time_s).text, show_percent(use->time_s / result->last.time_s).text,
+             show_watts(joules[FIGURE_TOTAL] / use->time_s).text, show_joules(joules[FIGURE_CPU]).text,
+             show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text,
+             show_count(use->instructions).text, show_method(&function->estimate), function->row->module,
+             function->row->name);
+}
+
 void show_functions(struct page *page, const struct result *result)
 {
     const struct functions *functions = &result->functions;
+    const size_t shown = min_size(functions->count, SHORT_LIST);
+    bool has_unresolved = false;
     struct grid grid;
-    grid_start(&grid, "energy\tshare\ttime\tshare\tmean power\tCPU\tmemory\tGPU\tinstructions\t<in\t<function");
-    for (size_t i = 0; i < functions->count && (page->lists_all || i < SHORT_LIST); i++) {
-        const struct code_use *use = &functions->rows[i].use;
-        const double *joules = use->energy_j;
-        grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[FIGURE_TOTAL]).text,
-                 show_percent(joules[FIGURE_TOTAL] / result_joules(result)).text, show_seconds(use->time_s).text,
-                 show_percent(use->time_s / result->last.time_s).text,
-                 show_watts(joules[FIGURE_TOTAL] / use->time_s).text, show_joules(joules[FIGURE_CPU]).text,
-                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text,
-                 show_count(use->instructions).text, functions->rows[i].module, functions->rows[i].name);
+    grid_start(&grid, "energy\t95% interval\tshare\ttime\tshare\tmean power\tCPU\tmemory\tGPU\tinstructions\t<method\t<in\t<function");
+    for (size_t i = 0; i < (page->lists_all ? functions->count : shown); i++) {
+        add_function(&grid, result, &functions->list[i]);
+        has_unresolved |= is_notably_unresolved(result, &functions->list[i].estimate);
     }
     show_section(page, result, "Functions, without those that they call", &grid);
     if (!page->lists_all && functions->count > SHORT_LIST)
         page_say(page, TONE_PLAIN, "(--all lists %zu more)", functions->count - SHORT_LIST);
+    explain_unresolved(page, result, SUBJECT_FUNCTIONS, has_unresolved ? "the functions marked unresolved" : "");
     if (functions->unnamed[0])
         page_say(page, TONE_CAUTION, "Some are shown by library: %s.", functions->unnamed);
     struct bar bars[SHORT_LIST];
-    const size_t shown = min_size(functions->count, SHORT_LIST);
-    for (size_t i = 0; i < shown; i++) {
-        const struct function_row *row = &functions->rows[i];
-        const struct estimate estimate = function_estimate(row, result);
-        bars[i] = bar_of(row->name, &estimate);
-    }
-    draw_bars(page, "functions", "Energy of each function, with the 95% interval of its sampling.", bars, shown);
+    for (size_t i = 0; i < shown; i++)
+        bars[i] = bar_of(functions->list[i].row->name, &functions->list[i].estimate);
+    draw_bars(page, "functions", "Energy of each function, with its 95% interval.", bars, shown);
 }

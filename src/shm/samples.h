@@ -21,6 +21,7 @@ struct code_sample {
     int32_t cpu_time;   /* that it stands for */
     float instructions; /* in that time; NaN if they are not counted */
     uint32_t module;
+    uint32_t callers; /* room for the number of a call path; always 0 */
 };
 
 /* A program or library. Module 0 is code that is in no file. */

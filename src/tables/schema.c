@@ -94,7 +94,7 @@ TABLE(region_visits, 1024, COLUMN(path), COLUMN(node), COLUMN(rank), COLUMN(thre
     NAMED("instructions", use.instructions)
 
 #define ROW struct site_row
-TABLE(function_sites, 512, COLUMN(module), COLUMN(offset), CODE_USE);
+TABLE(function_sites, 512, COLUMN(module), COLUMN(offset), CODE_USE, COLUMN(function));
 #undef ROW
 
 #define ROW struct module_row

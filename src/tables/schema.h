@@ -155,7 +155,7 @@ static inline void code_use_add(struct code_use *sum, const struct code_use *mor
 struct site_row {
     uint64_t key, module_key;
     int64_t offset;
-    int32_t module;
+    int32_t module, function; /* the second is -1 until the functions are named */
     struct code_use use;
 };
 
@@ -168,9 +168,10 @@ struct module_row {
 struct function_row {
     char name[256], module[128];
     struct code_use use;
+    int32_t number; /* not stored: what its sites call it, while rows are sorted and merged */
 };
 
-enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_COUNT };
+enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_FUNCTIONS, SUBJECT_COUNT };
 
 struct fit_update_row {
     int32_t node, sensor, window;
@@ -180,7 +181,7 @@ struct fit_update_row {
 };
 
 struct fit_stretch_row {
-    uint64_t path_key;
+    uint64_t key; /* of a path or a site */
     double start_s;
     float length_s, share;
     int32_t node, label;

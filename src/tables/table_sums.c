@@ -96,6 +96,7 @@ void table_sums_finish(struct table_sums *sums, int nodes)
         meters[i].region = row_sums_row_number(&sums->regions, meters[i].region_key);
     for (size_t i = 0; i < sums->sites.count; i++) {
         sites[i].module = row_sums_row_number(&sums->modules, sites[i].module_key);
+        sites[i].function = -1;
         sites[i].use.time_s /= nodes;
     }
 }

@@ -32,7 +32,7 @@ void job_tables_begin_round(struct job_tables *tables, enum table_round round)
         table_sums_clear(&tables->sums);
 }
 
-/* A node numbers its own sensors, and names paths by their keys. The file has row numbers for both. */
+/* A node numbers its own sensors, and names paths and sites by their keys. The file has row numbers for all. */
 static void renumber(const struct job_tables *tables, const struct piece *piece)
 {
     const int32_t first_sensor = tables->first_sensors[piece->head.node];
@@ -47,7 +47,9 @@ static void renumber(const struct job_tables *tables, const struct piece *piece)
         else if (piece->head.table == TABLE_VISITS)
             visits[i].path = row_sums_row_number(&tables->sums.paths, visits[i].path_key);
         else if (piece->head.table == TABLE_FIT_STRETCHES && stretches[i].subject == SUBJECT_REGIONS)
-            stretches[i].label = row_sums_row_number(&tables->sums.paths, stretches[i].path_key);
+            stretches[i].label = row_sums_row_number(&tables->sums.paths, stretches[i].key);
+        else if (piece->head.table == TABLE_FIT_STRETCHES && stretches[i].subject == SUBJECT_FUNCTIONS)
+            stretches[i].label = row_sums_row_number(&tables->sums.sites, stretches[i].key);
     }
 }
 

@@ -21,7 +21,7 @@ static struct code_use book(struct sites *sites, struct samples *samples)
             for (int figure = 0; figure < FIGURE_COUNT; figure++)
                 slice.joules[figure][edge] =
                     figure == FIGURE_TOTAL ? WATTS * to_seconds(from + edge * BIN_LENGTH) : NAN;
-        sites_attribute(sites, samples, &slice);
+        sites_attribute(sites, samples, &slice, NULL);
     }
     struct code_use sum = {.energy_j = {NAN, NAN, NAN, NAN}};
     for (size_t i = 0; i < sites->count; i++)
@@ -43,7 +43,7 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
             int64_t time = 0;
             for (int32_t length; time + (length = 1000000 + random_below(5000000)) < stop; cpu_time += length)
                 samples_put(&shm->samples, (struct code_sample){(time += length) - SAMPLE_PERIOD / 2,
-                                                                random_below(1 << 30), length, (float)length, 0});
+                                                                random_below(1 << 30), length, (float)length, 0, 0});
             longest = max_i64(longest, time);
         }
         const struct code_use sum = book(sites, &shm->samples);

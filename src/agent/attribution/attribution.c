@@ -193,6 +193,12 @@ static void attribute_regions(struct attribution *attribution, size_t log_count,
     occupancy_drain(&attribution->node, bins, take_region, attribution);
 }
 
+static void take_site(const struct stretch *stretch, void *context)
+{
+    struct attribution *attribution = context;
+    windows_add_stretch(&attribution->windows[SUBJECT_FUNCTIONS], attribution->slice, *stretch);
+}
+
 static void attribute_sites(struct attribution *attribution, int64_t end)
 {
     struct slice_energy slice = {.from = attribution->begin + slice_start(attribution),
@@ -205,7 +211,12 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
                  edge++)
                 slice.joules[figure][edge] = add_measured(slice.joules[figure][edge], channel->bin_j[edge]);
     }
-    sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice);
+    struct site_stretches *stretches = attribution->options.phases ? &attribution->site_stretches : NULL;
+    sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice, stretches);
+    if (stretches) {
+        begin_window_slice(attribution, &attribution->windows[SUBJECT_FUNCTIONS], end);
+        site_stretches_drain(stretches, bins_until(attribution, end), take_site, attribution);
+    }
 }
 
 static void take_sample(struct attribution *attribution, int64_t end)

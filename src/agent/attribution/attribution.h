@@ -66,6 +66,7 @@ struct attribution {
     uint32_t flags_this_second;
 
     struct sites sites;
+    struct site_stretches site_stretches;
 };
 
 #define FOR_EACH_CHANNEL(item, attribution)                                                                            \

@@ -117,7 +117,9 @@ static void put_stretches(const struct detail_view *view, enum subject subject)
             row.start_s = to_seconds((window->number * WINDOW_SLICES * SLICE_BINS + stretch->first) * BIN_LENGTH);
             row.length_s = (float)to_seconds(stretch->bins * BIN_LENGTH);
             if (subject == SUBJECT_REGIONS) {
-                row.path_key = view->attribution->logs.shm->paths[stretch->label].key;
+                row.key = view->attribution->logs.shm->paths[stretch->label].key;
+            } else if (subject == SUBJECT_FUNCTIONS) {
+                row.key = stretch->label ? view->attribution->sites.rows[stretch->label - 1].key : NO_SITE_KEY;
             } else if (stretch->label <= phases->count) {
                 row.kind = (int8_t)phases->labels[stretch->label].kind;
                 row.label = phases->labels[stretch->label].substep;

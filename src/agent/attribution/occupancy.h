@@ -15,7 +15,7 @@ enum { BIN_BITS = 18, SLICE_BINS = 1024, MAX_ACTIVE_LABELS = 512 };
 /* Bins in a row in which a label has one share. */
 struct stretch {
     uint16_t first, bins;
-    uint16_t label;
+    uint32_t label;
     float share;
 };
 

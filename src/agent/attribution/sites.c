@@ -89,7 +89,8 @@ static struct code_use use_of(const struct code_sample *sample, struct stay stay
     return use;
 }
 
-void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice)
+void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice,
+ struct site_stretches *stretches)
 {
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
@@ -112,7 +113,10 @@ void sites_attribute(struct sites *sites, struct samples *samples, const struct 
         sites->next_sample = all_done ? i + 1 : sites->next_sample;
         if (stay_in(slice, &sample, &stay)) {
             const struct code_use use = use_of(&sample, stay, &per_thread);
-            code_use_add(&site_of(sites, samples->modules[sample.module].key, sample.offset)->use, &use);
+            struct site_row *site = site_of(sites, samples->modules[sample.module].key, sample.offset);
+            code_use_add(&site->use, &use);
+            if (stretches)
+                site_stretches_add(stretches, i, (uint32_t)(site - sites->rows) + 1, stay.from, stay.until);
         }
     }
 }

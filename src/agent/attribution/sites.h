@@ -3,12 +3,15 @@
 #ifndef AGENT_ATTRIBUTION_SITES_H
 #define AGENT_ATTRIBUTION_SITES_H
 
-#include "agent/attribution/occupancy.h"
+#include "agent/attribution/site_stretches.h"
 #include "shm/samples.h"
 #include "tables/table_sums.h"
 
 /* Past the first limit, new addresses count towards their module as a whole. */
 enum { MAX_ADDRESSES = 1 << 16, MAX_SITES = MAX_ADDRESSES + MAX_MODULES, OFFSET_UNKNOWN = -1 };
+
+/* No site has it. */
+#define NO_SITE_KEY UINT64_MAX
 
 /* All zeros is an empty one. */
 struct sites {
@@ -23,8 +26,9 @@ struct slice_energy {
     double joules[FIGURE_COUNT][SLICE_BINS + 1]; /* rising, at each bin's edge; NaN for what the node lacks */
 };
 
-/* Slices come in order. */
-void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice);
+/* Slices come in order. The samples are also added to `stretches`, unless that is NULL. */
+void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice,
+                     struct site_stretches *stretches);
 
 /* Adds the sites, and the modules that they lie in, to the sums. */
 void sites_list(const struct sites *sites, const struct samples *samples, struct table_sums *sums);

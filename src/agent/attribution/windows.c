@@ -26,7 +26,8 @@ static bool has_rare_label(struct windows *windows, const struct window *window)
 {
     bool counted[MAX_LABELS] = {false}, rare = false;
     for (size_t i = 0; i < window->stretch_count; i++) {
-        const unsigned label = window->stretches[i].label;
+        /* Sites can be more than the labels, and then share their counts. */
+        const unsigned label = window->stretches[i].label % MAX_LABELS;
         if (!counted[label] && windows->appearances[label] < CERTAIN_APPEARANCES) {
             windows->appearances[label]++;
             rare = true;
@@ -123,7 +124,7 @@ void windows_relabel(struct windows *windows, unsigned from, unsigned to)
         found = 0;
         for (size_t j = 0; j < window->stretch_count; j++) {
             if (window->stretches[j].label == from) {
-                window->stretches[j].label = (uint16_t)to;
+                window->stretches[j].label = to;
                 found++;
             }
         }

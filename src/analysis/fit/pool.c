@@ -1,0 +1,227 @@
+#include "analysis/fit/pool.h"
+
+#include "shm/samples.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The updates that the fit takes, for one subject. These bound a report's time. */
+enum { JOB_UPDATES = 48000, SENSOR_UPDATES = 3500, FEWEST_SENSOR_UPDATES = 400 };
+
+enum { MOST_PLANS = 16, MOST_NODE_SENSORS = 64 };
+
+struct scatter {
+    double count, sum, squares;
+};
+
+struct pooling {
+    const struct evidence *evidence;
+    struct pooled *pooled;
+    size_t labels, nodes;
+    struct ticks ticks;
+    struct node_sample sample;
+    struct shapes shapes;
+    struct source_plan {
+        const struct sensor_row *first;
+        int32_t node; /* that refined it last */
+        struct delay_plan plan;
+    } plans[MOST_PLANS];
+    struct label_energy node[FIGURE_COUNT][FIT_LABELS]; /* on the node at hand */
+    struct scatter ratios[FIGURE_COUNT][FIT_LABELS];    /* of fitted to direct energy, over nodes */
+    struct scatter visits[FIT_LABELS];
+};
+
+static bool adds_to(const struct sensor_row *sensor, enum figure figure)
+{
+    return figure == FIGURE_TOTAL ? sensor->counted : sensor->in_part && figure_of_domain(sensor->domain) == figure;
+}
+
+/* The time over which a sensor's readings are averaged, or 0 for a counter. NVML's are over a second on recent cards. */
+static double average_of(const struct sensor_row *sensor)
+{
+    if (strcmp(sensor->method, "integrated") != 0)
+        return 0;
+    return strcmp(sensor->source, "nvml") == 0 ? 1 : fmax(sensor->tick_s, 0.05);
+}
+
+static bool share_timing(const struct sensor_row *a, const struct sensor_row *b)
+{
+    return strcmp(a->source, b->source) == 0 && a->tick_s == b->tick_s && average_of(a) == average_of(b) &&
+           compare_falling(a->delay_s, b->delay_s) == 0;
+}
+
+/* When the list is full, its last place is used afresh. */
+static struct source_plan *plan_for(struct pooling *pooling, const struct sensor_row *sensor)
+{
+    struct source_plan *plan = pooling->plans;
+    while (plan < pooling->plans + MOST_PLANS - 1 && plan->first && !share_timing(plan->first, sensor))
+        plan++;
+    if (!plan->first || !share_timing(plan->first, sensor))
+        *plan = (struct source_plan){.first = sensor};
+    return plan;
+}
+
+static void add_energies(struct label_energy *sums, const struct label_energy *energies, size_t labels)
+{
+    for (size_t label = 0; label < labels; label++) {
+        sums[label].direct_j += energies[label].direct_j;
+        sums[label].fitted_j += energies[label].fitted_j;
+        sums[label].variance += energies[label].variance;
+        sums[label].below_j += energies[label].below_j;
+        sums[label].above_j += energies[label].above_j;
+    }
+}
+
+static void take_notes(struct pooling *pooling, const struct sensor_row *sensor, const struct delay_plan *plan,
+                       const struct sensor_fit *fit)
+{
+    static const enum fit_delay told[] = {[DELAY_NEGLIGIBLE] = FIT_DELAY_KNOWN,
+                                          [DELAY_KNOWN] = FIT_DELAY_KNOWN,
+                                          [DELAY_UNKNOWN] = FIT_DELAY_UNKNOWN,
+                                          [DELAY_DOUBTED] = FIT_DELAY_DOUBTED};
+    struct pooled *pooled = pooling->pooled;
+    struct fit_notes *notes = &pooled->notes;
+    notes->misfit = fmax(notes->misfit, fit->misfit);
+    if (told[plan->state] > notes->delay ||
+        (told[plan->state] == notes->delay && pooling->ticks.typical_s > pooled->tick_s)) {
+        notes->delay = told[plan->state];
+        notes->delay_s = plan->best.delay_s;
+        notes->given_delay_s = sensor->delay_s;
+        notes->source = sensor->source;
+    }
+    pooled->tick_s = fmax(pooled->tick_s, pooling->ticks.typical_s);
+}
+
+static void fit_sensor(struct pooling *pooling, const struct sensor_row *sensor)
+{
+    struct source_plan *plan = plan_for(pooling, sensor);
+    struct sensor_fit fit;
+    node_sample_ticks(&pooling->sample, (int32_t)(sensor - pooling->evidence->sensors), &pooling->ticks);
+    const struct sensor_problem problem = {.shapes = &pooling->shapes,
+                                           .known = &pooling->sample.known,
+                                           .ticks = &pooling->ticks,
+                                           .nominal_tick_s = fmax(sensor->tick_s, fmin(average_of(sensor), 0.05)),
+                                           .delay_s = sensor->delay_s,
+                                           .delay_error_s = sensor->delay_error_s,
+                                           .follows_plan = plan->plan.is_made && plan->node == sensor->node};
+    const bool is_fitted = sensor->tick_s > 0 && sensor->tick_s < 10 && sensor_fit_run(&problem, &plan->plan, &fit);
+    const double joules = add_measured(sensor->energy_j, 0);
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct pooled_figure *pooled = &pooling->pooled->figures[figure];
+        if (adds_to(sensor, figure) && is_fitted) {
+            add_energies(pooling->node[figure], fit.energies, pooling->labels);
+            pooled->fitted_j += joules;
+            pooled->averaged_j += average_of(sensor) > 0 ? joules : 0;
+            pooled->average_s = fmax(pooled->average_s, average_of(sensor));
+        } else if (adds_to(sensor, figure)) {
+            pooled->unfitted_j += joules;
+        }
+    }
+    if (is_fitted)
+        plan->node = sensor->node;
+    if (is_fitted && sensor->counted)
+        take_notes(pooling, sensor, &plan->plan, &fit);
+}
+
+/* The first sensor of a source leads the search for its delay, and one with much energy shows that best. */
+static int by_falling_weight(const void *a, const void *b)
+{
+    const struct sensor_row *first = *(const struct sensor_row *const *)a,
+                            *second = *(const struct sensor_row *const *)b;
+    return first->counted != second->counted ? second->counted - first->counted
+                                             : compare_falling(first->energy_j, second->energy_j);
+}
+
+static size_t list_sensors(const struct evidence *evidence, int32_t node, const struct sensor_row **sensors)
+{
+    size_t count = 0;
+    for (const struct sensor_row *sensor = evidence->sensors;
+         sensor < evidence->sensors + evidence->sensor_count && count < MOST_NODE_SENSORS; sensor++)
+        if (sensor->node == node && (sensor->counted || sensor->in_part))
+            sensors[count++] = sensor;
+    qsort(sensors, count, sizeof(const struct sensor_row *), by_falling_weight);
+    return count;
+}
+
+static void add_to_scatter(struct scatter *scatter, double value, double weight)
+{
+    if (isfinite(value))
+        *scatter = (struct scatter){scatter->count + weight, scatter->sum + weight * value,
+                                    scatter->squares + weight * value * value};
+}
+
+static void pool_node(struct pooling *pooling, const struct node_windows *windows)
+{
+    const struct sensor_row *sensors[MOST_NODE_SENSORS];
+    const size_t count = list_sensors(pooling->evidence, windows->first->node, sensors);
+    const size_t most_updates = (size_t)clamp_i64((int64_t)(JOB_UPDATES / pooling->nodes),
+                                                  (int64_t)count * FEWEST_SENSOR_UPDATES, (int64_t)count * SENSOR_UPDATES);
+    memset(pooling->node, 0, sizeof pooling->node);
+    if (count == 0)
+        return;
+    if (node_sample_take(&pooling->sample, windows, most_updates)) {
+        shapes_choose(&pooling->shapes, pooling->sample.visits, pooling->labels,
+                      windows->first->subject == SUBJECT_FUNCTIONS ? to_seconds(SAMPLE_PERIOD) : 0);
+        for (size_t i = 0; i < count; i++)
+            fit_sensor(pooling, sensors[i]);
+        for (size_t label = 0; label < pooling->labels; label++)
+            add_to_scatter(&pooling->visits[label], pooling->shapes.list[label].mean_s,
+                           pooling->sample.visits[label].count > 0);
+    }
+    node_sample_destroy(&pooling->sample);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct label_energy *energies = pooling->node[figure];
+        add_energies(pooling->pooled->figures[figure].energies, energies, pooling->labels);
+        for (size_t label = 0; label < pooling->labels; label++)
+            add_to_scatter(&pooling->ratios[figure][label], energies[label].fitted_j / energies[label].direct_j, 1);
+    }
+}
+
+/* Moves `windows` on to the next node that has some of the subject. */
+static bool next_node(struct node_windows *windows, enum subject subject)
+{
+    const struct fit_update_row *last = windows->evidence->updates + windows->evidence->update_count;
+    windows->first = windows->end;
+    while (windows->first < last && windows->first->subject != (int8_t)subject)
+        windows->first++;
+    for (windows->end = windows->first; windows->end < last && windows->end->node == windows->first->node &&
+                                        windows->end->subject == windows->first->subject;)
+        windows->end++;
+    return windows->first < last;
+}
+
+/* The standard error of a mean over some of the nodes, widened as Student's t is for so few. */
+static double node_error(const struct scatter *ratios, int nodes)
+{
+    const double n = ratios->count;
+    if (n < 2 || n >= nodes)
+        return 0;
+    const double variance = fmax(0, ratios->squares - ratios->sum * ratios->sum / n) / (n - 1);
+    return sqrt(variance / n * (1 - n / nodes)) * (1 + 1.5 / (n - 1));
+}
+
+void pool_fits(const struct evidence *evidence, enum subject subject, const struct estimand *estimands, size_t count,
+               struct pooled *pooled)
+{
+    *pooled = (struct pooled){.notes = NO_FIT_NOTES};
+    struct pooling *pooling = evidence->update_count > 0 ? calloc(1, sizeof *pooling) : NULL;
+    if (!pooling)
+        return;
+    pooling->evidence = evidence;
+    pooling->pooled = pooled;
+    pooling->labels = min_size(count, OTHER_LABELS) + 1;
+    pooling->ticks.list = calloc(evidence->update_count, sizeof(struct tick));
+    const struct node_windows start = {
+        .evidence = evidence, .end = evidence->updates, .estimands = estimands, .labels = pooling->labels};
+    for (struct node_windows windows = start; next_node(&windows, subject);)
+        pooling->nodes++;
+    for (struct node_windows windows = start; pooling->ticks.list && next_node(&windows, subject);)
+        pool_node(pooling, &windows);
+    for (size_t label = 0; label < pooling->labels; label++) {
+        pooled->visit_s[label] = pooling->visits[label].sum / fmax(1, pooling->visits[label].count);
+        for (int figure = 0; figure < FIGURE_COUNT; figure++)
+            pooled->figures[figure].node_error[label] = node_error(&pooling->ratios[figure][label], evidence->nodes);
+    }
+    free(pooling->ticks.list);
+    free(pooling);
+}

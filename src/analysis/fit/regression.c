@@ -1,0 +1,185 @@
+#include "analysis/fit/regression.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* No meter is better than this share of a tick's energy. */
+#define LEAST_NOISE_SHARE 1e-4
+
+enum { BLUR_POINTS = 5 };
+
+static double length_of(const struct tick *tick)
+{
+    return tick->end_s - tick->start_s;
+}
+
+static void set_noise(struct regression *regression, struct noise noise)
+{
+    regression->noise = noise;
+    regression->log_determinant = noise_plan(noise, regression->ticks, regression->steps);
+}
+
+/* What each label did in the ticks as they were dated, which is how the direct figures see them. */
+static void study_dated_ticks(struct regression *regression)
+{
+    const struct shapes *shapes = regression->shapes;
+    struct shape_hints hints = {{0}};
+    for (size_t i = 0; i < regression->ticks->count; i++) {
+        const struct tick *tick = &regression->ticks->list[i];
+        double row[RIDGE_WIDTH] = {0};
+        shapes_integrate(shapes, tick->dated_start_s, tick->dated_end_s, tick->weight, &hints, row);
+        for (size_t column = 0; column < shapes->columns; column++)
+            regression->gains[shapes->groups[column] / LABEL_GROUPS][column] += row[column];
+        for (size_t label = 0; label < shapes->labels; label++) {
+            const double seconds = regression->dated_s[i][label] = row[shapes->list[label].first_column];
+            regression->seconds[label] += seconds;
+            regression->direct_j[label] += seconds * tick->joules / (tick->dated_end_s - tick->dated_start_s);
+        }
+    }
+    for (size_t label = 0; label < shapes->labels; label++)
+        for (size_t column = 0; column < shapes->columns; column++)
+            regression->gains[label][column] += regression->seconds[label] * shapes->shared[label][column];
+}
+
+struct regression *regression_create(const struct shapes *shapes, const struct ticks *ticks)
+{
+    struct regression *regression = calloc(1, sizeof *regression);
+    if (!regression)
+        return NULL;
+    regression->shapes = shapes;
+    regression->ticks = ticks;
+    regression->steps = calloc(ticks->count + 1, sizeof *regression->steps);
+    regression->residuals = calloc(ticks->count + 1, sizeof *regression->residuals);
+    regression->dated_s = calloc(ticks->count + 1, sizeof *regression->dated_s);
+    if (!regression->steps || !regression->residuals || !regression->dated_s) {
+        regression_destroy(regression);
+        return NULL;
+    }
+    study_dated_ticks(regression);
+    set_noise(regression, USUAL_NOISE);
+    return regression;
+}
+
+void regression_destroy(struct regression *regression)
+{
+    if (!regression)
+        return;
+    free(regression->steps);
+    free(regression->residuals);
+    free(regression->dated_s);
+    free(regression);
+}
+
+/* The row starts as zeros. Its value is in the units of the ridge's coefficients. */
+static void fill_row(const struct regression *regression, const struct tick *tick, struct timing timing,
+                     struct shape_hints *hints, double *row)
+{
+    const int points = timing.blur_s > 0 ? BLUR_POINTS : 1;
+    for (int point = 0; point < points; point++) {
+        const double delay_s = timing.delay_s + timing.blur_s * ((point + 0.5) / points - 0.5);
+        shapes_integrate(regression->shapes, tick->start_s - delay_s, tick->end_s - delay_s, 1.0 / points, hints, row);
+    }
+    const struct ticks *ticks = regression->ticks;
+    row[regression->shapes->columns] = (tick->joules - ticks->mean_w * length_of(tick)) / ticks->scale_w;
+}
+
+static double least_noise(const struct ticks *ticks)
+{
+    return fmax(ticks->rounding / (ticks->scale_w * ticks->scale_w), pow(LEAST_NOISE_SHARE * ticks->typical_s, 2));
+}
+
+/* Unless `gains` is NULL, each label's share of each tick's row is taken from it. */
+static double regress(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
+                      label_rows gains)
+{
+    const size_t width = regression->shapes->columns + 1;
+    double wander[RIDGE_WIDTH] = {0}, reading[RIDGE_WIDTH] = {0};
+    struct shape_hints hints = {{0}};
+    ridge_begin(&regression->ridge, regression->shapes);
+    for (size_t i = 0; i < regression->ticks->count; i++) {
+        const struct tick *tick = &regression->ticks->list[i];
+        double *row = ridge_next_row(&regression->ridge);
+        fill_row(regression, tick, timing, &hints, row);
+        for (size_t label = 0; gains && label < regression->shapes->labels; label++) {
+            const double share = regression->dated_s[i][label] / length_of(tick);
+            for (size_t column = 0; share > 0 && column < width; column++)
+                gains[label][column] -= share * row[column];
+        }
+        noise_filter(&regression->steps[i], width, row, wander, reading);
+    }
+    if (!ridge_solve(&regression->ridge, least_noise(regression->ticks), start))
+        return -INFINITY;
+    return regression->ridge.evidence - regression->log_determinant / 2;
+}
+
+double regression_evidence(struct regression *regression, struct timing timing, const struct ridge_sizes *start)
+{
+    return regress(regression, timing, start, NULL);
+}
+
+/* About the square of Student's t over the normal's, at 95%. */
+static double small_sample_factor(double freedom)
+{
+    return pow(1 + 1.25 / freedom + 1.7 / (freedom * freedom), 2);
+}
+
+bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
+                      struct solution *solution)
+{
+    const struct shapes *shapes = regression->shapes;
+    const double scale_w = regression->ticks->scale_w, *powers = regression->ridge.coefficients;
+    struct ridge_sum sums[FIT_LABELS];
+    label_rows gains;
+    memcpy(gains, regression->gains, sizeof gains);
+    *solution = (struct solution){.timing = timing, .evidence = regress(regression, timing, start, gains)};
+    if (!isfinite(solution->evidence) || !ridge_sum_cautiously(&regression->ridge, gains, sums))
+        return false;
+    for (size_t label = 0; label < shapes->labels; label++) {
+        const double seconds = regression->seconds[label];
+        const double at_mean_j = seconds * regression->ticks->mean_w - scale_w * gains[label][shapes->columns];
+        solution->labels[label] = (struct label_solution){
+            .joules = at_mean_j + scale_w * dot(gains[label], powers, shapes->columns),
+            .cautious_j = at_mean_j + scale_w * sums[label].value,
+            .noise_variance =
+                scale_w * scale_w * sums[label].noise_variance * small_sample_factor(regression->ridge.freedom),
+            .prior_variance = scale_w * scale_w * sums[label].prior_variance,
+            .lag_w = scale_w * seconds * dot(shapes->lagged[label], powers, shapes->columns)};
+    }
+    return true;
+}
+
+static void find_residuals(struct regression *regression, struct timing timing)
+{
+    const size_t columns = regression->shapes->columns;
+    struct shape_hints hints = {{0}};
+    for (size_t i = 0; i < regression->ticks->count; i++) {
+        double row[RIDGE_WIDTH] = {0};
+        fill_row(regression, &regression->ticks->list[i], timing, &hints, row);
+        regression->residuals[i] = row[columns] - dot(row, regression->ridge.coefficients, columns);
+    }
+}
+
+bool regression_learn_noise(struct regression *regression, struct timing timing)
+{
+    if (!isfinite(regression_evidence(regression, timing, NULL)))
+        return false;
+    find_residuals(regression, timing);
+    struct noise noise = noise_choose(regression->ticks, regression->residuals, regression->steps);
+    /* The fit has taken some of the noise out of the residuals, and more of the ticks' own than of the readings'. */
+    noise.own = fmin(0.98, noise.own * (double)regression->ticks->count / regression->ridge.freedom);
+    set_noise(regression, noise);
+    return isfinite(regression_evidence(regression, timing, NULL));
+}
+
+double regression_misfit(const struct regression *regression)
+{
+    const struct ticks *ticks = regression->ticks;
+    const double noise = regression->ridge.sizes.noise * ticks->scale_w * ticks->scale_w, own = regression->noise.own;
+    /* From one tick to the next, so that slow changes don't count. The readings' errors come in three times. */
+    double squares = 0;
+    for (const struct tick *tick = ticks->list + 1; tick < ticks->list + ticks->count; tick++)
+        squares += pow(tick->joules - tick[-1].joules - ticks->mean_w * (length_of(tick) - length_of(tick - 1)), 2);
+    const double changes = (squares / (double)(ticks->count - 1) - 3 * noise * (1 - own)) / 2;
+    return noise * own > changes / 2 ? sqrt(noise * own) / (ticks->mean_w * ticks->typical_s) : 0;
+}

@@ -1,0 +1,174 @@
+#include "config.h"
+
+#include "analysis/fit/ridge.h"
+
+#include <math.h>
+#include <string.h>
+
+#ifdef HAVE_LAPACKE
+#include <lapacke.h>
+#endif
+
+/* Standard deviations of coefficients. A group's starts large, and is drawn weakly towards the small one. */
+#define LEVEL_SIZE 1.0
+#define FIRST_SIZE 0.23
+#define SMALL_SIZE 0.023
+#define CAUTIOUS_SIZE 0.115
+#define PULL 0.1
+
+enum { UPDATES = 7, UPDATES_FROM_SIMILAR = 2 };
+
+/* LAPACK reads by columns, so the triangle that is upper here is lower to it. */
+#ifdef HAVE_LAPACKE
+static bool factorise(struct ridge *ridge, int size)
+{
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, ridge->factor[0], RIDGE_WIDTH) == 0;
+}
+
+static void solve_sides(struct ridge *ridge, int size, double *sides, int count)
+{
+    LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', size, count, ridge->factor[0], RIDGE_WIDTH, sides, RIDGE_WIDTH);
+}
+
+static void invert_factor(struct ridge *ridge, int size)
+{
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', size, ridge->factor[0], RIDGE_WIDTH);
+}
+#else
+#define factorise(ridge, size) false
+#define solve_sides(ridge, size, sides, count) (void)0
+#define invert_factor(ridge, size) (void)0
+#endif
+
+void ridge_begin(struct ridge *ridge, const struct shapes *shapes)
+{
+    ridge->shapes = shapes;
+    ridge->rows = 0;
+    memset(ridge->block, 0, sizeof ridge->block);
+    memset(ridge->gram, 0, (shapes->columns + 1) * sizeof ridge->gram[0]);
+}
+
+/* This is most of a report's time, and is three times as fast as the reference BLAS that many systems have. */
+static void add_block(struct ridge *ridge)
+{
+    typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
+    _Static_assert(RIDGE_BLOCK == 4 && RIDGE_WIDTH % 2 == 0, "four rows, in pairs of columns");
+    const size_t size = ridge->shapes->columns + 1;
+    const double *w = ridge->block[0], *x = ridge->block[1], *y = ridge->block[2], *z = ridge->block[3];
+    for (size_t a = 0; a < size; a++) {
+        const double wa = w[a], xa = x[a], ya = y[a], za = z[a];
+        for (size_t b = a - a % 2; b < size; b += 2)
+            *(pair *)&ridge->gram[a][b] += (wa * *(const pair *)&w[b] + xa * *(const pair *)&x[b]) +
+                                           (ya * *(const pair *)&y[b] + za * *(const pair *)&z[b]);
+    }
+    memset(ridge->block, 0, sizeof ridge->block);
+}
+
+double *ridge_next_row(struct ridge *ridge)
+{
+    if (ridge->rows > 0 && ridge->rows % RIDGE_BLOCK == 0)
+        add_block(ridge);
+    return ridge->block[ridge->rows++ % RIDGE_BLOCK];
+}
+
+static double prior_of(const struct ridge *ridge, size_t column, double least_size)
+{
+    return fmax(ridge->sizes.groups[ridge->shapes->groups[column]], least_size * least_size);
+}
+
+/* Factorises the rows' products plus noise / prior, and solves for the coefficients. */
+static bool solve(struct ridge *ridge, double least_size, double *coefficients)
+{
+    const size_t size = ridge->shapes->columns;
+    for (size_t a = 0; a < size; a++) {
+        memcpy(&ridge->factor[a][a], &ridge->gram[a][a], (size - a) * sizeof(double));
+        ridge->factor[a][a] += ridge->sizes.noise / prior_of(ridge, a, least_size);
+        coefficients[a] = ridge->gram[a][size];
+    }
+    if (!factorise(ridge, (int)size))
+        return false;
+    solve_sides(ridge, (int)size, coefficients, 1);
+    return true;
+}
+
+/* The squares of the residuals, plus the penalty on the coefficients. */
+static double unexplained(const struct ridge *ridge)
+{
+    const size_t size = ridge->shapes->columns;
+    double sum = ridge->gram[size][size];
+    for (size_t a = 0; a < size; a++)
+        sum -= ridge->coefficients[a] * ridge->gram[a][size];
+    return fmax(0, sum);
+}
+
+static void update_sizes(struct ridge *ridge, double least_noise)
+{
+    const struct shapes *shapes = ridge->shapes;
+    struct ridge_sizes *sizes = &ridge->sizes;
+    double squares[FIT_LABELS * LABEL_GROUPS] = {0}, determined[FIT_LABELS * LABEL_GROUPS] = {0};
+    double residual_squares = unexplained(ridge);
+    invert_factor(ridge, (int)shapes->columns);
+    ridge->freedom = (double)ridge->rows;
+    for (size_t a = 0; a < shapes->columns; a++) {
+        const double *inverse = &ridge->factor[a][a], penalty = sizes->noise / prior_of(ridge, a, 0);
+        const double by_data = fmax(0, 1 - penalty * dot(inverse, inverse, shapes->columns - a));
+        const double square = ridge->coefficients[a] * ridge->coefficients[a];
+        squares[shapes->groups[a]] += square;
+        determined[shapes->groups[a]] += by_data;
+        residual_squares -= penalty * square;
+        ridge->freedom -= by_data;
+    }
+    ridge->freedom = fmax(1, ridge->freedom);
+    sizes->noise = fmax(least_noise, residual_squares / ridge->freedom);
+    for (size_t group = 0; group < shapes->labels * LABEL_GROUPS; group++)
+        if (group % LABEL_GROUPS != GROUP_LEVEL)
+            sizes->groups[group] = (squares[group] + PULL * SMALL_SIZE * SMALL_SIZE) / (determined[group] + PULL);
+}
+
+bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_sizes *start)
+{
+    const struct shapes *shapes = ridge->shapes;
+    const size_t size = shapes->columns;
+    add_block(ridge);
+    for (size_t group = 0; group < shapes->labels * LABEL_GROUPS; group++)
+        ridge->sizes.groups[group] = pow(group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SIZE : FIRST_SIZE, 2);
+    ridge->sizes.noise = fmax(least_noise, ridge->gram[size][size] / (double)ridge->rows / 4);
+    if (start)
+        ridge->sizes = *start;
+    /* Levels alone have no sizes to learn, but only the noise. */
+    for (int updates = start || size == shapes->labels ? UPDATES_FROM_SIMILAR : UPDATES;; updates--) {
+        if (!solve(ridge, 0, ridge->coefficients))
+            return false;
+        if (updates == 0)
+            break;
+        update_sizes(ridge, least_noise);
+    }
+    const double noise = ridge->sizes.noise;
+    double cost = (double)ridge->rows * log(noise) + unexplained(ridge) / noise;
+    for (size_t a = 0; a < size; a++)
+        cost += log(ridge->factor[a][a] * ridge->factor[a][a] * prior_of(ridge, a, 0) / noise);
+    ridge->evidence = -cost / 2;
+    return isfinite(cost);
+}
+
+bool ridge_sum_cautiously(struct ridge *ridge, label_rows weights, struct ridge_sum *sums)
+{
+    const size_t size = ridge->shapes->columns, labels = ridge->shapes->labels;
+    const double noise = ridge->sizes.noise;
+    double coefficients[RIDGE_WIDTH];
+    label_rows levers;
+    if (!solve(ridge, CAUTIOUS_SIZE, coefficients))
+        return false;
+    memcpy(levers, weights, sizeof levers);
+    solve_sides(ridge, (int)size, levers[0], (int)labels);
+    for (size_t label = 0; label < labels; label++) {
+        double of_prior = 0;
+        for (size_t a = 0; a < size; a++)
+            of_prior += pow(noise * levers[label][a], 2) / prior_of(ridge, a, CAUTIOUS_SIZE);
+        sums[label] =
+            (struct ridge_sum){.value = dot(weights[label], coefficients, size),
+                               .noise_variance = fmax(0, noise * dot(weights[label], levers[label], size) - of_prior),
+                               .prior_variance = of_prior};
+    }
+    return true;
+}

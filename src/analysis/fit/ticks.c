@@ -1,0 +1,97 @@
+#include "analysis/fit/ticks.h"
+
+#include <math.h>
+
+/* Known time may fall this far short of a span, since its shares are rounded. */
+#define KNOWN_SLACK 1e-3
+
+enum { RUN_TICKS = 20 };
+
+static double meter_length(const struct tick *tick)
+{
+    return tick->meter_end_s - tick->meter_start_s;
+}
+
+static void study(struct ticks *ticks)
+{
+    const struct tick *end = ticks->list + ticks->count;
+    double joules = 0, seconds = 0, squares = 0, most_w = 0;
+    bool are_whole = true;
+    for (const struct tick *tick = ticks->list; tick < end; tick++) {
+        joules += tick->joules;
+        seconds += meter_length(tick);
+        squares += meter_length(tick) * meter_length(tick);
+        are_whole &= fabs(tick->joules - round(tick->joules)) < 1e-6;
+    }
+    ticks->mean_w = joules / seconds;
+    ticks->typical_s = squares / seconds;
+    for (const struct tick *tick = ticks->list; tick < end; tick++)
+        if (meter_length(tick) > ticks->typical_s / 2)
+            most_w = fmax(most_w, tick->joules / meter_length(tick));
+    ticks->scale_w = (ticks->mean_w + most_w) / 2;
+    ticks->rounding = are_whole ? 1.0 / 12 : 0;
+}
+
+void ticks_keep_known(struct ticks *ticks, const struct label_visits *known, double least_delay_s, double most_delay_s)
+{
+    size_t kept = 0, hint = 0;
+    for (const struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++) {
+        const double from_s = tick->dated_start_s - most_delay_s, until_s = tick->dated_end_s - least_delay_s;
+        if (meter_length(tick) > 0 && tick->dated_end_s > tick->dated_start_s &&
+            label_visits_seconds(known, from_s, until_s, &hint) > (until_s - from_s) * (1 - KNOWN_SLACK))
+            ticks->list[kept++] = *tick;
+    }
+    ticks->count = kept;
+    study(ticks);
+}
+
+void ticks_thin(struct ticks *few, const struct ticks *ticks, size_t most)
+{
+    struct tick *list = few->list;
+    const size_t stride = (ticks->count + most - 1) / most;
+    *few = *ticks;
+    few->list = list;
+    few->count = 0;
+    for (size_t i = 0; i < ticks->count; i++)
+        if (i / RUN_TICKS % stride == 0)
+            list[few->count++] = ticks->list[i];
+}
+
+static double lag_of(const struct tick *tick)
+{
+    return tick->dated_end_s - tick->meter_end_s;
+}
+
+/* Values are never dated too early, so the least lag of date behind stamp is the truest. */
+static const struct tick *least_lagging(const struct tick *first, const struct tick *end)
+{
+    const struct tick *least = first;
+    for (const struct tick *tick = first; tick < end; tick++)
+        if (lag_of(tick) < lag_of(least))
+            least = tick;
+    return least;
+}
+
+size_t ticks_list_timebases(const struct ticks *ticks, struct timebase *timebases)
+{
+    const struct tick *first = ticks->list, *end = first + ticks->count;
+    const struct tick *early = least_lagging(first + ticks->count / 8, first + ticks->count * 3 / 8);
+    const struct tick *late = least_lagging(end - 1 - ticks->count / 4, end);
+    timebases[0] = (struct timebase){.offset_s = lag_of(least_lagging(first, end))};
+    const double change_s = lag_of(late) - lag_of(early);
+    if (late->dated_end_s - early->dated_end_s < 10 || fabs(change_s) < 2e-4)
+        return 1;
+    const double drift = change_s / (late->meter_end_s - early->meter_end_s);
+    timebases[1] = (struct timebase){.offset_s = late->dated_end_s - late->meter_end_s * (1 + drift), .drift = drift};
+    timebases[2] = (struct timebase){.is_dated = true};
+    return MOST_TIMEBASES;
+}
+
+void ticks_place(struct ticks *ticks, const struct timebase *timebase)
+{
+    const double rate = 1 + timebase->drift;
+    for (struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++) {
+        tick->start_s = timebase->is_dated ? tick->dated_start_s : tick->meter_start_s * rate + timebase->offset_s;
+        tick->end_s = timebase->is_dated ? tick->dated_end_s : tick->meter_end_s * rate + timebase->offset_s;
+    }
+}
