@@ -87,21 +87,21 @@ writer_sources = \
 analysis_sources = \
 	src/analysis/counts.c src/analysis/counts.h src/analysis/cut_energy.c src/analysis/cut_energy.h \
 	src/analysis/digest.c src/analysis/digest.h src/analysis/estimate.c src/analysis/estimate.h \
-	src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c \
-	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
-	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
-	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
-	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c \
-	src/analysis/fit/visits.h src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c \
-	src/analysis/groups.h src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h \
-	src/analysis/job.c src/analysis/job.h src/analysis/log_lines.c src/analysis/log_lines.h src/analysis/meters.c \
-	src/analysis/meters.h src/analysis/old_log.c src/analysis/old_log.h src/analysis/overlap.c src/analysis/overlap.h \
-	src/analysis/phases.c src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c \
-	src/analysis/regions.h src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h \
-	src/analysis/scaling.c src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h \
-	src/analysis/step_file.c src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h \
-	src/analysis/stretches.c src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c \
-	src/analysis/symbols.h
+	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
+	src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c src/analysis/fit/node_sample.h \
+	src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c src/analysis/fit/pool.h \
+	src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c src/analysis/fit/ridge.h \
+	src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c src/analysis/fit/shapes.h \
+	src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c src/analysis/fit/visits.h \
+	src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c src/analysis/groups.h \
+	src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h src/analysis/job.c \
+	src/analysis/job.h src/analysis/log_lines.c src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h \
+	src/analysis/old_log.c src/analysis/old_log.h src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c \
+	src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c src/analysis/regions.h \
+	src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c \
+	src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c \
+	src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c \
+	src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \

@@ -10,6 +10,9 @@ LDADD = $(own_libraries) $(analysis_libraries) $(CMOCKA_LIBS)
 simulation_sources = tests/unit/simulated_node.c tests/unit/simulated_node.h tests/unit/simulated_time.c
 tests_unit_test_meter_exact_SOURCES = tests/unit/test_meter_exact.c $(simulation_sources)
 tests_unit_test_attribution_exact_SOURCES = tests/unit/test_attribution_exact.c $(simulation_sources)
+loop_sources = tests/unit/loop_families.c tests/unit/loop_families.h tests/unit/simulated_loop.c \
+	tests/unit/simulated_loop.h
+tests_unit_test_fit_SOURCES = tests/unit/test_fit.c $(loop_sources)
 tests_unit_test_functions_SOURCES = tests/unit/test_functions.c src/preload/mappings.c
 tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 
@@ -31,7 +34,7 @@ fuzz: tests/fuzz/counter_line$(EXEEXT) tests/fuzz/settings$(EXEEXT)
 	@for target in $^; do ./$$target $(FUZZ_FLAGS) 2>fuzz.log || { cat fuzz.log; exit 1; }; \
 	  echo "$$target: `tail -n 1 fuzz.log`"; done
 
-EXTRA_DIST += tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/samples tests/standins
+EXTRA_DIST += tests/unit/random.h tests/unit/unit.h tests/harness tests/jobs tests/machines tests/programs tests/samples tests/standins
 
 # Jobs are tested, and benchmarks run, against an installed copy.
 stage = $(abs_builddir)/stage

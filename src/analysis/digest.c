@@ -81,8 +81,10 @@ static bool list_pieces(struct digest *digest, const struct result *result)
                   FIELD_SIZE, region_name(region->row).text);
     for (const struct function *function = result->functions.list;
          function < result->functions.list + counts[PIECE_FUNCTION]; function++)
-        text_copy(add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[FIGURE_TOTAL])->name,
-                  FIELD_SIZE, function->row->name);
+        text_copy(
+            add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[FIGURE_TOTAL])
+                ->name,
+            FIELD_SIZE, function->row->name);
     return true;
 }
 

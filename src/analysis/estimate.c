@@ -148,13 +148,15 @@ static void add_other_errors(const struct correction *correction, enum figure fi
     for (size_t i = 0; total_j > 0 && i < correction->count; i++) {
         const struct estimand *estimand = &correction->estimands[i];
         const double direct_j = estimand->direct_j[figure], share = direct_j / total_j;
-        double squares = LEAST_ERROR_SHARE * LEAST_ERROR_SHARE + fmax(0, passed - passed_on(correction, i, figure, total_j));
+        double squares =
+            LEAST_ERROR_SHARE * LEAST_ERROR_SHARE + fmax(0, passed - passed_on(correction, i, figure, total_j));
         if (correction->subject == SUBJECT_FUNCTIONS)
             squares += pow(sampling_share(correction, estimand, share), 2);
         /* The run's ends fall on any piece that is long, and otherwise on all alike. */
         const double edge_j = correction->edge_share *
                               fmax(direct_j, total_j * fmin(1, estimand->length_s / correction->unfitted_tick_s));
-        const double error_j = hypot(hypot(direct_j * sqrt(squares), unseen_joules(correction, i, figure, total_j)), edge_j);
+        const double error_j =
+            hypot(hypot(direct_j * sqrt(squares), unseen_joules(correction, i, figure, total_j)), edge_j);
         estimand->estimate->low_j[figure] = hypot(estimand->estimate->low_j[figure], error_j);
         estimand->estimate->high_j[figure] = hypot(estimand->estimate->high_j[figure], error_j);
     }
@@ -203,7 +205,8 @@ static void estimate_figure(const struct correction *correction, enum figure fig
 static void judge(struct estimate *estimate)
 {
     const double joules = estimate->energy_j[FIGURE_TOTAL];
-    if (fmax(estimate->high_j[FIGURE_TOTAL] - joules, joules - estimate->low_j[FIGURE_TOTAL]) > UNRESOLVED_SHARE * joules)
+    if (fmax(estimate->high_j[FIGURE_TOTAL] - joules, joules - estimate->low_j[FIGURE_TOTAL]) >
+        UNRESOLVED_SHARE * joules)
         estimate->method = METHOD_UNRESOLVED;
     else
         estimate->method = estimate->is_fitted ? METHOD_FIT : METHOD_DIRECT;
@@ -241,8 +244,8 @@ struct fit_notes estimate_energies(const struct evidence *evidence, enum subject
             pooled.figures[FIGURE_TOTAL].energies[min_size(i, OTHER_LABELS)].direct_j > 0 && !keeps_direct &&
             estimands[i].length_s < LONG_TICKS * correction.tick_s;
         judge(estimands[i].estimate);
-        pooled.notes.is_used |= estimands[i].estimate->is_fitted && i > 0 &&
-                                estimands[i].direct_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j;
+        pooled.notes.is_used |=
+            estimands[i].estimate->is_fitted && i > 0 && estimands[i].direct_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j;
     }
     return pooled.notes;
 }

@@ -92,7 +92,8 @@ static void find_waiting(struct findings *findings, const struct result *result)
         return;
     char *text = findings_add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
     SAY(text, "%s of the energy (%s to %s) went to waiting in MPI",
-        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text, show_percent(waiting.low_j[FIGURE_TOTAL] / total_j).text,
+        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text,
+        show_percent(waiting.low_j[FIGURE_TOTAL] / total_j).text,
         show_percent(fmin(1, waiting.high_j[FIGURE_TOTAL] / total_j)).text);
     for (size_t i = 0, named = 0; i < result->regions.count && named < NAMED; i++) {
         const struct region *region = result->regions.by_energy[i];

@@ -79,8 +79,9 @@ static void store_function_names(const char *path)
     const bool named = reader && functions_load(&functions, reader) && functions.count > 0 && !functions.unnamed[0];
     reader_close(reader);
     struct writer *writer = named ? writer_resume(path) : NULL;
-    const struct rows tables[] = {{.table = &function_sites_table, .count = functions.site_count, .data = functions.sites},
-                                  {.table = &functions_table, .count = functions.count, .data = functions.rows}};
+    const struct rows tables[] = {
+        {.table = &function_sites_table, .count = functions.site_count, .data = functions.sites},
+        {.table = &functions_table, .count = functions.count, .data = functions.rows}};
     writer_write(writer, tables, COUNT_OF(tables), NULL);
     writer_close(writer);
     functions_free(&functions);

@@ -95,8 +95,9 @@ static json_t *waiting_json(const struct result *result)
     const double joules = waiting.energy_j[FIGURE_TOTAL];
     return isnan(joules) ? json_null()
                          : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
-                                     json_measured(waiting.low_j[FIGURE_TOTAL]), "energy_high_j", json_measured(waiting.high_j[FIGURE_TOTAL]),
-                                     "share", json_measured(joules / result_regions_joules(result)));
+                                     json_measured(waiting.low_j[FIGURE_TOTAL]), "energy_high_j",
+                                     json_measured(waiting.high_j[FIGURE_TOTAL]), "share",
+                                     json_measured(joules / result_regions_joules(result)));
 }
 
 static json_t *functions_json(const struct result *result)

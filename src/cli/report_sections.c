@@ -29,7 +29,8 @@ void show_section(struct page *page, const struct result *result, const char *ti
 
 static struct bar bar_of(const char *name, const struct estimate *estimate)
 {
-    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j[FIGURE_TOTAL], estimate->high_j[FIGURE_TOTAL]};
+    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j[FIGURE_TOTAL],
+                        estimate->high_j[FIGURE_TOTAL]};
 }
 
 static struct text show_interval_of(const struct estimate *estimate, enum figure figure)
@@ -130,8 +131,9 @@ static void add_region_parts(struct grid *grid, const struct region *region)
         grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s", region_name(row).text,
                  show_joules(joules[FIGURE_CPU]).text, show_interval_of(&region->inclusive, FIGURE_CPU).text,
                  show_joules(joules[FIGURE_MEMORY]).text, show_interval_of(&region->inclusive, FIGURE_MEMORY).text,
-                 show_joules(joules[FIGURE_GPU]).text, show_interval_of(&region->inclusive, FIGURE_GPU).text, row->nodes,
-                 show_joules(row->least_node_j * correction).text, show_joules(row->most_node_j * correction).text);
+                 show_joules(joules[FIGURE_GPU]).text, show_interval_of(&region->inclusive, FIGURE_GPU).text,
+                 row->nodes, show_joules(row->least_node_j * correction).text,
+                 show_joules(row->most_node_j * correction).text);
 }
 
 /* One row for each source that sees a domain. */
@@ -156,7 +158,8 @@ void show_regions(struct page *page, const struct result *result)
     char unresolved[512] = "";
     struct grid main, parts, meters;
     grid_start(&main, "<region\tcalls\ttime\tenergy\t95% interval\tshare\texclusive\tstatic\tdynamic\t<method");
-    grid_start(&parts, "<region\tCPU\t95% interval\tmemory\t95% interval\tGPU\t95% interval\tnodes\tleast on a node\tmost");
+    grid_start(&parts,
+               "<region\tCPU\t95% interval\tmemory\t95% interval\tGPU\t95% interval\tnodes\tleast on a node\tmost");
     grid_start(&meters, "<region\t<covers\t<source\tenergy");
     for (size_t i = 0; i < regions->count && (page->lists_all || i < LONG_LIST); i++) {
         const struct region *region = regions->by_energy[i];
@@ -206,7 +209,8 @@ void show_functions(struct page *page, const struct result *result)
     const size_t shown = min_size(functions->count, SHORT_LIST);
     bool has_unresolved = false;
     struct grid grid;
-    grid_start(&grid, "energy\t95% interval\tshare\ttime\tshare\tmean power\tCPU\tmemory\tGPU\tinstructions\t<method\t<in\t<function");
+    grid_start(&grid, "energy\t95% interval\tshare\ttime\tshare\tmean "
+                      "power\tCPU\tmemory\tGPU\tinstructions\t<method\t<in\t<function");
     for (size_t i = 0; i < (page->lists_all ? functions->count : shown); i++) {
         add_function(&grid, result, &functions->list[i]);
         has_unresolved |= is_notably_unresolved(result, &functions->list[i].estimate);

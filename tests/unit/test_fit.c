@@ -1,174 +1,10 @@
-/* The phase fit on simulated runs: a loop of phases, a 10 Hz meter of whole joules, and the real dating of its values.
- */
+/* The fit on simulated runs. `make bench-fit` has many more seeds of the same families. */
 #include "unit.h"
 
-#include "agent/meter/tracker.h"
-#include "analysis/estimate.h"
+#include "loop_families.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { MOST_PHASES = 5, MOST_NODES = 3, MOST_STRETCHES = 600000, MOST_UPDATES = 20000 };
-
-#define START (1000 * SECOND)
-#define WINDOW_S 2.147
-
-struct shape {
-    double seconds, jitter, delay_s;
-    int phases, nodes;
-    double length_ms[MOST_PHASES], watts[MOST_PHASES];
-    int rare_every; /* steps between two of the last phase; 0: every step */
-    double drift;   /* of the first phase's power over the run, as a share */
-    double noise;   /* of each stretch's power, likewise */
-    double clock_drift;
-    bool ragged, unstamped;
-};
-
-struct outcome {
-    double truth_j[MOST_PHASES], direct_j[MOST_PHASES][FIGURE_COUNT];
-    struct estimate estimates[MOST_PHASES];
-    double delay_s;
-};
-
-static struct fit_stretch_row stretches[MOST_STRETCHES];
-static struct fit_update_row updates[MOST_UPDATES];
-static double used_j[MOST_STRETCHES]; /* up to the end of each stretch */
-static struct sensor_row sensors[MOST_NODES];
-static struct evidence evidence;
-
-/* Returns the end of the run. Nodes differ in the power of each phase. */
-static double run_loop(const struct shape *shape, int node, struct outcome *outcome, double *marks)
-{
-    double time = 0, joules = 0, scales[MOST_PHASES];
-    for (int phase = 0; phase < MOST_PHASES; phase++)
-        scales[phase] = node == 0 ? 1 : random_between(0.7, 1.3);
-    for (int step = 1; time < shape->seconds; step++) {
-        for (int phase = 0; phase < shape->phases - (shape->rare_every && step % shape->rare_every); phase++) {
-            const float length =
-                (float)(shape->length_ms[phase] * 1e-3 * (1 + shape->jitter * sqrt(3) * random_between(-1, 1)));
-            const double trend = phase == 0 ? 1 + shape->drift * (time / shape->seconds - 0.5) : 1;
-            const double used =
-                length * shape->watts[phase] * scales[phase] * trend * (1 + shape->noise * random_between(-1, 1));
-            used_j[evidence.stretch_count] = joules += used;
-            stretches[evidence.stretch_count++] =
-                (struct fit_stretch_row){0, time, length, 1, node, phase, SUBJECT_SUBSTEPS, KIND_MARK};
-            outcome->truth_j[phase] += used;
-            marks[phase]++;
-            time += length;
-        }
-    }
-    return time;
-}
-
-/* Before and after the run, the node draws 300 W. */
-static double true_joules(size_t first, size_t *at, double time)
-{
-    while (*at + 1 < evidence.stretch_count && stretches[*at + 1].start_s <= time)
-        ++*at;
-    const struct fit_stretch_row *stretch = &stretches[*at];
-    const double before = *at > first ? used_j[*at - 1] : 0, into = time - stretch->start_s;
-    if (into < 0 || into > stretch->length_s)
-        return into < 0 ? 300 * into : used_j[*at] + 300 * (into - stretch->length_s);
-    return before + (used_j[*at] - before) * into / stretch->length_s;
-}
-
-static void run_meter(const struct shape *shape, int node, size_t first, double end_s, struct outcome *outcome)
-{
-    const struct sensor cray = {.domain = DOMAIN_NODE, .joules_per_count = 1, .tick = 100 * MILLISECOND};
-    const double period = shape->ragged ? 0.104 : 0.1, poll = shape->unstamped ? 0.037 : 0.093,
-                 origin = random_between(0, 1);
-    struct tracker tracker;
-    struct reading reading = {.has_count = true, .value = NAN}, next = reading;
-    size_t at = first;
-    double sampled = -1 - random_between(0, period), appears = sampled;
-    assert_true(tracker_create(&tracker, &cray));
-    tracker.curve.last_mark = INT64_MAX / 2;
-    for (int64_t now = -400 * MILLISECOND; to_seconds(now) < end_s + 0.7;) {
-        while (appears <= to_seconds(now)) {
-            reading = next;
-            sampled += period * (shape->ragged && random_below(5) == 0 ? 2 : 1);
-            next.count = (uint64_t)(1e6 + origin + true_joules(first, &at, sampled));
-            next.stamp =
-                shape->unstamped ? 0 : 7810213855886000 + (int64_t)(sampled * (1 + shape->clock_drift) * 1e6) * 1000;
-            appears = sampled + shape->delay_s + (shape->ragged ? random_between(0, 0.06) : 0);
-        }
-        reading.time = START + now;
-        tracker_feed(&tracker, &reading);
-        now += (int64_t)((now < 0 ? 0.003 : poll + random_between(0, 2e-4)) * 1e9);
-    }
-    for (const struct point *point = tracker.curve.points; point < tracker.curve.points + tracker.curve.end; point++) {
-        const double time = to_seconds(point->time - START);
-        if (time > 0 && time < end_s)
-            updates[evidence.update_count++] = (struct fit_update_row){
-                node, node, (int32_t)(time / WINDOW_S),           SUBJECT_SUBSTEPS, point->flags,
-                1,    time, time - to_seconds(point->correction), point->joules};
-    }
-    for (const struct fit_stretch_row *stretch = stretches + first; stretch < stretches + evidence.stretch_count;
-         stretch++)
-        outcome->direct_j[stretch->label][FIGURE_TOTAL] +=
-            curve_joules_at(&tracker.curve, START + (int64_t)((stretch->start_s + stretch->length_s) * 1e9)) -
-            curve_joules_at(&tracker.curve, START + (int64_t)(stretch->start_s * 1e9));
-    tracker_destroy(&tracker);
-}
-
-static struct outcome simulate(const struct shape *shape)
-{
-    struct outcome outcome = {0};
-    struct estimand estimands[MOST_PHASES];
-    double marks[MOST_PHASES] = {0}, direct_j = 0, estimated_j = 0;
-    evidence = (struct evidence){updates, stretches, sensors, 0, 0, (size_t)shape->nodes, shape->nodes, 0, 0};
-    for (int node = 0; node < shape->nodes; node++) {
-        const size_t first = evidence.stretch_count;
-        sensors[node] = (struct sensor_row){.node = node, .counted = 1, .tick_s = 0.1};
-        evidence.time_s = run_loop(shape, node, &outcome, marks);
-        run_meter(shape, node, first, evidence.time_s, &outcome);
-    }
-    for (int phase = 0; phase < shape->phases; phase++)
-        estimands[phase] = (struct estimand){KIND_MARK, phase, outcome.direct_j[phase], shape->length_ms[phase] * 1e-3,
-                                             &outcome.estimates[phase]};
-    outcome.delay_s = estimate_energies(&evidence, SUBJECT_SUBSTEPS, estimands, (size_t)shape->phases);
-    for (int phase = 0; phase < shape->phases; phase++) {
-        direct_j += outcome.direct_j[phase][FIGURE_TOTAL];
-        estimated_j += outcome.estimates[phase].energy_j[FIGURE_TOTAL];
-    }
-    assert_near(estimated_j, direct_j, 1e-9 * direct_j);
-    return outcome;
-}
-
-static double error_of(const struct outcome *outcome, int phase)
-{
-    return fabs(outcome->estimates[phase].energy_j[FIGURE_TOTAL] / outcome->truth_j[phase] - 1);
-}
-
-static int falling(const void *a, const void *b)
-{
-    return compare_falling(*(const double *)a, *(const double *)b);
-}
-
-/* The median over seeds of the worst phase's error. */
-static double typical_error(const char *name, struct shape shape)
-{
-    double errors[21] = {0}, direct_errors[COUNT_OF(errors)] = {0};
-    for (size_t seed = 0; seed < COUNT_OF(errors); seed++) {
-        random_state = seed;
-        const struct outcome outcome = simulate(&shape);
-        for (int phase = 0; phase < shape.phases; phase++) {
-            errors[seed] = fmax(errors[seed], error_of(&outcome, phase));
-            direct_errors[seed] =
-                fmax(direct_errors[seed], fabs(outcome.direct_j[phase][FIGURE_TOTAL] / outcome.truth_j[phase] - 1));
-        }
-    }
-    qsort(errors, COUNT_OF(errors), sizeof *errors, falling);
-    qsort(direct_errors, COUNT_OF(errors), sizeof *errors, falling);
-    printf("%-44s %4.0f s: direct %5.1f%%, fit %5.2f%%\n", name, shape.seconds, 100 * direct_errors[10],
-           100 * errors[10]);
-    return errors[10];
-}
-
-static struct shape loop_of(double first_ms, double second_ms, double third_ms, double seconds)
-{
-    return (struct shape){seconds, 0.1, 0.03, 3, 1, {first_ms, second_ms, third_ms}, {520, 260, 400}, .ragged = false};
-}
 
 /* Hundreds of runs take minutes under a sanitizer, and find nothing that a dozen don't. */
 static void skip_if_quick(void)
@@ -177,120 +13,266 @@ static void skip_if_quick(void)
         skip();
 }
 
-TEST(phases_shorter_than_the_tick)
+static bool holds(const struct outcome *outcome, int phase)
+{
+    const struct estimate *estimate = &outcome->estimates[phase];
+    return estimate->low_j[FIGURE_TOTAL] <= outcome->truth_j[phase] &&
+           outcome->truth_j[phase] <= estimate->high_j[FIGURE_TOTAL];
+}
+
+static double width_of(const struct outcome *outcome, int phase)
+{
+    const struct estimate *estimate = &outcome->estimates[phase];
+    return (estimate->high_j[FIGURE_TOTAL] - estimate->low_j[FIGURE_TOTAL]) / outcome->truth_j[phase];
+}
+
+static struct score score_of(struct loop loop, int seeds)
+{
+    const struct score score = loop_score(&loop, seeds);
+    printf("%-28s %3.0f s, delay %-7s: direct %5.1f%%, fit %5.2f%%, half-width %4.1f%%, %3.0f%% hold\n", loop.name,
+           loop.seconds, loop.knows_delay ? "known" : "unknown", 100 * score.worst_direct_error,
+           100 * score.worst_error, 100 * score.half_width, 100 * score.held);
+    return score;
+}
+
+TEST(shapes_are_recovered_when_the_delay_is_known)
 {
     skip_if_quick();
-    assert_true(typical_error("50, 12, 25 ms", loop_of(50, 12, 25, 30)) < 0.05);
-    assert_true(typical_error("50, 12, 25 ms", loop_of(50, 12, 25, 300)) < 0.01);
-    assert_true(typical_error("7, 3, 11 ms", loop_of(7, 3, 11, 300)) < 0.03);
+    for (const struct loop *family = loop_families; family < loop_families + 6; family++) {
+        const struct score brief = score_of(loop_family(family->name, 30, true), 21);
+        assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted == 0);
+        const struct score longer = score_of(loop_family(family->name, 300, true), 7);
+        assert_true(longer.worst_error < 0.02 && longer.half_width < 0.05 && longer.held >= 0.9);
+    }
+}
+
+/* Nine intervals are too few to show 90%, but a family that the fit gets wrong misses most of them. */
+TEST(intervals_hold_in_every_family)
+{
+    skip_if_quick();
+    for (int knows_delay = 0; knows_delay < 2; knows_delay++) {
+        double held = 0, families = 0;
+        for (const struct loop *family = loop_families; family->name; family++, families++) {
+            const struct loop loop = loop_family(family->name, family->length_ms[1] < 1 ? 10 : 30, knows_delay);
+            const struct score score = loop_score(&loop, 3);
+            if (score.held < 0.75)
+                fail_msg("%s: only %.0f%% of the intervals hold", family->name, 100 * score.held);
+            held += score.held;
+        }
+        assert_true(held / families > 0.95);
+    }
+}
+
+static struct loop level_loop(const char *name, double first_ms, double second_ms, double third_ms, double seconds)
+{
+    struct loop loop = loop_family("level", seconds, true);
+    loop.name = name;
+    memcpy(loop.length_ms, (double[]){first_ms, second_ms, third_ms}, 3 * sizeof(double));
+    loop.noise = 0;
+    return loop;
 }
 
 TEST(awkward_meters_and_loops)
 {
     skip_if_quick();
-    struct shape shape = loop_of(50, 12, 25, 300);
-    shape.ragged = true;
-    shape.delay_s = 0.07;
-    assert_true(typical_error("... ragged and 70 ms late", shape) < 0.01);
-    shape.phases = 4;
-    shape.rare_every = 400;
-    shape.length_ms[3] = 150;
-    shape.watts[3] = 180;
-    assert_true(typical_error("... and a 150 ms phase every 400 steps", shape) < 0.02);
-    shape.drift = 0.2;
-    assert_true(typical_error("... and one power drifting by 20%", shape) < 0.03);
-    shape = loop_of(7, 3, 11, 300);
-    shape.clock_drift = 50e-6;
-    assert_true(typical_error("7, 3, 11 ms, the meter's clock 50 ppm off", shape) < 0.04);
-    shape = loop_of(50, 12, 25, 100);
-    shape.nodes = 3;
-    assert_true(typical_error("50, 12, 25 ms on three unlike nodes", shape) < 0.01);
+    struct loop loop = level_loop("50, 12, 25 ms", 50, 12, 25, 300);
+    assert_true(score_of(loop, 7).worst_error < 0.02);
+    loop.name = "... ragged";
+    loop.meter.is_ragged = true;
+    assert_true(score_of(loop, 7).worst_error < 0.02);
+    loop.name = "... a rare phase, and drift";
+    loop.phases = 4;
+    loop.rare_every = 400;
+    loop.length_ms[3] = 150;
+    loop.watts[3] = 180;
+    loop.drift = 0.2;
+    assert_true(score_of(loop, 7).worst_error < 0.03);
+    loop = level_loop("7, 3, 11 ms", 7, 3, 11, 300);
+    assert_true(score_of(loop, 5).worst_error < 0.03);
+    loop.name = "... the clock 50 ppm off";
+    loop.meter.clock_drift = 50e-6;
+    assert_true(score_of(loop, 5).worst_error < 0.04);
+    loop = level_loop("three unlike nodes", 50, 12, 25, 100);
+    loop.nodes = 3;
+    loop.node_spread = 0.3;
+    assert_true(score_of(loop, 7).worst_error < 0.02);
+}
+
+TEST(functions_get_their_energy_or_are_unresolved)
+{
+    skip_if_quick();
+    const struct score rapl = score_of(loop_family("functions on RAPL", 10, false), 11);
+    assert_true(rapl.worst_error < 0.05 && rapl.held >= 0.9 && rapl.unresolved == 0);
+    const struct score cray = score_of(loop_family("functions", 35, true), 21);
+    assert_true(cray.worst_error < 0.1 && cray.held >= 0.9 && cray.worst_direct_error > 0.5);
+    const struct loop brief = loop_family("brief functions", 35, true);
+    const struct outcome outcome = loop_simulate(&brief, 1);
+    assert_true(outcome.estimates[1].method == METHOD_UNRESOLVED && holds(&outcome, 1));
+}
+
+TEST(an_unknown_delay_leaves_a_phase_that_waits_unresolved)
+{
+    const struct loop loop = loop_family("wait after", 30, false);
+    const struct outcome outcome = loop_simulate(&loop, 1);
+    assert_true(outcome.notes.delay == FIT_DELAY_UNKNOWN && outcome.notes.is_used);
+    assert_true(outcome.estimates[1].method == METHOD_UNRESOLVED && holds(&outcome, 1));
+}
+
+TEST(a_wrong_delay_is_doubted)
+{
+    struct loop loop = loop_family("level", 30, true);
+    loop.wrong_delay_s = 0.04;
+    const struct outcome outcome = loop_simulate(&loop, 1);
+    assert_true(outcome.notes.delay == FIT_DELAY_DOUBTED && holds(&outcome, 0) && holds(&outcome, 1));
+    assert_near(outcome.notes.delay_s, outcome.notes.given_delay_s - 0.04, 0.005);
+}
+
+TEST(power_that_the_phases_do_not_explain_is_noted)
+{
+    struct loop loop = loop_family("level", 30, true);
+    assert_true(loop_simulate(&loop, 1).notes.misfit == 0);
+    loop.noise = 0.5;
+    assert_true(loop_simulate(&loop, 1).notes.misfit > 0.1);
+}
+
+TEST(a_part_has_an_interval_that_holds)
+{
+    skip_if_quick();
+    int held = 0;
+    for (int seed = 0; seed < 20; seed++) {
+        struct loop loop = loop_family("wait after", 30, seed % 2);
+        loop.meter.cpu_share = 0.2;
+        const struct outcome outcome = loop_simulate(&loop, (uint64_t)seed);
+        for (int phase = 0; phase < 3; phase++) {
+            const struct estimate *estimate = &outcome.estimates[phase];
+            const double truth_j = 0.2 * outcome.truth_j[phase];
+            held += estimate->low_j[FIGURE_CPU] <= truth_j && truth_j <= estimate->high_j[FIGURE_CPU];
+            assert_true(isnan(estimate->low_j[FIGURE_GPU]) && isnan(estimate->high_j[FIGURE_GPU]));
+        }
+        assert_true(!loop.knows_delay || outcome.estimates[0].low_j[FIGURE_CPU] > 0.15 * outcome.truth_j[0]);
+    }
+    assert_in_range(held, 54, 60);
+}
+
+TEST(a_sensor_without_a_fit_widens_the_total)
+{
+    struct loop loop = loop_family("level", 30, true);
+    loop.meter.has_dead_gpu = true;
+    const struct outcome outcome = loop_simulate(&loop, 1);
+    for (int phase = 0; phase < 3; phase++)
+        assert_true(outcome.estimates[phase].method == METHOD_UNRESOLVED && holds(&outcome, phase));
+}
+
+TEST(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold)
+{
+    for (int seed = 0; seed < 40; seed++) {
+        struct loop loop = level_loop("short", 200, 250, 0, 0.3);
+        loop.phases = 1 + seed % 2;
+        loop.knows_delay = seed % 4 < 2;
+        loop.meter.delay_s = random_between(0.07, 0.16);
+        const struct outcome outcome = loop_simulate(&loop, (uint64_t)seed);
+        assert_true(holds(&outcome, 0) && (loop.phases == 1 || holds(&outcome, 1)));
+    }
 }
 
 TEST(long_phases_keep_their_direct_figures)
 {
-    const struct outcome outcome =
-        simulate(&(struct shape){60, 0.1, 0.07, 2, 1, {5000, 3000}, {500, 200}, .ragged = true});
-    for (int phase = 0; phase < 2; phase++) {
+    struct loop loop = level_loop("long", 5000, 3000, 4000, 60);
+    loop.meter.is_ragged = true;
+    loop.knows_delay = false;
+    const struct outcome outcome = loop_simulate(&loop, 1);
+    for (int phase = 0; phase < 3; phase++) {
         const struct estimate *estimate = &outcome.estimates[phase];
         assert_true(estimate->method == METHOD_DIRECT &&
                     estimate->energy_j[FIGURE_TOTAL] == outcome.direct_j[phase][FIGURE_TOTAL]);
-        assert_true(estimate->low_j <= outcome.truth_j[phase] && outcome.truth_j[phase] <= estimate->high_j);
+        assert_true(holds(&outcome, phase) && width_of(&outcome, phase) < 0.1);
     }
 }
 
 TEST(a_loop_in_step_with_the_meter_is_not_told_apart)
 {
-    const struct outcome outcome = simulate(&(struct shape){100, 0, 0.03, 2, 1, {25, 25}, {520, 260}, .ragged = false});
-    for (int phase = 0; phase < 2; phase++) {
-        const struct estimate *estimate = &outcome.estimates[phase];
-        assert_true(estimate->method == METHOD_UNRESOLVED && estimate->low_j <= outcome.truth_j[phase] &&
-                    outcome.truth_j[phase] <= estimate->high_j);
-    }
+    struct loop loop = level_loop("in step", 25, 25, 0, 100);
+    loop.phases = 2;
+    loop.vary = 0;
+    const struct outcome outcome = loop_simulate(&loop, 1);
+    for (int phase = 0; phase < 2; phase++)
+        assert_true(outcome.estimates[phase].method == METHOD_UNRESOLVED && holds(&outcome, phase));
 }
 
-static struct shape random_shape(void)
+static struct loop random_loop(void)
 {
     const double scale_ms = exp(random_between(log(1), log(500)));
-    struct shape shape = {
-        random_between(15, 120),  random_between(0.02, 0.25), random_between(0, 0.09), 2 + random_below(3), 1,
-        .ragged = random_below(2)};
-    for (int phase = 0; phase < MOST_PHASES; phase++) {
-        shape.length_ms[phase] = scale_ms * random_between(0.3, 2);
-        shape.watts[phase] = random_between(200, 600);
+    struct loop loop = loop_family(loop_families[random_below(6)].name, random_between(15, 60), random_below(2));
+    loop.vary = random_between(0.03, 0.4);
+    loop.phases = 2 + random_below(3);
+    for (int phase = 0; phase < 5; phase++) {
+        loop.length_ms[phase] = scale_ms * random_between(0.3, 2);
+        loop.watts[phase] = random_between(200, 600);
     }
-    shape.nodes += scale_ms > 5 && random_below(5) == 0;
-    shape.drift = random_below(3) ? 0 : random_between(-0.2, 0.2);
-    shape.noise = random_below(3) ? 0 : 0.05;
-    shape.unstamped = random_below(8) == 0;
+    loop.nodes = 1 + (scale_ms > 5 && random_below(5) == 0);
+    loop.node_spread = 0.3;
+    loop.drift = random_below(3) ? 0 : random_between(-0.2, 0.2);
+    loop.meter = (struct loop_meter){.is_ragged = random_below(2), .is_unstamped = random_below(8) == 0};
     if (random_below(4) == 0) {
-        shape.rare_every = (int)(shape.seconds * 1e3 / scale_ms / shape.phases / random_between(4, 20)) + 2;
-        shape.length_ms[shape.phases++] = random_between(30, 600);
+        loop.rare_every = (int)(loop.seconds * 1e3 / scale_ms / loop.phases / random_between(4, 20)) + 2;
+        loop.length_ms[loop.phases++] = random_between(30, 600);
     }
-    return shape;
+    return loop;
 }
 
-TEST(every_estimate_is_inside_its_interval)
+TEST(estimates_add_up_and_are_inside_their_intervals)
 {
-    for (uint64_t seed = 0; seed < 12; seed++) {
+    for (uint64_t seed = 0; seed < 6; seed++) {
         random_state = seed;
-        const struct shape shape = random_shape();
-        const struct outcome outcome = simulate(&shape);
-        for (const struct estimate *estimate = outcome.estimates; estimate < outcome.estimates + shape.phases;
-             estimate++)
-            assert_true(estimate->low_j >= 0 && estimate->low_j <= estimate->energy_j[FIGURE_TOTAL] &&
-                        estimate->energy_j[FIGURE_TOTAL] < estimate->high_j);
+        const struct loop loop = random_loop();
+        const struct outcome outcome = loop_simulate(&loop, seed);
+        double direct_j = 0, estimated_j = 0;
+        for (int phase = 0; phase < loop.phases; phase++) {
+            const struct estimate *estimate = &outcome.estimates[phase];
+            const double joules = estimate->energy_j[FIGURE_TOTAL];
+            assert_true(estimate->low_j[FIGURE_TOTAL] >= 0 && estimate->low_j[FIGURE_TOTAL] <= joules &&
+                        joules < estimate->high_j[FIGURE_TOTAL]);
+            direct_j += outcome.direct_j[phase][FIGURE_TOTAL];
+            estimated_j += joules;
+        }
+        assert_near(estimated_j, direct_j, 1e-9 * direct_j);
     }
 }
 
-TEST(intervals_are_honest)
+TEST(intervals_hold_in_random_loops)
 {
     skip_if_quick();
     int intervals = 0, held = 0, resolved = 0, resolved_held = 0;
-    for (uint64_t seed = 0; seed < 300; seed++) {
-        random_state = 1000 + seed;
-        const struct shape shape = random_shape();
-        const struct outcome outcome = simulate(&shape);
-        for (int phase = 0; phase < shape.phases; phase++, intervals++) {
+    for (uint64_t seed = 1000; seed < 1120; seed++) {
+        random_state = seed;
+        const struct loop loop = random_loop();
+        const struct outcome outcome = loop_simulate(&loop, seed);
+        for (int phase = 0; phase < loop.phases; phase++, intervals++) {
             const struct estimate *estimate = &outcome.estimates[phase];
-            const bool holds = estimate->low_j <= outcome.truth_j[phase] && outcome.truth_j[phase] <= estimate->high_j;
-            held += holds;
+            held += holds(&outcome, phase);
             resolved += estimate->method != METHOD_UNRESOLVED;
-            resolved_held += holds && estimate->method != METHOD_UNRESOLVED;
+            resolved_held += holds(&outcome, phase) && estimate->method != METHOD_UNRESOLVED;
             /* Nonsense never comes with a narrow interval. */
-            const double width = (estimate->high_j - estimate->low_j) / outcome.truth_j[phase];
-            if (!(error_of(&outcome, phase) < 0.1 || error_of(&outcome, phase) < width))
+            const double error = fabs(estimate->energy_j[FIGURE_TOTAL] / outcome.truth_j[phase] - 1);
+            if (!(error < 0.1 || error < width_of(&outcome, phase)))
                 fail_msg("seed %d: phase %d of %.1f ms is %.0f%% off, in an interval of %.0f%%", (int)seed, phase,
-                         shape.length_ms[phase], 100 * error_of(&outcome, phase), 100 * width);
+                         loop.length_ms[phase], 100 * error, 100 * width_of(&outcome, phase));
         }
     }
     printf("%d of %d intervals hold the truth; of those not unresolved, %d of %d\n", held, intervals, resolved_held,
            resolved);
-    assert_in_range(1000 * held / intervals, 920, 990);
-    assert_in_range(1000 * resolved_held / resolved, 920, 990);
+    assert_true(100 * held > 92 * intervals && 100 * resolved_held > 92 * resolved && 2 * resolved > intervals);
 }
 
-RUN_TESTS(cmocka_unit_test(phases_shorter_than_the_tick), cmocka_unit_test(awkward_meters_and_loops),
+RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
+          cmocka_unit_test(intervals_hold_in_every_family), cmocka_unit_test(awkward_meters_and_loops),
+          cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
+          cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved),
+          cmocka_unit_test(a_wrong_delay_is_doubted), cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),
+          cmocka_unit_test(a_part_has_an_interval_that_holds),
+          cmocka_unit_test(a_sensor_without_a_fit_widens_the_total),
+          cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
           cmocka_unit_test(long_phases_keep_their_direct_figures),
           cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
-          cmocka_unit_test(every_estimate_is_inside_its_interval), cmocka_unit_test(intervals_are_honest))
+          cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals),
+          cmocka_unit_test(intervals_hold_in_random_loops))

@@ -2,6 +2,8 @@
 #ifndef UNIT_UNIT_H
 #define UNIT_UNIT_H
 
+#include "random.h"
+
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -27,26 +29,6 @@ static inline void check_near(double value, double expected, double within, cons
         print_error("%.9g is not within %g of %.9g\n", value, within, expected);
         _fail(file, line);
     }
-}
-
-static uint64_t random_state = 1;
-
-static inline uint64_t random_bits(void)
-{
-    uint64_t bits = random_state += UINT64_C(0x9E3779B97F4A7C15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94D049BB133111EB);
-    return bits ^ bits >> 31;
-}
-
-static inline double random_between(double low, double high)
-{
-    return low + (high - low) * (double)(random_bits() >> 11) * 0x1p-53;
-}
-
-static inline int random_below(int limit)
-{
-    return (int)(random_bits() % (uint64_t)limit);
 }
 
 #endif

@@ -90,7 +90,7 @@ static struct code_use use_of(const struct code_sample *sample, struct stay stay
 }
 
 void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice,
- struct site_stretches *stretches)
+                     struct site_stretches *stretches)
 {
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;

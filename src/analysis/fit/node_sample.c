@@ -103,7 +103,8 @@ static bool load_visits(struct node_sample *sample)
     for (size_t label = 0; has_memory && label < sample->source.labels; label++) {
         const struct label_visits *visits = &sample->visits[label];
         has_memory = label_visits_complete(&sample->visits[label]);
-        for (const struct label_visit *visit = visits->list; has_memory && visit < visits->list + visits->count; visit++)
+        for (const struct label_visit *visit = visits->list; has_memory && visit < visits->list + visits->count;
+             visit++)
             has_memory = label_visits_add(&sample->known, visit->start_s, visit->end_s - visit->start_s, visit->weight);
     }
     return has_memory && label_visits_complete(&sample->known);

@@ -18,8 +18,7 @@ double noise_plan(struct noise noise, const struct ticks *ticks, struct noise_st
         of_wander = kept * kept * of_wander + (1 - kept * kept) * noise.wander;
         of_both = follows ? kept * of_both : 0;
         of_reading = follows ? of_reading : reading;
-        const double variance =
-            length * (length * of_wander - 2 * of_both) + of_reading + reading + noise.own * length;
+        const double variance = length * (length * of_wander - 2 * of_both) + of_reading + reading + noise.own * length;
         const double wander_gain = (length * of_wander - of_both) / variance, reading_gain = reading / variance;
         steps[i] = (struct noise_step){.kept_wander = kept,
                                        .kept_reading = follows,

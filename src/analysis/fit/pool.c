@@ -36,7 +36,8 @@ static bool adds_to(const struct sensor_row *sensor, enum figure figure)
     return figure == FIGURE_TOTAL ? sensor->counted : sensor->in_part && figure_of_domain(sensor->domain) == figure;
 }
 
-/* The time over which a sensor's readings are averaged, or 0 for a counter. NVML's are over a second on recent cards. */
+/* The time over which a sensor's readings are averaged, or 0 for a counter. NVML's are over a second on recent cards.
+ */
 static double average_of(const struct sensor_row *sensor)
 {
     if (strcmp(sensor->method, "integrated") != 0)
@@ -154,8 +155,9 @@ static void pool_node(struct pooling *pooling, const struct node_windows *window
 {
     const struct sensor_row *sensors[MOST_NODE_SENSORS];
     const size_t count = list_sensors(pooling->evidence, windows->first->node, sensors);
-    const size_t most_updates = (size_t)clamp_i64((int64_t)(JOB_UPDATES / pooling->nodes),
-                                                  (int64_t)count * FEWEST_SENSOR_UPDATES, (int64_t)count * SENSOR_UPDATES);
+    const size_t most_updates =
+        (size_t)clamp_i64((int64_t)(JOB_UPDATES / pooling->nodes), (int64_t)count * FEWEST_SENSOR_UPDATES,
+                          (int64_t)count * SENSOR_UPDATES);
     memset(pooling->node, 0, sizeof pooling->node);
     if (count == 0)
         return;

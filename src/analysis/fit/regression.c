@@ -7,7 +7,10 @@
 /* No meter is better than this share of a tick's energy. */
 #define LEAST_NOISE_SHARE 1e-4
 
-enum { BLUR_POINTS = 5 };
+/* A blur is the mean over some delays, about this far apart. */
+#define BLUR_STEP_S 0.003
+
+enum { MOST_BLUR_POINTS = 8 };
 
 static double length_of(const struct tick *tick)
 {
@@ -75,9 +78,11 @@ void regression_destroy(struct regression *regression)
 static void fill_row(const struct regression *regression, const struct tick *tick, struct timing timing,
                      struct shape_hints *hints, double *row)
 {
-    const int points = timing.blur_s > 0 ? BLUR_POINTS : 1;
+    /* A sampled visit's edge may be anywhere between two samples, which on average is a blur too. */
+    const double blur_s = hypot(timing.blur_s, regression->shapes->sample_s);
+    const int points = 1 + (int)fmin(MOST_BLUR_POINTS - 1, ceil(blur_s / BLUR_STEP_S));
     for (int point = 0; point < points; point++) {
-        const double delay_s = timing.delay_s + timing.blur_s * ((point + 0.5) / points - 0.5);
+        const double delay_s = timing.delay_s + blur_s * ((point + 0.5) / points - 0.5);
         shapes_integrate(regression->shapes, tick->start_s - delay_s, tick->end_s - delay_s, 1.0 / points, hints, row);
     }
     const struct ticks *ticks = regression->ticks;
@@ -138,13 +143,13 @@ bool regression_solve(struct regression *regression, struct timing timing, const
     for (size_t label = 0; label < shapes->labels; label++) {
         const double seconds = regression->seconds[label];
         const double at_mean_j = seconds * regression->ticks->mean_w - scale_w * gains[label][shapes->columns];
-        solution->labels[label] = (struct label_solution){
-            .joules = at_mean_j + scale_w * dot(gains[label], powers, shapes->columns),
-            .cautious_j = at_mean_j + scale_w * sums[label].value,
-            .noise_variance =
-                scale_w * scale_w * sums[label].noise_variance * small_sample_factor(regression->ridge.freedom),
-            .prior_variance = scale_w * scale_w * sums[label].prior_variance,
-            .lag_w = scale_w * seconds * dot(shapes->lagged[label], powers, shapes->columns)};
+        solution->labels[label] =
+            (struct label_solution){.joules = at_mean_j + scale_w * dot(gains[label], powers, shapes->columns),
+                                    .cautious_j = at_mean_j + scale_w * sums[label].value,
+                                    .noise_variance = scale_w * scale_w * sums[label].noise_variance *
+                                                      small_sample_factor(regression->ridge.freedom),
+                                    .prior_variance = scale_w * scale_w * sums[label].prior_variance,
+                                    .lag_w = scale_w * seconds * dot(shapes->lagged[label], powers, shapes->columns)};
     }
     return true;
 }

@@ -49,7 +49,8 @@ double regression_evidence(struct regression *regression, struct timing timing, 
 bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
                       struct solution *solution);
 
-/* Chooses the noise for later solutions, and leaves the sizes for this timing in `ridge`. False if the algebra fails. */
+/* Chooses the noise for later solutions, and leaves the sizes for this timing in `ridge`. False if the algebra fails.
+ */
 bool regression_learn_noise(struct regression *regression, struct timing timing);
 
 /* Of the last solution: the ticks' own noise as a share of their energy. It is 0 if the labels explain most of how the

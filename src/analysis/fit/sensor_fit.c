@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* A meter with a tick under this is about one tick late. */
+/* A meter with a tick under this needs no calibration: it is half a tick late, give or take the least error. */
 #define FAST_TICK_S 0.0025
 
 /* Dating differs by about this between a calibration and a run. */
@@ -14,13 +14,17 @@
 /* Standard deviations in half an interval. */
 #define REACH 2.0
 
-/* One timebase or blur beats the simplest with this much more evidence. */
+/* The evidence by which another timebase must beat plain stamps, and a blur must beat none. */
 #define CLEARLY_BETTER 5.0
+#define BETTER_WITH_BLUR 2.0
 
-/* A long run's evidence for a delay counts as that of this many ticks, since the model's own flaws then outweigh noise. */
+#define BLUR_ERROR_SHARE 0.3
+
+/* A long run's evidence for a delay counts as that of this many ticks, since the model's own flaws then outweigh noise.
+ */
 #define TRUSTED_TICKS 600.0
 
-enum { FEWEST_TICKS = 12, MOST_SOLUTIONS = 72 };
+enum { FEWEST_TICKS = 12, MOST_SOLUTIONS = 90 };
 
 struct fitting {
     const struct sensor_problem *problem;
@@ -45,18 +49,33 @@ static bool is_within(const struct fitting *fitting, size_t solution, double mar
     return fitting->solutions[solution].evidence > fitting->solutions[fitting->best].evidence - margin;
 }
 
-static void solve_at(struct fitting *fitting, double delay_s, const struct ridge_sizes *start)
+static bool are_alike(struct timing a, struct timing b)
+{
+    return fabs(a.delay_s - b.delay_s) < 1e-6 && a.blur_s == b.blur_s;
+}
+
+/* A reading can't show energy that is yet to be used. */
+static bool is_possible(const struct fitting *fitting, struct timing timing)
+{
+    return timing.blur_s / 2 <= timing.delay_s + fitting->problem->nominal_tick_s / 5;
+}
+
+static void solve(struct fitting *fitting, struct timing timing, const struct ridge_sizes *start)
 {
     for (size_t i = 0; i < fitting->count; i++)
-        if (fabs(fitting->solutions[i].timing.delay_s - delay_s) < 1e-6)
+        if (are_alike(fitting->solutions[i].timing, timing))
             return;
     struct solution *solution = &fitting->solutions[fitting->count];
-    if (fitting->count == MOST_SOLUTIONS ||
-        !regression_solve(fitting->regression, (struct timing){delay_s, fitting->plan->best.blur_s}, start, solution))
+    if (fitting->count == MOST_SOLUTIONS || !regression_solve(fitting->regression, timing, start, solution))
         return;
     if (fitting->count == 0 || solution->evidence > fitting->solutions[fitting->best].evidence)
         fitting->best = fitting->count;
     fitting->count++;
+}
+
+static void solve_at(struct fitting *fitting, double delay_s, const struct ridge_sizes *start)
+{
+    solve(fitting, (struct timing){delay_s, fitting->plan->best.blur_s}, start);
 }
 
 static void choose_timebase(struct fitting *fitting)
@@ -78,6 +97,51 @@ static void choose_timebase(struct fitting *fitting)
     ticks_place(ticks, &timebases[chosen]);
 }
 
+static void try_blur(struct fitting *fitting, double blur_s, double *best)
+{
+    struct timing *timing = &fitting->plan->best;
+    if (!is_possible(fitting, (struct timing){timing->delay_s, blur_s}))
+        return;
+    const double evidence = regression_evidence(fitting->regression, (struct timing){timing->delay_s, blur_s}, NULL);
+    if (evidence > *best) {
+        *best = evidence;
+        timing->blur_s = blur_s;
+    }
+}
+
+/* A meter that averages makes every edge a ramp. Shapes can mimic that, and would move energy across each edge. */
+static void choose_blur(struct fitting *fitting, struct delay_range range)
+{
+    struct timing *timing = &fitting->plan->best;
+    double best = regression_evidence(fitting->regression, *timing, NULL) + BETTER_WITH_BLUR;
+    for (int halvings = 1; halvings <= 5; halvings++)
+        try_blur(fitting, ldexp(1.25 * range.most_s, -halvings), &best);
+    for (int round = 1; round <= 3 && timing->blur_s > 0; round++) {
+        const double blur_s = timing->blur_s, factor = pow(2, ldexp(1, -round));
+        try_blur(fitting, blur_s * factor, &best);
+        try_blur(fitting, blur_s / factor, &best);
+    }
+}
+
+/* Widens the intervals by what a somewhat smaller or larger blur would change. */
+static void allow_for_blur(struct fitting *fitting, struct sensor_fit *fit)
+{
+    const struct timing best = fitting->plan->best;
+    const double factors[] = {1, 1 - BLUR_ERROR_SHARE, 1 + BLUR_ERROR_SHARE};
+    struct solution solutions[COUNT_OF(factors)];
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        if (best.blur_s == 0 ||
+            !regression_solve(fitting->regression, (struct timing){best.delay_s, best.blur_s * factors[i]},
+                              &fitting->sizes, &solutions[i]))
+            return;
+    for (size_t label = 0; label < fitting->regression->shapes->labels; label++) {
+        const double less_j = solutions[1].labels[label].joules - solutions[0].labels[label].joules;
+        const double more_j = solutions[2].labels[label].joules - solutions[0].labels[label].joules;
+        fit->energies[label].below_j = hypot(fit->energies[label].below_j, fmin(0, fmin(less_j, more_j)));
+        fit->energies[label].above_j = hypot(fit->energies[label].above_j, fmax(0, fmax(less_j, more_j)));
+    }
+}
+
 static bool learn_noise(struct fitting *fitting)
 {
     if (!regression_learn_noise(fitting->regression, fitting->plan->best))
@@ -85,6 +149,14 @@ static bool learn_noise(struct fitting *fitting)
     fitting->sizes = fitting->regression->ridge.sizes;
     fitting->misfit = regression_misfit(fitting->regression);
     return true;
+}
+
+static bool learn_noise_and_blur(struct fitting *fitting, struct delay_range range)
+{
+    if (!learn_noise(fitting))
+        return false;
+    choose_blur(fitting, range);
+    return fitting->plan->best.blur_s == 0 || learn_noise(fitting);
 }
 
 static void normalise(double *weights, size_t count)
@@ -163,7 +235,7 @@ static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
         variance += spread[i] * pow(fitting->solutions[i].timing.delay_s - mean_s, 2);
     fitting->plan->best.delay_s = mean_s;
     fitting->plan->spread_s = sqrt(variance);
-    fitting->plan->lag_s = fmax(0, best->timing.delay_s - given_s + REACH * error_s);
+    fitting->plan->lag_s = fmax(0, mean_s - given_s + 1.5 * error_s);
     conclude_from_spread(fitting, spread, fit);
     return true;
 }
@@ -182,13 +254,13 @@ static bool follow_known_plan(struct fitting *fitting, struct sensor_fit *fit)
     return true;
 }
 
-static void note_in_plan(struct delay_plan *plan, double delay_s)
+static void note_in_plan(struct delay_plan *plan, struct timing timing)
 {
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->delays_s[i] == delay_s)
+        if (are_alike(plan->timings[i], timing))
             return;
-    if (plan->count < PLAN_DELAYS)
-        plan->delays_s[plan->count++] = delay_s;
+    if (plan->count < PLAN_TIMINGS)
+        plan->timings[plan->count++] = timing;
 }
 
 /* The interval is the union of those of the solutions within a margin of the best. */
@@ -196,19 +268,20 @@ static void conclude_from_union(struct fitting *fitting, double margin, struct s
 {
     for (size_t label = 0; label < fitting->regression->shapes->labels; label++) {
         const double joules = mean_of(fitting, label).joules;
-        double reach_j[2] = {0}, delays_s[2] = {fitting->plan->best.delay_s, fitting->plan->best.delay_s};
+        double reach_j[2] = {0};
+        struct timing furthest[2] = {fitting->plan->best, fitting->plan->best};
         for (size_t i = 0; i < fitting->count; i++) {
             const struct label_solution *solution = &fitting->solutions[i].labels[label];
             const double half_j = REACH * sqrt(solution->noise_variance + solution->prior_variance);
             for (int side = 0; side < 2 && is_within(fitting, i, margin); side++) {
                 const double this_j = half_j + (side ? 1 : -1) * (solution->cautious_j - joules);
-                delays_s[side] = this_j > reach_j[side] ? fitting->solutions[i].timing.delay_s : delays_s[side];
+                furthest[side] = this_j > reach_j[side] ? fitting->solutions[i].timing : furthest[side];
                 reach_j[side] = fmax(reach_j[side], this_j);
             }
         }
         fit->energies[label] = energy_of(fitting, label, reach_j[0], reach_j[1]);
-        note_in_plan(fitting->plan, delays_s[0]);
-        note_in_plan(fitting->plan, delays_s[1]);
+        note_in_plan(fitting->plan, furthest[0]);
+        note_in_plan(fitting->plan, furthest[1]);
     }
 }
 
@@ -236,6 +309,24 @@ static void refine(struct fitting *fitting, double step_s, double margin, size_t
     }
 }
 
+/* Without a known delay, shapes mimic a blur so well that the search may not have seen it. So some are tried at each
+ * delay of the grid that is near a plausible one. */
+static void solve_with_blurs(struct fitting *fitting, const struct delay_search *search, double margin)
+{
+    const size_t count = fitting->count;
+    for (size_t i = 0; i < COARSE_DELAYS; i++) {
+        bool is_near = false;
+        for (size_t other = 0; other < count; other++)
+            is_near |= is_within(fitting, other, margin) &&
+                       fabs(fitting->solutions[other].timing.delay_s - search->delays_s[i]) < search->step_s / 2;
+        for (int steps = 2; is_near && steps <= 4; steps += 2) {
+            const struct timing timing = {search->delays_s[i], steps * search->step_s};
+            if (is_possible(fitting, timing))
+                solve(fitting, timing, &fitting->sizes);
+        }
+    }
+}
+
 static bool fit_at_any_delay(struct fitting *fitting, const struct delay_search *search, struct sensor_fit *fit)
 {
     struct delay_plan *plan = fitting->plan;
@@ -253,6 +344,7 @@ static bool fit_at_any_delay(struct fitting *fitting, const struct delay_search 
     plan->spread_s = search->step_s / 16;
     plan->lag_s = fmax(ASSUMED_LAG_S, plan->best.delay_s - fitting->given_s + REACH * fitting->given_error_s);
     weigh_by_evidence(fitting);
+    solve_with_blurs(fitting, search, margin);
     conclude_from_union(fitting, margin, fit);
     return true;
 }
@@ -269,7 +361,7 @@ static bool follow_unknown_plan(struct fitting *fitting, struct sensor_fit *fit)
     }
     weigh_by_evidence(fitting);
     for (size_t i = 0; i < plan->count; i++)
-        solve_at(fitting, plan->delays_s[i], &fitting->sizes);
+        solve(fitting, plan->timings[i], &fitting->sizes);
     conclude_from_union(fitting, INFINITY, fit);
     return true;
 }
@@ -295,7 +387,7 @@ static bool make_plan(struct fitting *fitting, struct delay_range range, struct 
         plan->state = isnan(problem->delay_s) ? DELAY_NEGLIGIBLE : DELAY_KNOWN;
         plan->best.delay_s = fitting->given_s;
         choose_timebase(fitting);
-        if (!learn_noise(fitting) || !fit_near_given(fitting, fit))
+        if (!learn_noise_and_blur(fitting, range) || !fit_near_given(fitting, fit))
             return false;
         if (!is_far_better(fitting, search.best_s))
             return true;
@@ -304,7 +396,7 @@ static bool make_plan(struct fitting *fitting, struct delay_range range, struct 
     }
     plan->best = (struct timing){.delay_s = search.best_s};
     ticks_place(problem->ticks, &search.timebase);
-    return learn_noise(fitting) && fit_at_any_delay(fitting, &search, fit);
+    return learn_noise_and_blur(fitting, range) && fit_at_any_delay(fitting, &search, fit);
 }
 
 static bool follow_plan(struct fitting *fitting, struct sensor_fit *fit)
@@ -320,7 +412,7 @@ static bool follow_plan(struct fitting *fitting, struct sensor_fit *fit)
 bool sensor_fit_run(const struct sensor_problem *problem, struct delay_plan *plan, struct sensor_fit *fit)
 {
     const double tick_s = problem->nominal_tick_s;
-    const double given_s = isnan(problem->delay_s) && tick_s < FAST_TICK_S ? tick_s : problem->delay_s;
+    const double given_s = isnan(problem->delay_s) && tick_s < FAST_TICK_S ? tick_s / 2 : problem->delay_s;
     const double error_s = fmax(LEAST_DELAY_ERROR_S, problem->delay_error_s);
     const struct delay_range range = {
         fmin(-0.3 * tick_s - 0.003, given_s - 3 * error_s),
@@ -337,6 +429,8 @@ bool sensor_fit_run(const struct sensor_problem *problem, struct delay_plan *pla
                                 .given_error_s = error_s};
     const bool is_fitted =
         fitting->regression && (plan->is_made ? follow_plan(fitting, fit) : make_plan(fitting, range, fit));
+    if (is_fitted)
+        allow_for_blur(fitting, fit);
     plan->is_made |= is_fitted;
     fit->misfit = fitting->misfit;
     regression_destroy(fitting->regression);

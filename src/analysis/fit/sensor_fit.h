@@ -20,7 +20,7 @@ enum delay_state {
     DELAY_DOUBTED, /* it was known, but the ticks fit another far better */
 };
 
-enum { PLAN_DELAYS = 9 };
+enum { PLAN_TIMINGS = 9 };
 
 /* What one sensor has shown of its source's delay, which spares the source's other sensors the search. */
 struct delay_plan {
@@ -28,7 +28,7 @@ struct delay_plan {
     enum delay_state state;
     struct timing best;
     double lag_s, spread_s;
-    double delays_s[PLAN_DELAYS]; /* if unknown: those at which the intervals reach furthest */
+    struct timing timings[PLAN_TIMINGS]; /* if unknown: those at which the intervals reach furthest */
     size_t count;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/fit/shapes.h"
 
+#include "analysis/fit/contexts.h"
 #include "base/common.h"
 
 #include <string.h>
@@ -13,11 +14,11 @@
 /* A label with less of the time than this does not decide how finely delays are searched. */
 #define NOTABLE_SHARE 0.02
 
-enum { FEWEST_STEPS = 3, PROBED_VISITS = 1000 };
+enum { FEWEST_STEPS = 3, CONTEXT_COLUMNS = 3, PROBED_VISITS = 1000 };
 
 static size_t columns_of(const struct shape *shape)
 {
-    return shape->steps ? 2 + 3 * shape->steps : 1;
+    return shape->steps ? 2 + 3 * shape->steps + CONTEXT_COLUMNS * shape->contexts : 1;
 }
 
 /* fmin and fmax are calls, since they look for NaN. */
@@ -54,8 +55,15 @@ static inline void integrate_visit(const struct shape *shape, const struct label
     if (shape->steps == 0)
         return;
     /* A visit far shorter than usual was probably cut by the end of a window, and did not do the usual work. */
-    columns[GROUP_FIXED_WORK] += weight * (until - from) * (lesser(shape->mean_s / length, 3) - 1);
+    const double fixed_work = weight * (until - from) * (lesser(shape->mean_s / length, 3) - 1);
+    columns[GROUP_FIXED_WORK] += fixed_work;
     integrate_steps(shape, length, from, until, weight * shape->step_height, columns + GROUP_SINCE_START);
+    if (visit->context >= shape->contexts)
+        return;
+    double *of_context = columns + GROUP_SINCE_START + 3 * shape->steps + CONTEXT_COLUMNS * visit->context;
+    of_context[0] += weight * (until - from);
+    of_context[1] += fixed_work;
+    of_context[2] += weight * (lesser(until, length / 2) - lesser(from, length / 2) - (until - from) / 2);
 }
 
 void shapes_integrate(const struct shapes *shapes, double from_s, double until_s, double weight,
@@ -91,7 +99,7 @@ static struct lengths study_visits(const struct label_visits *visits)
                             fmin(longest_s, mean_s + 1.6 * sqrt(fmax(0, squares / weights - mean_s * mean_s)))};
 }
 
-/* Takes steps from the labels that have most for their time, until the columns fit. Each keeps at least one. */
+/* Takes columns from the labels that have most for their time, until they fit. Each keeps a step in each group. */
 static void limit_columns(struct shapes *shapes, const struct lengths *lengths)
 {
     for (;;) {
@@ -100,16 +108,19 @@ static void limit_columns(struct shapes *shapes, const struct lengths *lengths)
         size_t columns = 0;
         for (size_t label = 0; label < shapes->labels; label++) {
             struct shape *shape = &shapes->list[label];
-            const double riches = (double)shape->steps / pow(lengths[label].seconds, 0.25);
+            const double riches = (double)columns_of(shape) / pow(lengths[label].seconds, 0.25);
             columns += columns_of(shape);
-            if (shape->steps > 1 && riches > most) {
+            if (shape->steps + shape->contexts > 1 && riches > most) {
                 most = riches;
                 richest = shape;
             }
         }
         if (columns <= FIT_COLUMNS || !richest)
             return;
-        richest->steps--;
+        if (richest->steps > richest->contexts)
+            richest->steps--;
+        else
+            richest->contexts--;
     }
 }
 
@@ -131,38 +142,30 @@ static void number_columns(struct shapes *shapes)
         shape->first_column = shapes->columns;
         for (size_t i = 0; i < columns_of(shape); i++) {
             const size_t group = i < GROUP_SINCE_START ? i : GROUP_SINCE_START + (i - GROUP_SINCE_START) / shape->steps;
-            shapes->groups[shapes->columns++] = (uint8_t)(label * LABEL_GROUPS + group);
+            shapes->groups[shapes->columns++] = (uint8_t)(label * LABEL_GROUPS + min_size(group, GROUP_CONTEXT));
         }
     }
 }
 
-/* Fills in a label's `shared` and `lagged` from an even sample of its visits.
- *
- * Labels that hold a node together share its whole power, as they do in the direct figures. A sampled visit's edge is
- * off by up to half a period, which on average swaps an eighth of a period with the label across it. */
-static void probe_visits(struct shapes *shapes, size_t label, double sample_s)
+/* Fills in a label's `shared` and `lagged` from an even sample of its visits. Labels that hold a node together share
+ * its whole power, as they do in the direct figures. */
+static void probe_visits(struct shapes *shapes, size_t label)
 {
     const struct shape *shape = &shapes->list[label];
     const struct label_visits *visits = shape->visits;
-    const double lag_s = fmin(STEP_S, fmax(shapes->shortest_s, SHORTEST_SHAPED_S)), near_s = 2 * sample_s;
+    const double lag_s = fmin(STEP_S, fmax(shapes->shortest_s, SHORTEST_SHAPED_S));
     double *shared = shapes->shared[label], *lagged = shapes->lagged[label], seconds = 0;
     struct shape_hints hints = {{0}};
     /* An uneven stride does not fall into step with a pattern in the visits. */
     const double stride = fmax(1, (double)visits->count / PROBED_VISITS * 1.0137);
     for (size_t i = 0; (size_t)((double)i * stride) < visits->count; i++) {
         const struct label_visit *visit = &visits->list[(size_t)((double)i * stride)];
-        const double start = visit->start_s, end = visit->end_s, weight = visit->weight, swapped = weight / 16;
+        const double start = visit->start_s, end = visit->end_s, weight = visit->weight;
         seconds += weight * (end - start);
         shapes_integrate(shapes, start, end, weight, &hints, shared);
         integrate_visit(shape, visit, start, end, -weight, shared);
         shapes_integrate(shapes, start - lag_s, start, weight / lag_s, &hints, lagged);
         shapes_integrate(shapes, end - lag_s, end, -weight / lag_s, &hints, lagged);
-        if (sample_s == 0)
-            continue;
-        shapes_integrate(shapes, start - near_s, start, -swapped, &hints, shared);
-        shapes_integrate(shapes, start, start + near_s, swapped, &hints, shared);
-        shapes_integrate(shapes, end - near_s, end, swapped, &hints, shared);
-        shapes_integrate(shapes, end, end + near_s, -swapped, &hints, shared);
     }
     for (size_t column = 0; seconds > 0 && column < shapes->columns; column++) {
         shared[column] /= seconds;
@@ -170,19 +173,22 @@ static void probe_visits(struct shapes *shapes, size_t label, double sample_s)
     }
 }
 
-void shapes_choose(struct shapes *shapes, const struct label_visits *visits, size_t labels, double sample_s)
+void shapes_choose(struct shapes *shapes, struct label_visits *visits, size_t labels, double sample_s)
 {
     struct lengths lengths[FIT_LABELS];
     double most_s = 0;
     memset(shapes, 0, sizeof *shapes);
     shapes->labels = labels;
+    shapes->sample_s = sample_s;
     shapes->shortest_s = INFINITY;
     for (size_t label = 0; label < labels; label++) {
         lengths[label] = study_visits(&visits[label]);
         most_s = fmax(most_s, lengths[label].seconds);
         shapes->list[label] = (struct shape){.visits = &visits[label], .mean_s = lengths[label].mean_s};
-        if (lengths[label].long_s >= SHORTEST_SHAPED_S)
-            shapes->list[label].steps = (size_t)fmin(MOST_STEPS, fmax(FEWEST_STEPS, lengths[label].long_s / STEP_S - 1));
+        if (lengths[label].long_s < SHORTEST_SHAPED_S)
+            continue;
+        shapes->list[label].steps = (size_t)fmin(MOST_STEPS, fmax(FEWEST_STEPS, lengths[label].long_s / STEP_S - 1));
+        shapes->list[label].contexts = contexts_number(visits, labels, label);
     }
     limit_columns(shapes, lengths);
     number_columns(shapes);
@@ -192,7 +198,7 @@ void shapes_choose(struct shapes *shapes, const struct label_visits *visits, siz
             shapes->shortest_s = fmin(shapes->shortest_s, lengths[label].mean_s);
     }
     for (size_t label = 0; label < labels; label++)
-        probe_visits(shapes, label, sample_s);
+        probe_visits(shapes, label);
 }
 
 void shapes_flatten(struct shapes *flat, const struct shapes *shapes)

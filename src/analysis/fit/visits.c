@@ -67,7 +67,7 @@ static void pair_changes(struct label_visits *visits, struct change *changes, si
         while (leaving->share < 0 && entry < leaving) {
             const double weight = fmin(entry->share, -leaving->share);
             if (weight > LEAST_SHARE)
-                visits->list[visits->count++] = (struct label_visit){entry->time_s, leaving->time_s, weight};
+                visits->list[visits->count++] = (struct label_visit){entry->time_s, leaving->time_s, weight, 0};
             if (weight > 0) {
                 entry->share -= weight;
                 leaving->share += weight;

@@ -4,9 +4,12 @@
 
 #include "base/buffer.h"
 
+enum { FIT_LABELS = 16 };
+
 struct label_visit {
     double start_s, end_s;
-    double weight; /* its share of the node */
+    double weight;  /* its share of the node */
+    size_t context; /* see contexts.h */
 };
 
 /* Starts as zeros. Where ranks come and go at different times, the first in is taken to be the first out. So both the
