@@ -181,6 +181,9 @@ const struct loop loop_families[] = {
 
     {"slightly averaging meter", STEADY(WAIT_AFTER), .meter.average_s = 0.015},
     {"averaging meter and waits", STEADY(WAIT_AFTER), .meter.average_s = 0.04},
+    {"ragged meter", STEADY(WAIT_AFTER), .meter.is_ragged = true},
+    {"unstamped meter", STEADY(WAIT_AFTER), .meter.is_unstamped = true},
+    {"ragged and unstamped", STEADY(WAIT_AFTER), .meter = {.is_ragged = true, .is_unstamped = true}},
     {"brief phases that wait", plain_step, WAIT_AFTER, LOOP(0.6, 0.2, 0.4), .vary = 0.17},
     {"long and short phases", plain_step, WAIT_AFTER, LOOP(800, 12, 300), .vary = 0.17},
 

@@ -13,6 +13,9 @@
 #define START (1000 * SECOND)
 #define IDLE_W 130.0
 
+/* A ragged meter's values come up to this much later than its youngest. */
+#define RAGGED_S 0.06
+
 struct knot {
     double time_s, joules;
     int phase; /* from here on */
@@ -174,12 +177,12 @@ static void read_cray(const struct simulation *simulation, double share, struct 
         while (appears <= now) {
             reading = next;
             sampled += period;
-            for (int i = 0; i < 3 && random_between(0, 1) < skipped; i++)
+            for (int i = 0; i < (meter->is_ragged ? 1 : 3) && random_between(0, 1) < skipped; i++)
                 sampled += period;
             next.count = (uint64_t)(origin + share * metered_joules(simulation, sampled));
             next.stamp =
                 meter->is_unstamped ? 0 : 7810213855886000 + (int64_t)(sampled * (1 + meter->clock_drift) * 1e6) * 1000;
-            appears = sampled + simulation->delay_s + (meter->is_ragged ? random_between(0, 0.06) : 0);
+            appears = sampled + simulation->delay_s + (meter->is_ragged ? random_between(0, RAGGED_S) : 0);
         }
         reading.time = START + (int64_t)(now * 1e9);
         tracker_feed(tracker, &reading);
@@ -410,6 +413,9 @@ struct outcome loop_simulate(const struct loop *loop, uint64_t seed)
     const double normal = sqrt(-2 * log(random_between(1e-9, 1))) * cos(random_between(0, 2 * M_PI));
     simulation->given_s =
         loop->knows_delay && !loop->meter.is_rapl ? simulation->delay_s + 1e-3 * normal + loop->wrong_delay_s : NAN;
+    /* Without stamps, a calibration finds the values' mean age, and not the least. */
+    if (loop->meter.is_ragged && loop->meter.is_unstamped)
+        simulation->given_s += RAGGED_S / 2;
     for (simulation->node = 0; simulation->node < nodes; simulation->node++)
         run_node(simulation);
     for (int phase = 0; loop->meter.has_dead_gpu && phase < loop->phases; phase++) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define UNTIMELY_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_JUMP | PM_MPI_FLAG_RESTART | PM_MPI_FLAG_HUNG)
+#define UNTIMELY_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_JUMP | PM_MPI_FLAG_RESTART | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_SUSPENDED)
 
 /* A window's ticks can tell of what happened this long before or after it. */
 #define MARGIN_S 1.0

@@ -24,7 +24,7 @@
  */
 #define TRUSTED_TICKS 600.0
 
-enum { FEWEST_TICKS = 12, MOST_SOLUTIONS = 90 };
+enum { FEWEST_TICKS = 12, MOST_SOLUTIONS = 90, MOST_STEPS_FROM_GIVEN = 12 };
 
 struct fitting {
     const struct sensor_problem *problem;
@@ -78,6 +78,7 @@ static void solve_at(struct fitting *fitting, double delay_s, const struct ridge
     solve(fitting, (struct timing){delay_s, fitting->plan->best.blur_s}, start);
 }
 
+/* It also adds the error of placing the ticks to that of the given delay. */
 static void choose_timebase(struct fitting *fitting)
 {
     struct ticks *ticks = fitting->problem->ticks;
@@ -85,8 +86,13 @@ static void choose_timebase(struct fitting *fitting)
     const size_t count = ticks_list_timebases(ticks, timebases);
     size_t chosen = 0;
     double best = -INFINITY;
-    for (size_t i = 0; count > 1 && i < count; i++) {
+    double placing_error_s = INFINITY;
+    for (size_t i = 0; i < count; i++) {
         ticks_place(ticks, &timebases[i]);
+        if (!timebases[i].is_dated)
+            placing_error_s = fmin(placing_error_s, ticks_placing_error(ticks, fitting->problem->nominal_tick_s));
+        if (count == 1)
+            break;
         const double evidence =
             regression_evidence(fitting->regression, fitting->plan->best, NULL) + (i == 0 ? CLEARLY_BETTER : 0);
         if (evidence > best) {
@@ -95,6 +101,7 @@ static void choose_timebase(struct fitting *fitting)
         }
     }
     ticks_place(ticks, &timebases[chosen]);
+    fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
 }
 
 static void try_blur(struct fitting *fitting, double blur_s, double *best)
@@ -212,7 +219,8 @@ static void conclude_from_spread(const struct fitting *fitting, const double *we
 static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
 {
     const double given_s = fitting->given_s, error_s = fitting->given_error_s;
-    const int steps = error_s > fitting->problem->shapes->shortest_s / 8 ? 6 : 3;
+    const double step_s = fmax(LEAST_DELAY_ERROR_S / 2, fmin(LEAST_DELAY_ERROR_S, fitting->problem->shapes->shortest_s / 8));
+    const int steps = (int)fmin(MOST_STEPS_FROM_GIVEN, round(3 * error_s / step_s));
     for (int step = -steps; step <= steps; step++)
         solve_at(fitting, given_s + 3 * error_s * step / steps, &fitting->sizes);
     if (fitting->count == 0)
@@ -372,7 +380,7 @@ static bool is_far_better(struct fitting *fitting, double delay_s)
     other.delay_s = delay_s;
     return fabs(delay_s - fitting->given_s) > 3 * fitting->given_error_s &&
            regression_evidence(fitting->regression, other, NULL) >
-               fitting->solutions[fitting->best].evidence + 2 * plausible_margin(fitting);
+               fitting->solutions[fitting->best].evidence + 0.75 * plausible_margin(fitting);
 }
 
 static bool make_plan(struct fitting *fitting, struct delay_range range, struct sensor_fit *fit)

@@ -5,7 +5,12 @@
 /* Known time may fall this far short of a span, since its shares are rounded. */
 #define KNOWN_SLACK 1e-3
 
-enum { RUN_TICKS = 20 };
+/* The reads of a regular meter alone scatter the youngest values by this much. */
+#define REGULAR_SCATTER_S 1e-3
+
+#define RAGGED_SKIP_SHARE 0.08
+
+enum { RUN_TICKS = 20, PLACING_PARTS = 6 };
 
 static double meter_length(const struct tick *tick)
 {
@@ -94,4 +99,29 @@ void ticks_place(struct ticks *ticks, const struct timebase *timebase)
         tick->start_s = timebase->is_dated ? tick->dated_start_s : tick->meter_start_s * rate + timebase->offset_s;
         tick->end_s = timebase->is_dated ? tick->dated_end_s : tick->meter_end_s * rate + timebase->offset_s;
     }
+}
+
+static bool has_many_skips(const struct ticks *ticks, double nominal_tick_s)
+{
+    size_t skips = 0;
+    for (const struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++)
+        skips += meter_length(tick) > 1.25 * nominal_tick_s;
+    return (double)skips > RAGGED_SKIP_SHARE * (double)ticks->count;
+}
+
+double ticks_placing_error(const struct ticks *ticks, double nominal_tick_s)
+{
+    double sum_s = 0, least_s = INFINITY;
+    for (size_t part = 0; part < PLACING_PARTS; part++) {
+        double lag_s = INFINITY;
+        for (size_t i = ticks->count * part / PLACING_PARTS; i < ticks->count * (part + 1) / PLACING_PARTS; i++)
+            lag_s = fmin(lag_s, ticks->list[i].dated_end_s - ticks->list[i].end_s);
+        sum_s += lag_s;
+        least_s = fmin(least_s, lag_s);
+    }
+    /* A meter that skips updates is ragged. Its ages and our reads then both spread over about a tick, and the youngest
+     * of n values is a tick over the root of n from fresh. */
+    const double ragged_s = has_many_skips(ticks, nominal_tick_s) ? nominal_tick_s / sqrt((double)ticks->count) : 0;
+    /* The youngest value of all is about as far from fresh as the youngest of each part is from it. */
+    return fmax(ragged_s, sum_s / PLACING_PARTS - least_s - REGULAR_SCATTER_S);
 }
