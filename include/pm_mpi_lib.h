@@ -45,7 +45,7 @@ typedef enum pm_mpi_flag {
     PM_MPI_FLAG_INTEGRATED = 1 << 7,   /* power was integrated in place of an unusable counter */
     PM_MPI_FLAG_GAP = 1 << 8,          /* a meter measured nothing, and its energy held its last value */
     PM_MPI_FLAG_CAP_CHANGED = 1 << 9,  /* a power cap changed */
-    PM_MPI_FLAG_OVERRUN = 1 << 10,     /* a node was too many marks ahead, and this row lacks energy */
+    PM_MPI_FLAG_OVERRUN = 1 << 10,     /* a node was too many marks ahead, and this row lacks energy or is blurred */
     PM_MPI_FLAG_MISSING_MARK = 1 << 11 /* a node never made this mark */
 } pm_mpi_flag_e;
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/common.h"
 
+#include <pm_mpi_lib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ enum { SLIDE_AFTER = 128 };
 
 bool curve_create(struct curve *curve)
 {
-    *curve = (struct curve){.points = malloc(CURVE_CAPACITY * sizeof *curve->points)};
+    *curve = (struct curve){.points = malloc(CURVE_CAPACITY * sizeof *curve->points), .capacity = CURVE_CAPACITY};
     return curve->points != NULL;
 }
 
@@ -24,15 +25,28 @@ void curve_destroy(struct curve *curve)
     *curve = (struct curve){0};
 }
 
+static bool resize(struct curve *curve, size_t capacity)
+{
+    struct point *points = realloc(curve->points, capacity * sizeof *points);
+    if (points) {
+        curve->points = points;
+        curve->capacity = capacity;
+    }
+    return points != NULL;
+}
+
 static void slide_down(struct curve *curve)
 {
     curve->end -= curve->first;
     memmove(curve->points, curve->points + curve->first, curve->end * sizeof *curve->points);
     curve->first = 0;
+    if (curve->capacity > CURVE_CAPACITY && curve->end < CURVE_CAPACITY / 2)
+        resize(curve, CURVE_CAPACITY);
 }
 
-/* Between two times, keeps one point in each `stride`. The first and last points always stay. */
-static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride)
+/* Between two times, keeps one point in each `stride`. The first and last points always stay. Merged segments
+ * get the flags. */
+static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride, uint32_t flags)
 {
     size_t kept = 1;
     uint32_t dropped_flags = 0;
@@ -40,7 +54,7 @@ static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride)
         struct point point = curve->points[i];
         point.flags |= dropped_flags;
         bool drop = i + 1 < curve->end && i % stride != 0 && point.time > from && point.time < to;
-        dropped_flags = drop ? point.flags : 0;
+        dropped_flags = drop ? point.flags | flags : 0;
         if (!drop)
             curve->points[kept++] = point;
     }
@@ -49,19 +63,22 @@ static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride)
 
 static void make_room(struct curve *curve, int64_t now)
 {
-    const size_t enough = CURVE_CAPACITY - CURVE_CAPACITY / 4;
     slide_down(curve);
+    const size_t enough = curve->capacity - curve->capacity / 4;
     if (curve->end > enough)
-        thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, CURVE_CAPACITY);
-    if (curve->end > enough)
-        thin(curve, INT64_MIN, INT64_MAX, 2);
+        thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, curve->capacity, 0);
+    if (curve->end <= enough)
+        return;
+    /* What is left lies among marks that have yet to get their energy, as on a node that is far ahead of the others. */
+    if (!curve->gives_rows || curve->capacity == GROWN_CURVE_CAPACITY || !resize(curve, 2 * curve->capacity))
+        thin(curve, INT64_MIN, INT64_MAX, 2, curve->gives_rows ? PM_MPI_FLAG_OVERRUN : 0);
 }
 
 void curve_append(struct curve *curve, struct point point)
 {
     if (curve->end > 0)
         point.time = max_i64(point.time, curve->points[curve->end - 1].time + 1);
-    if (curve->end == CURVE_CAPACITY)
+    if (curve->end == curve->capacity)
         make_room(curve, point.time);
     curve->points[curve->end++] = point;
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CURVE_CAPACITY = 8192 };
+enum { CURVE_CAPACITY = 8192, GROWN_CURVE_CAPACITY = 1 << 17 };
 
 struct point {
     int64_t time;
@@ -18,14 +18,15 @@ struct point {
 
 struct curve {
     struct point *points;
-    size_t first, end;
+    size_t first, end, capacity;
     int64_t last_mark; /* detail long after it is given up first when the curve is full */
+    bool gives_rows;   /* then it grows while marks wait for it, and flags the detail that it has to give up */
 };
 
 bool curve_create(struct curve *curve);
 void curve_destroy(struct curve *curve);
 
-/* A point that is not later than the last is moved just after it. A full curve merges segments to make room. */
+/* A point that is not later than the last is moved just after it. A full curve grows, or merges segments. */
 void curve_append(struct curve *curve, struct point point);
 
 /* NULL if the curve is empty. */

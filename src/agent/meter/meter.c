@@ -1,8 +1,6 @@
 /* Reading a node's figures off its sensors' curves. */
 #include "agent/meter/meter_private.h"
 
-/* Cray's values can come 208 ms apart. */
-
 #define LAST_READ_LIMIT SECOND
 
 static bool gives_energy(const struct tracker *tracker)
@@ -51,6 +49,11 @@ void meter_begin(struct meter *meter, int64_t time)
 {
     meter->begin = meter->last_mark = time;
     tell_trackers(meter, tracker_begin, time);
+    for (size_t i = 0; i < meter->entry_count; i++) {
+        struct feed *feed;
+        meter_lock_tracker(meter, i, &feed)->curve.gives_rows = meter->entries[i].figures != 0;
+        sampler_unlock(feed->sampler);
+    }
     meter_hurry(meter, false);
 }
 

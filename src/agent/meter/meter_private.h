@@ -5,6 +5,7 @@
 #include "agent/meter/meter.h"
 #include "agent/meter/sampler.h"
 
+/* Cray's values can come 208 ms apart. */
 #define LAST_UPDATE_LIMIT (400 * MILLISECOND)
 
 enum { MAX_FEEDS = SOURCE_COUNT + MAX_GIVEN_SOURCES };

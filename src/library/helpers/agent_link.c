@@ -146,7 +146,7 @@ static const struct row_detail *read_row(const struct agent_link *link, int64_t 
     return NULL;
 }
 
-/* Returns the flags of the rows that were not measured. */
+/* Returns those of the rows' flags that the agent's own row of /nodes lacks. */
 static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count, struct share *shares,
                           struct node_record *own_rows)
 {
@@ -155,7 +155,7 @@ static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t 
     for (int64_t i = 0; i < count; i++) {
         const struct row_detail *detail =
             read_row(link, first + i, resolved, i > 0 ? &shares[i - 1] : &link->last_taken, &shares[i]);
-        held_flags |= detail ? 0 : shares[i].measures.flags;
+        held_flags |= shares[i].measures.flags & (detail ? PM_MPI_FLAG_OVERRUN : UINT32_MAX);
         if (!own_rows)
             continue;
         if (detail)
