@@ -114,9 +114,13 @@ static struct share share_at(const struct join_node *node, const struct part_row
                           *after = *next < count ? &seconds[*next] : &part->last;
     const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
     struct share share = after->share;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        share.measures.energy_j[figure] =
-            blend(before->share.measures.energy_j[figure], share.measures.energy_j[figure], fraction);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct measures *earlier = &before->share.measures;
+        share.measures.energy_j[figure] = blend(earlier->energy_j[figure], share.measures.energy_j[figure], fraction);
+        /* Power is that of a moment, so the nearer row gives it. */
+        if (fraction < 0.5 && !isnan(earlier->power_w[figure]) && !isnan(share.measures.power_w[figure]))
+            share.measures.power_w[figure] = earlier->power_w[figure];
+    }
     return share;
 }
 

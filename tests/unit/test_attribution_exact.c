@@ -181,7 +181,77 @@ TEST(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_wer
     close_node();
 }
 
-RUN_TESTS(cmocka_unit_test(a_mark_has_its_share_within_half_a_second_on_a_cray),
+/* The node's shares wait behind a full ring, while its phases go on. Returns the flags of their rows. */
+static uint32_t run_far_ahead(int cycles, double *phase_j)
+{
+    struct mark_cursor released = {0};
+    open_node(&(struct simulated_node){.phases = phases}, MILLISECOND, 1);
+    for (int i = 0; i < SHARE_RING; i++)
+        mark();
+    for (int i = 0; i < 2 * cycles; i++) {
+        clock_nap(phases[i % 2].length);
+        mark();
+    }
+    release_up_to(&released, SHARE_RING);
+    end_run();
+    uint32_t flags = 0;
+    double before_j = 0;
+    for (int i = 0; i < 2 * cycles; i++) {
+        phase_j[i % 2] += monitor->shares[i].measures.energy_j[FIGURE_TOTAL] - before_j;
+        before_j = monitor->shares[i].measures.energy_j[FIGURE_TOTAL];
+        flags |= monitor->shares[i].measures.flags;
+    }
+    close_node();
+    return flags;
+}
+
+TEST(a_node_that_is_far_ahead_for_40_s_keeps_its_phases_apart)
+{
+    double phase_j[2] = {0};
+    assert_int_equal(run_far_ahead(400, phase_j), 0);
+    /* Each of 800 edges moves about 0.3 ms of the 100 W step. */
+    assert_near(phase_j[0], 3600, 24);
+    assert_near(phase_j[1], 800, 24);
+}
+
+TEST(a_node_that_is_ahead_for_longer_than_its_curve_holds_is_flagged)
+{
+    double phase_j[2] = {0};
+    assert_int_equal(run_far_ahead(1400, phase_j), PM_MPI_FLAG_OVERRUN);
+    assert_near(phase_j[0] + phase_j[1], 1400 * 11, 0.15);
+}
+
+TEST(a_mark_and_a_timed_row_of_one_moment_have_one_power)
+{
+    static const struct power_phase quick[] = {{37 * MILLISECOND, 500}, {20 * MILLISECOND, 200}, {0}};
+    for (enum simulated_meter kind = SIMULATED_RAPL; kind <= SIMULATED_CRAY; kind++) {
+        struct simulated_node node = {kind, .phases = quick};
+        open_node(&node, 10 * MILLISECOND, 1);
+        for (int64_t second = 1; second <= 12; second++) {
+            clock_sleep_until(begin + second * SECOND);
+            mark();
+            node.fault = second >= 5 && second < 8 ? METER_EMPTY : METER_SOUND;
+        }
+        clock_nap(SECOND);
+        end_run();
+        for (int64_t i = 0; i < 12; i++) {
+            struct measures timed;
+            assert_true(second_log_read(&monitor->seconds, i, &timed));
+            const float watts = monitor->shares[i].measures.power_w[FIGURE_TOTAL];
+            assert_true(isnan(watts) == isnan(timed.power_w[FIGURE_TOTAL]) && (isnan(watts) || i != 6));
+            if (i < 4 || i > 8)
+                assert_near(timed.power_w[FIGURE_TOTAL], watts, 1e-3);
+            if (i < 4 && kind == SIMULATED_CRAY)
+                assert_true(watts == 500 || watts == 200);
+        }
+        close_node();
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(a_node_that_is_far_ahead_for_40_s_keeps_its_phases_apart),
+          cmocka_unit_test(a_node_that_is_ahead_for_longer_than_its_curve_holds_is_flagged),
+          cmocka_unit_test(a_mark_and_a_timed_row_of_one_moment_have_one_power),
+          cmocka_unit_test(a_mark_has_its_share_within_half_a_second_on_a_cray),
           cmocka_unit_test(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_were_dropped),
           cmocka_unit_test(regions_of_60_and_40_ms_get_their_own_energy_from_rapl),
           cmocka_unit_test(a_ranks_share_of_the_node_is_split_among_its_threads_in_regions),

@@ -17,23 +17,27 @@ void seconds_add(struct attribution *attribution)
 {
     struct second_log *log = attribution->options.seconds;
     const int64_t time = attribution->begin + (log->count + 1) * SECOND;
-    struct measures row = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN}, 1, attribution->flags_this_second};
+    struct measures row = {{NAN, NAN, NAN, NAN}, {0}, 1, attribution->flags_this_second};
     FOR_EACH_CHANNEL (channel, attribution) {
-        const struct point *end = curve_segment_at(&channel->curve, time);
+        /* As for a mark, a point at this very time ends the segment. */
+        const struct point *end = curve_segment_at(&channel->curve, time - 1);
         const uint32_t flags = row_flags(channel, end ? end->flags : PM_MPI_FLAG_GAP);
-        const double watts = !end || flags & PM_MPI_FLAG_GAP
-                                 ? NAN
-                                 : (end->joules - end[-1].joules) / to_seconds(end->time - end[-1].time);
+        const double watts =
+            end ? segment_watts(end - 1, end, meter_entry(attribution->meter, channel->sensor)->sensor->instant_power)
+                : NAN;
         for (int figure = 0; figure < FIGURE_COUNT; figure++) {
             if (channel->figures & 1U << figure) {
                 row.energy_j[figure] =
                     add_measured(row.energy_j[figure], curve_joules_at(&channel->curve, time) - channel->begin_j);
-                row.power_w[figure] = (float)add_measured(row.power_w[figure], watts);
+                row.power_w[figure] += (float)watts;
             }
         }
         row.nodes_reporting &= !(channel->figures & 1U << FIGURE_TOTAL) || !isnan(watts);
         row.flags |= flags;
     }
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        if (isnan(row.energy_j[figure]))
+            row.power_w[figure] = NAN;
     if (isnan(row.energy_j[FIGURE_TOTAL])) {
         row.nodes_reporting = 0;
         row.flags |= PM_MPI_FLAG_NO_METER;

@@ -120,6 +120,15 @@ double curve_joules_at(const struct curve *curve, int64_t time)
     return time < curve->points[curve->first].time ? curve->points[curve->first].joules : curve_last(curve)->joules;
 }
 
+double segment_watts(const struct point *start, const struct point *end, bool has_instant_power)
+{
+    if (end->flags & PM_MPI_FLAG_GAP)
+        return NAN;
+    if (has_instant_power && !isnan(end->reported))
+        return end->reported;
+    return end->time > start->time ? (end->joules - start->joules) / to_seconds(end->time - start->time) : NAN;
+}
+
 void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules)
 {
     const struct point *point = curve->points + curve->first, *last = curve_last(curve);

@@ -41,6 +41,10 @@ double curve_joules_at(const struct curve *curve, int64_t time);
 /* The point that ends the segment which holds a time, or NULL if none does. */
 const struct point *curve_segment_at(const struct curve *curve, int64_t time);
 
+/* The `power_w` of any row in the segment between two points: the sensor's own reading if it has one that is finer
+ * than the slope, and else the slope. NaN in a gap. */
+double segment_watts(const struct point *start, const struct point *end, bool has_instant_power);
+
 /* As curve_joules_at, at `count` evenly spaced times, with 0 for an empty curve. */
 void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules);
 

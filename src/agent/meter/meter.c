@@ -161,11 +161,7 @@ static void add_energy(struct span *span, const struct tracker *tracker, const s
     double slope = next && tracker->alive ? (next->joules - start->joules) / (double)(next->time - start->time) : 0;
     const struct point *end = next ? next : curve_last(&tracker->curve);
     bool working = tracker->alive && end && (next || end->time == span->from) && !(end->flags & PM_MPI_FLAG_GAP);
-    double watts = NAN;
-    if (working && tracker->sensor->instant_power && !isnan(end->reported))
-        watts = end->reported;
-    else if (working && next)
-        watts = slope * 1e9;
+    const double watts = working ? segment_watts(start, end, tracker->sensor->instant_power) : NAN;
     for (int figure = 0; figure < SUM_COUNT; figure++) {
         if (figures & 1U << figure) {
             span->joules[figure] = add_measured(span->joules[figure], joules);
