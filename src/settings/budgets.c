@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "settings/node_list.h"
+#include "settings/window_nodes.h"
 
 #include <strings.h>
 
@@ -16,7 +17,6 @@ enum {
     JOB_DETAIL_VISITS = 16 << 20,
     DETAIL_VISITS = 1 << 18,
     RANKS_WITH_VISITS = 8192, /* so that each of them can keep 256 */
-    NODES_WITH_WINDOWS = 8,
 };
 
 #define SHORTEST_CHECKPOINT_PERIOD SECOND
@@ -67,7 +67,8 @@ size_t budget_visits(const struct timeline_options *timeline, int rank, int rank
 
 bool budget_keeps_windows(int node_index, int nodes)
 {
-    return (int64_t)node_index * NODES_WITH_WINDOWS % nodes < NODES_WITH_WINDOWS;
+    const struct window_nodes chosen = window_nodes_choose(nodes);
+    return window_nodes_has(&chosen, node_index);
 }
 
 bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work)

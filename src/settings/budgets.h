@@ -15,7 +15,7 @@ size_t budget_detail_samples(const struct timeline_options *timeline, int64_t se
 size_t budget_visits(const struct timeline_options *timeline, int rank, int ranks, bool keeps_detail,
                      int64_t detail_ranks);
 
-/* Whether a node keeps windows for the phase fit. A few do, spread evenly over the job. */
+/* Whether a node keeps windows for the phase fit. A few do, spread over the job: see window_nodes.h. */
 bool budget_keeps_windows(int node_index, int nodes);
 
 /* Whether a checkpoint is due at this age of the run. If so, `last` becomes that age. `work` is the time that the last

@@ -4,6 +4,8 @@
 #include "agent/readers/reader_pool.h"
 #include "base/text.h"
 #include "base/watchdog.h"
+#include "settings/budgets.h"
+#include "settings/window_nodes.h"
 #include "tables/table_sums.h"
 
 #include <sys/socket.h>
@@ -171,7 +173,50 @@ TEST(each_card_that_any_reader_can_measure_counts_once_under_a_name_of_its_own)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(sums_of_any_pieces_are_in_order_and_lose_nothing),
+/* The kinds take turns in runs, from any place in the cycle. With a run of 0, each is one block. */
+static void check_each_kind_is_chosen(const struct window_nodes *chosen, int nodes, int kinds, int run)
+{
+    const int shift = run * random_below(kinds);
+    unsigned present = 0, found = 0;
+    for (int node = 0; node < nodes; node++) {
+        const unsigned kind = 1U << (run ? (node + shift) / run % kinds : node * kinds / nodes);
+        present |= kind;
+        found |= window_nodes_has(chosen, node) ? kind : 0;
+    }
+    assert_int_equal(found, present);
+}
+
+TEST(each_kind_of_node_keeps_windows_whether_the_kinds_take_turns_or_come_in_blocks)
+{
+    static const int runs[] = {2, 3, 4, 8, 16};
+    for (int trial = 1; trial <= 500; trial++) {
+        const int nodes = trial <= 300 ? trial : trial <= 314 ? 1 << (trial - 300) : 1 + random_below(12000);
+        const struct window_nodes chosen = window_nodes_choose(nodes);
+        assert_in_range(chosen.count, nodes < 8 ? nodes : 8, MOST_WINDOW_NODES);
+        assert_true(budget_keeps_windows(0, nodes));
+        for (int kinds = 2; kinds <= 8; kinds++) {
+            check_each_kind_is_chosen(&chosen, nodes, kinds, 0);
+            check_each_kind_is_chosen(&chosen, nodes, kinds, 1);
+            for (size_t i = 0; kinds <= 4 && i < COUNT_OF(runs); i++)
+                check_each_kind_is_chosen(&chosen, nodes, kinds, runs[i]);
+        }
+    }
+}
+
+TEST(two_kinds_in_turn_keep_about_as_many_windows_each)
+{
+    for (int nodes = 2; nodes <= 48; nodes += 2) {
+        int keepers[2] = {0};
+        for (int node = 0; node < nodes; node++)
+            keepers[node % 2] += budget_keeps_windows(node, nodes);
+        assert_true(keepers[1] > 0);
+        assert_near(keepers[0], keepers[1], 2);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(each_kind_of_node_keeps_windows_whether_the_kinds_take_turns_or_come_in_blocks),
+          cmocka_unit_test(two_kinds_in_turn_keep_about_as_many_windows_each),
+          cmocka_unit_test(sums_of_any_pieces_are_in_order_and_lose_nothing),
           cmocka_unit_test(sums_past_their_limit_say_so_and_keep_adding_to_what_they_have),
           cmocka_unit_test(rows_come_out_of_packets_in_order_and_with_their_node),
           cmocka_unit_test(messages_of_any_size_arrive_whole_and_neither_end_ever_waits),
