@@ -7,7 +7,8 @@ settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/budgets.c src/settings/budgets.h \
 	src/settings/counter_list.c src/settings/counter_list.h src/settings/job_identity.c src/settings/job_identity.h \
 	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
-	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h
+	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h \
+	src/settings/window_nodes.c src/settings/window_nodes.h
 tables_sources = \
 	src/tables/counter_table.c src/tables/counter_table.h src/tables/describe.c src/tables/describe.h \
 	src/tables/figures.c src/tables/figures.h src/tables/lost_node.c src/tables/lost_node.h src/tables/node_summary.c \
