@@ -38,9 +38,13 @@ int main(int argc, char **argv)
 
     const char *variant = "plain";
     pm_mpi_profile *profile = NULL;
-    if (argc > 1 && pm_mpi_profile_load(argv[1], &profile) == PM_MPI_OK &&
-        pm_mpi_profile_choose(profile, "transpose", PM_MPI_LEAST_ENERGY, NULL, &variant) == PM_MPI_OK)
-        printf("chose %s\n", variant);
+    if (argc > 1 && pm_mpi_profile_load(argv[1], &profile) == PM_MPI_OK) {
+        const int status = pm_mpi_profile_choose(profile, "transpose", PM_MPI_LEAST_ENERGY, NULL, &variant);
+        if (status == PM_MPI_OK || status == PM_MPI_UNSURE_CHOICE)
+            printf("chose %s\n", variant);
+        if (status == PM_MPI_UNSURE_CHOICE)
+            printf("the meter could not tell the variants apart\n");
+    }
 
     pm_mpi_open(profile ? "chosen.h5" : "choose.h5");
     for (int call = 0; call < CALLS; call++) {

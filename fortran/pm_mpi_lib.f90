@@ -13,7 +13,7 @@ module pm_mpi_lib
   integer, parameter, public :: PM_MPI_OK = 0, PM_MPI_NOT_INITIALISED = 1, PM_MPI_BLADE_RESTART = 2, &
                                 PM_MPI_COUNTER_ERROR = 3, PM_MPI_ALREADY_OPEN = 4, PM_MPI_BAD_ARGUMENT = 5, &
                                 PM_MPI_FILE_ERROR = 6, PM_MPI_UNEQUAL_MARKS = 7, PM_MPI_NO_RESOURCES = 8, &
-                                PM_MPI_NO_CHOICE = 9, PM_MPI_CONCURRENT_CALL = 10
+                                PM_MPI_NO_CHOICE = 9, PM_MPI_CONCURRENT_CALL = 10, PM_MPI_UNSURE_CHOICE = 11
   integer, parameter, public :: PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2
 
   type, public, bind(c) :: pm_mpi_profile

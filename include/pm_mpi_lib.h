@@ -26,11 +26,13 @@ typedef enum pm_mpi_status {
     PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
     PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
     PM_MPI_BAD_ARGUMENT = 5,
-    PM_MPI_FILE_ERROR = 6,      /* results could not be written, or a profile read */
-    PM_MPI_UNEQUAL_MARKS = 7,   /* from close: ranks made different numbers of marks */
-    PM_MPI_NO_RESOURCES = 8,    /* the job runs unmeasured: memory, communicators or helper programs are lacking */
-    PM_MPI_NO_CHOICE = 9,       /* the profile has no variant of the task that is not busy */
-    PM_MPI_CONCURRENT_CALL = 10 /* another thread was in a mark, open or close, so this call did nothing */
+    PM_MPI_FILE_ERROR = 6,       /* results could not be written, or a profile read */
+    PM_MPI_UNEQUAL_MARKS = 7,    /* from close: ranks made different numbers of marks */
+    PM_MPI_NO_RESOURCES = 8,     /* the job runs unmeasured: memory, communicators or helper programs are lacking */
+    PM_MPI_NO_CHOICE = 9,        /* the profile has no variant of the task that is not busy */
+    PM_MPI_CONCURRENT_CALL = 10, /* another thread was in a mark, open or close, so this call did nothing */
+    PM_MPI_UNSURE_CHOICE =
+        11 /* a variant was chosen, but the profile allows that it costs over 10% more than another */
 } pm_mpi_status_e;
 
 /* Bits of the `flags` columns in the file. */
@@ -105,7 +107,7 @@ typedef enum pm_mpi_goal { PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MP
 int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile);
 
 /* `busy` is NULL, or a comma-separated list of variants to leave out. *variant lasts as long as the profile. It is left
- * alone on failure, so it can hold a default. */
+ * alone on failure, so it can hold a default. With PM_MPI_UNSURE_CHOICE it is set, to the best guess. */
 int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,
                           const char **variant);
 

@@ -1,10 +1,14 @@
 /* The per-task profile of the EPEEC project's Energy Manager. Each variant has one execution: its mean call. */
 #include "cli/export.h"
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/json.h"
+#include "library/choice/profile.h"
 
 #include <string.h>
+
+enum { NAMED_VARIANTS = 4 };
 
 static const char *device_of(const char *variant)
 {
@@ -41,6 +45,19 @@ static void add_domain(json_t *device, const char *name, double total_j, double 
                   total_j - add_measured(static_j, 0) + json_number_value(json_object_get(before, "delta"))));
 }
 
+/* EPEEC's format has only parts, which leave out the rest of the node. That rest grows with a variant's time. */
+static void add_whole(json_t *execution, const struct region *region)
+{
+    const struct estimate *estimate = &region->inclusive;
+    const double calls = (double)region->row->calls;
+    json_t *node = member(execution, "node", "index", json_integer(0));
+    add_domain(node, "whole", estimate->energy_j[FIGURE_TOTAL] / calls, region->row->inclusive.static_j / calls);
+    json_t *whole = json_object_get(node, "whole");
+    json_object_set_new(whole, "low", json_measured(estimate->low_j / calls));
+    json_object_set_new(whole, "high", json_measured(estimate->high_j / calls));
+    json_object_set_new(whole, "method", json_string(method_name(estimate->method)));
+}
+
 static json_t *execution_of(const struct regions *regions, size_t number)
 {
     static const struct {
@@ -59,11 +76,42 @@ static json_t *execution_of(const struct regions *regions, size_t number)
                        places[figure].name, meter->energy_j * regions_correction(regions, meter) / calls,
                        meter->static_energy_j / calls);
     }
-    /* The format has no place for a node whose only meter covers all of it. */
-    if (json_object_size(execution) == 1 && !isnan(region->inclusive.energy_j[FIGURE_TOTAL]))
-        add_domain(member(execution, "node", "index", json_integer(0)), "whole",
-                   region->inclusive.energy_j[FIGURE_TOTAL] / calls, region->row->inclusive.static_j / calls);
+    if (!isnan(region->inclusive.energy_j[FIGURE_TOTAL]))
+        add_whole(execution, region);
     return execution;
+}
+
+static bool may_be_chosen_wrongly(const struct region *chosen, const struct region *other)
+{
+    const struct estimate *own = &chosen->inclusive, *others = &other->inclusive;
+    const double scale = (double)chosen->row->calls / (double)other->row->calls;
+    return own->energy_j[FIGURE_TOTAL] <= scale * others->energy_j[FIGURE_TOTAL] &&
+           own->high_j > UNSURE_CHOICE_RATIO * scale * others->low_j;
+}
+
+/* A task with one variant offers no choice. */
+static bool is_in_doubt(const struct regions *regions, const struct region *region)
+{
+    for (const struct region *other = regions->list; other < regions->list + regions->count; other++)
+        if (other != region && strcmp(other->row->name, region->row->name) == 0 &&
+            (region->inclusive.method == METHOD_UNRESOLVED || may_be_chosen_wrongly(region, other) ||
+             may_be_chosen_wrongly(other, region)))
+            return true;
+    return false;
+}
+
+static void warn_of_doubts(const struct regions *regions)
+{
+    char names[NAMED_VARIANTS * sizeof(struct region_name) + 16] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < regions->count && count <= NAMED_VARIANTS; i++)
+        if (is_in_doubt(regions, regions->by_energy[i]))
+            text_join(names, sizeof names, ", ", "%s",
+                      count++ < NAMED_VARIANTS ? region_name(regions->by_energy[i]->row).text : "...");
+    if (count > 0)
+        warning("the energy of these variants is too uncertain to choose by: %s. pm-mpi report gives their intervals. "
+                "Profile each in a stretch of its own, with calls that last for seconds in all",
+                names);
 }
 
 int export_epeec(FILE *out, const void *job)
@@ -86,6 +134,7 @@ int export_epeec(FILE *out, const void *job)
                            execution);
         json_decref(execution);
     }
+    warn_of_doubts(regions);
     if (isnan(result->idle_power_w))
         warning("the run has no idle power, so each delta equals its total. Set PM_MPI_IDLE to get them");
     return json_write(profile, out);

@@ -22,10 +22,11 @@ PUBLIC int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task
 {
     if (!task || !variant || (unsigned)goal > PM_MPI_LEAST_ENERGY_TIME)
         return PM_MPI_BAD_ARGUMENT;
-    const char *chosen = profile ? profile_choose(profile, task, goal, busy) : NULL;
-    if (chosen)
-        *variant = chosen;
-    return chosen ? PM_MPI_OK : PM_MPI_NO_CHOICE;
+    const struct choice choice = profile ? profile_choose(profile, task, goal, busy) : (struct choice){0};
+    if (!choice.variant)
+        return PM_MPI_NO_CHOICE;
+    *variant = choice.variant;
+    return choice.is_unsure ? PM_MPI_UNSURE_CHOICE : PM_MPI_OK;
 }
 
 PUBLIC int pm_mpi_profile_free(pm_mpi_profile *profile)

@@ -15,19 +15,34 @@ static bool is_listed(const char *list, const char *variant)
     return false;
 }
 
-const char *profile_choose(const struct pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy)
+static double price_of(const struct variant_cost *cost, double joules, pm_mpi_goal_e goal)
 {
-    const char *best = NULL;
+    return (goal == PM_MPI_LEAST_TIME ? 1 : joules) * (goal == PM_MPI_LEAST_ENERGY ? 1 : cost->seconds);
+}
+
+static bool is_candidate(const struct variant_cost *cost, const char *task, const char *busy)
+{
+    return strcmp(cost->task, task) == 0 && !is_listed(busy, cost->variant);
+}
+
+struct choice profile_choose(const struct pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal,
+                             const char *busy)
+{
+    const struct variant_cost *const end = profile->variants + profile->count, *best = NULL;
     double least = INFINITY;
-    for (const struct variant_cost *cost = profile->variants; cost < profile->variants + profile->count; cost++) {
-        const double price =
-            (goal == PM_MPI_LEAST_TIME ? 1 : cost->joules) * (goal == PM_MPI_LEAST_ENERGY ? 1 : cost->seconds);
-        if (isless(price, least) && strcmp(cost->task, task) == 0 && !is_listed(busy, cost->variant)) {
-            least = price;
-            best = cost->variant;
+    for (const struct variant_cost *cost = profile->variants; cost < end; cost++) {
+        if (isless(price_of(cost, cost->joules, goal), least) && is_candidate(cost, task, busy)) {
+            least = price_of(cost, cost->joules, goal);
+            best = cost;
         }
     }
-    return best;
+    struct choice choice = {best ? best->variant : NULL, false};
+    for (const struct variant_cost *cost = profile->variants; best && cost < end; cost++)
+        choice.is_unsure |=
+            cost != best &&
+            isgreater(price_of(best, best->high_j, goal), UNSURE_CHOICE_RATIO * price_of(cost, cost->low_j, goal)) &&
+            is_candidate(cost, task, busy) && strcmp(cost->variant, best->variant) != 0;
+    return choice;
 }
 
 void profile_free(struct pm_mpi_profile *profile)

@@ -54,17 +54,43 @@ static double number_at(const json_t *object, const char *key)
     return json_is_number(value) && api.json_number_value(value) >= 0 ? api.json_number_value(value) : NAN;
 }
 
-/* Adds the totals of those domains that are there. False if one is there without a total. */
-static bool add_domains(const json_t *execution, const char *devices, const char *domain, double *joules)
+/* Adds one figure of those domains that are there. A domain without that key gives its total. False if a figure is not
+ * a number of 0 or more. */
+static bool add_domains(const json_t *execution, const char *devices, const char *domain, const char *key,
+                        double *joules)
 {
     const json_t *device;
     FOR_EACH_ITEM (device, execution, devices) {
-        const json_t *reading = api.json_object_get(device, domain);
-        if (reading && !json_is_null(reading) && isnan(number_at(reading, "total")))
+        const json_t *reading = api.json_object_get(device, domain), *figure = api.json_object_get(reading, key);
+        const double more = number_at(reading, figure && !json_is_null(figure) ? key : "total");
+        if (reading && !json_is_null(reading) && isnan(more))
             return false;
-        *joules = add_measured(*joules, number_at(reading, "total"));
+        *joules = add_measured(*joules, more);
     }
     return true;
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *add_execution(const json_t *execution, struct variant_cost *cost)
+{
+    double parts_j = NAN, whole_j = NAN, low_j = NAN, high_j = NAN;
+    if (isnan(number_at(execution, "time")))
+        return "an execution's time is missing, or is not a number of 0 or more";
+    if (!add_domains(execution, "cpu", "package", "total", &parts_j) ||
+        !add_domains(execution, "cpu", "dram", "total", &parts_j) ||
+        !add_domains(execution, "gpu", "board", "total", &parts_j) ||
+        !add_domains(execution, "node", "whole", "total", &whole_j))
+        return "a domain's total is missing, or is not a number of 0 or more";
+    if (!add_domains(execution, "node", "whole", "low", &low_j) ||
+        !add_domains(execution, "node", "whole", "high", &high_j))
+        return "an interval's low or high is not a number of 0 or more";
+    cost->has_whole &= !isnan(whole_j);
+    cost->joules += isnan(whole_j) ? parts_j : whole_j;
+    cost->low_j += isnan(whole_j) ? parts_j : low_j;
+    cost->high_j += isnan(whole_j) ? parts_j : high_j;
+    cost->parts_j += parts_j;
+    cost->seconds += number_at(execution, "time");
+    return NULL;
 }
 
 /* Returns what is wrong with it, or NULL. */
@@ -78,21 +104,30 @@ static const char *read_section(const json_t *group, const json_t *section, stru
         return "a group has no label";
     cost->task = strdup(task);
     cost->variant = strdup(variant ? variant : device ? device : "host");
+    cost->has_whole = true;
     FOR_EACH_ITEM (execution, section, "executions") {
-        double joules = NAN;
-        if (isnan(number_at(execution, "time")))
-            return "an execution's time is missing, or is not a number of 0 or more";
-        if (!add_domains(execution, "cpu", "package", &joules) || !add_domains(execution, "cpu", "dram", &joules) ||
-            !add_domains(execution, "gpu", "board", &joules) ||
-            (isnan(joules) && !add_domains(execution, "node", "whole", &joules)))
-            return "a domain's total is missing, or is not a number of 0 or more";
-        cost->joules += joules;
-        cost->seconds += number_at(execution, "time");
+        const char *flaw = add_execution(execution, cost);
+        if (flaw)
+            return flaw;
         count++;
     }
     cost->joules /= count;
+    cost->low_j /= count;
+    cost->high_j /= count;
+    cost->parts_j /= count;
     cost->seconds /= count;
     return cost->task && cost->variant ? NULL : "out of memory";
+}
+
+/* A variant that has only parts would look cheaper than one with a whole node. So then all are judged by parts. */
+static void use_one_basis(struct variant_cost *first, const struct variant_cost *end)
+{
+    bool any_has_only_parts = false;
+    for (const struct variant_cost *cost = first; cost < end; cost++)
+        any_has_only_parts |= !cost->has_whole && !isnan(cost->parts_j);
+    for (struct variant_cost *cost = first; any_has_only_parts && cost < end; cost++)
+        if (!isnan(cost->parts_j))
+            cost->joules = cost->low_j = cost->high_j = cost->parts_j;
 }
 
 static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, size_t size)
@@ -113,6 +148,7 @@ static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, siz
         return NULL;
     }
     FOR_EACH_ITEM (group, root, "groups") {
+        const size_t first = profile->count;
         FOR_EACH_ITEM (section, group, "sections") {
             const char *flaw = read_section(group, section, &profile->variants[profile->count++]);
             if (flaw) {
@@ -121,6 +157,7 @@ static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, siz
                 return NULL;
             }
         }
+        use_one_basis(profile->variants + first, profile->variants + profile->count);
     }
     return profile;
 }
