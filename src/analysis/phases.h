@@ -5,7 +5,8 @@
 #include "analysis/estimate.h"
 
 /* Energy may then be counted at another mark than its own. */
-#define MISPLACING_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)
+#define MISPLACING_FLAGS                                                                                               \
+    (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK | PM_MPI_FLAG_MISMATCHED_MARK)
 
 enum { MAX_PHASES = 4096 };
 

@@ -32,8 +32,38 @@ static int decimals(double ratio)
     return ratio < 9.95;
 }
 
+#define UNLIKE_MARK_FLAGS (PM_MPI_FLAG_MISSING_MARK | PM_MPI_FLAG_MISMATCHED_MARK)
+
+/* Nothing tells which of its marks a node left out, so any row may then add up different steps. The nodes of a killed
+ * run stop at different marks, which does no such harm. */
+static bool has_unequal_marks(const struct result *result)
+{
+    return result->attributes.complete &&
+           (result->flags & PM_MPI_FLAG_MISSING_MARK || result->last.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK);
+}
+
+static bool has_unlike_marks(const struct result *result)
+{
+    return has_unequal_marks(result) || result->flags & PM_MPI_FLAG_MISMATCHED_MARK;
+}
+
+static void find_unlike_marks(struct findings *findings, const struct result *result)
+{
+    if (!has_unlike_marks(result))
+        return;
+    char *text = findings_add(findings, "marks", "a row flagged mismatched_mark or missing_mark");
+    if (has_unequal_marks(result))
+        SAY(text, "Nodes made different numbers of marks, so any row may add up different phases.");
+    else
+        SAY(text, "Nodes made different marks, so the rows flagged mismatched_mark add up different phases.");
+    SAY(text, " The total is right, but the energy of steps and substeps may not be. Make the same marks in the same "
+              "order on every rank.");
+}
+
 static void find_steps(struct findings *findings, const struct result *result)
 {
+    if (has_unequal_marks(result))
+        return;
     const bool by_time = isnan(result_joules(result)) || (is_old_log(&result->attributes) &&
                                                           steps_median(&result->steps, true) < SHORTEST_LOGGED_STEP_S);
     struct spikes levels[SPIKE_LEVELS];
@@ -67,7 +97,7 @@ static void find_largest(struct findings *findings, const struct result *result)
     for (const struct phase *phase = top; phase < result->phases.list + result->phases.count; phase++)
         top = phase->estimate.energy_j[FIGURE_TOTAL] > top->estimate.energy_j[FIGURE_TOTAL] ? phase : top;
     if (result->phases.count > 1 && top->estimate.energy_j[FIGURE_TOTAL] > 0 &&
-        top->estimate.method != METHOD_UNRESOLVED)
+        top->estimate.method != METHOD_UNRESOLVED && !has_unlike_marks(result))
         SAY(findings_add(findings, "phase", "the substep with most energy, if the meter resolves it"),
             "Substep %d uses %s of the energy, in %s of the time.", top->substep,
             show_percent(top->estimate.energy_j[FIGURE_TOTAL] / total_j).text,
@@ -152,13 +182,15 @@ static void find_hot_nodes(struct findings *findings, const struct result *resul
 
 static void find_faults(struct findings *findings, const struct result *result)
 {
+    /* The others have findings of their own. */
+    const uint32_t faults = ~(uint32_t)(has_unlike_marks(result) ? UNLIKE_MARK_FLAGS : 0);
     const struct node_row *first = NULL;
     size_t faulty = 0;
-    uint32_t flags = result->flags;
+    uint32_t flags = result->flags & faults;
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
-        first = !first && node->flags ? node : first;
-        faulty += node->flags != 0;
-        flags |= node->flags;
+        first = !first && node->flags & faults ? node : first;
+        faulty += (node->flags & faults) != 0;
+        flags |= node->flags & faults;
     }
     char names[256];
     flags_describe(flags, names, sizeof names);
@@ -173,6 +205,7 @@ static void find_faults(struct findings *findings, const struct result *result)
 
 void findings_make(struct findings *findings, const struct result *result)
 {
+    find_unlike_marks(findings, result);
     find_steps(findings, result);
     find_largest(findings, result);
     find_waiting(findings, result);

@@ -74,6 +74,8 @@ static void tell_user(struct job_file *file)
         message("nodes made different numbers of marks, from %" PRId64 " to %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
                 joined->fewest_marks, joined->most_marks);
+    else
+        summary_warn_of_mismatches(joined->mismatched_marks);
     if (delivery_is_second_of_node(file->delivery))
         message("the job has another run on %s, so this one has a file of its own. pm-mpi report adds the two up.",
                 host);

@@ -44,7 +44,7 @@ static void log_marks(struct node_rows *rows)
 static void take_rows(struct node_rows *rows, int64_t count)
 {
     struct agent_link *agent = &rows->agent;
-    struct share shares[ROWS_AT_ONCE];
+    struct marked_share shares[ROWS_AT_ONCE];
     struct node_record own_rows[ROWS_AT_ONCE];
     struct mark_cursor cursor = agent->released;
     agent_link_take(agent, rows->rows_taken, count, shares, rows->has_gauges ? own_rows : NULL);
@@ -58,7 +58,7 @@ static void take_rows(struct node_rows *rows, int64_t count)
                                      .step = mark->step,
                                      .substep = mark->substep,
                                      .time_s = to_seconds(mark->time - agent->begin),
-                                     .share = shares[i],
+                                     .share = shares[i].share,
                                      .gauges =
                                          rows->has_gauges ? own_rows[i].gauges : (struct gauges){.power_cap_w = NAN}};
         if (mark->kind == KIND_OPEN)

@@ -140,7 +140,8 @@ struct joined_run {
     struct run_attributes attributes;
     struct record last;
     int64_t fewest_marks, most_marks; /* among the nodes whose ranks make the job's marks */
-    int64_t work;                     /* the time that the join took */
+    int64_t mismatched_marks;
+    int64_t work; /* the time that the join took */
 };
 
 struct writer_status {

@@ -203,7 +203,7 @@ void join_parts(const struct join_request *request, const struct counter_list *c
     counter_table_init(&join.counters, counters);
     join_nodes_open(&join.nodes, request, step);
     if (join.nodes.count > 0 && part_read_head(&join.nodes.list[0].part, &head)) {
-        const int64_t rows = join_rows(&join.nodes, &join.counters, &joined->last);
+        const int64_t rows = join_rows(&join.nodes, &join.counters, joined);
         const size_t counts_size = join.counters.counted.row_size;
         join.count_rows = (size_t)max_i64(0, rows);
         join.counts = rows > 0 && counts_size > 0 ? calloc(join.count_rows, counts_size) : NULL;

@@ -22,7 +22,7 @@ struct joiner {
     const struct join_nodes *nodes;
     const struct counter_table *counters;
     int64_t marks, next_second; /* the marks so far, and the next second that may get a row */
-    int64_t last_step, rows, untimed_rows;
+    int64_t last_step, rows, untimed_rows, mismatched_marks;
     bool has_closed;
     struct record last;
 
@@ -139,6 +139,17 @@ static void keep_node_row(struct joiner *joiner, size_t row, const struct join_n
         out->gauges = own->gauges;
 }
 
+/* A part that is cut short has fewer marks through no fault of the program's. */
+static bool has_more_marks(const struct part *part, const struct part *first)
+{
+    return part->marks > first->marks && part_is_finished(first) && !first->facts.was_cut_short;
+}
+
+static bool is_same_mark(const struct part_row *own, const struct record *row)
+{
+    return own->step == row->step && own->substep == row->substep && own->kind == row->kind;
+}
+
 static void add_node(struct joiner *joiner, const struct join_node *node)
 {
     const struct part *part = &node->part;
@@ -159,6 +170,9 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
         struct share share = own ? own->share : share_at(node, joiner->own_seconds, seconds, &next, time_s);
         if (is_mark && !own && !node->is_lost)
             share.measures.flags |= PM_MPI_FLAG_MISSING_MARK;
+        if (is_mark ? own && !is_same_mark(own, &row->record)
+                    : kind == KIND_CLOSE && has_more_marks(part, &joiner->nodes->list[0].part))
+            share.measures.flags |= PM_MPI_FLAG_MISMATCHED_MARK;
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
             row->is_out_of_turn |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
         share_add(&row->sum, &share);
@@ -181,6 +195,8 @@ static void queue_row(struct joiner *joiner, size_t index)
     if (row->record.kind == KIND_TIMED)
         return;
     joiner->untimed_rows++;
+    joiner->mismatched_marks +=
+        row->record.kind != KIND_CLOSE && row->record.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK;
     if (joiner->counters->whole.column_count > COUNTER_LABELS) {
         double served[sizeof(struct counter_row) / sizeof(double) + MAX_COUNTERS] = {0};
         counter_table_serve(joiner->counters, &row->record, row->sum.cores_j, no_reset, served);
@@ -231,7 +247,7 @@ static bool allocate(struct joiner *joiner, int64_t marks)
     return joiner->block && joiner->own_marks && joiner->own_seconds && (joiner->node_rows || !per_node);
 }
 
-int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct record *last)
+int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct joined_run *joined)
 {
     struct joiner joiner = {.nodes = nodes, .counters = counters};
     const int64_t marks = count_marks(nodes);
@@ -243,7 +259,8 @@ int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *co
             add_node(&joiner, &nodes->list[i]);
         queue_block(&joiner);
     }
-    *last = joiner.last;
+    joined->last = joiner.last;
+    joined->mismatched_marks = joiner.mismatched_marks;
     free(joiner.block);
     free(joiner.own_marks);
     free(joiner.own_seconds);

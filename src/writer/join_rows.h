@@ -5,7 +5,8 @@
 #include "tables/counter_table.h"
 #include "writer/join_nodes.h"
 
-/* Queues the rows in place of the file's, and sets `last`. Returns how many are not timed, or -1 if out of memory. */
-int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct record *last);
+/* Queues the rows in place of the file's, and sets `last` and `mismatched_marks`. Returns how many are not timed, or -1
+ * if out of memory. */
+int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct joined_run *joined);
 
 #endif

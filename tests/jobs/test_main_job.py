@@ -120,7 +120,8 @@ def test_a_node_far_ahead_waits_a_bounded_time_and_the_total_stays_exact(cluster
     assert result.energy == approx(cluster.truth(job, result)[-1], rel=0.01)
 
 
-@pytest.mark.parametrize("extra_rank, rows, flags", [(0, 17, {"missing_mark"}), (1, 12, set()), (2, 12, set())])
+@pytest.mark.parametrize("extra_rank, rows, flags",
+                         [(0, 17, {"missing_mark"}), (1, 12, set()), (2, 12, {"mismatched_mark"})])
 @pytest.mark.sanitized
 def test_unequal_marks_are_reported_once(cluster, extra_rank, rows, flags):
     layout = {"a001": 2, "b001": 1}

@@ -133,6 +133,8 @@ static const struct row_detail *read_row(const struct agent_link *link, int64_t 
     const bool is_closing_row = link->is_closing && row == link->rows_before_close;
     if (is_closing_row && shm->has_ended) {
         *share = shm->closing_share;
+        /* The node's further marks have no row, and may have come between those that have. */
+        share->measures.flags |= link->end.count > link->rows_before_close ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
         return &shm->closing_detail;
     }
     if (!is_closing_row && row >= link->released.count && row < resolved) {
@@ -147,15 +149,17 @@ static const struct row_detail *read_row(const struct agent_link *link, int64_t 
 }
 
 /* Returns those of the rows' flags that the agent's own row of /nodes lacks. */
-static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count, struct share *shares,
+static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
                           struct node_record *own_rows)
 {
     const int64_t resolved = link->shm->resolved;
     uint32_t held_flags = 0;
     for (int64_t i = 0; i < count; i++) {
+        struct share *share = &shares[i].share;
         const struct row_detail *detail =
-            read_row(link, first + i, resolved, i > 0 ? &shares[i - 1] : &link->last_taken, &shares[i]);
-        held_flags |= shares[i].measures.flags & (detail ? PM_MPI_FLAG_OVERRUN : UINT32_MAX);
+            read_row(link, first + i, resolved, i > 0 ? &shares[i - 1].share : &link->last_taken, share);
+        held_flags |= share->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
+        shares[i].ones = shares[i].zeros = 0;
         if (!own_rows)
             continue;
         if (detail)
@@ -164,21 +168,32 @@ static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t 
             table_blank_row(&node_records_table, &own_rows[i]);
         own_rows[i].node = link->node_index;
         own_rows[i].rank = link->node.rank;
-        own_rows[i].record.measures = shares[i].measures;
+        own_rows[i].record.measures = share->measures;
     }
     return held_flags;
 }
 
-void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct share *shares)
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
 {
     read_rows(link, first, count, shares, NULL);
 }
 
-void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct share *shares,
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
                      struct node_record *own_rows)
 {
     link->held_flags |= read_rows(link, first, count, shares, own_rows);
-    link->last_taken = shares[count - 1];
+    link->last_taken = shares[count - 1].share;
+}
+
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
+{
+    const int64_t end = min_i64(link->end.count, link->is_closing ? link->rows_before_close : INT64_MAX);
+    for (struct mark_cursor cursor = link->released; cursor.count < min_i64(end, first + count);) {
+        const int64_t row = cursor.count;
+        mark_log_next(link->shm->marks, &cursor);
+        if (row >= first)
+            marked_share_label(&shares[row - first], &cursor.mark);
+    }
 }
 
 void agent_link_release(struct agent_link *link, const struct mark_cursor *cursor)

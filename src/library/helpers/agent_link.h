@@ -5,6 +5,7 @@
 
 #include "base/watchdog.h"
 #include "library/helpers/helper.h"
+#include "library/helpers/marked_share.h"
 #include "protocol/messages.h"
 #include "shm/agent_shm.h"
 #include "tables/piece.h"
@@ -88,9 +89,12 @@ static inline bool agent_link_has_ended(const struct agent_link *link)
 int64_t agent_link_rows_ready(const struct agent_link *link);
 
 /* The node's shares of the rows that follow those already taken. `own_rows` may be NULL. */
-void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct share *shares);
-void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct share *shares,
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares);
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
                      struct node_record *own_rows);
+
+/* Gives those shares the labels of the node's marks, before the marks are released. */
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares);
 
 /* Frees the log up to a cursor, or up to a mark's number. A row that is released before it is taken lacks energy. */
 void agent_link_release(struct agent_link *link, const struct mark_cursor *cursor);

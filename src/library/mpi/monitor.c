@@ -25,7 +25,7 @@ static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void)type;
     for (int i = 0; i < *count; i++)
-        share_add((struct share *)in_out + i, (const struct share *)in + i);
+        marked_share_add((struct marked_share *)in_out + i, (const struct marked_share *)in + i);
 }
 
 /* While the writer is behind, rank 0 offers no more rows, and so all nodes keep theirs. */
@@ -42,6 +42,8 @@ static void fill(void *self, const struct row_batch *batch)
 {
     struct monitor *monitor = self;
     agent_link_take(&monitor->agent, batch->first, batch->count, batch->rows, batch->own_rows);
+    if (monitor->has_peers)
+        agent_link_label(&monitor->agent, batch->first, batch->count, batch->rows);
     /* Rank 0 still needs its marks, for their labels. */
     if (!monitor->output)
         agent_link_release_up_to(&monitor->agent, batch->first + batch->count);
@@ -49,7 +51,10 @@ static void fill(void *self, const struct row_batch *batch)
 
 static void peek(void *self, const struct row_batch *batch)
 {
-    agent_link_peek(&((struct monitor *)self)->agent, batch->first, batch->count, batch->rows);
+    const struct monitor *monitor = self;
+    agent_link_peek(&monitor->agent, batch->first, batch->count, batch->rows);
+    if (monitor->has_peers)
+        agent_link_label(&monitor->agent, batch->first, batch->count, batch->rows);
 }
 
 static void deliver(void *self, const struct row_batch *batch)
@@ -67,11 +72,11 @@ int64_t monitor_node_batch(int nodes)
 
 bool monitor_create(struct monitor *monitor, const struct topology *topology, struct output *output, bool per_node)
 {
-    *monitor = (struct monitor){.output = output};
+    *monitor = (struct monitor){.output = output, .has_peers = topology->nodes > 1};
     if (output)
         output->records.agent = &monitor->agent;
     const struct reduce_client client = {.self = monitor,
-                                         .row_size = sizeof(struct share),
+                                         .row_size = sizeof(struct marked_share),
                                          .own_row_size = per_node ? sizeof(struct node_record) : 0,
                                          .batch_rows = per_node ? monitor_node_batch(topology->nodes) : BATCH_ROWS,
                                          .add = add_shares,

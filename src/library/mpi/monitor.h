@@ -19,7 +19,7 @@ struct monitor {
     int64_t done_before, last_done; /* rows that were reduced, and about when the last were */
     int64_t precise_reads;          /* that may still be asked for */
     int64_t given_up_to;            /* marks below this were dropped because the log was full */
-    bool has_told_loss;
+    bool has_told_loss, has_peers;
 };
 
 /* The most marks whose rows are gathered from each node at once, with PM_MPI_PER_NODE. */

@@ -101,8 +101,11 @@ static int complete_file(struct run *run, bool has_regions)
 
 static int check_marks(const struct run *run, const struct verdict *verdict)
 {
-    if (verdict->most_rows == verdict->fewest_rows)
+    if (verdict->most_rows == verdict->fewest_rows) {
+        if (run->output)
+            summary_warn_of_mismatches(run->output->records.mismatched_marks);
         return PM_MPI_OK;
+    }
     if (run->output)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
@@ -120,9 +123,9 @@ int run_close(struct run *run, bool (*may_be_deadlocked)(void))
 
     const int64_t time = clock_now();
     counters_end(run->counters, verdict.rank_0_rows);
-    int status = check_marks(run, &verdict);
     if (run->is_monitor)
         finish_records(run, verdict.rank_0_rows + verdict.rank_0_resets, time);
+    int status = check_marks(run, &verdict);
     /* The others nap until the meters have their last update, which would count any spinning. */
     run_agree_on_status(run, PM_MPI_OK);
     counters_close(run->counters);

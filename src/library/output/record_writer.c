@@ -33,6 +33,7 @@ static void label_node_rows(struct record_writer *records, const struct reduced_
         out->record.step = labels->step;
         out->record.substep = labels->substep;
         out->record.kind = labels->kind;
+        out->record.measures.flags |= labels->measures.flags & PM_MPI_FLAG_MISMATCHED_MARK;
     }
 }
 
@@ -40,7 +41,7 @@ static void note_reset(struct record_writer *records, const struct share *share)
 {
     for (int sum = 0; sum < SUM_COUNT; sum++)
         records->reset_j[sum] = add_measured(share_joules(share, sum), 0);
-    records->reset_flags |= share->measures.flags;
+    records->next_flags |= share->measures.flags;
 }
 
 static void send_rows(struct record_writer *records, size_t count, bool has_node_rows)
@@ -63,11 +64,16 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
     const struct record *before = &records->last;
     size_t slot = 0;
     for (int64_t i = records->marks_written - reduced->first; i < reduced->count; i++) {
-        const struct share *share = reduced->shares + (size_t)i * stride;
+        const struct marked_share *sum = reduced->shares + (size_t)i * stride;
+        const struct share *share = &sum->share;
         const struct mark *mark = &agent->close_mark;
         if (cursor.count < agent->end.count) {
             mark_log_next(agent->shm->marks, &cursor);
             mark = &cursor.mark;
+        }
+        if (marked_share_is_mismatched(sum)) {
+            records->mismatched_marks++;
+            records->next_flags |= PM_MPI_FLAG_MISMATCHED_MARK;
         }
         if (mark->kind == KIND_RESET) {
             note_reset(records, share);
@@ -79,8 +85,8 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
                                   .substep = mark->substep,
                                   .kind = mark->kind,
                                   .measures = share->measures};
-        record->measures.flags |= records->reset_flags;
-        records->reset_flags = 0;
+        record->measures.flags |= records->next_flags;
+        records->next_flags = 0;
         measures_keep_rising(&record->measures, &before->measures);
         records->last_cores_j = share->cores_j;
         if (records->counter_rows)
@@ -106,7 +112,7 @@ void record_writer_put(struct record_writer *records, const struct reduced_rows 
 void record_writer_put_unreduced(struct record_writer *records)
 {
     const struct share last = {.measures = records->last.measures, .cores_j = records->last_cores_j};
-    const struct share held = share_held(&last, PM_MPI_FLAG_OVERRUN);
+    const struct marked_share held = {.share = share_held(&last, PM_MPI_FLAG_OVERRUN)};
     write_marks(records, &(struct reduced_rows){.first = records->marks_written, .count = BATCH_ROWS, .shares = &held},
                 0);
 }

@@ -11,7 +11,7 @@ enum { BATCH_ROWS = 8192 };
 /* Rows [first, first + count), summed over the nodes. */
 struct reduced_rows {
     int64_t first, count;
-    const struct share *shares;
+    const struct marked_share *shares;
     const struct node_record *own_rows; /* NULL, or every node's own rows, one node after another */
 };
 
@@ -24,8 +24,8 @@ struct record_writer {
     struct record last;
     double last_cores_j;
     double reset_j[SUM_COUNT];
-    uint32_t reset_flags; /* of a reset, which has no row to hold them */
-    int64_t marks_written, rows;
+    uint32_t next_flags; /* for the next row, since a reset has none to hold them */
+    int64_t marks_written, rows, mismatched_marks;
 
     struct record *records;
     struct node_record *node_records;

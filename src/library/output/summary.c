@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "tables/describe.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void warn(const struct summary *summary, const struct host_list *list, const char *what, const char *advice)
@@ -23,6 +24,14 @@ void summary_warn_of_meters(const struct summary *summary)
 void summary_warn_of_agents(const struct summary *summary)
 {
     warn(summary, &summary->without_agent, "energy is missing", " The job goes on.");
+}
+
+void summary_warn_of_mismatches(int64_t marks)
+{
+    if (marks > 0)
+        message("nodes gave different steps or substeps to %" PRId64 " mark%s. The total is right, but those rows add "
+                "up different phases, and are flagged: make the same marks in the same order on every rank.",
+                marks, plural((double)marks));
 }
 
 static void print_parts(const struct record *last)

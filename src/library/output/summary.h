@@ -7,6 +7,7 @@
 
 void summary_warn_of_meters(const struct summary *summary);
 void summary_warn_of_agents(const struct summary *summary);
+void summary_warn_of_mismatches(int64_t marks);
 
 /* The closing summary. `last` is the run's last row. */
 void summary_print(const struct summary *summary, const struct run_attributes *attributes, const struct record *last,
