@@ -101,9 +101,10 @@ double phases_estimate(struct phases *phases, const struct evidence *evidence)
             phases->list[0].estimate.method = METHOD_DIRECT;
     }
 
-    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
+    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from.
+     * A node's surplus marks are flagged only on the closing row, but may have shifted any phase. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
-        if (phase->doubtful_marks > 0)
+        if (phase->doubtful_marks > 0 || phases->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
             estimate_widen(&phase->estimate, fmax(phases->doubtful_j, evidence->gap_j));
     return delay_s;
 }
