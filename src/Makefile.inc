@@ -33,13 +33,13 @@ client_sources = \
 	src/library/choice/choose.c src/library/choice/profile.h src/library/choice/read.c \
 	src/library/helpers/agent_link.c src/library/helpers/agent_link.h src/library/helpers/agent_tables.c \
 	src/library/helpers/helper.c src/library/helpers/helper.h src/library/helpers/helper_find.c \
-	src/library/helpers/node_events.c src/library/helpers/node_events.h src/library/helpers/readers.c \
-	src/library/helpers/readers.h src/library/helpers/run_link.c src/library/helpers/run_link.h \
-	src/library/helpers/writer_link.c src/library/helpers/writer_link.h src/library/launch.c src/library/launch.h \
-	src/library/output/output.c src/library/output/output.h src/library/output/provenance.c \
-	src/library/output/provenance.h src/library/output/record_writer.c src/library/output/record_writer.h \
-	src/library/output/summary.c src/library/output/summary.h src/library/placement.c src/library/placement.h \
-	src/library/rank_counters.c src/library/rank_counters.h
+	src/library/helpers/marked_share.h src/library/helpers/node_events.c src/library/helpers/node_events.h \
+	src/library/helpers/readers.c src/library/helpers/readers.h src/library/helpers/run_link.c \
+	src/library/helpers/run_link.h src/library/helpers/writer_link.c src/library/helpers/writer_link.h \
+	src/library/launch.c src/library/launch.h src/library/output/output.c src/library/output/output.h \
+	src/library/output/provenance.c src/library/output/provenance.h src/library/output/record_writer.c \
+	src/library/output/record_writer.h src/library/output/summary.c src/library/output/summary.h \
+	src/library/placement.c src/library/placement.h src/library/rank_counters.c src/library/rank_counters.h
 mpi_sources = \
 	src/library/api/caller_state.h src/library/api/calls.c src/library/api/finalize.c src/library/api/finalize.h \
 	src/library/api/fortran.c src/library/api/launched.c src/library/api/misuse.c src/library/api/misuse.h \
