@@ -14,6 +14,12 @@ module pm_mpi_lib
                                 PM_MPI_COUNTER_ERROR = 3, PM_MPI_ALREADY_OPEN = 4, PM_MPI_BAD_ARGUMENT = 5, &
                                 PM_MPI_FILE_ERROR = 6, PM_MPI_UNEQUAL_MARKS = 7, PM_MPI_NO_RESOURCES = 8, &
                                 PM_MPI_NO_CHOICE = 9, PM_MPI_CONCURRENT_CALL = 10, PM_MPI_UNSURE_CHOICE = 11
+  integer, parameter, public :: PM_MPI_FLAG_NO_METER = 1, PM_MPI_FLAG_READ_ERROR = 2, PM_MPI_FLAG_BAD_VALUE = 4, &
+                                PM_MPI_FLAG_RESTART = 8, PM_MPI_FLAG_JUMP = 16, PM_MPI_FLAG_STUCK = 32, &
+                                PM_MPI_FLAG_HUNG = 64, PM_MPI_FLAG_INTEGRATED = 128, PM_MPI_FLAG_GAP = 256, &
+                                PM_MPI_FLAG_CAP_CHANGED = 512, PM_MPI_FLAG_OVERRUN = 1024, &
+                                PM_MPI_FLAG_MISSING_MARK = 2048, PM_MPI_FLAG_MISMATCHED_MARK = 4096, &
+                                PM_MPI_FLAG_SUSPENDED = 8192
   integer, parameter, public :: PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2
 
   type, public, bind(c) :: pm_mpi_profile

@@ -37,19 +37,20 @@ typedef enum pm_mpi_status {
 
 /* Bits of the `flags` columns in the file. */
 typedef enum pm_mpi_flag {
-    PM_MPI_FLAG_NO_METER = 1 << 0,        /* a node has no meter at all */
-    PM_MPI_FLAG_READ_ERROR = 1 << 1,      /* a read failed, or stayed busy */
-    PM_MPI_FLAG_BAD_VALUE = 1 << 2,       /* garbage, an "unknown" value or an impossible one was ignored */
-    PM_MPI_FLAG_RESTART = 1 << 3,         /* a Cray node controller restarted */
-    PM_MPI_FLAG_JUMP = 1 << 4,            /* a counter fell or leapt, and counting went on from its new value */
-    PM_MPI_FLAG_STUCK = 1 << 5,           /* a counter stopped moving */
-    PM_MPI_FLAG_HUNG = 1 << 6,            /* a read did not return in time */
-    PM_MPI_FLAG_INTEGRATED = 1 << 7,      /* power was integrated in place of an unusable counter */
-    PM_MPI_FLAG_GAP = 1 << 8,             /* a meter measured nothing, and its energy held its last value */
-    PM_MPI_FLAG_CAP_CHANGED = 1 << 9,     /* a power cap changed */
-    PM_MPI_FLAG_OVERRUN = 1 << 10,        /* a node was too many marks ahead, and this row lacks energy or is blurred */
-    PM_MPI_FLAG_MISSING_MARK = 1 << 11,   /* a node never made this mark */
-    PM_MPI_FLAG_MISMATCHED_MARK = 1 << 12 /* nodes made different marks here; at close, one made more than rank 0 */
+    PM_MPI_FLAG_NO_METER = 1 << 0,      /* a node has no meter at all */
+    PM_MPI_FLAG_READ_ERROR = 1 << 1,    /* a read failed, or stayed busy */
+    PM_MPI_FLAG_BAD_VALUE = 1 << 2,     /* garbage, an "unknown" value or an impossible one was ignored */
+    PM_MPI_FLAG_RESTART = 1 << 3,       /* a Cray node controller restarted */
+    PM_MPI_FLAG_JUMP = 1 << 4,          /* a counter fell or leapt, and counting went on from its new value */
+    PM_MPI_FLAG_STUCK = 1 << 5,         /* a counter stopped moving */
+    PM_MPI_FLAG_HUNG = 1 << 6,          /* a read did not return in time */
+    PM_MPI_FLAG_INTEGRATED = 1 << 7,    /* power was integrated in place of an unusable counter */
+    PM_MPI_FLAG_GAP = 1 << 8,           /* a meter measured nothing, and its energy held its last value */
+    PM_MPI_FLAG_CAP_CHANGED = 1 << 9,   /* a power cap changed */
+    PM_MPI_FLAG_OVERRUN = 1 << 10,      /* a node was too many marks ahead, and this row lacks energy or is blurred */
+    PM_MPI_FLAG_MISSING_MARK = 1 << 11, /* a node never made this mark */
+    PM_MPI_FLAG_MISMATCHED_MARK = 1 << 12, /* nodes made different marks here; at close, one made more than rank 0 */
+    PM_MPI_FLAG_SUSPENDED = 1 << 13        /* the job was suspended, and the meters went on counting */
 } pm_mpi_flag_e;
 
 /* pm_mpi_lib's list of Cray counters, for sources that name it. No call takes one. */

@@ -23,6 +23,13 @@ static void name_program(char *name, const char *command_line)
     }
 }
 
+static bool look_for_suspension(const void *rows, size_t count, void *was_suspended)
+{
+    for (size_t i = 0; i < count; i++)
+        *(bool *)was_suspended |= (((const struct event_row *)rows)[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
+    return !*(bool *)was_suspended;
+}
+
 static void describe(struct digest *digest, const char *path, struct reader *reader, const struct record *last)
 {
     static const char *const parts[] = {[FIGURE_CPU] = "CPU", [FIGURE_MEMORY] = "memory", [FIGURE_GPU] = "GPU"};
@@ -33,6 +40,7 @@ static void describe(struct digest *digest, const char *path, struct reader *rea
                               .idle_power_w = NAN};
     name_program(digest->program, digest->attributes.command_line);
     counts_load(&digest->counts, reader);
+    reader_scan(reader, &events_table, look_for_suspension, &digest->was_suspended);
     const char *scope = digest->attributes.scope;
     for (int figure = FIGURE_CPU; !strcmp(scope, "parts") && figure < FIGURE_COUNT; figure++)
         if (!isnan(last->measures.energy_j[figure]))
@@ -134,6 +142,8 @@ const char *digest_flaw(const struct digest *digest)
 {
     if (!digest->attributes.complete)
         return "incomplete";
+    if (digest->was_suspended)
+        return "suspended";
     if (!(digest->energy_j >= 0))
         return "energy not measured";
     return digest->attributes.coverage < WHOLE_COVERAGE ? "only partly covered" : NULL;

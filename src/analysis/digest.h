@@ -18,6 +18,7 @@ struct digest {
     double time_s, energy_j, idle_power_w;
     char program[FIELD_SIZE], hosts[FIELD_SIZE], cabinets[FIELD_SIZE], chassis[FIELD_SIZE];
     char basis[64]; /* what its energy is of. Runs can be compared only on one basis */
+    bool was_suspended;
     struct counts counts;
     struct piece *pieces[PIECE_KINDS];
     size_t piece_counts[PIECE_KINDS];

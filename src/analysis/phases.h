@@ -6,7 +6,8 @@
 
 /* Energy may then be counted at another mark than its own. */
 #define MISPLACING_FLAGS                                                                                               \
-    (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK | PM_MPI_FLAG_MISMATCHED_MARK)
+    (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK | PM_MPI_FLAG_MISMATCHED_MARK |                  \
+     PM_MPI_FLAG_SUSPENDED)
 
 enum { MAX_PHASES = 4096 };
 

@@ -31,15 +31,17 @@ static struct step *step_of(struct steps *steps, int64_t label)
 void steps_add(struct steps *steps, const struct record *records, size_t count)
 {
     for (const struct record *row = records; row < records + count && !steps->is_cut; row++) {
-        if (row->kind == KIND_TIMED)
+        if (row->kind == KIND_TIMED) {
+            steps->last_flags |= row->measures.flags;
             continue;
+        }
         const double joules = row->measures.energy_j[FIGURE_TOTAL];
         struct step *step =
             row->kind == KIND_MARK || row->kind == KIND_BEFORE_BARRIER ? step_of(steps, row->step) : NULL;
         if (step) {
-            step->joules +=
-                (row->measures.flags | steps->last_flags) & MISPLACING_FLAGS ? NAN : (float)(joules - steps->last_j);
-            step->seconds += (float)(row->time_s - steps->last_s);
+            const uint32_t flags = row->measures.flags | steps->last_flags;
+            step->joules += flags & MISPLACING_FLAGS ? NAN : (float)(joules - steps->last_j);
+            step->seconds += flags & PM_MPI_FLAG_SUSPENDED ? NAN : (float)(row->time_s - steps->last_s);
         }
         steps->last_j = joules;
         steps->last_s = row->time_s;

@@ -8,7 +8,7 @@ enum { MAX_STEPS = 1 << 24, STANDS_OUT_FROM = 3, SPIKE_LEVELS = 3 };
 
 struct step {
     int64_t label;
-    float joules, seconds; /* the energy is NaN if some of it was counted elsewhere */
+    float joules, seconds; /* NaN if some energy was counted elsewhere; both if the job was suspended */
 };
 
 /* All zeros is an empty one. */

@@ -1,6 +1,7 @@
 #include "cli/findings.h"
 
 #include "analysis/old_log.h"
+#include "analysis/suspended.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -58,6 +59,27 @@ static void find_unlike_marks(struct findings *findings, const struct result *re
         SAY(text, "Nodes made different marks, so the rows flagged mismatched_mark add up different phases.");
     SAY(text, " The total is right, but the energy of steps and substeps may not be. Make the same marks in the same "
               "order on every rank.");
+}
+
+static void find_suspension(struct findings *findings, const struct result *result)
+{
+    const struct suspended suspended = suspended_sum(result->events, result->event_count);
+    /* A killed run's events are only as recent as its checkpoint. */
+    if (suspended.nodes == 0 && !(result->flags & PM_MPI_FLAG_SUSPENDED))
+        return;
+    char *text = findings_add(findings, "suspended", "the job was stopped by a signal, or frozen for over 1.5 s");
+    SAY(text, "The job was suspended");
+    if (suspended.nodes > 0)
+        SAY(text, " for about %s, from %s", show_seconds(suspended.time_s).text, show_seconds(suspended.first_s).text);
+    if (suspended.nodes > 0 && suspended.nodes < result->node_count)
+        SAY(text, ", on %zu of %zu nodes", suspended.nodes, result->node_count);
+    if (isnan(suspended.joules))
+        SAY(text, ". Its figures include that time.");
+    else
+        SAY(text,
+            ". Its figures include that time, and about %s that was used in it, perhaps by another job: %s of "
+            "the total.",
+            show_joules(suspended.joules).text, show_percent(fmin(1, suspended.joules / result_joules(result))).text);
 }
 
 static void find_steps(struct findings *findings, const struct result *result)
@@ -183,7 +205,7 @@ static void find_hot_nodes(struct findings *findings, const struct result *resul
 static void find_faults(struct findings *findings, const struct result *result)
 {
     /* The others have findings of their own. */
-    const uint32_t faults = ~(uint32_t)(has_unlike_marks(result) ? UNLIKE_MARK_FLAGS : 0);
+    const uint32_t faults = ~(uint32_t)(PM_MPI_FLAG_SUSPENDED | (has_unlike_marks(result) ? UNLIKE_MARK_FLAGS : 0));
     const struct node_row *first = NULL;
     size_t faulty = 0;
     uint32_t flags = result->flags & faults;
@@ -205,6 +227,7 @@ static void find_faults(struct findings *findings, const struct result *result)
 
 void findings_make(struct findings *findings, const struct result *result)
 {
+    find_suspension(findings, result);
     find_unlike_marks(findings, result);
     find_steps(findings, result);
     find_largest(findings, result);

@@ -138,10 +138,17 @@ static const char *leave_run(bool was_killed)
     return left.is_final && left.path[0] ? left.path : NULL;
 }
 
+static int execute_as_child(char **program)
+{
+    if (own.run_shm)
+        own.run_shm->program = getpid();
+    return execute(program);
+}
+
 static _Noreturn void supervise(char **program, bool prints_json)
 {
     const int output = prints_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-    const int status = supervisor_run(execute, program);
+    const int status = supervisor_run(execute_as_child, program);
     const char *path = leave_run(WIFSIGNALED(status));
     if (path && own.settings.functions)
         store_function_names(path);

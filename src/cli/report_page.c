@@ -207,7 +207,9 @@ static void show_events(struct page *page, const struct result *result)
         const struct event_row *event = &result->events[i];
         char what[256];
         flags_describe(event->flags, what, sizeof what);
-        if (!isnan(event->value))
+        if (!isnan(event->value) && event->flags & PM_MPI_FLAG_SUSPENDED)
+            text_join(what, sizeof what, " while the node used ", "%s", show_joules(event->value).text);
+        else if (!isnan(event->value))
             text_join(what, sizeof what, " to ", "%s", event->value == 0 ? "none" : show_watts(event->value).text);
         grid_add(&grid, "%s\t%s %s\t%s\t%s\t%s\t%s", result_host(result, event->node), event->source, event->name,
                  show_seconds(event->start_s).text, show_seconds(event->end_s).text,

@@ -12,6 +12,8 @@
 #include "settings/budgets.h"
 #include "shm/node_shm.h"
 
+#include <unistd.h>
+
 #define LOOK_PERIOD (100 * MILLISECOND)
 
 /* For the node's other ranks, since the last one came. */
@@ -298,12 +300,25 @@ static void store_carried_part(void)
         members_answer_others();
 }
 
+/* A launcher that waits for its program is the member, and does not stop when only the program does. */
+static pid_t choose_watched_process(void)
+{
+    const pid_t program = rows.shm->program;
+    if (program > 0 && getpgid(program) >= 0)
+        return program;
+    for (const struct member *member = members.list; member < members.list + members.count; member++)
+        if (member->state == MEMBER_RUNS)
+            return member->pid;
+    return 0;
+}
+
 static void measure(void)
 {
     while (!members.is_cancelled && members_any_runs(&members)) {
         answer_leaves();
         store_carried_part();
         if (node_shm) {
+            rows.agent.shm->job_pid = choose_watched_process();
             node_rows_advance(&rows);
             write_if_due();
         }

@@ -6,6 +6,8 @@
 #include "shm/phase_log.h"
 #include "tables/share.h"
 
+#include <sys/types.h>
+
 enum { SHARE_RING = 1 << 15, SECONDS_KEPT = 1 << 14 };
 
 /* With this many marks waiting for their shares, the agent must work sooner than usual, or the log could fill. */
@@ -32,7 +34,8 @@ struct agent_shm {
     struct shared_cursor {
         _Atomic uint64_t word;
         _Atomic int64_t count, time, step;
-    } releases[2]; /* the last two, of which the number picks the latest */
+    } releases[2];         /* the last two, of which the number picks the latest */
+    _Atomic pid_t job_pid; /* a process that stops when the job is suspended, or 0 */
     struct phase_log phases;
     _Atomic uint64_t marks[MARK_LOG_WORDS];
 

@@ -6,6 +6,7 @@
 #include "shm/segment.h"
 
 #include <semaphore.h>
+#include <sys/types.h>
 
 enum { RUN_MARKS = 1 << 16 };
 
@@ -17,6 +18,7 @@ struct run_shm {
     struct segment_address node_shm;
     int64_t begin;
     bool samples_functions;
+    _Atomic pid_t program; /* the last that a launcher on the node started, or 0 */
 
     /* One rank puts its marks here. It posts `news` when they should not wait for the run's next look. */
     bool wants_each_mark; /* a meter is fast enough to be read at a mark */

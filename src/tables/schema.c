@@ -141,10 +141,10 @@ void table_blank_row(const struct table *table, void *row)
 
 const char *flag_name(unsigned bit)
 {
-    static const char *const names[] = {"no_meter", "read_error",   "bad_value",      "restart", "jump",
-                                        "stuck",    "hung",         "integrated",     "gap",     "cap_changed",
-                                        "overrun",  "missing_mark", "mismatched_mark"};
-    _Static_assert(PM_MPI_FLAG_MISMATCHED_MARK == 1 << (COUNT_OF(names) - 1), "a name for each flag");
+    static const char *const names[] = {"no_meter", "read_error",   "bad_value",       "restart",  "jump",
+                                        "stuck",    "hung",         "integrated",      "gap",      "cap_changed",
+                                        "overrun",  "missing_mark", "mismatched_mark", "suspended"};
+    _Static_assert(PM_MPI_FLAG_SUSPENDED == 1 << (COUNT_OF(names) - 1), "a name for each flag");
     return bit < COUNT_OF(names) ? names[bit] : NULL;
 }
 

@@ -86,6 +86,12 @@ static void update_files(void)
     write_file(CRAY "freshness", "%" PRId64 "\n", now / CRAY_TICK);
 }
 
+void simulated_node_freeze(int64_t length)
+{
+    simulated_time_skip(length);
+    update_files();
+}
+
 static void *keep_updating(void *unused)
 {
     for (; !is_stopping; clock_nap(node->kind == SIMULATED_RAPL ? RAPL_TICK : CRAY_TICK))

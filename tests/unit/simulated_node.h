@@ -26,6 +26,10 @@ void simulated_node_close(struct meter *meter);
 /* Sleeps until the first phase begins again, and returns that time. */
 int64_t simulated_node_await_cycle(void);
 
+/* Moves the clock on while no thread runs. With the second, the node's meters go on counting. */
+void simulated_time_skip(int64_t length);
+void simulated_node_freeze(int64_t length);
+
 double true_joules(int64_t from, int64_t until);
 
 #endif

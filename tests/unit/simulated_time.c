@@ -1,6 +1,8 @@
 /* Takes the place of base/clock.c and base/thread.c in a test that links it. Threads are real, but only one runs at a
  * time. When it waits, the clock jumps to the earliest time at which any is due. So a test gives the same result on
  * every run, and an hour of it takes no longer than its arithmetic. */
+#include "simulated_node.h"
+
 #include "base/clock.h"
 #include "base/common.h"
 #include "base/thread.h"
@@ -82,6 +84,11 @@ int64_t clock_thread_cpu_time(void)
 void clock_nap(int64_t nanoseconds)
 {
     wait_for(NULL, now + nanoseconds);
+}
+
+void simulated_time_skip(int64_t length)
+{
+    now += length;
 }
 
 static void *run_in_turn(void *argument)

@@ -17,6 +17,7 @@ static struct node_shm *shm;
 static struct agent_shm *monitor;
 static struct mark_cursor log_end;
 static int64_t begin;
+static bool keeps_windows;
 
 static void *run_agent(void *unused)
 {
@@ -30,6 +31,7 @@ static void open_node(struct simulated_node *node, int64_t interval, int ranks)
     start = (struct agent_start){.settings.sources.interval = interval, .job.nodes = 1, .node.ranks = ranks};
     shm = node_shm_create(&start.node_shm);
     monitor = segment_create(sizeof *monitor, &start.agent_shm);
+    monitor->phases.is_kept = keeps_windows;
     log_end = (struct mark_cursor){0};
     assert_true(agent_open(&agent, &start, simulated_node_open(node, interval)));
     attribution = agent.attribution;
@@ -248,7 +250,83 @@ TEST(a_mark_and_a_timed_row_of_one_moment_have_one_power)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(a_node_that_is_far_ahead_for_40_s_keeps_its_phases_apart),
+static void check_suspended_ticks(int64_t from, int64_t until)
+{
+    const struct windows *windows = &attribution->windows[SUBJECT_SUBSTEPS];
+    int64_t before = 0, flagged = 0;
+    for (const struct window *window = windows->list; window < windows->list + windows->count; window++) {
+        for (size_t i = 0; i < window->update_count; before = window->updates[i++].time) {
+            const struct update *update = &window->updates[i];
+            assert_true(update->flags == PM_MPI_FLAG_SUSPENDED || update->time <= from || before >= until);
+            flagged += update->flags ? update->time - before : 0;
+        }
+    }
+    assert_in_range(flagged, until - from, until - from + 750 * MILLISECOND);
+}
+
+TEST(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_there)
+{
+    static const struct power_phase shared[] = {{4 * SECOND, 300}, {5 * SECOND, 900}, {5 * SECOND, 300}, {0}};
+    for (enum simulated_meter kind = SIMULATED_RAPL; kind <= SIMULATED_CRAY; kind++) {
+        keeps_windows = true;
+        open_node(&(struct simulated_node){kind, .phases = shared}, 10 * MILLISECOND, 1);
+        keeps_windows = false;
+        for (int i = 0; i < 80; i++) {
+            if (i == 40)
+                simulated_node_freeze(5 * SECOND);
+            clock_nap(100 * MILLISECOND);
+            mark();
+        }
+        end_run();
+        for (int i = 0; i < 80; i++)
+            if (i < 36 || i == 40 || i > 45)
+                assert_int_equal(monitor->shares[i].measures.flags, i == 40 ? PM_MPI_FLAG_SUSPENDED : 0);
+        for (int64_t second = 0; second < 12; second++) {
+            struct measures row;
+            assert_true(second_log_read(&monitor->seconds, second, &row));
+            if (second != 3)
+                assert_int_equal(row.flags, second > 3 && second < 10 ? PM_MPI_FLAG_SUSPENDED : 0);
+        }
+        check_suspended_ticks(4 * SECOND, 9 * SECOND);
+        const struct episodes *episodes = meter_suspensions(agent.meter);
+        assert_int_equal(episodes->count, 1);
+        assert_in_range(episodes->list[0].affected, 5 * SECOND, 5 * SECOND + SLICE_LENGTH);
+        /* The job's own 300 W for up to a slice and a tick. */
+        assert_near(episodes->list[0].value, 4500, 300 * 0.37);
+        close_node();
+    }
+}
+
+TEST(an_agent_that_is_only_held_up_takes_the_job_for_running)
+{
+    const struct suspensions suspensions = {.last = {.time = SECOND, .pid = 7}};
+    const int64_t later = 6 * SECOND, most = 4500 * MILLISECOND;
+    assert_true(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .job_active = SLICE_LENGTH}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .agent_active = most}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .job_active = most}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_signs){.time = 2 * SECOND, .pid = 7}));
+}
+
+TEST(suspensions_past_the_last_episode_keep_their_time_and_energy)
+{
+    struct suspensions suspensions = {0};
+    for (int64_t look = 1; look <= 200; look++) {
+        const struct job_signs signs = {.time = look * SECOND / 4, .is_stopped = look % 10 == 5 || look % 10 == 6};
+        suspensions_note(&suspensions, &signs, suspensions_detect(&suspensions, &signs), 100.0 * (double)look);
+    }
+    double joules = 0, seconds = 0;
+    for (size_t i = 0; i < suspensions.episodes.count; i++) {
+        joules += suspensions.episodes.list[i].value;
+        seconds += to_seconds(suspensions.episodes.list[i].affected);
+    }
+    assert_near(joules, 20 * 300, 1e-9);
+    assert_near(seconds, 20 * 0.75, 1e-9);
+}
+
+RUN_TESTS(cmocka_unit_test(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_there),
+          cmocka_unit_test(an_agent_that_is_only_held_up_takes_the_job_for_running),
+          cmocka_unit_test(suspensions_past_the_last_episode_keep_their_time_and_energy),
+          cmocka_unit_test(a_node_that_is_far_ahead_for_40_s_keeps_its_phases_apart),
           cmocka_unit_test(a_node_that_is_ahead_for_longer_than_its_curve_holds_is_flagged),
           cmocka_unit_test(a_mark_and_a_timed_row_of_one_moment_have_one_power),
           cmocka_unit_test(a_mark_has_its_share_within_half_a_second_on_a_cray),

@@ -88,6 +88,12 @@ const struct point *curve_last(const struct curve *curve)
     return curve->end > 0 ? &curve->points[curve->end - 1] : NULL;
 }
 
+void curve_flag_after(struct curve *curve, int64_t time, uint32_t flags)
+{
+    for (size_t i = curve->end; i > curve->first + 1 && curve->points[i - 1].time > time; i--)
+        curve->points[i - 1].flags |= flags;
+}
+
 uint32_t curve_release(struct curve *curve, int64_t time)
 {
     uint32_t flags = 0;

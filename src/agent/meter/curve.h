@@ -32,6 +32,9 @@ void curve_append(struct curve *curve, struct point point);
 /* NULL if the curve is empty. */
 const struct point *curve_last(const struct curve *curve);
 
+/* Flags the segments that end after a time. */
+void curve_flag_after(struct curve *curve, int64_t time, uint32_t flags);
+
 /* Drops the segments that end at or before a time, and returns their flags. */
 uint32_t curve_release(struct curve *curve, int64_t time);
 

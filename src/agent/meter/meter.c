@@ -69,6 +69,7 @@ static bool is_final(const struct tracker *tracker)
 
 void meter_end(struct meter *meter, int64_t time)
 {
+    meter_look_at_job(meter, true);
     tell_trackers(meter, tracker_end, time);
     meter_hurry(meter, true);
     meter_await(meter, was_read_after_end, time + LAST_READ_LIMIT);
@@ -96,6 +97,7 @@ void meter_note_mark(struct meter *meter, int64_t time, bool precise)
 int64_t meter_horizon(struct meter *meter, int64_t now)
 {
     int64_t horizon = INT64_MAX;
+    meter_look_at_job(meter, false);
     FOR_EACH_FEED (feed, meter) {
         sampler_lock(feed->sampler);
         for (size_t i = 0; i < feed->count; i++) {
@@ -213,6 +215,10 @@ void meter_span(struct meter *meter, int64_t time, struct span *span)
             span->watts[figure] = NAN;
     if (!span->reporting)
         span->flags |= meter->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP;
+    /* A node with no meter has no curve to carry the flag, and the times of its rows are as wrong. */
+    if (!span->reporting && meter_was_suspended(meter, meter->last_span, time))
+        span->flags_before |= PM_MPI_FLAG_SUSPENDED;
+    meter->last_span = time;
     if (time == meter->begin)
         span->flags_before = 0;
     span->gauges.gpu_power_cap_w = isnan(sums.gpu_caps[0]) ? sums.gpu_caps[1] : sums.gpu_caps[0];
@@ -230,6 +236,7 @@ struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct fe
 bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve)
 {
     struct feed *feed;
+    meter_look_at_job(meter, false);
     struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
     struct curve *unread = &tracker->unread;
     /* Its last point stays behind, and has been taken before. */

@@ -5,7 +5,7 @@
 
 #include "agent/meter/account.h"
 #include "agent/meter/curve.h"
-#include "agent/meter/episodes.h"
+#include "agent/meter/suspension.h"
 
 enum { MAX_GIVEN_SOURCES = 64, MAX_NODE_SENSORS = 768 };
 
@@ -51,6 +51,11 @@ void meter_measure_idle(struct meter *meter, int64_t duration);
 void meter_assume_idle(struct meter *meter, double watts);
 
 void meter_begin(struct meter *meter, int64_t time);
+
+/* After the beginning: flags the time in which the job is suspended. `pid` holds one of its processes, or 0, and may
+ * change. From now on meter_horizon must be called several times a second. */
+void meter_watch_job(struct meter *meter, const _Atomic pid_t *pid);
+const struct episodes *meter_suspensions(const struct meter *meter);
 
 /* While hurrying, every sensor is read each few milliseconds, whatever that costs. */
 void meter_hurry(struct meter *meter, bool hurry);

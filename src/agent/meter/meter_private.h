@@ -29,7 +29,9 @@ struct meter {
     enum scope scope;
     bool estimate;
     uint32_t faults;
-    int64_t begin, last_mark;
+    int64_t begin, last_mark, last_span;
+    const _Atomic pid_t *job_pid; /* NULL unless the job is watched */
+    struct suspensions suspensions;
 };
 
 #define FOR_EACH_FEED(item, meter)                                                                                     \
@@ -40,6 +42,12 @@ struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct fe
 
 /* A sensor's idle power, given its energy up to a time. */
 double meter_idle_watts(struct meter *meter, size_t sensor, double joules, int64_t time);
+
+/* Comes before any use of the curves' new points. */
+void meter_look_at_job(struct meter *meter, bool is_last_look);
+
+/* For certain, at some moment between two times. */
+bool meter_was_suspended(const struct meter *meter, int64_t from, int64_t until);
 
 /* Polls until the test holds for every readable energy sensor, or the deadline passes. */
 void meter_await(struct meter *meter, bool (*test)(const struct tracker *tracker), int64_t deadline);

@@ -69,20 +69,21 @@ static void read_once(struct sampler *sampler, bool with_gauges)
     const size_t count = set->count;
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct reading){.value = NAN};
-    int64_t before = sampled->reading_since = clock_now();
+    const int64_t before = sampled->reading_since = clock_now();
     sampler_unlock(sampler);
 
     set->source->read(set, with_gauges, readings);
 
     int64_t after = clock_now();
     sampler_lock(sampler);
+    const bool has_hung = after - sampled->reading_since > TRACKER_PATIENCE;
     sampled->reading_since = 0;
     sampled->read_time += after - before;
     sampled->reads++;
     for (size_t i = 0; i < count && !sampler->stopping; i++) {
         if (set->sensors[i].unreadable)
             continue;
-        if (after - before > TRACKER_PATIENCE && set->sensors[i].quantity == QUANTITY_ENERGY)
+        if (has_hung && set->sensors[i].quantity == QUANTITY_ENERGY)
             readings[i].faults |= PM_MPI_FLAG_HUNG;
         if (readings[i].time == 0)
             readings[i].time = after;

@@ -10,7 +10,7 @@ struct sampler;
 struct sampled {
     struct sensor_set set;
     struct tracker trackers[MAX_SENSORS];
-    int64_t reading_since; /* 0 between reads */
+    int64_t reading_since; /* 0 between reads. It is moved on after a freeze */
     int64_t read_time;     /* the sum over reads */
     int64_t reads;
 };

@@ -46,16 +46,19 @@ static void tally_segment(struct tally *tally, const struct point *a, const stru
         tally->value_seconds += (double)b->reported * to_seconds(to - from);
         tally->value_time += to_seconds(to - from);
     }
-    if (b->flags & PM_MPI_FLAG_CAP_CHANGED)
-        episodes_add(&tally->episodes, to, to, b->flags, b->reported);
-    else if (b->flags)
-        episodes_add(&tally->episodes, from, to, b->flags, NAN);
+    /* A suspension is an episode of the node's, and not of each sensor's. */
+    const uint32_t flags = b->flags & ~(uint32_t)PM_MPI_FLAG_SUSPENDED;
+    if (flags & PM_MPI_FLAG_CAP_CHANGED)
+        episodes_add(&tally->episodes, to, to, flags, b->reported);
+    else if (flags)
+        episodes_add(&tally->episodes, from, to, flags, NAN);
 }
 
 static void publish(struct tracker *tracker, int64_t time, double added_j, uint32_t flags)
 {
     struct point last = *curve_last(&tracker->curve);
     bool has_value = tracker->watts_time > last.time - TRACKER_PATIENCE && !(flags & PM_MPI_FLAG_GAP);
+    flags |= last.time < tracker->suspended_until ? PM_MPI_FLAG_SUSPENDED : 0;
     curve_append(&tracker->curve, (struct point){time, last.joules + added_j, has_value ? (float)tracker->watts : NAN,
                                                  flags | tracker->faults, tracker->dating.correction});
     if (tracker->sensor->quantity == QUANTITY_ENERGY) {
@@ -303,6 +306,15 @@ void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags)
         curve_append(&tracker->curve, (struct point){.time = min_i64(time, tracker->tally.from) - 1, .reported = NAN});
     if (!tracker_covers(tracker, time))
         publish(tracker, time, 0, flags | PM_MPI_FLAG_GAP);
+}
+
+void tracker_note_suspension(struct tracker *tracker, int64_t from, int64_t until)
+{
+    if (tracker->sensor->quantity != QUANTITY_ENERGY)
+        return;
+    tracker->suspended_until = until;
+    curve_flag_after(&tracker->curve, from, PM_MPI_FLAG_SUSPENDED);
+    curve_flag_after(&tracker->unread, from, PM_MPI_FLAG_SUSPENDED);
 }
 
 void tracker_begin(struct tracker *tracker, int64_t time)

@@ -19,10 +19,11 @@ struct tracker {
     struct curve unread; /* the same points, until the attribution takes them */
     struct dating dating;
     int64_t first_read, last_read;
-    uint32_t faults;        /* since the last point */
-    uint32_t untold_faults; /* since the meter last asked */
-    bool alive;             /* it has measured something */
-    bool counting;          /* its counter was seen to move before the run began */
+    uint32_t faults;         /* since the last point */
+    uint32_t untold_faults;  /* since the meter last asked */
+    int64_t suspended_until; /* a segment that starts before this is flagged */
+    bool alive;              /* it has measured something */
+    bool counting;           /* its counter was seen to move before the run began */
 
     /* The last count that was believed, and one that waits for the next reading to confirm or refute it. */
     struct sample {
@@ -56,6 +57,9 @@ void tracker_feed(struct tracker *tracker, const struct reading *reading);
 
 /* Brings the curve up to a time although no reading has come, as a gap with these flags. */
 void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags);
+
+/* Flags the segments that overlap two times, both those that it has and those to come. */
+void tracker_note_suspension(struct tracker *tracker, int64_t from, int64_t until);
 
 /* The run starts, at a time that no point has passed yet. */
 void tracker_begin(struct tracker *tracker, int64_t time);

@@ -2,6 +2,8 @@
 
 #include "base/backoff.h"
 
+#include <unistd.h>
+
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 #define WAKE_PERIOD (20 * MILLISECOND)
@@ -96,6 +98,7 @@ void monitor_begin(struct monitor *monitor, int64_t time)
 {
     monitor->precise_reads = MOST_PRECISE_READS;
     monitor->last_done = time;
+    monitor->agent.shm->job_pid = getpid();
     agent_link_begin(&monitor->agent, time);
 }
 

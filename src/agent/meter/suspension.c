@@ -1,0 +1,69 @@
+#include "agent/meter/suspension.h"
+
+#include "base/clock.h"
+#include "base/sysfs.h"
+
+#include <pm_mpi_lib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The agent never sleeps for nearly this long between two looks. */
+#define SHORTEST_FREEZE (1500 * MILLISECOND)
+
+static int64_t active_time(pid_t pid)
+{
+    char line[128], *rest;
+    if (sysfs_text(line, sizeof line, "/proc/%d/schedstat", pid) != 0)
+        return 0;
+    const int64_t running = strtoll(line, &rest, 10);
+    return running + strtoll(rest, NULL, 10);
+}
+
+/* The file `stat` of a whole process takes longer to read with each thread that it has. */
+static bool is_stopped(pid_t pid)
+{
+    char line[1024];
+    const char *name_end =
+        sysfs_text(line, sizeof line, "/proc/%d/task/%d/stat", pid, pid) == 0 ? strrchr(line, ')') : NULL;
+    return name_end && strncmp(name_end, ") T", 3) == 0;
+}
+
+struct job_signs job_signs_read(pid_t pid)
+{
+    return (struct job_signs){.time = clock_now(),
+                              .pid = pid,
+                              .is_stopped = pid > 0 && is_stopped(pid),
+                              .agent_active = active_time(getpid()),
+                              .job_active = pid > 0 ? active_time(pid) : 0};
+}
+
+/* A batch system freezes the agent with the job, and leaves no trace but the lost time. On a machine that is only busy,
+ * the agent spends that time waiting for a CPU; and if only the agent was held up, the job spends it working. */
+static bool was_frozen(const struct job_signs *before, const struct job_signs *now)
+{
+    const int64_t job_active = now->pid == before->pid ? now->job_active - before->job_active : 0;
+    const int64_t active = max_i64(0, max_i64(now->agent_active - before->agent_active, job_active));
+    const int64_t elapsed = now->time - before->time;
+    return elapsed - active > max_i64(SHORTEST_FREEZE, elapsed / 2);
+}
+
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *signs)
+{
+    const struct job_signs *last = &suspensions->last;
+    return last->time != 0 && (signs->is_stopped || last->is_stopped || was_frozen(last, signs));
+}
+
+void suspensions_note(struct suspensions *suspensions, const struct job_signs *signs, bool was_suspended, double joules)
+{
+    struct episodes *episodes = &suspensions->episodes;
+    if (was_suspended) {
+        const size_t count = episodes->count;
+        const double earlier_j = count > 0 ? episodes->list[count - 1].value : NAN;
+        episodes_add(episodes, suspensions->last.time, signs->time, PM_MPI_FLAG_SUSPENDED, NAN);
+        episodes->list[episodes->count - 1].value =
+            add_measured(episodes->count == count ? earlier_j : NAN, joules - suspensions->last_j);
+    }
+    suspensions->last = *signs;
+    suspensions->last_j = joules;
+}

@@ -1,0 +1,35 @@
+/* Notices when the job is suspended. Its meters go on counting meanwhile, perhaps for another job. */
+#ifndef AGENT_METER_SUSPENSION_H
+#define AGENT_METER_SUSPENSION_H
+
+#include "agent/meter/episodes.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* What one look shows of the agent, and of one of the job's processes. */
+struct job_signs {
+    int64_t time;
+    pid_t pid;
+    bool is_stopped;                  /* by a signal, which the agent does not get */
+    int64_t agent_active, job_active; /* how long the main thread of each has run, or waited for a CPU; 0 if unknown */
+};
+
+/* Starts as all zeros. */
+struct suspensions {
+    struct job_signs last;
+    double last_j;
+    struct episodes episodes; /* the value of each is the node's energy in it */
+};
+
+/* `pid` is 0 if no process is known. */
+struct job_signs job_signs_read(pid_t pid);
+
+/* Whether the job was suspended for some of the time since the last look. Looks are due several times a second. */
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *signs);
+
+/* Makes this the last look. `joules` is the node's energy so far. */
+void suspensions_note(struct suspensions *suspensions, const struct job_signs *signs, bool was_suspended,
+                      double joules);
+
+#endif
