@@ -61,8 +61,9 @@ agent_sources = \
 	src/agent/attribution/windows.h src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c \
 	src/agent/meter/curve.h src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c \
 	src/agent/meter/episodes.h src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h \
-	src/agent/meter/meter_open.c src/agent/meter/meter_private.h src/agent/meter/sampler.c src/agent/meter/sampler.h \
-	src/agent/meter/sensor_row.c src/agent/meter/sensor_row.h src/agent/meter/tracker.c src/agent/meter/tracker.h \
+	src/agent/meter/meter_open.c src/agent/meter/meter_private.h src/agent/meter/meter_watch.c \
+	src/agent/meter/sampler.c src/agent/meter/sampler.h src/agent/meter/sensor_row.c src/agent/meter/sensor_row.h \
+	src/agent/meter/suspension.c src/agent/meter/suspension.h src/agent/meter/tracker.c src/agent/meter/tracker.h \
 	src/agent/node_tables.c src/agent/node_tables.h src/agent/readers/choose_cards.c src/agent/readers/exchange.h \
 	src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/readers/serve_reader.c \
 	src/agent/resolver.c src/agent/resolver.h src/agent/roles.h src/agent/sensors/amd_gpu.h \
@@ -97,7 +98,8 @@ analysis_sources = \
 	src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c src/analysis/scaling.h \
 	src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c src/analysis/step_file.h \
 	src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c src/analysis/stretches.h \
-	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/suspended.c src/analysis/suspended.h src/analysis/symbol_names.c src/analysis/symbols.c \
+	src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
