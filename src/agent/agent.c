@@ -42,6 +42,7 @@ void agent_begin(struct agent *agent, int64_t time)
 {
     agent->start.node.start_unix_s = to_seconds(clock_read(CLOCK_REALTIME) - (clock_now() - time));
     meter_begin(agent->meter, time);
+    meter_watch_job(agent->meter, &agent->shm->job_pid);
     attribution_begin(agent->attribution, time);
     agent->resolver = (struct resolver){
         .meter = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};

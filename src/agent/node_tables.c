@@ -13,11 +13,11 @@ enum { JOB_EVENTS = 1 << 18 };
 /* Cells of a checkpoint's timeline, for the job and for each sensor. */
 enum { JOB_CELLS = 1 << 19, FEWEST_CELLS = 8, MOST_CELLS = 512 };
 
-static void list_events(const struct sensor_summary *summary, const struct sensor_row *sensor, int64_t begin,
+static void list_events(const struct episodes *episodes, const struct sensor_row *sensor, int64_t begin,
                         const struct row_sink *sink, int64_t *budget)
 {
-    for (size_t i = 0; i<summary->episodes.count && * budget> 0; i++, --*budget) {
-        const struct episode *episode = &summary->episodes.list[i];
+    for (size_t i = 0; *budget > 0 && i < episodes->count; i++, --*budget) {
+        const struct episode *episode = &episodes->list[i];
         struct event_row event = {.node = sensor->node,
                                   .flags = episode->flags,
                                   .start_s = to_seconds(episode->from - begin),
@@ -51,13 +51,17 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
     int64_t event_budget = max_i64(MAX_EPISODES, JOB_EVENTS / agent->start.job.nodes);
     double gap_s = 0, idle_w = 0;
     *node = describe_node(agent);
+    const struct episodes *suspensions = meter_suspensions(agent->meter);
+    const struct sensor_row job = {.node = agent->start.job.node_index, .source = "job", .name = "processes"};
+    list_events(suspensions, &job, begin, sink, &event_budget);
+    node->flags |= suspensions->count > 0 ? PM_MPI_FLAG_SUSPENDED : 0;
     for (size_t i = 0; i < meter_sensor_count(agent->meter); i++) {
         struct sensor_summary summary;
         meter_summarise(agent->meter, i, end, &summary);
         if (end == begin)
             summary.joules = NAN;
         sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
-        list_events(&summary, &sensors[i], begin, sink, &event_budget);
+        list_events(&summary.episodes, &sensors[i], begin, sink, &event_budget);
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
             if (summary.figures & 1U << figure)
                 node->energy_j[figure] = add_measured(node->energy_j[figure], summary.joules);
