@@ -1,6 +1,7 @@
 #include "analysis/result.h"
 
 #include "analysis/run_file.h"
+#include "analysis/suspended.h"
 #include "base/text.h"
 #include "shm/samples.h"
 #include "store/reader.h"
@@ -90,6 +91,7 @@ static bool estimate(struct result *result, struct reader *reader)
         regions->count = regions->path_count = regions->meter_count = 0;
     struct evidence for_regions = evidence;
     for_regions.gap_j += unattributed_joules(result);
+    for_regions.gap_j = add_measured(for_regions.gap_j, suspended_sum(result->events, result->event_count).joules);
     const bool good = evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
                       regions_estimate(regions, &for_regions);
     if (good)

@@ -62,7 +62,7 @@ static void explain_unresolved(struct page *page, const struct result *result, c
                  is_old_log(&result->attributes) ? "A log lacks what the fit needs."
                  : !result->attributes.complete  ? "What the fit needs is written when a run closes."
                  : result->flags & MISPLACING_FLAGS
-                     ? "Some energy was missed, or counted late."
+                     ? "Some energy was missed, counted at another mark, or used while the job was suspended."
                      : "They are too short for the meter, or in step with it. A longer run helps.");
 }
 
@@ -71,7 +71,7 @@ static void add_phase(struct grid *grid, const struct result *result, const char
     const double joules = phase->estimate.energy_j[FIGURE_TOTAL], static_j = result->idle_power_w * phase->time_s;
     char note[80] = "";
     if (phase->doubtful_marks)
-        text_format(note, sizeof note, "a gap touches %" PRId64 " mark%s", phase->doubtful_marks,
+        text_format(note, sizeof note, "%" PRId64 " flagged mark%s", phase->doubtful_marks,
                     plural((double)phase->doubtful_marks));
     if (phase->marks)
         grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, phase->marks,
