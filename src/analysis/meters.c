@@ -32,3 +32,11 @@ void meters_group(struct meter_groups *groups, const struct sensor_row *sensors,
     for (size_t i = 0; i < groups->count; i++)
         groups->list[i].mean_reported /= groups->list[i].reporting_nodes;
 }
+
+double meters_longest_tick(const struct sensor_row *sensors, size_t count)
+{
+    double longest_s = 0;
+    for (const struct sensor_row *sensor = sensors; sensor < sensors + count; sensor++)
+        longest_s = sensor->counted ? fmax(longest_s, sensor->tick_s) : longest_s;
+    return longest_s;
+}

@@ -22,4 +22,7 @@ struct meter_groups {
 /* Rows are of one group if they have the same source, name, method and part in the account. */
 void meters_group(struct meter_groups *groups, const struct sensor_row *sensors, size_t count);
 
+/* The longest time between updates among the meters of the total; 0 if none is known. */
+double meters_longest_tick(const struct sensor_row *sensors, size_t count);
+
 #endif

@@ -17,6 +17,7 @@ struct steps {
     size_t count, capacity;
     bool is_cut;       /* at the limit */
     bool is_unordered; /* a label is less than the one before */
+    bool is_fitted;    /* the energies have the corrections of their substeps */
     double last_j, last_s;
     uint32_t last_flags;
 };

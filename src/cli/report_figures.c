@@ -1,9 +1,10 @@
 #include "cli/report_figures.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/plot.h"
 
-enum { STEP_BUCKETS = 800, LINE_HEIGHT = 24 };
+enum { STEP_BUCKETS = 800, LINE_HEIGHT = 24, RESOLVED_TICKS = 20 };
 
 struct bucket {
     double least, most, sum, count;
@@ -45,6 +46,19 @@ static void draw_step_panel(struct plot *plot, const struct steps *steps, size_t
              steps->count <= 60 ? "linespoints pt 7 ps 0.5" : "lines", by_time ? 5 : 2);
 }
 
+static void explain_blur(char *caption, size_t size, const struct result *result)
+{
+    const double tick_s = meters_longest_tick(result->sensors, result->sensor_count);
+    const bool are_short = steps_median(&result->steps, true) < RESOLVED_TICKS * tick_s;
+    if (result->steps.is_fitted || are_short)
+        text_join(caption, size, " ", "%s",
+                  result->steps.is_fitted ? "The energies are corrected by the fit, as in the table of substeps."
+                                          : "The energies are the meter's, and are not fitted.");
+    if (are_short)
+        text_join(caption, size, " ", "The meter updates only every %s, so neighbouring steps blur into each other.",
+                  show_seconds(tick_s).text);
+}
+
 void draw_steps(struct page *page, const struct result *result)
 {
     const struct steps *steps = &result->steps;
@@ -62,7 +76,9 @@ void draw_steps(struct page *page, const struct result *result)
     plot_put(&plot, "set xlabel '%s'\n", steps->is_unordered ? "Steps since the start" : "Step");
     draw_step_panel(&plot, steps, width, true);
     plot_put(&plot, "unset multiplot\n");
-    char caption[256] = "Energy and time of each step.";
+    char caption[640] = "Energy and time of each step.";
+    if (has_energy)
+        explain_blur(caption, sizeof caption, result);
     if (width > 1)
         text_join(caption, sizeof caption, " ",
                   "The line is the mean of %zu steps; the band goes from their least to their most.", width);

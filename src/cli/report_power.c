@@ -1,6 +1,7 @@
 /* The figures of a run's power. */
 #include "analysis/power.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/plot.h"
 #include "cli/report_figures.h"
@@ -89,6 +90,16 @@ static void put_curves(struct plot *plot, const struct view *view, double greate
              view->power->time_s / view->time.size, 1.06 * greatest_w / view->watts.size, view->watts.name);
 }
 
+/* A short phase has a power in the tables that no curve reaches. */
+static void say_unfitted(char *caption, size_t size, const struct view *view)
+{
+    const double tick_s = meters_longest_tick(view->result->sensors, view->result->sensor_count);
+    if (tick_s > 0)
+        text_join(caption, size, " ",
+                  "It is not fitted: anything shorter than about %s is averaged with its neighbours.",
+                  show_seconds(fmax(tick_s, view->power->bin_s)).text);
+}
+
 static void draw_over_time(const struct view *view)
 {
     struct strips strips = {.view = view, .count = min_size(view->result->regions.count, REGIONS_SHOWN)};
@@ -118,6 +129,7 @@ static void draw_over_time(const struct view *view)
         put_strips(&plot, &strips);
     plot_put(&plot, "unset multiplot\n");
     char caption[512] = "Power of the whole job over time, by part.";
+    say_unfitted(caption, sizeof caption, view);
     if (view->has_peaks)
         text_join(caption, sizeof caption, " ", "The band reaches the sum of each meter's highest sample.");
     if (strips.count)
@@ -161,7 +173,9 @@ static void draw_distribution(const struct view *view)
              "1.8\nunset multiplot\n",
              power->map_rows ? "a node" : "the job", unit.name, fmax(0, (double)low - margin) * scale,
              ((double)high + margin) * scale, (double)width * scale);
-    plot_end(&plot, "distribution", "How power was distributed: a histogram, and its cumulative distribution.");
+    char caption[512] = "How power was distributed: a histogram, and its cumulative distribution.";
+    say_unfitted(caption, sizeof caption, view);
+    plot_end(&plot, "distribution", caption);
 }
 
 static void draw_map(const struct view *view)

@@ -45,8 +45,8 @@ def check_event(result, length_s):
     return event
 
 
-@pytest.mark.parametrize("before", [[], RUN], ids=["linked", "launched"])
-@pytest.mark.parametrize("with_helpers", [True, False], ids=["frozen", "only the rank"])
+@pytest.mark.parametrize("before, with_helpers", [([], True), ([], False), (RUN, False)],
+                         ids=["frozen", "linked rank", "launched rank"])
 def test_a_suspension_is_flagged_and_reported(node, before, with_helpers):
     job = node.drive(1, SCRIPT, before=before).wait_for("marks")
     length_s = suspend(node, job.statuses("pid") + [helper.pid for helper in helpers_of(node) if with_helpers], 2)

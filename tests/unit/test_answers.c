@@ -2,6 +2,8 @@
 
 #include "analysis/log_lines.h"
 #include "analysis/scaling.h"
+#include "analysis/step_fit.h"
+#include "store/reader.h"
 
 #include <stdlib.h>
 
@@ -76,6 +78,71 @@ TEST(a_period_is_found_among_noise_and_none_is_made_up)
     }
 }
 
+enum { STEPS = 1000, ROWS = 2 * STEPS + 1, RESTART_PERIOD = 100, LONG_RESTART = 500 };
+
+/* Each step works for 7 ms at 940 W. Some then write a restart file at 520 W, for 70 ms or once for 10 s. */
+static double true_restart_s(int64_t step)
+{
+    return step == LONG_RESTART ? 10 : step % RESTART_PERIOD == 50 ? 0.07 : 0;
+}
+
+/* The rows have the true energy, and get that of a meter with a tick of 0.1 s. */
+static void blur(struct record *rows)
+{
+    static double at_tick[256];
+    for (size_t tick = 1, row = 1; tick < COUNT_OF(at_tick); tick++) {
+        while (row < ROWS - 2 && rows[row].time_s < 0.1 * (double)tick)
+            row++;
+        at_tick[tick] = rows[row].measures.energy_j[FIGURE_TOTAL] +
+                        (rows[row].substep == 1 ? 940 : 520) * (0.1 * (double)tick - rows[row].time_s);
+    }
+    for (struct record *row = rows; row < rows + ROWS; row++) {
+        const size_t tick = (size_t)(row->time_s / 0.1);
+        row->measures.energy_j[FIGURE_TOTAL] =
+            at_tick[tick] + (at_tick[tick + 1] - at_tick[tick]) * (row->time_s / 0.1 - (double)tick);
+    }
+}
+
+TEST(steps_get_the_corrections_of_their_substeps)
+{
+    static struct result result;
+    struct record *rows = calloc(ROWS, sizeof *rows);
+    double true_j[2] = {0}, time_s = 0;
+    for (int i = 1; i < ROWS; i++) {
+        const int step = (i + 1) / 2, substep = 2 - i % 2;
+        const double length_s = substep == 1 ? 0.007 : true_restart_s(step);
+        true_j[substep - 1] += length_s * (substep == 1 ? 940 : 520);
+        rows[i] = (struct record){time_s += length_s, step, substep, KIND_MARK, {.energy_j = {true_j[0] + true_j[1]}}};
+    }
+    blur(rows);
+    phases_init(&result.phases);
+    for (int i = 0; i < ROWS; i++)
+        phases_add(&result.phases, &rows[i]);
+    steps_add(&result.steps, rows, ROWS);
+    for (int i = 0; i < 2; i++)
+        result.phases.list[i].estimate.energy_j[FIGURE_TOTAL] = true_j[i];
+    result.sensors = &(struct sensor_row){.counted = 1, .tick_s = 0.1};
+    result.sensor_count = 1;
+    result.reader = reader_of_rows(&result.attributes, (struct rows){&records_table, .count = ROWS, .data = rows},
+                                   (struct rows){&nodes_table, .data = calloc(1, sizeof(struct node_row))});
+
+    const double restart_j = 0.007 * 940 + 0.07 * 520;
+    double direct_j = 0, fitted_j = 0, all_j = 0;
+    for (int step = 50; step < STEPS; step += RESTART_PERIOD)
+        direct_j += result.steps.list[step - 1].joules / 10;
+    step_fit_apply(&result);
+    for (int step = 1; step <= STEPS; step++) {
+        all_j += result.steps.list[step - 1].joules;
+        fitted_j += step % RESTART_PERIOD == 50 ? result.steps.list[step - 1].joules / 10 : 0;
+    }
+    assert_true(direct_j > 1.25 * restart_j);
+    assert_near(fitted_j, restart_j, 0.06 * restart_j);
+    assert_near(result.steps.list[LONG_RESTART - 1].joules, 5200 + 0.007 * 940, 26);
+    assert_near(all_j, true_j[0] + true_j[1], 0.01);
+    reader_close(result.reader);
+    steps_free(&result.steps);
+}
+
 static bool read_log(struct log_lines *lines, char *text, size_t size)
 {
     char problem[256];
@@ -113,7 +180,8 @@ TEST(a_log_reads_the_same_however_it_was_saved_and_survives_damage)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(noise_alone_is_seldom_taken_for_a_difference),
+RUN_TESTS(cmocka_unit_test(steps_get_the_corrections_of_their_substeps),
+          cmocka_unit_test(noise_alone_is_seldom_taken_for_a_difference),
           cmocka_unit_test(the_laws_are_recovered_and_foresee_a_size_not_run),
           cmocka_unit_test(a_period_is_found_among_noise_and_none_is_made_up),
           cmocka_unit_test(a_log_reads_the_same_however_it_was_saved_and_survives_damage))
