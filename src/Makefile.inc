@@ -97,9 +97,9 @@ analysis_sources = \
 	src/analysis/regression.c src/analysis/regression.h src/analysis/result.c src/analysis/result.h \
 	src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c src/analysis/scaling.h \
 	src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c src/analysis/step_file.h \
-	src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c src/analysis/stretches.h \
-	src/analysis/suspended.c src/analysis/suspended.h src/analysis/symbol_names.c src/analysis/symbols.c \
-	src/analysis/symbols.h
+	src/analysis/step_fit.c src/analysis/step_fit.h src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c \
+	src/analysis/stretches.h src/analysis/suspended.c src/analysis/suspended.h src/analysis/symbol_names.c \
+	src/analysis/symbols.c src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
