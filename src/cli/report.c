@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "analysis/step_fit.h"
 #include "base/text.h"
 #include "cli/report_job.h"
 #include "store/writer.h"
@@ -23,6 +24,7 @@ static int report_run(const char *path, const struct tariff *tariff, struct pres
     struct result *result = load_or_complain(path);
     if (!result)
         return EXIT_FAILURE;
+    step_fit_apply(result);
     struct report report = {.path = path, .result = result, .tariff = tariff ? *tariff : no_tariff};
     if (looks_for_other_steps)
         find_other_steps(&report.findings, path, &result->attributes);
