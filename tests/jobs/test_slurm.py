@@ -243,6 +243,28 @@ def test_a_cancelled_job_under_the_sites_preload_keeps_its_energy(site, step):
     check_killed(site, age_s)
 
 
+def test_scontrol_suspend_is_flagged_on_every_node(site):
+    step = site.start("srun", "--nodes=2", "pm-mpi", "run", "sh", "-c",
+                      'echo job "$SLURM_JOB_ID"; until [ -e go ]; do sleep 0.1; done').wait_for("job", 2)
+    [job_id] = step.said("job")[0]
+    time.sleep(0.5)
+    start = time.monotonic()
+    site.slurm.ask("scontrol", "suspend", job_id)
+    # Slurm may give the processes 2 s to answer a SIGTSTP before it stops them.
+    time.sleep(4)
+    site.slurm.ask("scontrol", "resume", job_id)
+    length_s = time.monotonic() - start
+    site.cluster.release()
+    step.finish()
+    site.slurm.wait_until_idle()
+    result = site.cluster.result()
+    assert result.flags == {"suspended"} and set(result.events["node"]) == {0, 1}
+    for number, node in enumerate(result.nodes):
+        events = result.events[result.events["node"] == number]
+        assert length_s - 2.3 < events["affected_s"].sum() < length_s + 1
+        assert events["value"].sum() / WATTS[node["host"].decode()] == approx(events["affected_s"].sum(), abs=0.3)
+
+
 @needs_pmix
 @pytest.mark.parametrize("number", range(max(1, len(BATCH_SCRIPTS))))
 def test_the_manuals_batch_script(site, number):

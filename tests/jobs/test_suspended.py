@@ -1,14 +1,13 @@
-"""A job that is suspended while another uses its node, and one whose node is only busy."""
+"""A job that is suspended while another uses its node."""
 import os
 import signal
-import subprocess
 import time
 
 import pytest
 from harness.helpers import helper_of, helpers_of
 from harness.launched import RUN
 from harness.machine import Machine
-from harness.power import Logged, Steady
+from harness.power import Logged
 from pytest import approx
 
 pytestmark = pytest.mark.light
@@ -75,20 +74,6 @@ def test_a_program_without_mpi_is_stopped_by_itself(node):
     length_s = suspend(node, [int(job.said("pid")[0][0])], 1.2)
     job.finish()
     check_event(node.result(), length_s)
-
-
-def test_an_agent_that_waits_for_a_busy_cpu_flags_no_suspension(cluster):
-    """Beside a process that spins, an agent of the lowest priority gets a turn only now and then."""
-    cluster.add(Machine("cray node=300", Steady()))
-    job = cluster.drive(1, "open await,go close").wait_for("open")
-    agent, cpu = helper_of(cluster, "node").pid, {max(os.sched_getaffinity(0))}
-    with subprocess.Popen(["timeout", "2.5", "sh", "-c", "while :; do :; done"],
-                          preexec_fn=lambda: os.sched_setaffinity(0, cpu)):
-        os.sched_setaffinity(agent, cpu)
-        os.sched_setscheduler(agent, os.SCHED_IDLE, os.sched_param(0))
-    cluster.release()
-    job.finish()
-    assert "suspended" not in cluster.result().flags
 
 
 def test_an_agent_that_is_held_up_while_the_job_works_flags_no_suspension(node):

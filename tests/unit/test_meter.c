@@ -7,10 +7,12 @@
 #include <dirent.h>
 #include <ftw.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static char root[] = "/tmp/pm_mpi_meter_XXXXXX";
 static atomic_bool stopping;
@@ -107,4 +109,36 @@ TEST(opening_again_and_again_leaves_no_descriptor)
     assert_int_equal(count_entries("/proc/self/fd"), descriptors);
 }
 
-RUN_TESTS(cmocka_unit_test(marks_race_with_the_sampler), cmocka_unit_test(opening_again_and_again_leaves_no_descriptor))
+static void *spin_until(void *time)
+{
+    while (clock_now() < *(const int64_t *)time)
+        continue;
+    return NULL;
+}
+
+/* On a busy machine the agent loses time too, and that must not look like a suspension. */
+TEST(time_spent_waiting_for_a_cpu_counts_as_active)
+{
+    cpu_set_t all, one;
+    pthread_t rivals[3];
+    if (access("/proc/self/schedstat", R_OK) != 0)
+        skip();
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert_int_equal(sched_getaffinity(0, sizeof all, &all) | sched_setaffinity(0, sizeof one, &one), 0);
+    const struct job_signs before = job_signs_read(getpid());
+    int64_t until = before.time + 400 * MILLISECOND, cpu_time = clock_thread_cpu_time();
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        pthread_create(&rivals[i], NULL, spin_until, &until);
+    spin_until(&until);
+    const struct job_signs after = job_signs_read(getpid());
+    cpu_time = clock_thread_cpu_time() - cpu_time;
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        pthread_join(rivals[i], NULL);
+    sched_setaffinity(0, sizeof all, &all);
+    assert_true(after.agent_active - before.agent_active > 2 * cpu_time && !after.is_stopped);
+    assert_true(after.job_active - before.job_active > 2 * cpu_time);
+}
+
+RUN_TESTS(cmocka_unit_test(time_spent_waiting_for_a_cpu_counts_as_active),
+          cmocka_unit_test(marks_race_with_the_sampler), cmocka_unit_test(opening_again_and_again_leaves_no_descriptor))
