@@ -74,6 +74,8 @@ static bool add_step(struct job *job, const char *path, const struct step_file *
                               .estimated = run->estimated,
                               .coverage = run->coverage,
                               .last = file->last};
+    for (size_t i = 0; i < file->node_count; i++)
+        step->was_suspended |= (file->rows[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
     note_scope(job, run->scope);
     return stretches_add(&job->hosts, file, (uint32_t)job->step_count++, &step->start) && step->command_line &&
            step->job_id && step->start_time;

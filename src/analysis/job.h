@@ -13,7 +13,7 @@ struct job_step {
     const char *path;
     char *command_line, *job_id, *start_time;
     int32_t nodes;
-    bool complete, estimated;
+    bool complete, estimated, was_suspended;
     double coverage;
     struct record last;
     struct step_start start;

@@ -153,7 +153,8 @@ static void find_waiting(struct findings *findings, const struct result *result)
 
 static double watts_of(const struct node_row *node)
 {
-    return node->coverage >= WHOLE_COVERAGE && !node->estimated ? node->energy_j[FIGURE_TOTAL] / node->time_s : NAN;
+    const bool is_own = !node->estimated && !(node->flags & PM_MPI_FLAG_SUSPENDED);
+    return node->coverage >= WHOLE_COVERAGE && is_own ? node->energy_j[FIGURE_TOTAL] / node->time_s : NAN;
 }
 
 /* Peers have as many ranks and CPUs, and meters of the same parts. */

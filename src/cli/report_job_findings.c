@@ -20,6 +20,11 @@ static bool is_estimated(const struct job_step *step)
     return step->estimated;
 }
 
+static bool was_suspended(const struct job_step *step)
+{
+    return step->was_suspended;
+}
+
 static bool is_partly_covered(const struct job_step *step)
 {
     return !has_no_energy(step) && step->coverage < WHOLE_COVERAGE;
@@ -70,6 +75,12 @@ static void find_flawed_steps(struct findings *findings, const struct job *job)
          .rule = "a step that is still going, or was killed",
          .what = "incomplete",
          .consequence = "Such a step counts up to its last written row."},
+        {.applies = was_suspended,
+         .topic = "suspended",
+         .rule = "a step with a node that is flagged suspended",
+         .what = "flagged as suspended",
+         .consequence = "The total includes what was used meanwhile, perhaps by another job. The report on such a step "
+                        "says how much."},
         {.applies = is_estimated,
          .topic = "estimated",
          .rule = "a step with energy from the model",

@@ -128,6 +128,16 @@ def test_a_killed_step_counts_up_to_its_last_record(cluster, step):
     assert report["overlap_energy_j"] == approx(used("a", 5, 10) + used("a", 10, 21) * 10 / 11)
 
 
+def test_a_suspended_step_is_named_and_its_nodes_are_not_called_hot(cluster, step):
+    plain, suspended = (step(("a", start, start + 10), ("b", start, start + 10)) for start in (0, 10))
+    with h5py.File(cluster.folder / suspended, "r+") as file:
+        nodes = file["nodes"][:]
+        nodes["flags"] = 8192
+        file["nodes"][:] = nodes
+    assert f"({suspended})" in findings(cluster.json("report", plain, suspended))["suspended"]
+    assert ["node" in findings(cluster.json("report", name)) for name in (plain, suspended)] == [True, False]
+
+
 def test_a_step_killed_before_its_first_checkpoint(cluster, step):
     report = cluster.json("report", step(("a", 0, 10)), step(("a", 5, 5.5), ("d", 5, 5.5), checkpoint=1))
     assert report["energy_j"] == approx(used("a", 0, 10) + used("d", 5, 5.5)) and report["nodes"] == 2
