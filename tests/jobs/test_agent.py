@@ -223,6 +223,7 @@ def test_a_job_that_is_suspended_with_its_helpers_keeps_them(cluster):
         time.sleep(pause_s)
     result = job.finish() and cluster.result()
     assert job.stderr == "" and result.energy == approx(600 * result.records["time_s"][-1], rel=0.01)
+    assert result.flags == {"suspended"}
 
 
 @pytest.mark.skipif(not can_emulate_nodes(), reason="needs user namespaces")

@@ -40,7 +40,7 @@ def check_event(result, length_s):
     [event] = result.events
     assert result.flags == result.flag_names(result.nodes["flags"]) == {"suspended"}
     assert length_s - 0.05 < event["affected_s"] < length_s + 0.7
-    assert event["value"] == approx(900 * length_s + 300 * (event["affected_s"] - length_s), abs=130)
+    assert 900 * length_s < event["value"] == approx(900 * length_s + 300 * (event["affected_s"] - length_s), abs=130)
     return event
 
 

@@ -291,8 +291,9 @@ TEST(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_th
         const struct episodes *episodes = meter_suspensions(agent.meter);
         assert_int_equal(episodes->count, 1);
         assert_in_range(episodes->list[0].affected, 5 * SECOND, 5 * SECOND + SLICE_LENGTH);
-        /* The job's own 300 W for up to a slice and a tick. */
-        assert_near(episodes->list[0].value, 4500, 300 * 0.37);
+        /* All of the other job's energy, and the job's own 300 W for up to a slice, two ticks and the meter's rounding.
+         */
+        assert_in_range((uint64_t)episodes->list[0].value, 4500, 4500 + 150);
         close_node();
     }
 }

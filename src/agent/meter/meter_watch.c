@@ -7,7 +7,8 @@
 /* A late meter shows the end of a suspension up to this long after it. */
 #define LONGEST_METER_DELAY (250 * MILLISECOND)
 
-static double total_joules(struct meter *meter)
+/* A meter may be about a tick late. So the energy of a moment is read that much later, as far as it is known. */
+static double total_joules(struct meter *meter, int64_t time)
 {
     double joules = NAN;
     for (size_t i = 0; i < meter->entry_count; i++) {
@@ -16,7 +17,7 @@ static double total_joules(struct meter *meter)
         struct feed *feed;
         const struct tracker *tracker = meter_lock_tracker(meter, i, &feed);
         if (tracker->alive)
-            joules = add_measured(joules, curve_last(&tracker->curve)->joules);
+            joules = add_measured(joules, curve_joules_at(&tracker->curve, time + tracker->sensor->tick));
         sampler_unlock(feed->sampler);
     }
     return joules;
@@ -24,21 +25,43 @@ static double total_joules(struct meter *meter)
 
 static bool has_caught_up(const struct tracker *tracker)
 {
-    return !tracker->alive || tracker_covers(tracker, clock_now() - LONGEST_METER_DELAY);
+    const int64_t resumed = tracker->suspended_until - LONGEST_METER_DELAY;
+    return !tracker->alive || tracker_covers(tracker, resumed + tracker->sensor->tick);
 }
 
-static void flag_curves(struct meter *meter, const struct job_signs *signs)
+static void flag_curves(struct meter *meter, int64_t until)
 {
     FOR_EACH_FEED (feed, meter) {
         sampler_lock(feed->sampler);
-        /* A read that was frozen with the job has not hung. */
-        if (feed->sampled->reading_since != 0 && !signs->is_stopped && !meter->suspensions.last.is_stopped)
-            feed->sampled->reading_since = signs->time;
         for (size_t i = 0; i < feed->count; i++)
-            tracker_note_suspension(&feed->sampled->trackers[i], meter->suspensions.last.time,
-                                    signs->is_stopped ? INT64_MAX : signs->time + LONGEST_METER_DELAY);
+            tracker_note_suspension(&feed->sampled->trackers[i], meter->suspensions.last.time, until);
         sampler_unlock(feed->sampler);
     }
+}
+
+/* A read that was frozen with the job has not hung. */
+static void restart_read_times(struct meter *meter, int64_t now)
+{
+    FOR_EACH_FEED (feed, meter) {
+        sampler_lock(feed->sampler);
+        if (feed->sampled->reading_since != 0)
+            feed->sampled->reading_since = now;
+        sampler_unlock(feed->sampler);
+    }
+}
+
+/* Slurm stops a job and then freezes it, so a look can find both. */
+static void follow_suspension(struct meter *meter, const struct job_signs *signs)
+{
+    const bool was_frozen = signs->time - meter->suspensions.last.time > TRACKER_PATIENCE;
+    flag_curves(meter, signs->time + LONGEST_METER_DELAY);
+    if (was_frozen)
+        restart_read_times(meter, signs->time);
+    /* Until the samplers have read again, the curves lack the end of the suspension, or after a freeze all of it. */
+    if (was_frozen || !signs->is_stopped)
+        meter_await(meter, has_caught_up, signs->time + LAST_UPDATE_LIMIT);
+    if (signs->is_stopped)
+        flag_curves(meter, INT64_MAX);
 }
 
 void meter_look_at_job(struct meter *meter, bool is_last_look)
@@ -48,11 +71,8 @@ void meter_look_at_job(struct meter *meter, bool is_last_look)
     const struct job_signs signs = job_signs_read(*meter->job_pid);
     const bool was_suspended = suspensions_detect(&meter->suspensions, &signs);
     if (was_suspended)
-        flag_curves(meter, &signs);
-    /* The samplers wake from a freeze when this thread does. Until they have read, the curves seem to have a gap. */
-    if (was_suspended && !signs.is_stopped)
-        meter_await(meter, has_caught_up, signs.time + LAST_UPDATE_LIMIT);
-    suspensions_note(&meter->suspensions, &signs, was_suspended, total_joules(meter));
+        follow_suspension(meter, &signs);
+    suspensions_note(&meter->suspensions, &signs, was_suspended, total_joules(meter, signs.time));
     if (is_last_look)
         meter->job_pid = NULL;
 }
