@@ -145,9 +145,18 @@ static bool has_more_marks(const struct part *part, const struct part *first)
     return part->marks > first->marks && part_is_finished(first) && !first->facts.was_cut_short;
 }
 
-static bool is_same_mark(const struct part_row *own, const struct record *row)
+/* `own` is NULL if the node has no row of its own there. */
+static uint32_t flags_of_pairing(const struct joiner *joiner, const struct join_node *node, const struct part_row *own,
+                                 const struct record *row)
 {
-    return own->step == row->step && own->substep == row->substep && own->kind == row->kind;
+    if (row->kind == KIND_OPEN || row->kind == KIND_TIMED)
+        return 0;
+    if (row->kind == KIND_CLOSE)
+        return has_more_marks(&node->part, &joiner->nodes->list[0].part) ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
+    if (!own)
+        return node->is_lost ? 0 : PM_MPI_FLAG_MISSING_MARK;
+    const bool is_same = own->step == row->step && own->substep == row->substep && own->kind == row->kind;
+    return is_same ? 0 : PM_MPI_FLAG_MISMATCHED_MARK;
 }
 
 static void add_node(struct joiner *joiner, const struct join_node *node)
@@ -168,11 +177,7 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
                                                                                     : NULL;
         const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
         struct share share = own ? own->share : share_at(node, joiner->own_seconds, seconds, &next, time_s);
-        if (is_mark && !own && !node->is_lost)
-            share.measures.flags |= PM_MPI_FLAG_MISSING_MARK;
-        if (is_mark ? own && !is_same_mark(own, &row->record)
-                    : kind == KIND_CLOSE && has_more_marks(part, &joiner->nodes->list[0].part))
-            share.measures.flags |= PM_MPI_FLAG_MISMATCHED_MARK;
+        share.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
             row->is_out_of_turn |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
         share_add(&row->sum, &share);

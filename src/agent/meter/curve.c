@@ -27,7 +27,7 @@ void curve_destroy(struct curve *curve)
 
 static bool resize(struct curve *curve, size_t capacity)
 {
-    struct point *points = realloc(curve->points, capacity * sizeof *points);
+    struct point *points = capacity >= CURVE_CAPACITY ? realloc(curve->points, capacity * sizeof *points) : NULL;
     if (points) {
         curve->points = points;
         curve->capacity = capacity;
@@ -66,7 +66,7 @@ static void make_room(struct curve *curve, int64_t now)
     slide_down(curve);
     const size_t enough = curve->capacity - curve->capacity / 4;
     if (curve->end > enough)
-        thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, curve->capacity, 0);
+        thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, SIZE_MAX, 0);
     if (curve->end <= enough)
         return;
     /* What is left lies among marks that have yet to get their energy, as on a node that is far ahead of the others. */
