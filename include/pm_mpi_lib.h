@@ -26,27 +26,31 @@ typedef enum pm_mpi_status {
     PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
     PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
     PM_MPI_BAD_ARGUMENT = 5,
-    PM_MPI_FILE_ERROR = 6,      /* results could not be written, or a profile read */
-    PM_MPI_UNEQUAL_MARKS = 7,   /* from close: ranks made different numbers of marks */
-    PM_MPI_NO_RESOURCES = 8,    /* the job runs unmeasured: memory, communicators or helper programs are lacking */
-    PM_MPI_NO_CHOICE = 9,       /* the profile has no variant of the task that is not busy */
-    PM_MPI_CONCURRENT_CALL = 10 /* another thread was in a mark, open or close, so this call did nothing */
+    PM_MPI_FILE_ERROR = 6,       /* results could not be written, or a profile read */
+    PM_MPI_UNEQUAL_MARKS = 7,    /* from close: ranks made different numbers of marks */
+    PM_MPI_NO_RESOURCES = 8,     /* the job runs unmeasured: memory, communicators or helper programs are lacking */
+    PM_MPI_NO_CHOICE = 9,        /* the profile has no variant of the task that is not busy */
+    PM_MPI_CONCURRENT_CALL = 10, /* another thread was in a mark, open or close, so this call did nothing */
+    PM_MPI_UNSURE_CHOICE =
+        11 /* a variant was chosen, but the profile allows that it costs over 10% more than another */
 } pm_mpi_status_e;
 
 /* Bits of the `flags` columns in the file. */
 typedef enum pm_mpi_flag {
-    PM_MPI_FLAG_NO_METER = 1 << 0,     /* a node has no meter at all */
-    PM_MPI_FLAG_READ_ERROR = 1 << 1,   /* a read failed, or stayed busy */
-    PM_MPI_FLAG_BAD_VALUE = 1 << 2,    /* garbage, an "unknown" value or an impossible one was ignored */
-    PM_MPI_FLAG_RESTART = 1 << 3,      /* a Cray node controller restarted */
-    PM_MPI_FLAG_JUMP = 1 << 4,         /* a counter fell or leapt, and counting went on from its new value */
-    PM_MPI_FLAG_STUCK = 1 << 5,        /* a counter stopped moving */
-    PM_MPI_FLAG_HUNG = 1 << 6,         /* a read did not return in time */
-    PM_MPI_FLAG_INTEGRATED = 1 << 7,   /* power was integrated in place of an unusable counter */
-    PM_MPI_FLAG_GAP = 1 << 8,          /* a meter measured nothing, and its energy held its last value */
-    PM_MPI_FLAG_CAP_CHANGED = 1 << 9,  /* a power cap changed */
-    PM_MPI_FLAG_OVERRUN = 1 << 10,     /* a node was too many marks ahead, and this row lacks energy */
-    PM_MPI_FLAG_MISSING_MARK = 1 << 11 /* a node never made this mark */
+    PM_MPI_FLAG_NO_METER = 1 << 0,      /* a node has no meter at all */
+    PM_MPI_FLAG_READ_ERROR = 1 << 1,    /* a read failed, or stayed busy */
+    PM_MPI_FLAG_BAD_VALUE = 1 << 2,     /* garbage, an "unknown" value or an impossible one was ignored */
+    PM_MPI_FLAG_RESTART = 1 << 3,       /* a Cray node controller restarted */
+    PM_MPI_FLAG_JUMP = 1 << 4,          /* a counter fell or leapt, and counting went on from its new value */
+    PM_MPI_FLAG_STUCK = 1 << 5,         /* a counter stopped moving */
+    PM_MPI_FLAG_HUNG = 1 << 6,          /* a read did not return in time */
+    PM_MPI_FLAG_INTEGRATED = 1 << 7,    /* power was integrated in place of an unusable counter */
+    PM_MPI_FLAG_GAP = 1 << 8,           /* a meter measured nothing, and its energy held its last value */
+    PM_MPI_FLAG_CAP_CHANGED = 1 << 9,   /* a power cap changed */
+    PM_MPI_FLAG_OVERRUN = 1 << 10,      /* a node was too many marks ahead, and this row lacks energy or is blurred */
+    PM_MPI_FLAG_MISSING_MARK = 1 << 11, /* a node never made this mark */
+    PM_MPI_FLAG_MISMATCHED_MARK = 1 << 12, /* nodes made different marks here; at close, one made more than rank 0 */
+    PM_MPI_FLAG_SUSPENDED = 1 << 13        /* the job was suspended, and the meters went on counting */
 } pm_mpi_flag_e;
 
 /* pm_mpi_lib's list of Cray counters, for sources that name it. No call takes one. */
@@ -105,7 +109,7 @@ typedef enum pm_mpi_goal { PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MP
 int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile);
 
 /* `busy` is NULL, or a comma-separated list of variants to leave out. *variant lasts as long as the profile. It is left
- * alone on failure, so it can hold a default. */
+ * alone on failure, so it can hold a default. With PM_MPI_UNSURE_CHOICE it is set, to the best guess. */
 int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,
                           const char **variant);
 

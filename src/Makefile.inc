@@ -7,7 +7,8 @@ settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/budgets.c src/settings/budgets.h \
 	src/settings/counter_list.c src/settings/counter_list.h src/settings/job_identity.c src/settings/job_identity.h \
 	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
-	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h
+	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h \
+	src/settings/window_nodes.c src/settings/window_nodes.h
 tables_sources = \
 	src/tables/counter_table.c src/tables/counter_table.h src/tables/describe.c src/tables/describe.h \
 	src/tables/figures.c src/tables/figures.h src/tables/lost_node.c src/tables/lost_node.h src/tables/node_summary.c \
@@ -32,13 +33,13 @@ client_sources = \
 	src/library/choice/choose.c src/library/choice/profile.h src/library/choice/read.c \
 	src/library/helpers/agent_link.c src/library/helpers/agent_link.h src/library/helpers/agent_tables.c \
 	src/library/helpers/helper.c src/library/helpers/helper.h src/library/helpers/helper_find.c \
-	src/library/helpers/node_events.c src/library/helpers/node_events.h src/library/helpers/readers.c \
-	src/library/helpers/readers.h src/library/helpers/run_link.c src/library/helpers/run_link.h \
-	src/library/helpers/writer_link.c src/library/helpers/writer_link.h src/library/launch.c src/library/launch.h \
-	src/library/output/output.c src/library/output/output.h src/library/output/provenance.c \
-	src/library/output/provenance.h src/library/output/record_writer.c src/library/output/record_writer.h \
-	src/library/output/summary.c src/library/output/summary.h src/library/placement.c src/library/placement.h \
-	src/library/rank_counters.c src/library/rank_counters.h
+	src/library/helpers/marked_share.h src/library/helpers/node_events.c src/library/helpers/node_events.h \
+	src/library/helpers/readers.c src/library/helpers/readers.h src/library/helpers/run_link.c \
+	src/library/helpers/run_link.h src/library/helpers/writer_link.c src/library/helpers/writer_link.h \
+	src/library/launch.c src/library/launch.h src/library/output/output.c src/library/output/output.h \
+	src/library/output/provenance.c src/library/output/provenance.h src/library/output/record_writer.c \
+	src/library/output/record_writer.h src/library/output/summary.c src/library/output/summary.h \
+	src/library/placement.c src/library/placement.h src/library/rank_counters.c src/library/rank_counters.h
 mpi_sources = \
 	src/library/api/caller_state.h src/library/api/calls.c src/library/api/finalize.c src/library/api/finalize.h \
 	src/library/api/fortran.c src/library/api/launched.c src/library/api/misuse.c src/library/api/misuse.h \
@@ -61,8 +62,9 @@ agent_sources = \
 	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h \
 	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h \
 	src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h src/agent/meter/meter_open.c \
-	src/agent/meter/meter_private.h src/agent/meter/sampler.c src/agent/meter/sampler.h src/agent/meter/sensor_row.c \
-	src/agent/meter/sensor_row.h src/agent/meter/tracker.c src/agent/meter/tracker.h src/agent/node_tables.c \
+	src/agent/meter/meter_private.h src/agent/meter/meter_watch.c src/agent/meter/sampler.c src/agent/meter/sampler.h \
+	src/agent/meter/sensor_row.c src/agent/meter/sensor_row.h src/agent/meter/suspension.c \
+	src/agent/meter/suspension.h src/agent/meter/tracker.c src/agent/meter/tracker.h src/agent/node_tables.c \
 	src/agent/node_tables.h src/agent/readers/choose_cards.c src/agent/readers/exchange.h \
 	src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/readers/serve_reader.c \
 	src/agent/resolver.c src/agent/resolver.h src/agent/roles.h src/agent/sensors/amd_gpu.h \
@@ -100,8 +102,9 @@ analysis_sources = \
 	src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c src/analysis/regions.h \
 	src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c \
 	src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c \
-	src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c \
-	src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/step_file.h src/analysis/step_fit.c src/analysis/step_fit.h src/analysis/steps.c src/analysis/steps.h \
+	src/analysis/stretches.c src/analysis/stretches.h src/analysis/suspended.c src/analysis/suspended.h \
+	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
 cli_sources = \
 	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
 	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \

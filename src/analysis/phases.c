@@ -98,9 +98,10 @@ struct fit_notes phases_estimate(struct phases *phases, const struct evidence *e
         estimate_narrow(&phases->list[0].estimate, &whole, estimate_edge_share(evidence));
     }
 
-    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from. */
+    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from.
+     * A node's surplus marks are flagged only on the closing row, but may have shifted any phase. */
     for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
-        if (phase->doubtful_marks > 0)
+        if (phase->doubtful_marks > 0 || phases->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
             estimate_widen(&phase->estimate, fmax(phases->doubtful_j, evidence->gap_j));
     return notes;
 }

@@ -1,6 +1,7 @@
 #include "analysis/result.h"
 
 #include "analysis/run_file.h"
+#include "analysis/suspended.h"
 #include "base/text.h"
 #include "store/reader.h"
 
@@ -89,6 +90,7 @@ static bool estimate(struct result *result, struct reader *reader)
         regions->count = regions->path_count = regions->meter_count = 0;
     struct evidence in_agents = evidence;
     in_agents.gap_j += unattributed_joules(result);
+    in_agents.gap_j = add_measured(in_agents.gap_j, suspended_sum(result->events, result->event_count).joules);
     result->edge_share = estimate_edge_share(&evidence);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         result->fits[subject] = NO_FIT_NOTES;

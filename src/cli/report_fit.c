@@ -19,7 +19,7 @@ static const char *cause_of_unresolved(const struct result *result, enum subject
     if (!result->attributes.complete)
         return "What the fit needs is written when a run closes.";
     if (result->flags & MISPLACING_FLAGS)
-        return "Some energy was missed, or counted late.";
+        return "Some energy was missed, counted at another mark, or used while the job was suspended.";
     if (delay == FIT_DELAY_UNKNOWN)
         return "The meter's delay is unknown. Run pm-mpi calibrate on such a node, and give its result to --delay.";
     if (delay == FIT_DELAY_DOUBTED)

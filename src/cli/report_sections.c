@@ -70,7 +70,7 @@ static void add_phase(struct grid *grid, const struct result *result, const char
     const double joules = phase->estimate.energy_j[FIGURE_TOTAL], static_j = result->idle_power_w * phase->time_s;
     char note[80] = "";
     if (phase->doubtful_marks)
-        text_format(note, sizeof note, "a gap touches %" PRId64 " mark%s", phase->doubtful_marks,
+        text_format(note, sizeof note, "%" PRId64 " flagged mark%s", phase->doubtful_marks,
                     plural((double)phase->doubtful_marks));
     if (phase->marks)
         grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, phase->marks,

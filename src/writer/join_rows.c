@@ -22,7 +22,7 @@ struct joiner {
     const struct join_nodes *nodes;
     const struct counter_table *counters;
     int64_t marks, next_second; /* the marks so far, and the next second that may get a row */
-    int64_t last_step, rows, untimed_rows;
+    int64_t last_step, rows, untimed_rows, mismatched_marks;
     bool has_closed;
     struct record last;
 
@@ -114,9 +114,13 @@ static struct share share_at(const struct join_node *node, const struct part_row
                           *after = *next < count ? &seconds[*next] : &part->last;
     const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
     struct share share = after->share;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        share.measures.energy_j[figure] =
-            blend(before->share.measures.energy_j[figure], share.measures.energy_j[figure], fraction);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        const struct measures *earlier = &before->share.measures;
+        share.measures.energy_j[figure] = blend(earlier->energy_j[figure], share.measures.energy_j[figure], fraction);
+        /* Power is that of a moment, so the nearer row gives it. */
+        if (fraction < 0.5 && !isnan(earlier->power_w[figure]) && !isnan(share.measures.power_w[figure]))
+            share.measures.power_w[figure] = earlier->power_w[figure];
+    }
     return share;
 }
 
@@ -133,6 +137,26 @@ static void keep_node_row(struct joiner *joiner, size_t row, const struct join_n
     out->record.measures = share->measures;
     if (own && node->part.facts.has_gauges)
         out->gauges = own->gauges;
+}
+
+/* A part that is cut short has fewer marks through no fault of the program's. */
+static bool has_more_marks(const struct part *part, const struct part *first)
+{
+    return part->marks > first->marks && part_is_finished(first) && !first->facts.was_cut_short;
+}
+
+/* `own` is NULL if the node has no row of its own there. */
+static uint32_t flags_of_pairing(const struct joiner *joiner, const struct join_node *node, const struct part_row *own,
+                                 const struct record *row)
+{
+    if (row->kind == KIND_OPEN || row->kind == KIND_TIMED)
+        return 0;
+    if (row->kind == KIND_CLOSE)
+        return has_more_marks(&node->part, &joiner->nodes->list[0].part) ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
+    if (!own)
+        return node->is_lost ? 0 : PM_MPI_FLAG_MISSING_MARK;
+    const bool is_same = own->step == row->step && own->substep == row->substep && own->kind == row->kind;
+    return is_same ? 0 : PM_MPI_FLAG_MISMATCHED_MARK;
 }
 
 static void add_node(struct joiner *joiner, const struct join_node *node)
@@ -153,8 +177,7 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
                                                                                     : NULL;
         const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
         struct share share = own ? own->share : share_at(node, joiner->own_seconds, seconds, &next, time_s);
-        if (is_mark && !own && !node->is_lost)
-            share.measures.flags |= PM_MPI_FLAG_MISSING_MARK;
+        share.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
             row->is_out_of_turn |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
         share_add(&row->sum, &share);
@@ -177,6 +200,8 @@ static void queue_row(struct joiner *joiner, size_t index)
     if (row->record.kind == KIND_TIMED)
         return;
     joiner->untimed_rows++;
+    joiner->mismatched_marks +=
+        row->record.kind != KIND_CLOSE && row->record.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK;
     if (joiner->counters->whole.column_count > COUNTER_LABELS) {
         double served[sizeof(struct counter_row) / sizeof(double) + MAX_COUNTERS] = {0};
         counter_table_serve(joiner->counters, &row->record, row->sum.cores_j, no_reset, served);
@@ -227,7 +252,7 @@ static bool allocate(struct joiner *joiner, int64_t marks)
     return joiner->block && joiner->own_marks && joiner->own_seconds && (joiner->node_rows || !per_node);
 }
 
-int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct record *last)
+int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *counters, struct joined_run *joined)
 {
     struct joiner joiner = {.nodes = nodes, .counters = counters};
     const int64_t marks = count_marks(nodes);
@@ -239,7 +264,8 @@ int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *co
             add_node(&joiner, &nodes->list[i]);
         queue_block(&joiner);
     }
-    *last = joiner.last;
+    joined->last = joiner.last;
+    joined->mismatched_marks = joiner.mismatched_marks;
     free(joiner.block);
     free(joiner.own_marks);
     free(joiner.own_seconds);
