@@ -78,7 +78,9 @@ static void add_meters(struct buffer *tables, const struct node *node)
                                          .domain = "node",
                                          .method = "counter",
                                          .counted = (int8_t)(i == 0),
-                                         .energy_j = node->watts * node->time_s};
+                                         .energy_j = node->watts * node->time_s,
+                                         .delay_s = NAN,
+                                         .delay_error_s = NAN};
     add(tables, TABLE_TIMELINE, samples, COUNT_OF(samples));
     add(tables, TABLE_SENSORS, sensors, COUNT_OF(sensors));
 }
