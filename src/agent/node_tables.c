@@ -4,6 +4,7 @@
 #include "agent/attribution/region_energy.h"
 #include "agent/meter/sensor_row.h"
 #include "base/text.h"
+#include "tables/sensor_delays.h"
 
 #include <string.h>
 
@@ -65,6 +66,7 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node->flags |= summary.flags;
     }
+    sensor_delays_set(sensors, meter_sensor_count(agent->meter), &agent->start.settings.delays);
     if (end != begin) {
         node->time_s = to_seconds(end - begin);
         node->idle_power_w = idle_w > 0 ? idle_w : NAN;

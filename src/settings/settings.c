@@ -14,7 +14,7 @@ struct variable {
     const char *name;
     bool (*parse)(const char *text, void *field);
     size_t offset;
-    const char *accepted;
+    const char *accepted; /* NULL for the delays, whose parser names the flaw */
 };
 
 static bool set_switch(const char *text, void *field)
@@ -113,12 +113,17 @@ static bool set_counters(const char *text, void *field)
     return counter_list_add(field, text);
 }
 
+static bool set_delays(const char *text, void *field)
+{
+    return !delays_parse(text, field);
+}
+
 #define COUNTERS_ACCEPTED "up to 32 event names of under 128 bytes, such as PAPI_TOT_INS,PM_ENERGY:NODE"
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct variable variables[] = {
     {"OUTPUT", set_path, FIELD(output), "a path of under 4096 bytes"},
-    {"SOURCES", set_sources, FIELD(sources), "auto, or a list of cray, rapl, perf, hwmon, rocm, nvml, papi, model"},
+    {"SOURCES", set_sources, FIELD(sources), "auto, or a list of " SOURCE_NAMES},
     {"SYSFS_ROOT", NULL, 0, NULL},
     {"SYNC", set_switch, FIELD(sync), "0 or 1"},
     {"ALL_RANKS", set_switch, FIELD(all_ranks), "0 or 1"},
@@ -130,6 +135,7 @@ static const struct variable variables[] = {
     {"IDLE", set_idle, FIELD(idle),
      "off, a time from 0.5s to 10m to measure for, or a node's idle power, such as 150W"},
     {"MODEL", set_model, FIELD(sources), "a node's idle and peak power up to 50kW, such as 90W,400W"},
+    {"DELAY", set_delays, FIELD(delays), NULL},
     {"COUNTERS", set_counters, FIELD(counters), COUNTERS_ACCEPTED},
     {"FUNCTIONS", set_switch, FIELD(functions), "0 or 1"},
     {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
@@ -166,8 +172,9 @@ bool settings_apply(struct settings *settings, const char *assignment, char *pro
     const char *value = copy ? text_trim(copy) : "";
     bool good = variable->parse(value, (char *)settings + variable->offset);
     if (!good)
-        text_format(problem, size, PREFIX "%s=%.80s%s is ignored: it takes %s.", variable->name, value,
-                    strlen(value) > 80 ? "..." : "", variable->accepted);
+        text_format(problem, size, PREFIX "%s=%.80s%s is ignored: %s%s.", variable->name, value,
+                    strlen(value) > 80 ? "..." : "", variable->accepted ? "it takes " : "",
+                    variable->accepted ? variable->accepted : delays_parse(value, &(struct delays){0}));
     free(copy);
     return good;
 }

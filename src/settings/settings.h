@@ -7,6 +7,7 @@
 #include "settings/source_list.h"
 
 #include "settings/counter_list.h"
+#include "settings/delays.h"
 
 #include <limits.h>
 #include <pm_mpi_lib.h>
@@ -36,6 +37,7 @@ struct settings {
     struct counter_list counters;
     struct timeline_options timeline;
     struct idle_options idle;
+    struct delays delays;
     bool sync;
     bool all_ranks;
     bool per_node;

@@ -17,6 +17,8 @@ enum source_id {
     SOURCE_COUNT
 };
 
+#define SOURCE_NAMES "cray, rapl, perf, hwmon, rocm, nvml, papi, model"
+
 extern const struct source_kind {
     const char *name;
     bool only_if_named;

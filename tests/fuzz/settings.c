@@ -11,8 +11,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const names[] = {
-        "",      "OUTPUT=", "SOURCES=",          "SYNC=",           "INTERVAL=",       "MODEL=", "COUNTERS=",
-        "TAGS=", "IDLE=",   "TIMELINE_SAMPLES=", "TIMELINE_NODES=", "TIMELINE_WINDOW="};
+        "",      "OUTPUT=", "SOURCES=",          "SYNC=",           "INTERVAL=",        "MODEL=", "COUNTERS=",
+        "TAGS=", "IDLE=",   "TIMELINE_SAMPLES=", "TIMELINE_NODES=", "TIMELINE_WINDOW=", "DELAY="};
     struct settings settings = {.sources.interval = SECOND, .timeline.until = 1};
     char assignment[2 * PATH_MAX], problem[1024] = "", path[64];
     if (size == 0)
@@ -27,5 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         !(settings.sources.model_idle_w >= 0 && settings.sources.model_idle_w <= settings.sources.model_peak_w) ||
         (batch_expand(settings.output, path, sizeof path) && strlen(path) >= sizeof path))
         abort();
+    for (unsigned source = 0; source < SOURCE_COUNT; source++)
+        if (settings.delays.of[source] < 0 || settings.delays.of[source] > LONGEST_DELAY ||
+            (!accepted && settings.delays.given))
+            abort();
     return 0;
 }

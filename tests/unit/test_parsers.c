@@ -8,6 +8,7 @@
 #include "settings/settings.h"
 #include "settings/values.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -66,6 +67,89 @@ TEST(power_ranges)
         assert_true(parse_power_range(same[i], &low, &high) && low == 90 && high == 400);
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         assert_false(parse_power_range(refused[i], &low, &high));
+}
+
+static const char *one_of(const char *const *texts, size_t count)
+{
+    return texts[random_below((int)count)];
+}
+
+#define ONE_OF(...) one_of((const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__})))
+
+static void type_delay(char *text, size_t size, const char *source, int microseconds)
+{
+    const char *space = ONE_OF("", " ", "\t");
+    const size_t start = strlen(text);
+    if (source)
+        text_join(text, size, "", "%s%s", source, ONE_OF("=", " = ", ":", ": ", " "));
+    if (microseconds == 0 && random_below(2))
+        text_join(text, size, "", "0 ");
+    else if (random_below(3) == 0)
+        text_join(text, size, "", "%d%s%s", microseconds, space, ONE_OF("us", "\u00b5s"));
+    else if (random_below(2) == 0)
+        text_join(text, size, "", "%.3f%s%s", microseconds * 1e-3, space, ONE_OF("ms", "msec", "milliseconds"));
+    else
+        text_join(text, size, "", random_below(2) ? "%.6f%s%s" : "%.6e%s%s", microseconds * 1e-6, space,
+                  ONE_OF("s", "sec"));
+    for (char *letter = text + start; *letter; letter++)
+        *letter = (char)(random_below(3) ? *letter : toupper((unsigned char)*letter));
+    text_join(text, size, "", "%s", ONE_OF(",", ", ", ";", " ; ", " ", "\r\n", ",,"));
+}
+
+TEST(delays_as_people_type_them)
+{
+    for (int trial = 0; trial < 5000; trial++) {
+        char text[512] = "";
+        int expected[SOURCE_COUNT + 1];
+        const int first = random_below(SOURCE_COUNT + 1);
+        for (int i = 0; i <= SOURCE_COUNT; i++) {
+            const int source = (first + i) % (SOURCE_COUNT + 1);
+            expected[source] = i > 0 && random_below(3) ? -1 : random_below(8) ? random_below(2000000) : 0;
+            if (expected[source] >= 0)
+                type_delay(text, sizeof text, source < SOURCE_COUNT ? source_kinds[source].name : NULL,
+                           expected[source]);
+        }
+        struct delays delays = {0};
+        assert_null(delays_parse(text, &delays));
+        for (unsigned source = 0; source < SOURCE_COUNT; source++) {
+            const int microseconds = expected[expected[source] >= 0 ? source : SOURCE_COUNT];
+            assert_int_equal(delays.given >> source & 1, microseconds >= 0);
+            assert_int_equal(delays.of[source], max_i64(0, microseconds) * MICROSECOND);
+        }
+    }
+}
+
+TEST(a_refused_delay_names_its_cause)
+{
+    const char *const refused[][2] = {{"30", "needs a unit"},
+                                      {"0.03", "needs a unit"},
+                                      {"cray=30 nvml=80ms", "needs a unit"},
+                                      {"cray=0,5ms", "decimal point"},
+                                      {"-30ms", "negative"},
+                                      {"30s", "over 2 s"},
+                                      {"30m", "over 2 s"},
+                                      {"1e999ms", "over 2 s"},
+                                      {"30 W", "unknown unit"},
+                                      {"gpu=30ms", "unknown source"},
+                                      {"30ms,80ms", "no source"},
+                                      {"cray=1ms,CRAY=2ms", "two delays"},
+                                      {"cray", "a number and"},
+                                      {"cray=,30ms", "a number and"},
+                                      {"cray=nan ms", "a number and"},
+                                      {"0x1p3ms", "a number and"},
+                                      {"30ms-40ms", "a number and"},
+                                      {"0.0.5ms", "a number and"},
+                                      {"=30ms", "a number and"},
+                                      {";", "a number and"}};
+    static struct settings settings;
+    char assignment[64], problem[1024];
+    assert_true(settings_apply(&settings, "PM_MPI_DELAY=rapl=1ms", problem, sizeof problem));
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        text_format(assignment, sizeof assignment, "PM_MPI_DELAY=%s", refused[i][0]);
+        assert_false(settings_apply(&settings, assignment, problem, sizeof problem));
+        assert_non_null(strstr(problem, refused[i][1]));
+        assert_true(settings.delays.given == source_bit("rapl") && settings.delays.of[SOURCE_RAPL] == MILLISECOND);
+    }
 }
 
 TEST(a_bad_setting_changes_nothing_and_is_named)
@@ -186,6 +270,7 @@ TEST(units_keep_four_digits)
 
 RUN_TESTS(cmocka_unit_test(counter_lines_of_every_layout), cmocka_unit_test(any_counter_line_reads_back),
           cmocka_unit_test(durations_in_any_case_and_spacing), cmocka_unit_test(power_ranges),
+          cmocka_unit_test(delays_as_people_type_them), cmocka_unit_test(a_refused_delay_names_its_cause),
           cmocka_unit_test(a_bad_setting_changes_nothing_and_is_named), cmocka_unit_test(placeholders_in_paths),
           cmocka_unit_test(placeholders_of_each_batch_system), cmocka_unit_test(any_list_of_task_counts_reads_back),
           cmocka_unit_test(the_innermost_launcher_names_the_job), cmocka_unit_test(a_cut_never_splits_a_character),
