@@ -5,14 +5,16 @@ base_sources = \
 	src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h src/base/watchdog.h
 settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/budgets.c src/settings/budgets.h \
-	src/settings/counter_list.c src/settings/counter_list.h src/settings/job_identity.c src/settings/job_identity.h \
-	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
-	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h
+	src/settings/counter_list.c src/settings/counter_list.h src/settings/delays.c src/settings/delays.h \
+	src/settings/job_identity.c src/settings/job_identity.h src/settings/node_list.c src/settings/node_list.h \
+	src/settings/settings.c src/settings/settings.h src/settings/source_list.c src/settings/source_list.h \
+	src/settings/values.c src/settings/values.h
 tables_sources = \
 	src/tables/counter_table.c src/tables/counter_table.h src/tables/describe.c src/tables/describe.h \
 	src/tables/figures.c src/tables/figures.h src/tables/lost_node.c src/tables/lost_node.h src/tables/node_summary.c \
 	src/tables/node_summary.h src/tables/piece.c src/tables/piece.h src/tables/row_sums.c src/tables/row_sums.h \
-	src/tables/schema.c src/tables/schema.h src/tables/share.h src/tables/table_sums.c src/tables/table_sums.h
+	src/tables/schema.c src/tables/schema.h src/tables/sensor_delays.c src/tables/sensor_delays.h src/tables/share.h \
+	src/tables/table_sums.c src/tables/table_sums.h
 shm_sources = \
 	src/shm/agent_shm.c src/shm/agent_shm.h src/shm/count_sums.c src/shm/count_sums.h src/shm/label_ring.h \
 	src/shm/mark_log.h src/shm/node_shm.c src/shm/node_shm.h src/shm/phase_log.c src/shm/phase_log.h src/shm/run_shm.h \
