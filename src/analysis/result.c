@@ -106,6 +106,11 @@ static bool estimate(struct result *result, struct reader *reader)
 
 struct result *result_load(const char *path, char *problem, size_t size)
 {
+    return result_load_with_delays(path, &(struct delays){0}, problem, size);
+}
+
+struct result *result_load_with_delays(const char *path, const struct delays *delays, char *problem, size_t size)
+{
     struct reader *reader = run_file_open(path, problem, size);
     if (!reader)
         return NULL;
@@ -118,6 +123,8 @@ struct result *result_load(const char *path, char *problem, size_t size)
         result->attributes = *reader_attributes(reader);
         result->nodes = reader_load(reader, &nodes_table, &result->node_count);
         result->sensors = reader_load(reader, &sensors_table, &result->sensor_count);
+        if (result->sensors)
+            sensor_delays_set(result->sensors, result->sensor_count, delays);
         result->events = reader_load(reader, &events_table, &result->event_count);
     }
     if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&

@@ -8,6 +8,7 @@
 #include "analysis/phases.h"
 #include "analysis/regions.h"
 #include "analysis/steps.h"
+#include "tables/sensor_delays.h"
 
 struct result {
     struct reader *reader; /* for the long tables */
@@ -34,6 +35,9 @@ struct result {
 
 /* Reads a run, or a log of pm_mpi_lib. NULL, with the cause in `problem`, if the file can't be read. */
 struct result *result_load(const char *path, char *problem, size_t size);
+
+/* The same, with these delays in place of the file's. */
+struct result *result_load_with_delays(const char *path, const struct delays *delays, char *problem, size_t size);
 void result_free(struct result *result);
 
 static inline double result_joules(const struct result *result)
