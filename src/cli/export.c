@@ -64,16 +64,18 @@ static void warn_of_flaws(const struct run_attributes *run)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                            {"output", required_argument, NULL, 'o'},
-                                            {"table", required_argument, NULL, 't'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {0}};
+    static const struct option options[] = {
+        {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
+        {"table", required_argument, NULL, 't'},  {"delay", required_argument, NULL, 'd'},
+        {"json", no_argument, NULL, 'j'},         {0}};
     char *name = NULL, *output = "-", *table = NULL;
     bool as_json = false;
+    struct delays delays = {0};
     for (int option; (option = next_option(&export_command, argc, argv, "f:o:", options)) != OPTIONS_END;) {
         as_json |= option == 'j';
-        if (optarg)
+        if (option == 'd')
+            take_delays(&export_command, optarg, &delays);
+        else if (optarg)
             *(option == 'f' ? &name : option == 'o' ? &output : &table) = optarg;
     }
     const struct format *format = format_named(name);
@@ -86,7 +88,7 @@ static int run(int argc, char **argv)
     if (!strcmp(output, "-") && (as_json || !format->write || (format->write == export_pm6 && isatty(STDOUT_FILENO))))
         usage_error(&export_command, "%s needs -o OUT", as_json ? "--json" : format->name);
 
-    struct result *result = load_or_complain(argv[optind]);
+    struct result *result = load_or_complain(argv[optind], &delays);
     if (!result)
         return EXIT_FAILURE;
     warn_of_flaws(&result->attributes);
@@ -116,6 +118,7 @@ const struct command export_command = {
             "Options:\n"
             "  -o, --output OUT  write OUT, and not the standard output\n"
             "  --table NAME      for csv: any table of the file, or phases or functions; records unless given\n"
+            "  --delay DELAY     for the energy of phases and regions: how late the meters report, as for report\n"
             "  --json            print what was written\n\n"
             "Examples:\n"
             "  pm-mpi export --format csv --table nodes -o nodes.csv run.h5\n"

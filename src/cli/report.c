@@ -8,19 +8,26 @@
 
 static const struct tariff no_tariff = {NAN, NAN, ""};
 
-struct result *load_or_complain(const char *path)
+struct result *load_or_complain(const char *path, const struct delays *delays)
 {
     char problem[256];
-    struct result *result = result_load(path, problem, sizeof problem);
+    struct result *result = result_load_with_delays(path, delays, problem, sizeof problem);
     if (!result)
         warning("cannot read %s: %s", path, problem);
     return result;
 }
 
-static int report_run(const char *path, const struct tariff *tariff, struct presentation *presentation,
-                      bool looks_for_other_steps)
+void take_delays(const struct command *command, const char *text, struct delays *delays)
 {
-    struct result *result = load_or_complain(path);
+    const char *flaw = delays_parse(text, delays);
+    if (flaw)
+        usage_error(command, "cannot use --delay \"%.80s\": %s", text, flaw);
+}
+
+static int report_run(const char *path, const struct tariff *tariff, const struct delays *delays,
+                      struct presentation *presentation, bool looks_for_other_steps)
+{
+    struct result *result = load_or_complain(path, delays);
     if (!result)
         return EXIT_FAILURE;
     struct report report = {.path = path, .result = result, .tariff = tariff ? *tariff : no_tariff};
@@ -34,7 +41,7 @@ static int report_run(const char *path, const struct tariff *tariff, struct pres
 
 int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation)
 {
-    return report_run(path, tariff, presentation, false);
+    return report_run(path, tariff, &(struct delays){0}, presentation, false);
 }
 
 /* "0.30", "EUR 0.30/kWh" or "120 $/MWh". Returns the amount for a kWh, or NaN. `unit` gets what stands around it. */
@@ -77,11 +84,15 @@ static int run(int argc, char **argv)
     static const struct option options[] = {PRESENTATION_OPTIONS,
                                             {"price", required_argument, NULL, 'p'},
                                             {"intensity", required_argument, NULL, 'i'},
+                                            {"delay", required_argument, NULL, 'd'},
                                             {0}};
     struct presentation presentation = {0};
     struct tariff tariff = no_tariff;
+    struct delays delays = {0};
     for (int option; (option = next_option(&report_command, argc, argv, "", options)) != OPTIONS_END;)
-        if (!presentation_take(&presentation, &report_command, option))
+        if (option == 'd')
+            take_delays(&report_command, optarg, &delays);
+        else if (!presentation_take(&presentation, &report_command, option))
             take_rate(&tariff, option);
     const size_t count = (size_t)(argc - optind);
     const char *path = count > 0 ? argv[optind] : DEFAULT_OUTPUT, *html = presentation.html;
@@ -91,7 +102,7 @@ static int run(int argc, char **argv)
     if (page_is_input)
         usage_error(&report_command, "--html takes the page to write, as in --html run.html %s", html);
     if (count < 2)
-        return report_run(path, &tariff, &presentation, true);
+        return report_run(path, &tariff, &delays, &presentation, true);
     if (presentation.page.figure_folder || presentation.page.figure_format)
         usage_error(&report_command, "%s needs one file, not %zu: the report on a job's steps has no figures",
                     presentation.page.figure_folder ? "--figures" : "--figure-format", count);
@@ -109,7 +120,8 @@ const struct command report_command = {
             "same time, that time counts once. Figures need one file.\n\n"
             "Options:\n" PRESENTATION_HELP
             "  --price PRICE         give the cost, at this price for a kWh: 0.30, or \"0.30 EUR\"\n"
-            "  --intensity GRAMS     give the CO2, at so many grams for a kWh\n\n"
+            "  --intensity GRAMS     give the CO2, at so many grams for a kWh\n"
+            "  --delay DELAY         how late the meters report: 30ms, or cray=30ms,nvml=80ms\n\n"
             "Examples:\n"
             "  pm-mpi report run.h5\n"
             "  pm-mpi report energy-12.h5 energy-12.1.h5\n"

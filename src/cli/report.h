@@ -24,7 +24,10 @@ struct report {
 int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation);
 
 /* NULL, after a message, if it can't be read. */
-struct result *load_or_complain(const char *path);
+struct result *load_or_complain(const char *path, const struct delays *delays);
+
+/* Reads the value of --delay, or ends the command with the cause. */
+void take_delays(const struct command *command, const char *text, struct delays *delays);
 
 void report_show(struct page *page, const void *subject);
 json_t *report_json(const void *subject);

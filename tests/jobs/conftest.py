@@ -8,8 +8,9 @@ from harness.kills import driver
 from harness.result import Result
 
 # These mostly sleep, or measure no energy, so they need no idle machine.
-LIGHT = {"agent", "bad_input", "command", "compare", "counters", "disks", "export", "faults", "gpus", "job_control",
-         "join", "launcher", "machines", "no_harm", "parts", "programs", "report", "report_steps", "wrapping"}
+LIGHT = {"agent", "bad_input", "command", "compare", "counters", "delay", "disks", "export", "faults", "gpus",
+         "job_control", "join", "launcher", "machines", "no_harm", "parts", "programs", "report", "report_steps",
+         "wrapping"}
 
 
 def pytest_configure(config):
