@@ -2,6 +2,7 @@
 
 #include "agent/attribution/detail_tables.h"
 #include "agent/attribution/region_energy.h"
+#include "agent/calibration/delay_lookup.h"
 #include "agent/meter/sensor_row.h"
 #include "base/text.h"
 #include "tables/sensor_delays.h"
@@ -66,6 +67,7 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node->flags |= summary.flags;
     }
+    delay_lookup_apply(sensors, meter_sensor_count(agent->meter));
     sensor_delays_set(sensors, meter_sensor_count(agent->meter), &agent->start.settings.delays);
     if (end != begin) {
         node->time_s = to_seconds(end - begin);

@@ -1,4 +1,5 @@
 /* The agent's main loop. */
+#include "agent/calibration/delay_lookup.h"
 #include "agent/node_tables.h"
 #include "agent/readers/reader_pool.h"
 #include "agent/roles.h"
@@ -79,6 +80,18 @@ static void obey(struct connection *monitor, const struct received *message)
     }
 }
 
+/* Only the fit needs delays, so a large job does not have every node read the files. */
+static void look_for_delays(const struct agent_start *given)
+{
+    struct agent_shm *shm = segment_attach(&given->agent_shm);
+    if (!shm)
+        return;
+    const bool keeps_windows = shm->phases.is_kept;
+    segment_detach(shm, &given->agent_shm);
+    if (keeps_windows)
+        delay_lookup_start(given->sysfs_root);
+}
+
 static bool start(struct connection *monitor)
 {
     static struct reader_pool readers;
@@ -86,6 +99,7 @@ static bool start(struct connection *monitor)
     if (!connection_await(monitor, &message, INT64_MAX) || message.size != sizeof(struct agent_start))
         return false;
     const struct agent_start *given = message.data;
+    look_for_delays(given);
     struct source_options options = given->settings.sources;
     if (given->settings.functions)
         options.interval = min_i64(options.interval, LONGEST_INTERVAL_WITH_FUNCTIONS);

@@ -102,6 +102,8 @@ class Cluster:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.nodes = Path(tempfile.mkdtemp(prefix="pm", dir="/dev/shm"))
+        self.home = self.nodes / "user.home"
+        self.home.mkdir()
         self.machines, self.running = {}, []
 
     def add(self, machine, host="local", server=Mirror, **options):
@@ -119,6 +121,7 @@ class Cluster:
         # UCX can't read across user namespaces, and over its TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
         environment.update(
             PM_MPI_SYSFS_ROOT=str(self.nodes / "local"), EMULATED_NODES=str(self.nodes),
+            HOME=str(self.home), XDG_CONFIG_HOME=str(self.home / ".config"),
             LD_LIBRARY_PATH=":".join(filter(None, [*folders, str(install.LIBDIR), os.environ.get("LD_LIBRARY_PATH")])),
             OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_btl_tcp_if_include="lo",
             UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix")

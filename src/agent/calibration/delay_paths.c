@@ -1,0 +1,81 @@
+#include "config.h"
+
+#include "agent/calibration/delay_paths.h"
+
+#include "base/sysfs.h"
+#include "base/text.h"
+#include "library/helpers/helper.h"
+#include "protocol/messages.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The first processor's lines end at an empty one. x86 has the first of these names, POWER the second, Arm the rest. */
+static void add_processor(char *kind)
+{
+    static const char *const names[] = {"model name", "cpu", "CPU implementer", "CPU part"};
+    char line[4096];
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return;
+    while (fgets(line, sizeof line, file) && !text_is_blank(line)) {
+        char *value = line;
+        const char *name = text_trim(strsep(&value, ":"));
+        for (size_t i = 0; value && i < COUNT_OF(names); i++)
+            if (strcmp(name, names[i]) == 0)
+                text_join(kind, NODE_KIND_SIZE, "; ", "%s", text_trim(value));
+    }
+    (void)fclose(file);
+}
+
+void delay_paths_node_kind(const char *sysfs_root, char *kind)
+{
+    static const char *const files[] = {"class/dmi/id/product_name", "class/dmi/id/board_name",
+                                        "firmware/devicetree/base/model"};
+    kind[0] = '\0';
+    add_processor(kind);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        char name[128];
+        sysfs_text(name, sizeof name, "%s/%s", sysfs_root, files[i]);
+        if (name[0])
+            text_join(kind, NODE_KIND_SIZE, "; ", "%.*s", (int)strcspn(name, "\r\n"), name);
+    }
+}
+
+static bool path_in(const char *folder, const char *below, const char *node_kind, char *path)
+{
+    return folder && folder[0] == '/' &&
+           text_format(path, PATH_MAX, "%s%s/pm_mpi/delays-%016" PRIx64 ".txt", folder, below,
+                       key_of_text(1, node_kind));
+}
+
+bool delay_paths_user(const char *node_kind, char *path)
+{
+    return path_in(getenv("XDG_CONFIG_HOME"), "", node_kind, path) ||
+           path_in(getenv("HOME"), "/.config", node_kind, path);
+}
+
+/* The length of the longest folder that holds both. */
+static size_t common_folder(const char *first, const char *second)
+{
+    size_t length = 0;
+    for (size_t i = 0; first[i] && first[i] == second[i]; i++)
+        length = first[i] == '/' ? i : length;
+    return length;
+}
+
+/* An installation that was moved has taken its etc along, and the agent's path says where to. */
+bool delay_paths_site(const char *node_kind, char *path)
+{
+    static const char built[] = LIBDIR "/" HELPER_FOLDER "/" AGENT_PROGRAM, etc[] = SYSCONFDIR;
+    char found[PATH_MAX], agent[PATH_MAX], folder[PATH_MAX];
+    const size_t prefix = common_folder(built, etc), tail = strlen(built + prefix);
+    helper_find(AGENT_PROGRAM, found);
+    if (prefix == 0 || !realpath(found, agent) || strlen(agent) < tail ||
+        strcmp(agent + strlen(agent) - tail, built + prefix) != 0)
+        return path_in(etc, "", node_kind, path);
+    return text_format(folder, sizeof folder, "%.*s%s", (int)(strlen(agent) - tail), agent, etc + prefix) &&
+           path_in(folder, "", node_kind, path);
+}

@@ -1,0 +1,16 @@
+/* Where measured delays are stored. Each kind of node has a file of its own, so that writers need no lock. */
+#ifndef AGENT_CALIBRATION_DELAY_PATHS_H
+#define AGENT_CALIBRATION_DELAY_PATHS_H
+
+#include <stdbool.h>
+
+enum { NODE_KIND_SIZE = 512 };
+
+/* This node's processor, product and board, as one line. It is the same for every user and every setting. */
+void delay_paths_node_kind(const char *sysfs_root, char *kind);
+
+/* `path` has PATH_MAX bytes. False if there is no such place, as for a user without a home folder. */
+bool delay_paths_user(const char *node_kind, char *path);
+bool delay_paths_site(const char *node_kind, char *path);
+
+#endif
