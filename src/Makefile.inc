@@ -60,6 +60,8 @@ agent_sources = \
 	src/agent/attribution/seconds.h src/agent/attribution/site_stretches.c src/agent/attribution/site_stretches.h \
 	src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/track.c \
 	src/agent/attribution/track.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
+	src/agent/calibration/delay_lookup.c src/agent/calibration/delay_lookup.h src/agent/calibration/delay_paths.c \
+	src/agent/calibration/delay_paths.h src/agent/calibration/stored_delays.c src/agent/calibration/stored_delays.h \
 	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h \
 	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h \
 	src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h src/agent/meter/meter_open.c \
@@ -126,7 +128,7 @@ preload_sources = \
 	src/preload/wrapped.h src/preload/wrapper.c src/preload/wrapper.h
 
 # Nothing but the library's own sources knows MPI.
-without_mpi = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI -DLIBDIR='"$(libdir)"'
+without_mpi = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI -DLIBDIR='"$(libdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
 
 # What may run inside an application, short of MPI; the parts of a launched run; what runs in the agent; and what needs HDF5.
 noinst_LTLIBRARIES = libcommon.la libparts.la libagent.la libstore.la libanalysis.la
