@@ -16,8 +16,8 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is its name */
 };
 
-extern const struct command sensors_command, run_command, report_command, compare_command, history_command,
-    export_command;
+extern const struct command sensors_command, calibrate_command, run_command, report_command, compare_command,
+    history_command, export_command;
 
 /* getopt_long, which also answers --help and wrong options, and then exits. */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,

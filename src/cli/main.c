@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&sensors_command, &run_command,     &report_command,
-                                                 &compare_command, &history_command, &export_command};
+static const struct command *const commands[] = {&sensors_command, &calibrate_command, &run_command,   &report_command,
+                                                 &compare_command, &history_command,   &export_command};
 
 static int print_help(FILE *stream, int status)
 {
     (void)fputs("Usage: pm-mpi COMMAND [OPTION]...\nSay what an MPI job cost in energy.\n\nCommands:\n", stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        (void)fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\nOptions:\n  --help     show this, or after a command, its own help\n  --version  show the version\n",
                 stream);
     return status;

@@ -70,11 +70,11 @@ class Machine:
         self.files["devices/system/cpu/modalias"] = File(f"cpu:type:x86,ven{vendor}fam0019mod0001:feature:,0000")
 
     def add_cray(self, words, settings):
-        late = 0.07 if "late" in words else 0
+        late = float(settings.pop("delay", 0.07 if "late" in words else 0))
 
         def line(value, unit, origin):
             if "unstamped" in words:
-                return File(lambda t: f"{int(value(t))} {unit}\n", 0.1)
+                return File(lambda t: f"{int(value(t - late))} {unit}\n", 0.1)
             return File(lambda t: f"{int(value(t - late))} {unit} {origin + round(t * 1e6)} us\n", 0.1)
 
         for number, (name, value) in enumerate(settings.items()):

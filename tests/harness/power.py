@@ -1,7 +1,10 @@
 """The true power of an emulated machine, as a multiple of each meter's nominal watts, over CLOCK_MONOTONIC."""
 import bisect
+import contextlib
 import math
+import os
 import threading
+import time
 
 
 class Wave:
@@ -38,9 +41,9 @@ class Logged:
                 with open(self.path) as log:
                     log.seek(self.read)
                     lines = [line for line in log if line.endswith("\n")]
-                for time, level, phase in (line.split() for line in lines):
-                    self.integrals.append(self.integrals[-1] + self.levels[-1] * (float(time) - self.times[-1]))
-                    self.times.append(float(time))
+                for when, level, phase in (line.split() for line in lines):
+                    self.integrals.append(self.integrals[-1] + self.levels[-1] * (float(when) - self.times[-1]))
+                    self.times.append(float(when))
                     self.levels.append(float(level))
                     self.phases.append(int(phase))
                 self.read += sum(map(len, lines))
@@ -56,3 +59,62 @@ class Logged:
     def of_phase(self, phase):
         self.find(math.inf)
         return sum(self.integrals[i + 1] - self.integrals[i] for i, label in enumerate(self.phases) if label == phase)
+
+
+def hasten(thread):
+    """A meter does not wait for a busy core."""
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(thread.native_id, os.SCHED_FIFO, os.sched_param(1))
+
+
+class Activity:
+    """Follows a process from outside, as a node's power does. The level is 1 while it sleeps, and 1 + `rise` while it
+    keeps `cpus` CPUs busy. The kernel's CPU times move only every 4 ms, so its threads' states are sampled instead."""
+    PERIOD = 0.001
+
+    def __init__(self, rise, cpus):
+        self.rise, self.cpus = rise, cpus
+        self.points = [(0, 0, 1)]  # a time, the integral up to it, and the level after it
+        self.thread, self.stopping = None, False
+
+    def follow(self, pid):
+        self.thread = threading.Thread(target=self.run, args=(f"/proc/{pid}/task",), daemon=True)
+        self.thread.start()
+
+    def count_running(self, folder, files):
+        running = 0
+        for task in os.listdir(folder):
+            with contextlib.suppress(OSError):
+                if task not in files:
+                    files[task] = os.open(f"{folder}/{task}/stat", os.O_RDONLY)
+                running += os.pread(files[task], 64, 0).rpartition(b") ")[2].startswith(b"R")
+        return running
+
+    def run(self, folder):
+        hasten(threading.current_thread())
+        files, before = {}, time.monotonic()
+        with contextlib.suppress(OSError):
+            while not self.stopping:
+                start = time.monotonic()
+                level = 1 + self.rise * min(1, self.count_running(folder, files) / self.cpus)
+                now = (start + time.monotonic()) / 2
+                if level != self.points[-1][2]:
+                    self.points.append(((before + now) / 2, self.integral((before + now) / 2), level))
+                before = now
+                time.sleep(self.PERIOD)
+        for descriptor in files.values():
+            os.close(descriptor)
+
+    def find(self, t):
+        return self.points[bisect.bisect_right(self.points, (t, math.inf)) - 1]
+
+    def level(self, t):
+        return self.find(t)[2]
+
+    def integral(self, t):
+        start, integral, level = self.find(t)
+        return integral + level * (t - start)
+
+    def stop(self):
+        self.stopping = True
+        self.thread.join()

@@ -35,13 +35,13 @@ def test_watch_shows_live_power(cluster):
 
 @pytest.mark.parametrize("arguments", ["", "measure", "report --figures f a b", "report --jsn", "sensors now",
                                        "sensors --count x", "sensors --count", "sensors --seconds -1",
-                                       "sensors --check --watch"])
+                                       "sensors --check --watch", "calibrate now"])
 def test_wrong_usage(cluster, arguments):
     job = cluster.command(*arguments.split(), status=2)
     assert "--help" in job.stderr and job.stdout == ""
 
 
-@pytest.mark.parametrize("arguments", ["--help", "report --help", "sensors -h"])
+@pytest.mark.parametrize("arguments", ["--help", "report --help", "sensors -h", "calibrate --help"])
 def test_help(cluster, arguments):
     assert cluster.command(*arguments.split()).stdout.startswith("Usage: pm-mpi")
 
