@@ -90,35 +90,39 @@ writer_sources = \
 	src/writer/write_queue.h
 analysis_sources = \
 	src/analysis/counts.c src/analysis/counts.h src/analysis/cut_energy.c src/analysis/cut_energy.h \
-	src/analysis/digest.c src/analysis/digest.h src/analysis/estimate.c src/analysis/estimate.h \
-	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
-	src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c src/analysis/fit/node_sample.h \
-	src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c src/analysis/fit/pool.h \
-	src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c src/analysis/fit/ridge.h \
-	src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c src/analysis/fit/shapes.h \
-	src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c src/analysis/fit/visits.h \
-	src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c src/analysis/groups.h \
-	src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h src/analysis/job.c \
-	src/analysis/job.h src/analysis/log_lines.c src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h \
-	src/analysis/old_log.c src/analysis/old_log.h src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c \
-	src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c src/analysis/regions.h \
-	src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c \
-	src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c \
-	src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c \
-	src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/delay_fit.c src/analysis/delay_fit.h src/analysis/digest.c src/analysis/digest.h \
+	src/analysis/estimate.c src/analysis/estimate.h src/analysis/fit/contexts.c src/analysis/fit/contexts.h \
+	src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c \
+	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
+	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
+	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
+	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c \
+	src/analysis/fit/visits.h src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c \
+	src/analysis/groups.h src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h \
+	src/analysis/job.c src/analysis/job.h src/analysis/load_plan.c src/analysis/load_plan.h src/analysis/log_lines.c \
+	src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h src/analysis/old_log.c src/analysis/old_log.h \
+	src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c src/analysis/phases.h src/analysis/power.c \
+	src/analysis/power.h src/analysis/regions.c src/analysis/regions.h src/analysis/result.c src/analysis/result.h \
+	src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c src/analysis/scaling.h \
+	src/analysis/self_test.c src/analysis/self_test.h src/analysis/statistics.c src/analysis/statistics.h \
+	src/analysis/step_file.c src/analysis/step_file.h src/analysis/steps.c src/analysis/steps.h \
+	src/analysis/stretches.c src/analysis/stretches.h src/analysis/symbol_names.c src/analysis/symbols.c \
+	src/analysis/symbols.h
 cli_sources = \
-	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
-	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
-	src/cli/export_epeec.c src/cli/export_logs.c src/cli/export_otf2.c src/cli/export_perfetto.c src/cli/findings.c \
-	src/cli/findings.h src/cli/grid.c src/cli/grid.h src/cli/history.c src/cli/history.h src/cli/history_forms.c \
-	src/cli/json.c src/cli/json.h src/cli/launcher.c src/cli/launcher.h src/cli/main.c src/cli/output.c \
-	src/cli/output.h src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h src/cli/presentation.c \
-	src/cli/presentation.h src/cli/printable.c src/cli/printable.h src/cli/program.c src/cli/program.h \
-	src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h src/cli/report_fit.c \
-	src/cli/report_fit.h src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c src/cli/report_json.c \
-	src/cli/report_other_steps.c src/cli/report_page.c src/cli/report_power.c src/cli/report_sections.c \
-	src/cli/report_sections.h src/cli/run.c src/cli/sensors.c src/cli/supervisor.c src/cli/supervisor.h \
-	src/cli/survey.c src/cli/survey.h src/cli/trace.c src/cli/trace.h
+	src/cli/calibrate.c src/cli/calibration.c src/cli/calibration.h src/cli/calibration_forms.c \
+	src/cli/calibration_forms.h src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h \
+	src/cli/compare_json.c src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h \
+	src/cli/export_csv.c src/cli/export_epeec.c src/cli/export_logs.c src/cli/export_otf2.c src/cli/export_perfetto.c \
+	src/cli/findings.c src/cli/findings.h src/cli/grid.c src/cli/grid.h src/cli/history.c src/cli/history.h \
+	src/cli/history_forms.c src/cli/json.c src/cli/json.h src/cli/launcher.c src/cli/launcher.h src/cli/main.c \
+	src/cli/output.c src/cli/output.h src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h \
+	src/cli/presentation.c src/cli/presentation.h src/cli/printable.c src/cli/printable.h src/cli/program.c \
+	src/cli/program.h src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h \
+	src/cli/report_fit.c src/cli/report_fit.h src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c \
+	src/cli/report_json.c src/cli/report_other_steps.c src/cli/report_page.c src/cli/report_power.c \
+	src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c src/cli/sensors.c src/cli/supervisor.c \
+	src/cli/supervisor.h src/cli/survey.c src/cli/survey.h src/cli/switched_load.c src/cli/switched_load.h \
+	src/cli/trace.c src/cli/trace.h
 preload_sources = \
 	src/preload/binding.h src/preload/instructions.c src/preload/instructions.h src/preload/libc_calls.c \
 	src/preload/libc_calls.h src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \
