@@ -110,7 +110,7 @@ struct solution {
 /* Sums of products of the columns, once their errors are made independent. Returns the log of the determinant. */
 static double sum_products(const struct problem *problem, double delay_s, double sums[COLUMNS][COLUMNS], double *rows)
 {
-    double before[COLUMNS] = {0}, scale = 1, before_end_s = NAN, determinant = 0;
+    double before[COLUMNS] = {0}, scale = 1, before_end_s = NAN, determinant = 0, scales = 1;
     for (size_t i = 0; i < problem->count; i++) {
         const struct meter_interval *interval = &problem->intervals[i];
         if ((int)(i * JACKKNIFE_PARTS / problem->count) == problem->left_out)
@@ -123,7 +123,11 @@ static double sum_products(const struct problem *problem, double delay_s, double
         /* One step of the Cholesky factor of a tridiagonal covariance. */
         const double link = interval->start_s == before_end_s ? -problem->rounding / 2 / scale : 0;
         scale = sqrt(1 - link * link);
-        determinant += 2 * log(scale);
+        scales *= scale;
+        if (scales < 1e-100) {
+            determinant += 2 * log(scales);
+            scales = 1;
+        }
         before_end_s = interval->end_s;
         for (int a = 0; a < COLUMNS; a++) {
             before[a] = (row[a] - link * before[a]) / scale;
@@ -132,7 +136,7 @@ static double sum_products(const struct problem *problem, double delay_s, double
         }
         ++*rows;
     }
-    return determinant;
+    return determinant + 2 * log(scales);
 }
 
 static struct solution solve(const struct problem *problem, double delay_s)
@@ -226,6 +230,10 @@ struct delay_fit delay_fit_sensor(const struct meter_intervals *intervals, const
     const struct solution best = solve(&problem, near.best_s);
     if (!(best.step_w > CLEAR_STEP_ERRORS * best.step_error_w))
         return (struct delay_fit){DELAY_NOT_MOVED, NAN, NAN, NAN};
+    /* Unless the load explains half of the changes in power, the meter may only resemble it at this delay. That happens
+     * if it averages over several blocks, or is later than the search goes. */
+    if (pow(best.step_w / best.step_error_w, 2) < (double)problem.count)
+        return (struct delay_fit){DELAY_UNCLEAR, NAN, NAN, NAN};
     /* A best delay at an end of the search may only be the nearest to one beyond it. */
     if (all.best_s < FIRST_DELAY_S + 2 * COARSE_STEP_S ||
         all.best_s > FIRST_DELAY_S + (COARSE_DELAYS - 3) * COARSE_STEP_S || all.deviation_s > MOST_ERROR_S)

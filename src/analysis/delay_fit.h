@@ -42,7 +42,7 @@ bool meter_intervals_create(struct meter_intervals *intervals, const struct fit_
 struct delay_fit {
     enum delay_outcome { DELAY_TOO_FEW_UPDATES, DELAY_NOT_MOVED, DELAY_UNCLEAR, DELAY_MEASURED } outcome;
     double delay_s, error_s; /* the error is a standard deviation */
-    double step_w;           /* what the whole load adds to the meter's power; NaN if it is not seen to add any */
+    double step_w;           /* what the whole load adds to the meter's power; NaN if that can't be told */
 };
 
 /* It finds delays of up to a second. */

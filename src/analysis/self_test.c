@@ -36,8 +36,9 @@ static double joules_at(const struct fit_update_row *updates, size_t count, doub
     return after[-1].energy_j + (after->energy_j - after[-1].energy_j) * fmin(1, fmax(0, share));
 }
 
-/* The short blocks become a run of their own, with a mark at each switch. `evidence` has room for its rows. */
-static void fit_short_blocks(const struct load_plan *plan, const struct fit_update_row *updates, size_t count,
+/* The short blocks become a run of their own, with a mark at each switch. `evidence` has room for its rows.
+ * Returns whether the fit kept to the sensor's delay, and did not find one that suits the blocks far better. */
+static bool fit_short_blocks(const struct load_plan *plan, const struct fit_update_row *updates, size_t count,
                              struct evidence *evidence, struct block_power *blocks)
 {
     const double start_s = plan->switch_s[plan->first_short];
@@ -75,13 +76,14 @@ static void fit_short_blocks(const struct load_plan *plan, const struct fit_upda
                                             .direct_j = direct_j[kind],
                                             .length_s = seconds[kind] * BLOCK_KINDS / (double)evidence->stretch_count,
                                             .estimate = &estimates[kind]};
-    estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, BLOCK_KINDS);
+    const struct fit_notes notes = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, BLOCK_KINDS);
     for (int kind = 0; kind < BLOCK_KINDS; kind++) {
         blocks[kind].direct_w = direct_j[kind][FIGURE_TOTAL] / seconds[kind];
         blocks[kind].fitted_w = estimates[kind].energy_j[FIGURE_TOTAL] / seconds[kind];
-        blocks[kind].low_w = estimates[kind].low_j / seconds[kind];
-        blocks[kind].high_w = estimates[kind].high_j / seconds[kind];
+        blocks[kind].low_w = estimates[kind].low_j[FIGURE_TOTAL] / seconds[kind];
+        blocks[kind].high_w = estimates[kind].high_j[FIGURE_TOTAL] / seconds[kind];
     }
+    return notes.delay != FIT_DELAY_DOUBTED;
 }
 
 /* A wide interval holds anything, so it passes only if it rules out the other kind of block's power. */
@@ -113,8 +115,8 @@ struct self_test self_test_run(const struct load_plan *plan, const struct sensor
         count >= 2) {
         for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
             test.blocks[kind].long_w = long_watts(&intervals, sensor, &plan->switch_s[plan->first_long + kind]);
-        fit_short_blocks(plan, updates, count, &evidence, test.blocks);
-        test.verdict = judge(test.blocks);
+        test.verdict =
+            fit_short_blocks(plan, updates, count, &evidence, test.blocks) ? judge(test.blocks) : SELF_TEST_FAILED;
     }
     free(intervals.list);
     free(evidence.updates);

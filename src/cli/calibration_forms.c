@@ -28,7 +28,7 @@ static const struct verdict_words {
     [SELF_TEST_INCONCLUSIVE] = {"inconclusive",
                                 "a few seconds of short blocks can't tell busy from idle on this meter"},
     [SELF_TEST_PASSED] = {"passed", "from short blocks, the fit recovers what the long ones measured"},
-    [SELF_TEST_FAILED] = {"failed", "from short blocks, the fit does not recover what the long ones measured"}};
+    [SELF_TEST_FAILED] = {"failed", "with this delay, the short blocks do not give what the long ones measured"}};
 
 static const char *const block_names[] = {[BLOCK_BUSY] = "busy", [BLOCK_IDLE] = "idle"};
 

@@ -69,7 +69,8 @@ def hasten(thread):
 
 class Activity:
     """Follows a process from outside, as a node's power does. The level is 1 while it sleeps, and 1 + `rise` while it
-    keeps `cpus` CPUs busy. The kernel's CPU times move only every 4 ms, so its threads' states are sampled instead."""
+    keeps `cpus` CPUs busy. The kernel's CPU times move only every 4 ms, so its threads' states are sampled instead.
+    Only the load's threads count: those that read meters use next to no CPU, but are often seen waiting for one."""
     PERIOD = 0.001
 
     def __init__(self, rise, cpus):
@@ -87,7 +88,7 @@ class Activity:
             with contextlib.suppress(OSError):
                 if task not in files:
                     files[task] = os.open(f"{folder}/{task}/stat", os.O_RDONLY)
-                running += os.pread(files[task], 64, 0).rpartition(b") ")[2].startswith(b"R")
+                running += b" load) R " in os.pread(files[task], 64, 0)
         return running
 
     def run(self, folder):

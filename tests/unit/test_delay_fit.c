@@ -11,6 +11,8 @@
 
 #define START (1000 * SECOND)
 
+enum { SELF_TESTS = 10 };
+
 /* It gives whole joules at 10 Hz, unless it is fast or averages. */
 struct meter_model {
     const char *name;
@@ -210,7 +212,7 @@ TEST(the_self_test_passes_a_right_delay_and_no_wrong_one)
 {
     for (int step_w = 50; step_w <= 200; step_w += 150) {
         int right[3] = {0}, wrong[3] = {0};
-        for (uint64_t seed = 0; seed < 40; seed++) {
+        for (uint64_t seed = 0; seed < SELF_TESTS; seed++) {
             random_state = seed;
             calibrate(&(struct meter_model){.step_w = step_w, .delay_s = 0.045});
             const struct self_test test = self_test_run(&plan, &row, updates, update_count);
@@ -222,6 +224,10 @@ TEST(the_self_test_passes_a_right_delay_and_no_wrong_one)
         }
         printf("self-test at %3d W: %d passed, %d failed; with the delay 30 ms off, %d passed, %d failed\n", step_w,
                right[SELF_TEST_PASSED], right[SELF_TEST_FAILED], wrong[SELF_TEST_PASSED], wrong[SELF_TEST_FAILED]);
+        assert_true(right[SELF_TEST_FAILED] == 0 && wrong[SELF_TEST_PASSED] == 0);
+#ifdef HAVE_LAPACKE
+        assert_true(right[SELF_TEST_PASSED] >= 0.8 * SELF_TESTS && wrong[SELF_TEST_FAILED] >= 0.5 * SELF_TESTS);
+#endif
     }
 }
 
