@@ -1,7 +1,8 @@
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
 	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers \
-	tests/unit/test_meter_exact tests/unit/test_attribution_exact tests/unit/test_tables tests/unit/test_delay_fit
+	tests/unit/test_meter_exact tests/unit/test_attribution_exact tests/unit/test_tables \
+	tests/unit/test_delay_fit tests/unit/test_stored_delays
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif

@@ -9,6 +9,7 @@ import pytest
 from harness import install
 from harness.launched import RUN, unmodified
 from harness.machine import Machine
+from harness.power import Steady
 from harness.synthetic import SAMPLE
 from pytest import approx
 
@@ -57,6 +58,13 @@ def test_a_bad_delay_is_ignored_by_a_job_and_refused_by_a_command(cluster):
     for command in (["report"], ["report", "pm_mpi.h5", SAMPLE], ["export", "-f", "csv", "pm_mpi.h5"]):
         assert "unknown source" in cluster.command(*command, "--delay", "gpu=30ms", status=2).stderr
         assert cluster.command(*command, "--delay", "30ms").stdout
+
+
+def test_the_option_overrides_the_delay_in_the_file(cluster):
+    cluster.add(Machine("cray node=500", Steady()))
+    cluster.drive(1, "open " + "sleep,23 marks,1 sleep,41 marks,1 " * 40 + "close", PM_MPI_DELAY="20ms").finish()
+    given = [cluster.json("report", *option)["meter_delay_s"] for option in ([], ["--delay", "cray=70ms"])]
+    assert given == approx([0.02, 0.07], abs=0.005)
 
 
 def test_the_setting_wins_over_the_users_file_and_that_over_the_sites(cluster):
