@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { GRID_MAX_COLUMNS = 12 };
+enum { GRID_MAX_COLUMNS = 16 };
 
 struct grid {
     struct grid_row {
