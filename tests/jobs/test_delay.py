@@ -38,8 +38,7 @@ def delays_in(result):
     return {row["name"].decode(): (row["delay_s"], row["delay_error_s"]) for row in result.sensors}
 
 
-@pytest.mark.sanitized
-@pytest.mark.parametrize("launched", [False, True])
+@pytest.mark.parametrize("launched", [pytest.param(False, marks=pytest.mark.sanitized), True])
 def test_a_given_delay_is_stored_for_its_source(cluster, launched):
     cluster.add(Machine("cray node=500 cpu0_temp=48\ngpus nvml 100\namd_hsmp 90"))
     given = {"PM_MPI_DELAY": " Cray = 30 ms; NVML=0.08s"}
