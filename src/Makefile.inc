@@ -5,15 +5,16 @@ base_sources = \
 	src/base/thread.c src/base/thread.h src/base/units.c src/base/units.h src/base/watchdog.h
 settings_sources = \
 	src/settings/batch.c src/settings/batch.h src/settings/budgets.c src/settings/budgets.h \
-	src/settings/counter_list.c src/settings/counter_list.h src/settings/job_identity.c src/settings/job_identity.h \
-	src/settings/node_list.c src/settings/node_list.h src/settings/settings.c src/settings/settings.h \
-	src/settings/source_list.c src/settings/source_list.h src/settings/values.c src/settings/values.h \
-	src/settings/window_nodes.c src/settings/window_nodes.h
+	src/settings/counter_list.c src/settings/counter_list.h src/settings/delays.c src/settings/delays.h \
+	src/settings/job_identity.c src/settings/job_identity.h src/settings/node_list.c src/settings/node_list.h \
+	src/settings/settings.c src/settings/settings.h src/settings/source_list.c src/settings/source_list.h \
+	src/settings/values.c src/settings/values.h src/settings/window_nodes.c src/settings/window_nodes.h
 tables_sources = \
 	src/tables/counter_table.c src/tables/counter_table.h src/tables/describe.c src/tables/describe.h \
 	src/tables/figures.c src/tables/figures.h src/tables/lost_node.c src/tables/lost_node.h src/tables/node_summary.c \
 	src/tables/node_summary.h src/tables/piece.c src/tables/piece.h src/tables/row_sums.c src/tables/row_sums.h \
-	src/tables/schema.c src/tables/schema.h src/tables/share.h src/tables/table_sums.c src/tables/table_sums.h
+	src/tables/schema.c src/tables/schema.h src/tables/sensor_delays.c src/tables/sensor_delays.h src/tables/share.h \
+	src/tables/table_sums.c src/tables/table_sums.h
 shm_sources = \
 	src/shm/agent_shm.c src/shm/agent_shm.h src/shm/count_sums.c src/shm/count_sums.h src/shm/label_ring.h \
 	src/shm/mark_log.h src/shm/node_shm.c src/shm/node_shm.h src/shm/phase_log.c src/shm/phase_log.h src/shm/run_shm.h \
@@ -59,6 +60,8 @@ agent_sources = \
 	src/agent/attribution/seconds.h src/agent/attribution/site_stretches.c src/agent/attribution/site_stretches.h \
 	src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/track.c \
 	src/agent/attribution/track.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
+	src/agent/calibration/delay_lookup.c src/agent/calibration/delay_lookup.h src/agent/calibration/delay_paths.c \
+	src/agent/calibration/delay_paths.h src/agent/calibration/stored_delays.c src/agent/calibration/stored_delays.h \
 	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h \
 	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h \
 	src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h src/agent/meter/meter_open.c \
@@ -88,36 +91,40 @@ writer_sources = \
 	src/writer/write_queue.h
 analysis_sources = \
 	src/analysis/counts.c src/analysis/counts.h src/analysis/cut_energy.c src/analysis/cut_energy.h \
-	src/analysis/digest.c src/analysis/digest.h src/analysis/estimate.c src/analysis/estimate.h \
-	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
-	src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c src/analysis/fit/node_sample.h \
-	src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c src/analysis/fit/pool.h \
-	src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c src/analysis/fit/ridge.h \
-	src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c src/analysis/fit/shapes.h \
-	src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c src/analysis/fit/visits.h \
-	src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c src/analysis/groups.h \
-	src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h src/analysis/job.c \
-	src/analysis/job.h src/analysis/log_lines.c src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h \
-	src/analysis/old_log.c src/analysis/old_log.h src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c \
-	src/analysis/phases.h src/analysis/power.c src/analysis/power.h src/analysis/regions.c src/analysis/regions.h \
-	src/analysis/result.c src/analysis/result.h src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c \
-	src/analysis/scaling.h src/analysis/statistics.c src/analysis/statistics.h src/analysis/step_file.c \
-	src/analysis/step_file.h src/analysis/step_fit.c src/analysis/step_fit.h src/analysis/steps.c src/analysis/steps.h \
-	src/analysis/stretches.c src/analysis/stretches.h src/analysis/suspended.c src/analysis/suspended.h \
-	src/analysis/symbol_names.c src/analysis/symbols.c src/analysis/symbols.h
+	src/analysis/delay_fit.c src/analysis/delay_fit.h src/analysis/digest.c src/analysis/digest.h \
+	src/analysis/estimate.c src/analysis/estimate.h src/analysis/fit/contexts.c src/analysis/fit/contexts.h \
+	src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h src/analysis/fit/node_sample.c \
+	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
+	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
+	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
+	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c \
+	src/analysis/fit/visits.h src/analysis/functions.c src/analysis/functions.h src/analysis/groups.c \
+	src/analysis/groups.h src/analysis/history.c src/analysis/history.h src/analysis/hosts.c src/analysis/hosts.h \
+	src/analysis/job.c src/analysis/job.h src/analysis/load_plan.c src/analysis/load_plan.h src/analysis/log_lines.c \
+	src/analysis/log_lines.h src/analysis/meters.c src/analysis/meters.h src/analysis/old_log.c src/analysis/old_log.h \
+	src/analysis/overlap.c src/analysis/overlap.h src/analysis/phases.c src/analysis/phases.h src/analysis/power.c \
+	src/analysis/power.h src/analysis/regions.c src/analysis/regions.h src/analysis/result.c src/analysis/result.h \
+	src/analysis/run_file.c src/analysis/run_file.h src/analysis/scaling.c src/analysis/scaling.h \
+	src/analysis/self_test.c src/analysis/self_test.h src/analysis/statistics.c src/analysis/statistics.h \
+	src/analysis/step_file.c src/analysis/step_file.h src/analysis/step_fit.c src/analysis/step_fit.h \
+	src/analysis/steps.c src/analysis/steps.h src/analysis/stretches.c src/analysis/stretches.h \
+	src/analysis/suspended.c src/analysis/suspended.h src/analysis/symbol_names.c src/analysis/symbols.c \
+	src/analysis/symbols.h
 cli_sources = \
-	src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h src/cli/compare_json.c \
-	src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h src/cli/export_csv.c \
-	src/cli/export_epeec.c src/cli/export_logs.c src/cli/export_otf2.c src/cli/export_perfetto.c src/cli/findings.c \
-	src/cli/findings.h src/cli/grid.c src/cli/grid.h src/cli/history.c src/cli/history.h src/cli/history_forms.c \
-	src/cli/json.c src/cli/json.h src/cli/launcher.c src/cli/launcher.h src/cli/main.c src/cli/output.c \
-	src/cli/output.h src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h src/cli/presentation.c \
-	src/cli/presentation.h src/cli/printable.c src/cli/printable.h src/cli/program.c src/cli/program.h \
-	src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h src/cli/report_fit.c \
-	src/cli/report_fit.h src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c src/cli/report_json.c \
-	src/cli/report_other_steps.c src/cli/report_page.c src/cli/report_power.c src/cli/report_sections.c \
-	src/cli/report_sections.h src/cli/run.c src/cli/sensors.c src/cli/supervisor.c src/cli/supervisor.h \
-	src/cli/survey.c src/cli/survey.h src/cli/trace.c src/cli/trace.h
+	src/cli/calibrate.c src/cli/calibration.c src/cli/calibration.h src/cli/calibration_forms.c \
+	src/cli/calibration_forms.h src/cli/command.c src/cli/command.h src/cli/compare.c src/cli/compare.h \
+	src/cli/compare_json.c src/cli/compare_page.c src/cli/compare_scaling.c src/cli/export.c src/cli/export.h \
+	src/cli/export_csv.c src/cli/export_epeec.c src/cli/export_logs.c src/cli/export_otf2.c src/cli/export_perfetto.c \
+	src/cli/findings.c src/cli/findings.h src/cli/grid.c src/cli/grid.h src/cli/history.c src/cli/history.h \
+	src/cli/history_forms.c src/cli/json.c src/cli/json.h src/cli/launcher.c src/cli/launcher.h src/cli/main.c \
+	src/cli/output.c src/cli/output.h src/cli/page.c src/cli/page.h src/cli/plot.c src/cli/plot.h \
+	src/cli/presentation.c src/cli/presentation.h src/cli/printable.c src/cli/printable.h src/cli/program.c \
+	src/cli/program.h src/cli/report.c src/cli/report.h src/cli/report_figures.c src/cli/report_figures.h \
+	src/cli/report_fit.c src/cli/report_fit.h src/cli/report_job.c src/cli/report_job.h src/cli/report_job_findings.c \
+	src/cli/report_json.c src/cli/report_other_steps.c src/cli/report_page.c src/cli/report_power.c \
+	src/cli/report_sections.c src/cli/report_sections.h src/cli/run.c src/cli/sensors.c src/cli/supervisor.c \
+	src/cli/supervisor.h src/cli/survey.c src/cli/survey.h src/cli/switched_load.c src/cli/switched_load.h \
+	src/cli/trace.c src/cli/trace.h
 preload_sources = \
 	src/preload/binding.h src/preload/instructions.c src/preload/instructions.h src/preload/libc_calls.c \
 	src/preload/libc_calls.h src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \
@@ -127,7 +134,7 @@ preload_sources = \
 	src/preload/wrapped.h src/preload/wrapper.c src/preload/wrapper.h
 
 # Nothing but the library's own sources knows MPI.
-without_mpi = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI -DLIBDIR='"$(libdir)"'
+without_mpi = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI -DLIBDIR='"$(libdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
 
 # What may run inside an application, short of MPI; the parts of a launched run; what runs in the agent; and what needs HDF5.
 noinst_LTLIBRARIES = libcommon.la libparts.la libagent.la libstore.la libanalysis.la
