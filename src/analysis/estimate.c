@@ -88,7 +88,7 @@ static double unseen_share(const struct correction *correction, size_t piece, en
     if (pooled->averaged_j > 0)
         share += pooled->averaged_j / pooled->fitted_j * blurred_share(pooled->average_s / 2, length_s);
     if (length_s < SHAPELESS_S)
-        share = hypot(share, SHAPELESS_SHARE);
+        share = hypot(share, SHAPELESS_SHARE * (1 - correction->pooled->plain_share[min_size(piece, OTHER_LABELS)]));
     /* A function that lasts about one sample may really be far shorter, and share its sample with others. */
     if (correction->subject == SUBJECT_FUNCTIONS)
         share = hypot(share, PRIOR_SHARE * fmin(1, pow(to_seconds(SAMPLE_PERIOD) / length_s, 3)));

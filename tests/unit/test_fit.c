@@ -118,13 +118,15 @@ TEST(an_unknown_delay_leaves_a_phase_that_waits_unresolved)
     assert_true(outcome.estimates[1].method == METHOD_UNRESOLVED && holds(&outcome, 1));
 }
 
+/* Only level phases can show that, since shapes fit as well at other delays. */
 TEST(a_wrong_delay_is_doubted)
 {
     struct loop loop = loop_family("level", 30, true);
-    loop.wrong_delay_s = 0.04;
+    loop.seconds = 100;
+    loop.wrong_delay_s = 0.02;
     const struct outcome outcome = loop_simulate(&loop, 1);
     assert_true(outcome.notes.delay == FIT_DELAY_DOUBTED && holds(&outcome, 0) && holds(&outcome, 1));
-    assert_near(outcome.notes.delay_s, outcome.notes.given_delay_s - 0.04, 0.005);
+    assert_near(outcome.notes.delay_s, outcome.notes.given_delay_s - 0.02, 0.005);
 }
 
 TEST(power_that_the_phases_do_not_explain_is_noted)

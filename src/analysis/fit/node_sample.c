@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#define UNTIMELY_FLAGS (PM_MPI_FLAG_GAP | PM_MPI_FLAG_JUMP | PM_MPI_FLAG_RESTART | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_SUSPENDED)
+#define UNTIMELY_FLAGS                                                                                                 \
+    (PM_MPI_FLAG_GAP | PM_MPI_FLAG_JUMP | PM_MPI_FLAG_RESTART | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_SUSPENDED)
 
 /* A window's ticks can tell of what happened this long before or after it. */
 #define MARGIN_S 1.0
@@ -140,7 +141,7 @@ void node_sample_ticks(const struct node_sample *sample, int32_t sensor, struct 
         if (row->sensor != sensor)
             continue;
         if (before && window->weight > 0 && (int64_t)row->window - before->window <= 1 &&
-            !(row->flags & UNTIMELY_FLAGS) && row->energy_j >= before->energy_j)
+            !(row->flags & UNTIMELY_FLAGS) && row->energy_j >= before->energy_j && row->weight > 0)
             ticks->list[ticks->count++] = (struct tick){.dated_start_s = before->time_s,
                                                         .dated_end_s = row->time_s,
                                                         .meter_start_s = before->meter_time_s,

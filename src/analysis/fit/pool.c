@@ -28,7 +28,7 @@ struct pooling {
     } plans[MOST_PLANS];
     struct label_energy node[FIGURE_COUNT][FIT_LABELS]; /* on the node at hand */
     struct scatter ratios[FIGURE_COUNT][FIT_LABELS];    /* of fitted to direct energy, over nodes */
-    struct scatter visits[FIT_LABELS];
+    struct scatter visits[FIT_LABELS], plain_shares[FIT_LABELS];
 };
 
 static bool adds_to(const struct sensor_row *sensor, enum figure figure)
@@ -166,9 +166,11 @@ static void pool_node(struct pooling *pooling, const struct node_windows *window
                       windows->first->subject == SUBJECT_FUNCTIONS ? to_seconds(SAMPLE_PERIOD) : 0);
         for (size_t i = 0; i < count; i++)
             fit_sensor(pooling, sensors[i]);
-        for (size_t label = 0; label < pooling->labels; label++)
-            add_to_scatter(&pooling->visits[label], pooling->shapes.list[label].mean_s,
-                           pooling->sample.visits[label].count > 0);
+        for (size_t label = 0; label < pooling->labels; label++) {
+            const struct shape *shape = &pooling->shapes.list[label];
+            add_to_scatter(&pooling->visits[label], shape->mean_s, shape->visits->count > 0);
+            add_to_scatter(&pooling->plain_shares[label], shape->plain_share, shape->visits->count > 0);
+        }
     }
     node_sample_destroy(&pooling->sample);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -221,6 +223,7 @@ void pool_fits(const struct evidence *evidence, enum subject subject, const stru
         pool_node(pooling, &windows);
     for (size_t label = 0; label < pooling->labels; label++) {
         pooled->visit_s[label] = pooling->visits[label].sum / fmax(1, pooling->visits[label].count);
+        pooled->plain_share[label] = pooling->plain_shares[label].sum / fmax(1, pooling->plain_shares[label].count);
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
             pooled->figures[figure].node_error[label] = node_error(&pooling->ratios[figure][label], evidence->nodes);
     }

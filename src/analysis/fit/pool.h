@@ -15,8 +15,9 @@ struct pooled_figure {
 
 struct pooled {
     struct pooled_figure figures[FIGURE_COUNT];
-    double visit_s[FIT_LABELS]; /* each label's mean; 0 if it was never seen */
-    double tick_s;              /* the longest among the total's sensors; 0 if none was fitted */
+    double visit_s[FIT_LABELS];     /* each label's mean; 0 if it was never seen */
+    double plain_share[FIT_LABELS]; /* see struct shape */
+    double tick_s;                  /* the longest among the total's sensors; 0 if none was fitted */
     struct fit_notes notes;
 };
 

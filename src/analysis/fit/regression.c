@@ -147,21 +147,40 @@ bool regression_solve(struct regression *regression, struct timing timing, const
             (struct label_solution){.joules = at_mean_j + scale_w * dot(gains[label], powers, shapes->columns),
                                     .cautious_j = at_mean_j + scale_w * sums[label].value,
                                     .noise_variance = scale_w * scale_w * sums[label].noise_variance *
-                                                      small_sample_factor(regression->ridge.freedom),
+                                                          small_sample_factor(regression->ridge.freedom) +
+                                                      regression->residual_variance[label],
                                     .prior_variance = scale_w * scale_w * sums[label].prior_variance,
                                     .lag_w = scale_w * seconds * dot(shapes->lagged[label], powers, shapes->columns)};
     }
     return true;
 }
 
+/* A tick's residual is shared among the labels by their dated time. Where it is not noise but power, it belongs to the
+ * labels a delay earlier, and unevenly. Where it is a reading's error, it cancels only between equal shares. */
+static double misplaced_square(double residual, double share, double delayed_share, double share_before)
+{
+    const double uneven = 2 * delayed_share * (1 - delayed_share);
+    return residual * residual * (pow(share - delayed_share, 2) + uneven * uneven + pow(share - share_before, 2));
+}
+
 static void find_residuals(struct regression *regression, struct timing timing)
 {
-    const size_t columns = regression->shapes->columns;
+    const struct shapes *shapes = regression->shapes;
     struct shape_hints hints = {{0}};
+    double shares_before[FIT_LABELS] = {0};
+    memset(regression->residual_variance, 0, sizeof regression->residual_variance);
     for (size_t i = 0; i < regression->ticks->count; i++) {
+        const struct tick *tick = &regression->ticks->list[i];
         double row[RIDGE_WIDTH] = {0};
-        fill_row(regression, &regression->ticks->list[i], timing, &hints, row);
-        regression->residuals[i] = row[columns] - dot(row, regression->ridge.coefficients, columns);
+        fill_row(regression, tick, timing, &hints, row);
+        regression->residuals[i] = row[shapes->columns] - dot(row, regression->ridge.coefficients, shapes->columns);
+        for (size_t label = 0; label < shapes->labels; label++) {
+            const double share = regression->dated_s[i][label] / tick->weight / length_of(tick);
+            regression->residual_variance[label] +=
+                misplaced_square(tick->weight * regression->ticks->scale_w * regression->residuals[i], share,
+                                 row[shapes->list[label].first_column] / length_of(tick), shares_before[label]);
+            shares_before[label] = share;
+        }
     }
 }
 

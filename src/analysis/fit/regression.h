@@ -29,6 +29,7 @@ struct regression {
     const struct shapes *shapes;
     const struct ticks *ticks;
     double direct_j[FIT_LABELS], seconds[FIT_LABELS];
+    double residual_variance[FIT_LABELS]; /* from sharing out what the model does not explain */
 
     struct noise noise;
     struct noise_step *steps;

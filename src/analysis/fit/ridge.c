@@ -71,18 +71,20 @@ double *ridge_next_row(struct ridge *ridge)
     return ridge->block[ridge->rows++ % RIDGE_BLOCK];
 }
 
-static double prior_of(const struct ridge *ridge, size_t column, double least_size)
+static double prior_of(const struct ridge *ridge, size_t column, bool is_cautious)
 {
-    return fmax(ridge->sizes.groups[ridge->shapes->groups[column]], least_size * least_size);
+    const size_t group = ridge->shapes->groups[column];
+    const double least_size = !is_cautious ? 0 : group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SIZE : CAUTIOUS_SIZE;
+    return fmax(ridge->sizes.groups[group], least_size * least_size);
 }
 
 /* Factorises the rows' products plus noise / prior, and solves for the coefficients. */
-static bool solve(struct ridge *ridge, double least_size, double *coefficients)
+static bool solve(struct ridge *ridge, bool is_cautious, double *coefficients)
 {
     const size_t size = ridge->shapes->columns;
     for (size_t a = 0; a < size; a++) {
         memcpy(&ridge->factor[a][a], &ridge->gram[a][a], (size - a) * sizeof(double));
-        ridge->factor[a][a] += ridge->sizes.noise / prior_of(ridge, a, least_size);
+        ridge->factor[a][a] += ridge->sizes.noise / prior_of(ridge, a, is_cautious);
         coefficients[a] = ridge->gram[a][size];
     }
     if (!factorise(ridge, (int)size))
@@ -110,7 +112,7 @@ static void update_sizes(struct ridge *ridge, double least_noise)
     invert_factor(ridge, (int)shapes->columns);
     ridge->freedom = (double)ridge->rows;
     for (size_t a = 0; a < shapes->columns; a++) {
-        const double *inverse = &ridge->factor[a][a], penalty = sizes->noise / prior_of(ridge, a, 0);
+        const double *inverse = &ridge->factor[a][a], penalty = sizes->noise / prior_of(ridge, a, false);
         const double by_data = fmax(0, 1 - penalty * dot(inverse, inverse, shapes->columns - a));
         const double square = ridge->coefficients[a] * ridge->coefficients[a];
         squares[shapes->groups[a]] += square;
@@ -120,9 +122,16 @@ static void update_sizes(struct ridge *ridge, double least_noise)
     }
     ridge->freedom = fmax(1, ridge->freedom);
     sizes->noise = fmax(least_noise, residual_squares / ridge->freedom);
+    /* The levels share one size, so that those which the rows can't tell apart stay near the mean. */
+    double level_squares = FIRST_SIZE * FIRST_SIZE, levels_determined = 1;
+    for (size_t group = GROUP_LEVEL; group < shapes->labels * LABEL_GROUPS; group += LABEL_GROUPS) {
+        level_squares += squares[group];
+        levels_determined += determined[group];
+    }
     for (size_t group = 0; group < shapes->labels * LABEL_GROUPS; group++)
-        if (group % LABEL_GROUPS != GROUP_LEVEL)
-            sizes->groups[group] = (squares[group] + PULL * SMALL_SIZE * SMALL_SIZE) / (determined[group] + PULL);
+        sizes->groups[group] = group % LABEL_GROUPS == GROUP_LEVEL
+                                   ? 2 * level_squares / levels_determined
+                                   : (squares[group] + PULL * SMALL_SIZE * SMALL_SIZE) / (determined[group] + PULL);
 }
 
 bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_sizes *start)
@@ -135,9 +144,9 @@ bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_siz
     ridge->sizes.noise = fmax(least_noise, ridge->gram[size][size] / (double)ridge->rows / 4);
     if (start)
         ridge->sizes = *start;
-    /* Levels alone have no sizes to learn, but only the noise. */
+    /* Levels alone have little to learn but the noise. */
     for (int updates = start || size == shapes->labels ? UPDATES_FROM_SIMILAR : UPDATES;; updates--) {
-        if (!solve(ridge, 0, ridge->coefficients))
+        if (!solve(ridge, false, ridge->coefficients))
             return false;
         if (updates == 0)
             break;
@@ -146,7 +155,7 @@ bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_siz
     const double noise = ridge->sizes.noise;
     double cost = (double)ridge->rows * log(noise) + unexplained(ridge) / noise;
     for (size_t a = 0; a < size; a++)
-        cost += log(ridge->factor[a][a] * ridge->factor[a][a] * prior_of(ridge, a, 0) / noise);
+        cost += log(ridge->factor[a][a] * ridge->factor[a][a] * prior_of(ridge, a, false) / noise);
     ridge->evidence = -cost / 2;
     return isfinite(cost);
 }
@@ -157,14 +166,14 @@ bool ridge_sum_cautiously(struct ridge *ridge, label_rows weights, struct ridge_
     const double noise = ridge->sizes.noise;
     double coefficients[RIDGE_WIDTH];
     label_rows levers;
-    if (!solve(ridge, CAUTIOUS_SIZE, coefficients))
+    if (!solve(ridge, true, coefficients))
         return false;
     memcpy(levers, weights, sizeof levers);
     solve_sides(ridge, (int)size, levers[0], (int)labels);
     for (size_t label = 0; label < labels; label++) {
         double of_prior = 0;
         for (size_t a = 0; a < size; a++)
-            of_prior += pow(noise * levers[label][a], 2) / prior_of(ridge, a, CAUTIOUS_SIZE);
+            of_prior += pow(noise * levers[label][a], 2) / prior_of(ridge, a, true);
         sums[label] =
             (struct ridge_sum){.value = dot(weights[label], coefficients, size),
                                .noise_variance = fmax(0, noise * dot(weights[label], levers[label], size) - of_prior),

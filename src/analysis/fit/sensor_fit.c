@@ -101,6 +101,9 @@ static void choose_timebase(struct fitting *fitting)
         }
     }
     ticks_place(ticks, &timebases[chosen]);
+    /* Stamped ticks are placed by their youngest value, so that error only ever makes them late. */
+    if (ticks->list[ticks->count - 1].dated_end_s != ticks->list[ticks->count - 1].meter_end_s)
+        fitting->given_s += placing_error_s;
     fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
 }
 
@@ -219,7 +222,8 @@ static void conclude_from_spread(const struct fitting *fitting, const double *we
 static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
 {
     const double given_s = fitting->given_s, error_s = fitting->given_error_s;
-    const double step_s = fmax(LEAST_DELAY_ERROR_S / 2, fmin(LEAST_DELAY_ERROR_S, fitting->problem->shapes->shortest_s / 8));
+    const double step_s =
+        fmax(LEAST_DELAY_ERROR_S / 2, fmin(LEAST_DELAY_ERROR_S, fitting->problem->shapes->shortest_s / 8));
     const int steps = (int)fmin(MOST_STEPS_FROM_GIVEN, round(3 * error_s / step_s));
     for (int step = -steps; step <= steps; step++)
         solve_at(fitting, given_s + 3 * error_s * step / steps, &fitting->sizes);
@@ -395,6 +399,7 @@ static bool make_plan(struct fitting *fitting, struct delay_range range, struct 
         plan->state = isnan(problem->delay_s) ? DELAY_NEGLIGIBLE : DELAY_KNOWN;
         plan->best.delay_s = fitting->given_s;
         choose_timebase(fitting);
+        plan->best.delay_s = fitting->given_s;
         if (!learn_noise_and_blur(fitting, range) || !fit_near_given(fitting, fit))
             return false;
         if (!is_far_better(fitting, search.best_s))

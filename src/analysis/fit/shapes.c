@@ -11,6 +11,9 @@
 /* The agent's bins can't tell shorter visits from their neighbours. */
 #define SHORTEST_SHAPED_S 1e-3
 
+/* A visit with less of the node may be many brief ones that the bins have merged. */
+#define PLAIN_WEIGHT 0.45
+
 /* A label with less of the time than this does not decide how finely delays are searched. */
 #define NOTABLE_SHARE 0.02
 
@@ -80,23 +83,25 @@ void shapes_integrate(const struct shapes *shapes, double from_s, double until_s
 
 struct lengths {
     double seconds, mean_s, long_s; /* the last is longer than nearly all visits */
+    double plain_s;
 };
 
 static struct lengths study_visits(const struct label_visits *visits)
 {
-    double weights = 0, seconds = 0, squares = 0, longest_s = 0;
+    double weights = 0, seconds = 0, squares = 0, longest_s = 0, plain_s = 0;
     for (const struct label_visit *visit = visits->list; visit < visits->list + visits->count; visit++) {
         const double length = visit->end_s - visit->start_s;
         weights += visit->weight;
         seconds += visit->weight * length;
         squares += visit->weight * length * length;
+        plain_s += length > 2 * SHORTEST_SHAPED_S && visit->weight > PLAIN_WEIGHT ? visit->weight * length : 0;
         longest_s = fmax(longest_s, length);
     }
     if (!(seconds > 0))
         return (struct lengths){0};
     const double mean_s = seconds / weights;
-    return (struct lengths){seconds, mean_s,
-                            fmin(longest_s, mean_s + 1.6 * sqrt(fmax(0, squares / weights - mean_s * mean_s)))};
+    return (struct lengths){
+        seconds, mean_s, fmin(longest_s, mean_s + 1.6 * sqrt(fmax(0, squares / weights - mean_s * mean_s))), plain_s};
 }
 
 /* Takes columns from the labels that have most for their time, until they fit. Each keeps a step in each group. */
@@ -184,7 +189,10 @@ void shapes_choose(struct shapes *shapes, struct label_visits *visits, size_t la
     for (size_t label = 0; label < labels; label++) {
         lengths[label] = study_visits(&visits[label]);
         most_s = fmax(most_s, lengths[label].seconds);
-        shapes->list[label] = (struct shape){.visits = &visits[label], .mean_s = lengths[label].mean_s};
+        shapes->list[label] = (struct shape){
+            .visits = &visits[label],
+            .mean_s = lengths[label].mean_s,
+            .plain_share = lengths[label].plain_s > 0 ? lengths[label].plain_s / lengths[label].seconds : 0};
         if (lengths[label].long_s < SHORTEST_SHAPED_S)
             continue;
         shapes->list[label].steps = (size_t)fmin(MOST_STEPS, fmax(FEWEST_STEPS, lengths[label].long_s / STEP_S - 1));

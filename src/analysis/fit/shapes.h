@@ -20,6 +20,7 @@ enum { GROUP_LEVEL, GROUP_FIXED_WORK, GROUP_SINCE_START, GROUP_UNTIL_END, GROUP_
 struct shape {
     const struct label_visits *visits;
     double mean_s;       /* of a visit */
+    double plain_share;  /* of its time: in visits that are long and whole enough to show their shape */
     size_t first_column; /* its level */
     size_t steps;        /* in each group of steps. With none, the level is its only column */
     size_t contexts;

@@ -10,7 +10,7 @@
 
 #define RAGGED_SKIP_SHARE 0.08
 
-enum { RUN_TICKS = 20, PLACING_PARTS = 6 };
+enum { RUN_TICKS = 20, PEAK_TICKS = 3, PLACING_PARTS = 6 };
 
 static double meter_length(const struct tick *tick)
 {
@@ -30,10 +30,16 @@ static void study(struct ticks *ticks)
     }
     ticks->mean_w = joules / seconds;
     ticks->typical_s = squares / seconds;
-    for (const struct tick *tick = ticks->list; tick < end; tick++)
-        if (meter_length(tick) > ticks->typical_s / 2)
-            most_w = fmax(most_w, tick->joules / meter_length(tick));
-    ticks->scale_w = (ticks->mean_w + most_w) / 2;
+    /* Over a few ticks, since one that is misdated can seem to have any power. */
+    for (const struct tick *first = ticks->list; first + PEAK_TICKS <= end; first++) {
+        joules = seconds = 0;
+        for (const struct tick *tick = first; tick < first + PEAK_TICKS; tick++) {
+            joules += tick->joules;
+            seconds += meter_length(tick);
+        }
+        most_w = fmax(most_w, seconds > ticks->typical_s ? joules / seconds : 0);
+    }
+    ticks->scale_w = (ticks->mean_w + fmax(ticks->mean_w, most_w)) / 2;
     ticks->rounding = are_whole ? 1.0 / 12 : 0;
 }
 

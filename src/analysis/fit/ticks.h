@@ -44,8 +44,8 @@ enum { MOST_TIMEBASES = 3 };
 size_t ticks_list_timebases(const struct ticks *ticks, struct timebase *timebases);
 void ticks_place(struct ticks *ticks, const struct timebase *timebase);
 
-/* After they are placed: how much later than the truth that may have put them, because values come raggedly and even the
- * youngest was not fresh. */
+/* After they are placed: how much later than the truth that may have put them, because values come raggedly and even
+ * the youngest was not fresh. */
 double ticks_placing_error(const struct ticks *ticks, double nominal_tick_s);
 
 #endif
