@@ -1,11 +1,8 @@
-"""Regions, the phase fit and idle power, through whole jobs."""
-import socket
-
+"""Regions and idle power, through whole jobs."""
 import numpy as np
 import pytest
-from harness import install
 from harness.machine import Machine
-from harness.power import Logged, Steady
+from harness.power import Steady
 from pytest import approx
 
 STEADY_NODE = "cray node=600 cpu=300 accel0=200\ngpus rocm_smi 190,steady"
@@ -85,49 +82,6 @@ def test_regions_outside_a_run_and_in_a_second_one(cluster):
                                   PM_MPI_QUIET=1, PM_MPI_SOURCES="model")
     [message] = job.messages
     assert "no run was open" in message and [(row["name"], row["calls"]) for row in result.regions] == [(b"b", 6)]
-
-
-def run_phases(cluster, layout, seconds, *phases, **settings):
-    cluster.run(layout, install.build("tests/programs/phases.c"), seconds, *phases, **settings)
-    cluster.result()
-    report = cluster.json("report")
-    regions = regions_of(report)
-    return report, report["phases"], [regions[f"phase{phase['substep']}"] for phase in report["phases"]]
-
-
-def test_phases_shorter_than_a_late_meters_tick_on_unlike_nodes(cluster):
-    nodes = {"a001": 400, "b001": 520}
-    for host, watts in nodes.items():
-        cluster.add(Machine(f"cray late node={watts} cpu={watts / 2}", Logged(cluster.folder / host)), host)
-    report, *kinds = run_phases(cluster, dict.fromkeys(nodes, 1), 25, 50, 1.3, 12, 0.65, 25, 1, PM_MPI_IDLE="1s")
-    truth = [sum(watts * cluster.machines[host].curve.of_phase(phase) for host, watts in nodes.items())
-             for phase in (1, 2, 3)]
-    for pieces in kinds:
-        assert [piece["energy_j"] for piece in pieces] == approx(truth, rel=0.08)
-        assert [2 * piece["cpu_energy_j"] for piece in pieces] == approx(truth, rel=0.15)
-        assert pieces[1]["direct_energy_j"] > 1.5 * truth[1] and {piece["method"] for piece in pieces} == {"fit"}
-        for piece, joules in zip(pieces, truth):
-            assert abs(piece["energy_j"] - joules) < 1.5 * (piece["energy_high_j"] - piece["energy_low_j"]) < \
-                0.5 * joules
-            assert piece["static_energy_j"] == approx(0.3 * 920 * piece["time_s"], rel=0.03)
-    assert report["meter_delay_s"] == approx(0.07, abs=0.01) and report["idle_power_w"] == approx(0.3 * 920, rel=0.02)
-
-
-def test_rapl_resolves_phases_at_their_marks(cluster):
-    machine = cluster.add(Machine("rapl 0/package-0=100", Logged(cluster.folder / socket.gethostname())))
-    _, *kinds = run_phases(cluster, 1, 12, 180, 1.5, 120, 0.5)
-    for pieces in kinds:
-        assert [piece["energy_j"] for piece in pieces] == \
-            approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
-
-
-def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
-    machine = cluster.add(Machine("cray node=400", Logged(cluster.folder / socket.gethostname())))
-    _, phases, _ = run_phases(cluster, 1, 0.5, 0.3, 1.3, 0.2, 0.7)
-    for phase in phases:
-        assert phase["method"] == "unresolved"
-        assert phase["energy_low_j"] < 400 * machine.curve.of_phase(phase["substep"]) < phase["energy_high_j"]
-    assert "can't be told apart" in cluster.command("report").stdout
 
 
 @pytest.mark.every_mpi

@@ -2,10 +2,13 @@
  * harness's Logged curve to follow.
  *
  *     phases SECONDS MILLISECONDS LEVEL [MILLISECONDS LEVEL]...
+ *
+ * With a LEVEL such as 1.3,0.75 the phase ends with a wait at the second level, of up to half its length.
  */
 #include <pm_mpi_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,10 +19,15 @@ static double now_s(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void log_level(FILE *log, const char *level, int phase)
+{
+    (void)fprintf(log, "%.7f %g %d\n", now_s(), strtod(level, NULL), phase);
+    (void)fflush(log);
+}
+
 static void begin_phase(FILE *log, char **argv, int phase)
 {
-    (void)fprintf(log, "%.7f %s %d\n", now_s(), argv[2 * phase + 1], phase);
-    (void)fflush(log);
+    log_level(log, argv[2 * phase + 1], phase);
 }
 
 int main(int argc, char **argv)
@@ -40,6 +48,11 @@ int main(int argc, char **argv)
             (void)snprintf(name, sizeof name, "phase%d", phase);
             pm_mpi_region_begin(name);
             usleep(length);
+            const char *comma = strchr(argv[2 * phase + 1], ',');
+            if (comma) {
+                log_level(log, comma + 1, phase);
+                usleep((useconds_t)(length / 2.0 * drand48()));
+            }
             pm_mpi_region_end(name);
             /* The time that a mark takes belongs to the substep after it. */
             begin_phase(log, argv, 2 * phase + 3 < argc ? phase + 1 : 1);
