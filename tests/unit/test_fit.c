@@ -39,7 +39,7 @@ TEST(shapes_are_recovered_when_the_delay_is_known)
 {
     skip_if_quick();
     for (const struct loop *family = loop_families; family < loop_families + 6; family++) {
-        const struct score brief = score_of(loop_family(family->name, 30, true), 21);
+        const struct score brief = score_of(loop_family(family->name, 30, true), 61);
         assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted == 0);
         const struct score longer = score_of(loop_family(family->name, 300, true), 7);
         assert_true(longer.worst_error < 0.02 && longer.half_width < 0.05 && longer.held >= 0.9);

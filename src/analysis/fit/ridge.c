@@ -12,7 +12,7 @@
 /* Standard deviations of coefficients. A group's starts large, and is drawn weakly towards the small one. */
 #define LEVEL_SIZE 1.0
 #define FIRST_SIZE 0.23
-#define SMALL_SIZE 0.023
+#define SMALL_SIZE 0.008
 #define CAUTIOUS_SIZE 0.115
 #define PULL 0.1
 

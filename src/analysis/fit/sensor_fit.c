@@ -16,13 +16,16 @@
 
 /* The evidence by which another timebase must beat plain stamps, and a blur must beat none. */
 #define CLEARLY_BETTER 5.0
-#define BETTER_WITH_BLUR 2.0
+#define BETTER_WITH_BLUR 4.0
+
+/* A blur whose evidence is further than this below that of none is ruled out. */
+#define BLUR_MARGIN 1.0
 
 #define BLUR_ERROR_SHARE 0.3
 
 /* A long run's evidence for a delay counts as that of this many ticks, since the model's own flaws then outweigh noise.
  */
-#define TRUSTED_TICKS 600.0
+#define TRUSTED_TICKS 1500.0
 
 enum { FEWEST_TICKS = 12, MOST_SOLUTIONS = 90, MOST_STEPS_FROM_GIVEN = 12 };
 
@@ -101,48 +104,55 @@ static void choose_timebase(struct fitting *fitting)
         }
     }
     ticks_place(ticks, &timebases[chosen]);
-    /* Stamped ticks are placed by their youngest value, so that error only ever makes them late. */
+    /* Stamped ticks are placed by their youngest value, which only ever makes them late. Even on a regular meter,
+     * the youngest of n values is about two n-ths of a tick old. */
     if (ticks->list[ticks->count - 1].dated_end_s != ticks->list[ticks->count - 1].meter_end_s)
-        fitting->given_s += placing_error_s;
+        fitting->given_s += placing_error_s + 2 * fitting->problem->nominal_tick_s / (double)ticks->count;
     fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
 }
 
-static void try_blur(struct fitting *fitting, double blur_s, double *best)
+struct blur_trial {
+    double blur_s, evidence;
+};
+
+static void try_blur(struct fitting *fitting, double blur_s, struct blur_trial *best)
 {
-    struct timing *timing = &fitting->plan->best;
-    if (!is_possible(fitting, (struct timing){timing->delay_s, blur_s}))
-        return;
-    const double evidence = regression_evidence(fitting->regression, (struct timing){timing->delay_s, blur_s}, NULL);
-    if (evidence > *best) {
-        *best = evidence;
-        timing->blur_s = blur_s;
-    }
+    const struct timing timing = {fitting->plan->best.delay_s, blur_s};
+    const double evidence =
+        is_possible(fitting, timing) ? regression_evidence(fitting->regression, timing, NULL) : -INFINITY;
+    if (evidence > best->evidence)
+        *best = (struct blur_trial){blur_s, evidence};
 }
 
-/* A meter that averages makes every edge a ramp. Shapes can mimic that, and would move energy across each edge. */
+/* A meter that averages makes every edge a ramp. Shapes can mimic that, and would move energy across each edge. A blur
+ * that fits only a little better than none is often chance, so it widens the intervals but leaves the figures. */
 static void choose_blur(struct fitting *fitting, struct delay_range range)
 {
-    struct timing *timing = &fitting->plan->best;
-    double best = regression_evidence(fitting->regression, *timing, NULL) + BETTER_WITH_BLUR;
+    struct delay_plan *plan = fitting->plan;
+    const double without = regression_evidence(fitting->regression, plan->best, NULL);
+    struct blur_trial best = {0, without - BLUR_MARGIN};
     for (int halvings = 1; halvings <= 5; halvings++)
         try_blur(fitting, ldexp(1.25 * range.most_s, -halvings), &best);
-    for (int round = 1; round <= 3 && timing->blur_s > 0; round++) {
-        const double blur_s = timing->blur_s, factor = pow(2, ldexp(1, -round));
+    for (int round = 1; round <= 3 && best.blur_s > 0; round++) {
+        const double blur_s = best.blur_s, factor = pow(2, ldexp(1, -round));
         try_blur(fitting, blur_s * factor, &best);
         try_blur(fitting, blur_s / factor, &best);
     }
+    plan->likeliest_blur_s = best.blur_s;
+    plan->best.blur_s = best.evidence > without + BETTER_WITH_BLUR ? best.blur_s : 0;
 }
 
-/* Widens the intervals by what a somewhat smaller or larger blur would change. */
+/* Widens the intervals by what a blur that is somewhat smaller or larger than the likeliest would change. */
 static void allow_for_blur(struct fitting *fitting, struct sensor_fit *fit)
 {
-    const struct timing best = fitting->plan->best;
-    const double factors[] = {1, 1 - BLUR_ERROR_SHARE, 1 + BLUR_ERROR_SHARE};
-    struct solution solutions[COUNT_OF(factors)];
-    for (size_t i = 0; i < COUNT_OF(factors); i++)
-        if (best.blur_s == 0 ||
-            !regression_solve(fitting->regression, (struct timing){best.delay_s, best.blur_s * factors[i]},
-                              &fitting->sizes, &solutions[i]))
+    const struct delay_plan *plan = fitting->plan;
+    const double blurs_s[] = {plan->best.blur_s, plan->likeliest_blur_s * (1 - BLUR_ERROR_SHARE),
+                              plan->likeliest_blur_s * (1 + BLUR_ERROR_SHARE)};
+    struct solution solutions[COUNT_OF(blurs_s)];
+    for (size_t i = 0; i < COUNT_OF(blurs_s); i++)
+        if (plan->likeliest_blur_s == 0 ||
+            !regression_solve(fitting->regression, (struct timing){plan->best.delay_s, blurs_s[i]}, &fitting->sizes,
+                              &solutions[i]))
             return;
     for (size_t label = 0; label < fitting->regression->shapes->labels; label++) {
         const double less_j = solutions[1].labels[label].joules - solutions[0].labels[label].joules;
@@ -223,7 +233,7 @@ static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
 {
     const double given_s = fitting->given_s, error_s = fitting->given_error_s;
     const double step_s =
-        fmax(LEAST_DELAY_ERROR_S / 2, fmin(LEAST_DELAY_ERROR_S, fitting->problem->shapes->shortest_s / 8));
+        fmax(LEAST_DELAY_ERROR_S / 4, fmin(LEAST_DELAY_ERROR_S, fitting->problem->shapes->shortest_s / 16));
     const int steps = (int)fmin(MOST_STEPS_FROM_GIVEN, round(3 * error_s / step_s));
     for (int step = -steps; step <= steps; step++)
         solve_at(fitting, given_s + 3 * error_s * step / steps, &fitting->sizes);

@@ -28,6 +28,7 @@ struct delay_plan {
     enum delay_state state;
     struct timing best;
     double lag_s, spread_s;
+    double likeliest_blur_s;             /* also where it is not likely enough for `best` */
     struct timing timings[PLAN_TIMINGS]; /* if unknown: those at which the intervals reach furthest */
     size_t count;
 };
