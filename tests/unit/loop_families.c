@@ -5,7 +5,7 @@
 
 #define WAIT_W 300.0
 
-enum { MOST_SEEDS = 200 };
+enum { MOST_SEEDS = 1000 };
 
 /* The first few are shapes that any phase can take. */
 enum variant {

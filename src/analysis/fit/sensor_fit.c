@@ -228,6 +228,24 @@ static void conclude_from_spread(const struct fitting *fitting, const double *we
     }
 }
 
+/* Power that trails the labels fits best at a later delay, which may lie past the last that was solved. */
+static double latest_likely_delay(struct fitting *fitting, double mean_s)
+{
+    const struct solution *best = &fitting->solutions[fitting->best];
+    if (fitting->best + 1 < fitting->count)
+        return mean_s;
+    struct timing timing = best->timing;
+    for (double evidence = best->evidence; timing.delay_s < best->timing.delay_s + ASSUMED_LAG_S;) {
+        const struct timing later = {timing.delay_s + LEAST_DELAY_ERROR_S, timing.blur_s};
+        const double later_evidence = regression_evidence(fitting->regression, later, &fitting->sizes);
+        if (later_evidence <= evidence)
+            break;
+        timing = later;
+        evidence = later_evidence;
+    }
+    return timing.delay_s;
+}
+
 /* The run may refine the delay a little, but half of the interval's weight ignores that. */
 static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
 {
@@ -257,7 +275,7 @@ static bool fit_near_given(struct fitting *fitting, struct sensor_fit *fit)
         variance += spread[i] * pow(fitting->solutions[i].timing.delay_s - mean_s, 2);
     fitting->plan->best.delay_s = mean_s;
     fitting->plan->spread_s = sqrt(variance);
-    fitting->plan->lag_s = fmax(0, mean_s - given_s + 1.5 * error_s);
+    fitting->plan->lag_s = fmax(0, latest_likely_delay(fitting, mean_s) - given_s + 1.5 * error_s);
     conclude_from_spread(fitting, spread, fit);
     return true;
 }
