@@ -39,8 +39,11 @@ TEST(shapes_are_recovered_when_the_delay_is_known)
 {
     skip_if_quick();
     for (const struct loop *family = loop_families; family < loop_families + 6; family++) {
-        const struct score brief = score_of(loop_family(family->name, 30, true), 61);
-        assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted == 0);
+        /* The median of 61 seeds is good to about half a point, and that of 1000 to a seventh. */
+        struct score brief = score_of(loop_family(family->name, 30, true), 61);
+        if (brief.worst_error >= 0.04)
+            brief = score_of(loop_family(family->name, 30, true), 1000);
+        assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted < 0.005);
         const struct score longer = score_of(loop_family(family->name, 300, true), 7);
         assert_true(longer.worst_error < 0.02 && longer.half_width < 0.05 && longer.held >= 0.9);
     }
@@ -76,10 +79,10 @@ TEST(awkward_meters_and_loops)
 {
     skip_if_quick();
     struct loop loop = level_loop("50, 12, 25 ms", 50, 12, 25, 300);
-    assert_true(score_of(loop, 7).worst_error < 0.02);
+    assert_true(score_of(loop, 7).worst_error < 0.01);
     loop.name = "... ragged";
     loop.meter.is_ragged = true;
-    assert_true(score_of(loop, 7).worst_error < 0.02);
+    assert_true(score_of(loop, 7).worst_error < 0.01);
     loop.name = "... a rare phase, and drift";
     loop.phases = 4;
     loop.rare_every = 400;
@@ -95,7 +98,7 @@ TEST(awkward_meters_and_loops)
     loop = level_loop("three unlike nodes", 50, 12, 25, 100);
     loop.nodes = 3;
     loop.node_spread = 0.3;
-    assert_true(score_of(loop, 7).worst_error < 0.02);
+    assert_true(score_of(loop, 7).worst_error < 0.01);
 }
 
 TEST(functions_get_their_energy_or_are_unresolved)
@@ -127,6 +130,15 @@ TEST(a_wrong_delay_is_doubted)
     const struct outcome outcome = loop_simulate(&loop, 1);
     assert_true(outcome.notes.delay == FIT_DELAY_DOUBTED && holds(&outcome, 0) && holds(&outcome, 1));
     assert_near(outcome.notes.delay_s, outcome.notes.given_delay_s - 0.02, 0.005);
+}
+
+/* In about one such run in a thousand, a delay that is a whole phase too short fits far better than the true one. */
+TEST(a_right_delay_that_is_doubted_still_gives_intervals_that_hold)
+{
+    const struct loop loop = loop_family("wait before", 30, true);
+    const struct outcome outcome = loop_simulate(&loop, 5036);
+    assert_true(outcome.notes.delay == FIT_DELAY_DOUBTED);
+    assert_true(holds(&outcome, 0) && holds(&outcome, 1) && holds(&outcome, 2));
 }
 
 TEST(power_that_the_phases_do_not_explain_is_noted)
@@ -266,15 +278,14 @@ TEST(intervals_hold_in_random_loops)
     assert_true(100 * held > 92 * intervals && 100 * resolved_held > 92 * resolved && 2 * resolved > intervals);
 }
 
-RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
-          cmocka_unit_test(intervals_hold_in_every_family), cmocka_unit_test(awkward_meters_and_loops),
-          cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
-          cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved),
-          cmocka_unit_test(a_wrong_delay_is_doubted), cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),
-          cmocka_unit_test(a_part_has_an_interval_that_holds),
-          cmocka_unit_test(a_sensor_without_a_fit_widens_the_total),
-          cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
-          cmocka_unit_test(long_phases_keep_their_direct_figures),
-          cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
-          cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals),
-          cmocka_unit_test(intervals_hold_in_random_loops))
+RUN_TESTS(
+    cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known), cmocka_unit_test(intervals_hold_in_every_family),
+    cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
+    cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved), cmocka_unit_test(a_wrong_delay_is_doubted),
+    cmocka_unit_test(a_right_delay_that_is_doubted_still_gives_intervals_that_hold),
+    cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),
+    cmocka_unit_test(a_part_has_an_interval_that_holds), cmocka_unit_test(a_sensor_without_a_fit_widens_the_total),
+    cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
+    cmocka_unit_test(long_phases_keep_their_direct_figures),
+    cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
+    cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals), cmocka_unit_test(intervals_hold_in_random_loops))

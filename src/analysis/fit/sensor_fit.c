@@ -47,9 +47,11 @@ static double plausible_margin(const struct fitting *fitting)
     return 10 + (double)fitting->problem->ticks->count / 150;
 }
 
+/* A doubted delay stays plausible, since now and then a wrong one fits far better by chance. */
 static bool is_within(const struct fitting *fitting, size_t solution, double margin)
 {
-    return fitting->solutions[solution].evidence > fitting->solutions[fitting->best].evidence - margin;
+    return fitting->solutions[solution].evidence > fitting->solutions[fitting->best].evidence - margin ||
+           (fitting->plan->state == DELAY_DOUBTED && fitting->solutions[solution].timing.delay_s == fitting->given_s);
 }
 
 static bool are_alike(struct timing a, struct timing b)
@@ -371,6 +373,8 @@ static bool fit_at_any_delay(struct fitting *fitting, const struct delay_search 
 {
     struct delay_plan *plan = fitting->plan;
     const double margin = plausible_margin(fitting);
+    if (plan->state == DELAY_DOUBTED)
+        solve_at(fitting, fitting->given_s, NULL);
     for (size_t i = 0; i < search->count; i++)
         solve_at(fitting, search->delays_s[i], NULL);
     if (fitting->count == 0)
