@@ -1,5 +1,5 @@
-EXTRA_DIST += bench/calls.c bench/launched_parts.py bench/marks.c bench/measure.h bench/regions.c bench/run.py bench/showing.py \
-	bench/whole_machine.py
+EXTRA_DIST += bench/calls.c bench/fit_time.py bench/launched_parts.py bench/marks.c bench/measure.h bench/regions.c \
+	bench/run.py bench/showing.py bench/whole_machine.py
 
 # BENCH=marks runs one of them.
 .PHONY: bench

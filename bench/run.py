@@ -21,6 +21,7 @@ from harness.helpers import cpu_seconds, helper_of, peak_megabytes, survivors
 from harness.kills import driver
 from harness.machine import Machine
 from harness.synthetic import write_run
+from fit_time import fit
 from launched_parts import file_operations, join
 from showing import show
 from whole_machine import kills, long_steps, scale
@@ -211,8 +212,8 @@ def history() -> None:
 
 BENCHMARKS: dict[str, Callable[[], None]] = {
     benchmark.__name__: benchmark for benchmark in (marks, imbalance, memory, regions, helpers, slow_disk,
-                                                    wrapped_calls, lammps, report, history, kills, long_steps, scale,
-                                                    file_operations, join)}
+                                                    wrapped_calls, lammps, report, fit, history, kills, long_steps,
+                                                    scale, file_operations, join)}
 
 if __name__ == "__main__":
     for benchmark in sys.argv[1:] or BENCHMARKS:

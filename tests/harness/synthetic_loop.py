@@ -29,7 +29,8 @@ def regions_of(joules, seconds, substeps, nodes):
     paths = blank("region_paths", substeps + 1)
     paths["name"] = ["", *(f"phase{number + 1}" for number in range(substeps))]
     paths["parent"], paths["region"] = [-1] + [0] * substeps, np.arange(-1, substeps)
-    paths["outermost"], paths["threads"], paths["nodes"], paths["calls"] = 1, nodes, nodes, nodes * len(joules) // substeps
+    paths["outermost"], paths["threads"], paths["nodes"] = 1, nodes, nodes
+    paths["calls"] = nodes * len(joules) // substeps
     paths["exclusive_energy_j"] = paths["energy_j"] = [0, *(joules[i::substeps].sum() for i in range(substeps))]
     paths["time_s"] = [0, *(seconds[i::substeps].sum() for i in range(substeps))]
     paths["total_time_s"] = paths["total_exclusive_time_s"] = nodes * paths["time_s"]

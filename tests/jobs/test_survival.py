@@ -26,6 +26,8 @@ def test_a_killed_run_lacks_at_most_two_seconds_and_has_a_checkpoint(cluster, ra
     whole, first = report["regions"]
     assert (whole["name"], whole["calls"], whole["threads"], first["calls"]) == ("all", 3, 3, 1)
     assert [whole["energy_j"], first["energy_j"]] == approx([1200 * whole["time_s"], 60], rel=0.1)
+    assert {piece["method"] for piece in (whole, first, *report["phases"])} <= {"direct", "unresolved"}
+    assert first["method"] == "unresolved" and first["energy_low_j"] < 60 < first["energy_high_j"]
     timeline = Result(cluster.folder / "pm_mpi.h5").timeline
     assert set(timeline["node"]) == {0, 1} and np.median(timeline["power_w"]) == approx(450, abs=155)
 

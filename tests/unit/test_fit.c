@@ -43,7 +43,7 @@ TEST(shapes_are_recovered_when_the_delay_is_known)
         struct score brief = score_of(loop_family(family->name, 30, true), 61);
         if (brief.worst_error >= 0.04)
             brief = score_of(loop_family(family->name, 30, true), 1000);
-        assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted < 0.005);
+        assert_true(brief.worst_error < 0.04 && brief.half_width < 0.06 && brief.held >= 0.9 && brief.doubted == 0);
         const struct score longer = score_of(loop_family(family->name, 300, true), 7);
         assert_true(longer.worst_error < 0.02 && longer.half_width < 0.05 && longer.held >= 0.9);
     }
@@ -64,6 +64,15 @@ TEST(intervals_hold_in_every_family)
         }
         assert_true(held / families > 0.95);
     }
+}
+
+/* A long run has little noise, so what the model gets wrong shows most there. */
+TEST(intervals_hold_in_long_runs_that_the_model_describes_badly)
+{
+    skip_if_quick();
+    assert_true(score_of(loop_family("ragged and unstamped", 300, true), 5).held >= 0.9);
+    assert_true(score_of(loop_family("slightly averaging meter", 300, false), 5).held >= 0.9);
+    assert_true(score_of(loop_family("long and short phases", 300, false), 5).held >= 0.9);
 }
 
 static struct loop level_loop(const char *name, double first_ms, double second_ms, double third_ms, double seconds)
@@ -89,7 +98,7 @@ TEST(awkward_meters_and_loops)
     loop.length_ms[3] = 150;
     loop.watts[3] = 180;
     loop.drift = 0.2;
-    assert_true(score_of(loop, 7).worst_error < 0.03);
+    assert_true(score_of(loop, 7).worst_error < 0.02);
     loop = level_loop("7, 3, 11 ms", 7, 3, 11, 300);
     assert_true(score_of(loop, 5).worst_error < 0.03);
     loop.name = "... the clock 50 ppm off";
@@ -132,12 +141,12 @@ TEST(a_wrong_delay_is_doubted)
     assert_near(outcome.notes.delay_s, outcome.notes.given_delay_s - 0.02, 0.005);
 }
 
-/* In about one such run in a thousand, a delay that is a whole phase too short fits far better than the true one. */
-TEST(a_right_delay_that_is_doubted_still_gives_intervals_that_hold)
+/* In this run, a delay that is two phases too short happens to fit much better than the true one. */
+TEST(a_right_delay_is_not_doubted_by_chance)
 {
     const struct loop loop = loop_family("wait before", 30, true);
     const struct outcome outcome = loop_simulate(&loop, 5036);
-    assert_true(outcome.notes.delay == FIT_DELAY_DOUBTED);
+    assert_true(outcome.notes.delay == FIT_DELAY_KNOWN);
     assert_true(holds(&outcome, 0) && holds(&outcome, 1) && holds(&outcome, 2));
 }
 
@@ -278,14 +287,17 @@ TEST(intervals_hold_in_random_loops)
     assert_true(100 * held > 92 * intervals && 100 * resolved_held > 92 * resolved && 2 * resolved > intervals);
 }
 
-RUN_TESTS(
-    cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known), cmocka_unit_test(intervals_hold_in_every_family),
-    cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
-    cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved), cmocka_unit_test(a_wrong_delay_is_doubted),
-    cmocka_unit_test(a_right_delay_that_is_doubted_still_gives_intervals_that_hold),
-    cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),
-    cmocka_unit_test(a_part_has_an_interval_that_holds), cmocka_unit_test(a_sensor_without_a_fit_widens_the_total),
-    cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
-    cmocka_unit_test(long_phases_keep_their_direct_figures),
-    cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
-    cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals), cmocka_unit_test(intervals_hold_in_random_loops))
+RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
+          cmocka_unit_test(intervals_hold_in_every_family),
+          cmocka_unit_test(intervals_hold_in_long_runs_that_the_model_describes_badly),
+          cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
+          cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved),
+          cmocka_unit_test(a_wrong_delay_is_doubted), cmocka_unit_test(a_right_delay_is_not_doubted_by_chance),
+          cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),
+          cmocka_unit_test(a_part_has_an_interval_that_holds),
+          cmocka_unit_test(a_sensor_without_a_fit_widens_the_total),
+          cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
+          cmocka_unit_test(long_phases_keep_their_direct_figures),
+          cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
+          cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals),
+          cmocka_unit_test(intervals_hold_in_random_loops))

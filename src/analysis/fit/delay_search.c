@@ -40,8 +40,9 @@ static size_t scan_finely(struct regression *levels, struct delay_range range, s
     return found;
 }
 
-static void add_level_peaks(struct delay_search *search, struct regression *levels, struct ticks *few,
-                            const struct ticks *ticks, struct delay_range range)
+/* Returns the evidence at the best of them. */
+static double add_level_peaks(struct delay_search *search, struct regression *levels, struct ticks *few,
+                              const struct ticks *ticks, struct delay_range range)
 {
     struct timebase timebases[MOST_TIMEBASES];
     struct peak peaks[MOST_FINE_DELAYS];
@@ -57,9 +58,11 @@ static void add_level_peaks(struct delay_search *search, struct regression *leve
         for (size_t peak = 0; peak < found; peak++)
             search->delays_s[COARSE_DELAYS + peak] = peaks[peak].delay_s;
     }
+    return best;
 }
 
-static bool choose_best(struct delay_search *search, struct regression *shaped)
+/* Returns its evidence. */
+static double choose_best(struct delay_search *search, struct regression *shaped)
 {
     double best = -INFINITY;
     for (size_t i = 0; i < search->count; i++) {
@@ -69,7 +72,7 @@ static bool choose_best(struct delay_search *search, struct regression *shaped)
             search->best_s = search->delays_s[i];
         }
     }
-    return isfinite(best);
+    return best;
 }
 
 bool delay_search_run(struct delay_search *search, const struct shapes *shapes, const struct ticks *ticks,
@@ -85,12 +88,12 @@ bool delay_search_run(struct delay_search *search, const struct shapes *shapes, 
     shapes_flatten(&flat, shapes);
     ticks_thin(&few, ticks, SAMPLED_TICKS);
     struct regression *levels = regression_create(&flat, &few), *shaped = regression_create(shapes, &few);
-    if (levels && shaped)
-        add_level_peaks(search, levels, &few, ticks, range);
+    const double of_levels = levels && shaped ? add_level_peaks(search, levels, &few, ticks, range) : -INFINITY;
     ticks_place(&few, &search->timebase);
-    const bool is_found = search->count > 0 && choose_best(search, shaped);
+    const double of_shapes = search->count > 0 ? choose_best(search, shaped) : -INFINITY;
+    search->shape_gain = fmax(0, of_shapes - of_levels) * (double)ticks->count / (double)few.count;
     regression_destroy(levels);
     regression_destroy(shaped);
     free(few.list);
-    return is_found;
+    return isfinite(of_shapes);
 }

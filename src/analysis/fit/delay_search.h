@@ -14,7 +14,8 @@ struct delay_search {
     /* An even grid, and then the delays at which levels alone fit best. Those find the narrow peaks of short phases. */
     double delays_s[COARSE_DELAYS + LEVEL_PEAKS], step_s;
     size_t count;
-    double best_s; /* of those */
+    double best_s;     /* of those */
+    double shape_gain; /* the evidence that shapes add to levels alone, over all the ticks */
     struct timebase timebase;
 };
 

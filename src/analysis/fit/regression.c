@@ -207,3 +207,10 @@ double regression_misfit(const struct regression *regression)
     const double changes = (squares / (double)(ticks->count - 1) - 3 * noise * (1 - own)) / 2;
     return noise * own > changes / 2 ? sqrt(noise * own) / (ticks->mean_w * ticks->typical_s) : 0;
 }
+
+double regression_misdating(const struct regression *regression)
+{
+    const struct ticks *ticks = regression->ticks;
+    const double noise = regression->ridge.sizes.noise * ticks->scale_w * ticks->scale_w;
+    return sqrt(fmax(0, noise * (1 - regression->noise.own) / 2 - ticks->rounding)) / ticks->mean_w;
+}

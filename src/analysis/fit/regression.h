@@ -58,4 +58,8 @@ bool regression_learn_noise(struct regression *regression, struct timing timing)
  * power changes. */
 double regression_misfit(const struct regression *regression);
 
+/* Of the last solution: the standard deviation of the ticks' dates, if wrong dates are what the readings' errors have
+ * beyond rounding. */
+double regression_misdating(const struct regression *regression);
+
 #endif

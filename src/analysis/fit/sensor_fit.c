@@ -22,6 +22,7 @@
 #define BLUR_MARGIN 1.0
 
 #define BLUR_ERROR_SHARE 0.3
+#define SHAPE_LUCK_SHARE 0.1
 
 /* A long run's evidence for a delay counts as that of this many ticks, since the model's own flaws then outweigh noise.
  */
@@ -35,16 +36,17 @@ struct fitting {
     struct regression *regression;
     double given_s, given_error_s;
     struct ridge_sizes sizes; /* at the plan's best timing */
-    double misfit;
+    double misfit, shape_gain;
     struct solution solutions[MOST_SOLUTIONS];
     size_t count, best;
     double weights[MOST_SOLUTIONS];
 };
 
-/* Among delays that fit, the evidence only says which makes the shapes simplest, so this is generous. */
+/* Among delays that fit, the evidence only says which makes the shapes simplest, and at which one their steps happen
+ * to lie best. So this is generous, and the more so the more the shapes explain. */
 static double plausible_margin(const struct fitting *fitting)
 {
-    return 10 + (double)fitting->problem->ticks->count / 150;
+    return 10 + (double)fitting->problem->ticks->count / 150 + SHAPE_LUCK_SHARE * fitting->shape_gain;
 }
 
 /* A doubted delay stays plausible, since now and then a wrong one fits far better by chance. */
@@ -108,7 +110,7 @@ static void choose_timebase(struct fitting *fitting)
     ticks_place(ticks, &timebases[chosen]);
     /* Stamped ticks are placed by their youngest value, which only ever makes them late. Even on a regular meter,
      * the youngest of n values is about two n-ths of a tick old. */
-    if (ticks->list[ticks->count - 1].dated_end_s != ticks->list[ticks->count - 1].meter_end_s)
+    if (ticks_are_stamped(ticks))
         fitting->given_s += placing_error_s + 2 * fitting->problem->nominal_tick_s / (double)ticks->count;
     fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
 }
@@ -131,6 +133,9 @@ static void try_blur(struct fitting *fitting, double blur_s, struct blur_trial *
 static void choose_blur(struct fitting *fitting, struct delay_range range)
 {
     struct delay_plan *plan = fitting->plan;
+    /* Ticks that are misdated at random are on average blurred, evenly over the root of 12 deviations. */
+    const double misdating_blur_s =
+        ticks_are_stamped(fitting->problem->ticks) ? 0 : sqrt(12) * regression_misdating(fitting->regression);
     const double without = regression_evidence(fitting->regression, plan->best, NULL);
     struct blur_trial best = {0, without - BLUR_MARGIN};
     for (int halvings = 1; halvings <= 5; halvings++)
@@ -140,11 +145,16 @@ static void choose_blur(struct fitting *fitting, struct delay_range range)
         try_blur(fitting, blur_s * factor, &best);
         try_blur(fitting, blur_s / factor, &best);
     }
-    plan->likeliest_blur_s = best.blur_s;
+    plan->likeliest_blur_s = fmax(best.blur_s, misdating_blur_s);
     plan->best.blur_s = best.evidence > without + BETTER_WITH_BLUR ? best.blur_s : 0;
 }
 
-/* Widens the intervals by what a blur that is somewhat smaller or larger than the likeliest would change. */
+static double variance_of(const struct label_solution *solution)
+{
+    return solution->noise_variance + solution->prior_variance;
+}
+
+/* Widens the intervals by what a blur that is somewhat smaller or larger than the likeliest would change or hide. */
 static void allow_for_blur(struct fitting *fitting, struct sensor_fit *fit)
 {
     const struct delay_plan *plan = fitting->plan;
@@ -159,8 +169,11 @@ static void allow_for_blur(struct fitting *fitting, struct sensor_fit *fit)
     for (size_t label = 0; label < fitting->regression->shapes->labels; label++) {
         const double less_j = solutions[1].labels[label].joules - solutions[0].labels[label].joules;
         const double more_j = solutions[2].labels[label].joules - solutions[0].labels[label].joules;
-        fit->energies[label].below_j = hypot(fit->energies[label].below_j, fmin(0, fmin(less_j, more_j)));
-        fit->energies[label].above_j = hypot(fit->energies[label].above_j, fmax(0, fmax(less_j, more_j)));
+        const double hidden_j =
+            REACH * sqrt(fmax(0, variance_of(&solutions[2].labels[label]) - variance_of(&solutions[0].labels[label])));
+        struct label_energy *energy = &fit->energies[label];
+        energy->below_j = hypot(energy->below_j, hypot(hidden_j, fmin(0, fmin(less_j, more_j))));
+        energy->above_j = hypot(energy->above_j, hypot(hidden_j, fmax(0, fmax(less_j, more_j))));
     }
 }
 
@@ -223,8 +236,7 @@ static void conclude_from_spread(const struct fitting *fitting, const double *we
         double variance = 0;
         for (size_t i = 0; i < fitting->count; i++) {
             const struct label_solution *solution = &fitting->solutions[i].labels[label];
-            variance += weights[i] *
-                        (solution->noise_variance + solution->prior_variance + pow(solution->cautious_j - joules, 2));
+            variance += weights[i] * (variance_of(solution) + pow(solution->cautious_j - joules, 2));
         }
         fit->energies[label] = energy_of(fitting, label, REACH * sqrt(variance), REACH * sqrt(variance));
     }
@@ -314,7 +326,7 @@ static void conclude_from_union(struct fitting *fitting, double margin, struct s
         struct timing furthest[2] = {fitting->plan->best, fitting->plan->best};
         for (size_t i = 0; i < fitting->count; i++) {
             const struct label_solution *solution = &fitting->solutions[i].labels[label];
-            const double half_j = REACH * sqrt(solution->noise_variance + solution->prior_variance);
+            const double half_j = REACH * sqrt(variance_of(solution));
             for (int side = 0; side < 2 && is_within(fitting, i, margin); side++) {
                 const double this_j = half_j + (side ? 1 : -1) * (solution->cautious_j - joules);
                 furthest[side] = this_j > reach_j[side] ? fitting->solutions[i].timing : furthest[side];
@@ -356,6 +368,8 @@ static void refine(struct fitting *fitting, double step_s, double margin, size_t
 static void solve_with_blurs(struct fitting *fitting, const struct delay_search *search, double margin)
 {
     const size_t count = fitting->count;
+    for (int halves = 2; halves <= 3; halves++)
+        solve(fitting, (struct timing){fitting->plan->best.delay_s, halves * search->step_s / 2}, &fitting->sizes);
     for (size_t i = 0; i < COARSE_DELAYS; i++) {
         bool is_near = false;
         for (size_t other = 0; other < count; other++)
@@ -426,6 +440,7 @@ static bool make_plan(struct fitting *fitting, struct delay_range range, struct 
     struct delay_search search;
     if (!delay_search_run(&search, problem->shapes, problem->ticks, range))
         return false;
+    fitting->shape_gain = search.shape_gain;
     *plan = (struct delay_plan){.state = DELAY_UNKNOWN};
     if (!isnan(fitting->given_s)) {
         plan->state = isnan(problem->delay_s) ? DELAY_NEGLIGIBLE : DELAY_KNOWN;

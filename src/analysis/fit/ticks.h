@@ -26,6 +26,11 @@ static inline bool tick_follows(const struct ticks *ticks, size_t i)
     return i > 0 && ticks->list[i].dated_start_s == ticks->list[i - 1].dated_end_s;
 }
 
+static inline bool ticks_are_stamped(const struct ticks *ticks)
+{
+    return ticks->list[ticks->count - 1].dated_end_s != ticks->list[ticks->count - 1].meter_end_s;
+}
+
 /* Keeps the ticks for which `known` says what the node was doing, at any delay between the two. */
 void ticks_keep_known(struct ticks *ticks, const struct label_visits *known, double least_delay_s, double most_delay_s);
 
