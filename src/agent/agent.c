@@ -1,6 +1,6 @@
 #include "agent/agent.h"
 
-#include "settings/budgets.h"
+#include "common/settings/budgets.h"
 
 #define BUSY_STEP_PERIOD (2 * MILLISECOND)
 

@@ -5,8 +5,8 @@
 
 #include "agent/attribution/attribution.h"
 #include "agent/resolver.h"
-#include "base/buffer.h"
-#include "protocol/messages.h"
+#include "common/base/buffer.h"
+#include "common/protocol/messages.h"
 
 struct agent {
     struct agent_start start;

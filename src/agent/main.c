@@ -1,7 +1,7 @@
 #include "agent/roles.h"
-#include "node_run/serve_run.h"
-#include "protocol/helper_main.h"
-#include "protocol/messages.h"
+#include "common/protocol/helper_main.h"
+#include "common/protocol/messages.h"
+#include "node_monitor/serve_ranks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include "agent/attribution/region_energy.h"
 #include "agent/calibration/delay_lookup.h"
 #include "agent/meter/sensor_row.h"
-#include "base/text.h"
-#include "tables/sensor_delays.h"
+#include "common/base/text.h"
+#include "common/tables/sensor_delays.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define AGENT_RESOLVER_H
 
 #include "agent/meter/meter.h"
-#include "shm/agent_shm.h"
+#include "common/shm/agent_shm.h"
 
 /* Starts as all zeros but for the first four members. */
 struct resolver {

@@ -2,7 +2,7 @@
 #ifndef AGENT_ROLES_H
 #define AGENT_ROLES_H
 
-#include "protocol/connection.h"
+#include "common/protocol/connection.h"
 
 /* A node's agent, for its monitor. */
 void serve_node(struct connection *monitor);

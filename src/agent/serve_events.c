@@ -1,9 +1,9 @@
 /* Counts the PAPI events of a whole node, and finds out which of the others exist. PAPI's components can hang, print,
  * and start a GPU's library, and here none of that touches the application. */
 #include "agent/roles.h"
-#include "base/text.h"
-#include "papi/events.h"
-#include "protocol/messages.h"
+#include "common/base/text.h"
+#include "common/papi/events.h"
+#include "common/protocol/messages.h"
 
 static struct papi_events *events;
 static int places[MAX_COUNTERS];

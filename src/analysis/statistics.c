@@ -1,6 +1,6 @@
 #include "analysis/statistics.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/shared/command.h"
 
 #include <errno.h>
 #include <pm_mpi_lib.h>

@@ -3,7 +3,7 @@
 
 #include "preload/libc_calls.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 #include "preload/threads.h"
 #include "preload/wrapper.h"
 

@@ -1,6 +1,6 @@
 #include "preload/mappings.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <fcntl.h>
 #include <string.h>

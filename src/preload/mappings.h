@@ -3,7 +3,7 @@
 #ifndef PRELOAD_MAPPINGS_H
 #define PRELOAD_MAPPINGS_H
 
-#include "shm/node_shm.h"
+#include "common/shm/node_shm.h"
 
 struct mapping {
     uint64_t from, until, offset;

@@ -1,13 +1,13 @@
 #include "preload/process.h"
 
-#include "base/text.h"
-#include "library/helpers/run_link.h"
+#include "common/base/text.h"
+#include "common/shm/run_shm.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_marks.h"
 #include "preload/rank_run.h"
 #include "preload/slots.h"
 #include "preload/threads.h"
-#include "shm/run_shm.h"
+#include "rank/node_monitor_link.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,9 +2,9 @@
 #ifndef PRELOAD_PROCESS_H
 #define PRELOAD_PROCESS_H
 
-#include "library/launch.h"
-#include "library/preload_abi.h"
-#include "library/regions.h"
+#include "rank/launch.h"
+#include "rank/preload_abi.h"
+#include "rank/regions.h"
 
 extern struct process {
     struct launch launch;          /* all zeros without the launcher */

@@ -2,7 +2,7 @@
 
 #include "preload/programs_mpi.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 #include "preload/process.h"
 
 #include <dlfcn.h>

@@ -1,12 +1,12 @@
 #include "preload/rank_marks.h"
 
-#include "base/backoff.h"
-#include "base/message.h"
-#include "library/api/run_lock.h"
-#include "library/rank_counters.h"
+#include "common/base/backoff.h"
+#include "common/base/message.h"
+#include "common/shm/count_sums.h"
+#include "common/tables/counter_table.h"
 #include "preload/rank_run.h"
-#include "shm/count_sums.h"
-#include "tables/counter_table.h"
+#include "rank/rank_counters.h"
+#include "rank/run_lock.h"
 
 #define LONGEST_WAIT_FOR_ROOM SECOND
 

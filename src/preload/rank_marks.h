@@ -3,8 +3,8 @@
 #ifndef PRELOAD_RANK_MARKS_H
 #define PRELOAD_RANK_MARKS_H
 
-#include "protocol/run_messages.h"
-#include "shm/run_shm.h"
+#include "common/protocol/node_monitor_messages.h"
+#include "common/shm/run_shm.h"
 
 /* `begun` must last. `shm` is NULL if the rank can't reach it. The first process warns of events that it can't count.
  */

@@ -1,12 +1,12 @@
 #include "preload/rank_run.h"
 
-#include "base/message.h"
-#include "base/text.h"
-#include "library/helpers/run_link.h"
+#include "common/base/message.h"
+#include "common/base/text.h"
 #include "preload/process.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_marks.h"
 #include "preload/slots.h"
+#include "rank/node_monitor_link.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef PRELOAD_RANK_RUN_H
 #define PRELOAD_RANK_RUN_H
 
+#include "common/protocol/node_monitor_messages.h"
 #include "preload/binding.h"
-#include "protocol/run_messages.h"
 
 /* `is_world` is false for a session. `code` is the function that the program called. */
 void rank_run_before_init(bool is_world);

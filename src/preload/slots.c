@@ -1,7 +1,7 @@
 #include "preload/slots.h"
 
-#include "base/code.h"
-#include "base/common.h"
+#include "common/base/code.h"
+#include "common/base/common.h"
 #include "preload/wrapped.h"
 
 #include <dlfcn.h>

@@ -1,11 +1,11 @@
 #include "preload/spawn.h"
 
-#include "base/executable.h"
-#include "base/text.h"
-#include "library/launch.h"
+#include "common/base/executable.h"
+#include "common/base/text.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_run.h"
 #include "preload/wrapper.h"
+#include "rank/launch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "preload/threads.h"
 
-#include "base/backoff.h"
-#include "base/message.h"
+#include "common/base/backoff.h"
+#include "common/base/message.h"
+#include "common/settings/batch.h"
 #include "preload/instructions.h"
 #include "preload/libc_calls.h"
 #include "preload/mappings.h"
-#include "settings/batch.h"
 
 #include <dirent.h>
 #include <errno.h>

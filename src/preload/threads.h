@@ -3,7 +3,7 @@
 #ifndef PRELOAD_THREADS_H
 #define PRELOAD_THREADS_H
 
-#include "shm/node_shm.h"
+#include "common/shm/node_shm.h"
 
 #include <pthread.h>
 #include <signal.h>

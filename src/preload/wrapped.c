@@ -1,6 +1,6 @@
 #include "preload/wrapped.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <stdlib.h>
 #include <string.h>

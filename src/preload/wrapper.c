@@ -1,12 +1,12 @@
 #include "preload/wrapper.h"
 
-#include "library/api/caller_state.h"
 #include "preload/process.h"
 #include "preload/rank_marks.h"
 #include "preload/rank_run.h"
 #include "preload/slots.h"
 #include "preload/spawn.h"
 #include "preload/wrapped.h"
+#include "rank/caller_state.h"
 
 #include <stdlib.h>
 

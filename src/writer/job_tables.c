@@ -1,6 +1,6 @@
 #include "writer/job_tables.h"
 
-#include "base/message.h"
+#include "common/base/message.h"
 #include "writer/write_queue.h"
 
 #include <stdlib.h>

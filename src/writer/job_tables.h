@@ -2,9 +2,9 @@
 #ifndef WRITER_JOB_TABLES_H
 #define WRITER_JOB_TABLES_H
 
-#include "base/buffer.h"
-#include "protocol/messages.h"
-#include "tables/table_sums.h"
+#include "common/base/buffer.h"
+#include "common/protocol/messages.h"
+#include "common/tables/table_sums.h"
 
 struct job_tables {
     int nodes;

@@ -1,8 +1,8 @@
 #include "writer/join.h"
 
-#include "base/message.h"
-#include "base/text.h"
-#include "tables/lost_node.h"
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/tables/lost_node.h"
 #include "writer/job_tables.h"
 #include "writer/join_rows.h"
 #include "writer/write_queue.h"

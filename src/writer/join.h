@@ -3,7 +3,7 @@
 #ifndef WRITER_JOIN_H
 #define WRITER_JOIN_H
 
-#include "protocol/messages.h"
+#include "common/protocol/messages.h"
 
 /* `counters` are the file's. `step` is called after each read of a part. The file is left alone if no part can be read.
  */

@@ -2,8 +2,8 @@
 #ifndef WRITER_JOIN_NODES_H
 #define WRITER_JOIN_NODES_H
 
-#include "parts/part_reader.h"
-#include "protocol/messages.h"
+#include "common/parts/part_reader.h"
+#include "common/protocol/messages.h"
 
 struct join_node {
     struct part part;

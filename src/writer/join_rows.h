@@ -2,7 +2,7 @@
 #ifndef WRITER_JOIN_ROWS_H
 #define WRITER_JOIN_ROWS_H
 
-#include "tables/counter_table.h"
+#include "common/tables/counter_table.h"
 #include "writer/join_nodes.h"
 
 /* Queues the rows in place of the file's, and sets `last` and `mismatched_marks`. Returns how many are not timed, or -1

@@ -1,7 +1,7 @@
 /* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. Rank 0 starts it, or
  * in a launched job, the node that has the parts joined. */
-#include "base/message.h"
-#include "protocol/helper_main.h"
+#include "common/base/message.h"
+#include "common/protocol/helper_main.h"
 #include "writer/job_tables.h"
 #include "writer/join.h"
 #include "writer/write_queue.h"

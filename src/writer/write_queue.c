@@ -1,12 +1,12 @@
 #include "writer/write_queue.h"
 
-#include "base/buffer.h"
-#include "base/message.h"
-#include "base/text.h"
-#include "base/thread.h"
-#include "store/ordered_vfd.h"
-#include "store/writer.h"
-#include "tables/counter_table.h"
+#include "common/base/buffer.h"
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/base/thread.h"
+#include "common/store/ordered_vfd.h"
+#include "common/store/writer.h"
+#include "common/tables/counter_table.h"
 
 /* While the disk keeps up, the sender is held to the usual length. A slow disk may let the queue grow to the longest.
  */

@@ -3,8 +3,8 @@
 #ifndef WRITER_WRITE_QUEUE_H
 #define WRITER_WRITE_QUEUE_H
 
-#include "protocol/messages.h"
-#include "tables/piece.h"
+#include "common/protocol/messages.h"
+#include "common/tables/piece.h"
 
 /* Starts the thread. It calls `report` whenever the status changes. False if it can't start. */
 bool write_queue_start(const struct writer_start *start, void (*report)(void));

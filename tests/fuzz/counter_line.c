@@ -1,6 +1,6 @@
 /* A libFuzzer target: a line that parses must mean the same when it is written out again. */
-#include "base/sysfs.h"
-#include "base/text.h"
+#include "common/base/sysfs.h"
+#include "common/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

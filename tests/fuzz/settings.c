@@ -1,9 +1,9 @@
 /* A libFuzzer target: any value of any variable leaves the settings within their bounds. */
-#include "settings/settings.h"
+#include "common/settings/settings.h"
 
-#include "base/text.h"
-#include "settings/batch.h"
-#include "settings/node_list.h"
+#include "common/base/text.h"
+#include "common/settings/batch.h"
+#include "common/settings/node_list.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -29,7 +29,8 @@ def write_parts(folder, nodes):
     sources = "base/buffer base/clock base/sysfs base/text parts/part_file parts/part_folder tables/piece tables/schema"
     program = install.build("tests/programs/synthetic_parts.c", f"-I{install.SOURCE}/src",
                             f"-I{install.SOURCE}/include",
-                            *(f"{install.SOURCE}/src/{name}.c" for name in sources.split()), "-lm", linked=False)
+                            *(f"{install.SOURCE}/src/common/{name}.c" for name in sources.split()), "-lm",
+                            linked=False)
     folder.mkdir()
     subprocess.run([program, folder], check=True, text=True,
                    input="".join(f"{w} {start} {time} {marks} {int(done)}\n" for w, start, time, marks, done in nodes))

@@ -4,10 +4,10 @@
  *
  * Each line of the input is a node: its watts, when it began and how long it ran in seconds, how many marks it made at
  * 0.3 s apart, and whether it finished. A node has as many sensors, samples and visits as one of a whole machine. */
-#include "parts/part_file.h"
+#include "common/parts/part_file.h"
 
-#include "base/text.h"
-#include "tables/piece.h"
+#include "common/base/text.h"
+#include "common/tables/piece.h"
 
 #include <stdio.h>
 #include <stdlib.h>

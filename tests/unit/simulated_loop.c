@@ -5,7 +5,7 @@
 #include "agent/attribution/sites.h"
 #include "agent/attribution/windows.h"
 #include "agent/meter/tracker.h"
-#include "base/buffer.h"
+#include "common/base/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

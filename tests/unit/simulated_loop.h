@@ -3,7 +3,7 @@
 #ifndef UNIT_SIMULATED_LOOP_H
 #define UNIT_SIMULATED_LOOP_H
 
-#include "analysis/estimate.h"
+#include "analysis/fit/estimate.h"
 
 enum { MOST_PHASES = 20, MOST_RANKS = 8, MOST_NODES = 8 };
 

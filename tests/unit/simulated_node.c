@@ -1,7 +1,7 @@
 #include "simulated_node.h"
 
-#include "base/text.h"
-#include "base/thread.h"
+#include "common/base/text.h"
+#include "common/base/thread.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -3,9 +3,9 @@
  * every run, and an hour of it takes no longer than its arithmetic. */
 #include "simulated_node.h"
 
-#include "base/clock.h"
-#include "base/common.h"
-#include "base/thread.h"
+#include "common/base/clock.h"
+#include "common/base/common.h"
+#include "common/base/thread.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "analysis/log_lines.h"
-#include "analysis/scaling.h"
-#include "analysis/step_fit.h"
-#include "store/reader.h"
+#include "analysis/comparison/scaling.h"
+#include "analysis/run/log_lines.h"
+#include "analysis/run/step_fit.h"
+#include "common/store/reader.h"
 
 #include <stdlib.h>
 

@@ -2,10 +2,10 @@
 #include "unit.h"
 
 #include "agent/attribution/attribution.h"
-#include "base/text.h"
-#include "library/regions.h"
-#include "settings/node_list.h"
-#include "settings/values.h"
+#include "common/base/text.h"
+#include "common/settings/node_list.h"
+#include "common/settings/values.h"
+#include "rank/regions.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "agent/agent.h"
-#include "base/thread.h"
-#include "library/regions.h"
+#include "common/base/thread.h"
+#include "rank/regions.h"
 #include "simulated_node.h"
 
 static const struct power_phase phases[] = {{60 * MILLISECOND, 150}, {40 * MILLISECOND, 50}, {0}};

@@ -4,7 +4,7 @@
 #include "config.h"
 
 #include "agent/meter/tracker.h"
-#include "analysis/self_test.h"
+#include "analysis/calibration/self_test.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "agent/attribution/sites.h"
-#include "analysis/symbols.h"
+#include "analysis/run/symbols.h"
 #include "preload/mappings.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "analysis/phases.h"
-#include "base/clock.h"
-#include "shm/mark_log.h"
+#include "analysis/run/phases.h"
+#include "common/base/clock.h"
+#include "common/shm/mark_log.h"
 
 static _Atomic uint64_t words[MARK_LOG_WORDS];
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "agent/meter/meter.h"
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <dirent.h>
 #include <ftw.h>

@@ -1,12 +1,12 @@
 #include "unit.h"
 
-#include "base/sysfs.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "settings/batch.h"
-#include "settings/job_identity.h"
-#include "settings/settings.h"
-#include "settings/values.h"
+#include "common/base/sysfs.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "common/settings/batch.h"
+#include "common/settings/job_identity.h"
+#include "common/settings/settings.h"
+#include "common/settings/values.h"
 
 #include <ctype.h>
 #include <inttypes.h>

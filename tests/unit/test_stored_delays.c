@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "agent/calibration/stored_delays.h"
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,11 +2,11 @@
 #include "unit.h"
 
 #include "agent/readers/reader_pool.h"
-#include "base/text.h"
-#include "base/watchdog.h"
-#include "settings/budgets.h"
-#include "settings/window_nodes.h"
-#include "tables/table_sums.h"
+#include "common/base/text.h"
+#include "common/base/watchdog.h"
+#include "common/settings/budgets.h"
+#include "common/settings/window_nodes.h"
+#include "common/tables/table_sums.h"
 
 #include <sys/socket.h>
 

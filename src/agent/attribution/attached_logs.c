@@ -1,6 +1,6 @@
 #include "agent/attribution/attached_logs.h"
 
-#include "base/thread.h"
+#include "common/base/thread.h"
 
 #include <sys/stat.h>
 

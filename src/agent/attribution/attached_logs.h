@@ -2,7 +2,7 @@
 #ifndef AGENT_ATTRIBUTION_ATTACHED_LOGS_H
 #define AGENT_ATTRIBUTION_ATTACHED_LOGS_H
 
-#include "shm/thread_log.h"
+#include "common/shm/thread_log.h"
 
 #include <pthread.h>
 

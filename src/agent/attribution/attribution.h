@@ -8,7 +8,7 @@
 #include "agent/attribution/track.h"
 #include "agent/attribution/windows.h"
 #include "agent/meter/meter.h"
-#include "shm/agent_shm.h"
+#include "common/shm/agent_shm.h"
 
 enum { MAX_CHANNELS = 64 };
 

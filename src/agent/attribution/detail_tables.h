@@ -3,7 +3,7 @@
 #define AGENT_ATTRIBUTION_DETAIL_TABLES_H
 
 #include "agent/attribution/attribution.h"
-#include "protocol/messages.h"
+#include "common/protocol/messages.h"
 
 struct detail_view {
     const struct attribution *attribution;

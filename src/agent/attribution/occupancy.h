@@ -2,7 +2,7 @@
 #ifndef AGENT_ATTRIBUTION_OCCUPANCY_H
 #define AGENT_ATTRIBUTION_OCCUPANCY_H
 
-#include "shm/label_ring.h"
+#include "common/shm/label_ring.h"
 
 #include <stdbool.h>
 #include <stddef.h>

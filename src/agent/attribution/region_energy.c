@@ -1,6 +1,6 @@
 #include "agent/attribution/region_energy.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

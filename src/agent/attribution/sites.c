@@ -1,6 +1,6 @@
 #include "agent/attribution/sites.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

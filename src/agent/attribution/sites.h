@@ -4,8 +4,8 @@
 #define AGENT_ATTRIBUTION_SITES_H
 
 #include "agent/attribution/site_stretches.h"
-#include "shm/samples.h"
-#include "tables/table_sums.h"
+#include "common/shm/samples.h"
+#include "common/tables/table_sums.h"
 
 /* Past the first limit, new addresses count towards their module as a whole. */
 enum { MAX_ADDRESSES = 1 << 16, MAX_SITES = MAX_ADDRESSES + MAX_MODULES, OFFSET_UNKNOWN = -1 };

@@ -2,7 +2,7 @@
 
 #include "agent/calibration/delay_paths.h"
 #include "agent/calibration/stored_delays.h"
-#include "protocol/messages.h"
+#include "common/protocol/messages.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

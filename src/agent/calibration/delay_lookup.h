@@ -3,7 +3,7 @@
 #ifndef AGENT_CALIBRATION_DELAY_LOOKUP_H
 #define AGENT_CALIBRATION_DELAY_LOOKUP_H
 
-#include "tables/schema.h"
+#include "common/tables/schema.h"
 
 /* Once, before the agent has a second thread. */
 void delay_lookup_start(const char *sysfs_root);

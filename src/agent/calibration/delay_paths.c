@@ -2,10 +2,10 @@
 
 #include "agent/calibration/delay_paths.h"
 
-#include "base/sysfs.h"
-#include "base/text.h"
-#include "library/helpers/helper.h"
-#include "protocol/messages.h"
+#include "common/base/sysfs.h"
+#include "common/base/text.h"
+#include "common/helpers/helper.h"
+#include "common/protocol/messages.h"
 
 #include <inttypes.h>
 #include <stdio.h>

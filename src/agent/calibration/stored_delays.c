@@ -1,9 +1,9 @@
 #include "agent/calibration/stored_delays.h"
 
-#include "base/text.h"
-#include "settings/delays.h"
-#include "settings/values.h"
-#include "tables/describe.h"
+#include "common/base/text.h"
+#include "common/settings/delays.h"
+#include "common/settings/values.h"
+#include "common/tables/describe.h"
 
 #include <errno.h>
 #include <fcntl.h>

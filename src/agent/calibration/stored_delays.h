@@ -2,7 +2,7 @@
 #ifndef AGENT_CALIBRATION_STORED_DELAYS_H
 #define AGENT_CALIBRATION_STORED_DELAYS_H
 
-#include "tables/schema.h"
+#include "common/tables/schema.h"
 
 enum { MOST_STORED_DELAYS = 32 };
 

@@ -1,7 +1,7 @@
 #include "agent/meter/curve.h"
 
-#include "base/clock.h"
-#include "base/common.h"
+#include "common/base/clock.h"
+#include "common/base/common.h"
 
 #include <pm_mpi_lib.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "agent/meter/dating.h"
 
-#include "base/clock.h"
-#include "base/common.h"
+#include "common/base/clock.h"
+#include "common/base/common.h"
 
 /* A stamp that would make a fresh value older than this, or put it this far ahead, comes from a clock that was set. */
 #define OLDEST_FRESH_VALUE (500 * MILLISECOND)

@@ -2,7 +2,7 @@
 #ifndef AGENT_METER_EPISODES_H
 #define AGENT_METER_EPISODES_H
 
-#include "tables/figures.h"
+#include "common/base/domains.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Starting and stopping a node's sources. */
 #include "agent/meter/meter_private.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "agent/meter/sampler.h"
 
-#include "base/text.h"
-#include "base/thread.h"
+#include "common/base/text.h"
+#include "common/base/thread.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "agent/meter/sensor_row.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define AGENT_METER_SENSOR_ROW_H
 
 #include "agent/meter/meter.h"
-#include "tables/schema.h"
+#include "common/tables/schema.h"
 
 void sensor_row_fill(struct sensor_row *row, const struct sensor_summary *summary, int node);
 

@@ -1,7 +1,7 @@
 #include "agent/meter/suspension.h"
 
-#include "base/clock.h"
-#include "base/sysfs.h"
+#include "common/base/clock.h"
+#include "common/base/sysfs.h"
 
 #include <pm_mpi_lib.h>
 #include <stdlib.h>

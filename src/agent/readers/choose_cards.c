@@ -1,7 +1,7 @@
 /* A node's cards are the union of what its readers see. Each is taken from one reader, and known by its identity. */
 #include "agent/readers/reader_pool.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <string.h>
 

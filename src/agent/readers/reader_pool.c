@@ -1,7 +1,7 @@
 #include "agent/readers/reader_pool.h"
 
-#include "base/text.h"
-#include "protocol/messages.h"
+#include "common/base/text.h"
+#include "common/protocol/messages.h"
 
 #include <stdlib.h>
 #include <string.h>

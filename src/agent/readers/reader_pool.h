@@ -4,7 +4,7 @@
 
 #include "agent/meter/meter.h"
 #include "agent/readers/exchange.h"
-#include "protocol/connection.h"
+#include "common/protocol/connection.h"
 
 struct reader_pool {
     struct remote_source {

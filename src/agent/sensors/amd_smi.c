@@ -1,6 +1,6 @@
 /* AMD's GPUs through AMD SMI, the successor of ROCm SMI. */
 #include "agent/sensors/amd_gpu.h"
-#include "base/loader.h"
+#include "common/base/loader.h"
 
 #define SYMBOL(function, required) LOADER_SYMBOL(struct amd_smi_api, function, required)
 

@@ -1,6 +1,6 @@
 #include "agent/sensors/cpu.h"
 
-#include "base/sysfs.h"
+#include "common/base/sysfs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Cray pm_counters: whole joules and watts from the node controller, about ten times a second. */
 #include "agent/sensors/source.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "agent/sensors/gpu.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 enum { PROBE_ATTEMPTS = 2 };
 

@@ -1,7 +1,7 @@
 /* The hwmon drivers that meter a node or its sockets. Power is in microwatts and energy in microjoules. */
 #include "agent/sensors/source.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

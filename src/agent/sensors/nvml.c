@@ -2,8 +2,8 @@
 #include "agent/sensors/gpu.h"
 #include "agent/sensors/nvml_api.h"
 
-#include "base/loader.h"
-#include "base/text.h"
+#include "common/base/loader.h"
+#include "common/base/text.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * and the rapl source reads the same files. */
 #include "agent/sensors/source.h"
 
-#include "base/text.h"
-#include "papi/events.h"
+#include "common/base/text.h"
+#include "common/papi/events.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "agent/sensors/source.h"
 
 #include "agent/sensors/cpu.h"
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -2,7 +2,7 @@
 #include "agent/sensors/source.h"
 
 #include "agent/sensors/cpu.h"
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

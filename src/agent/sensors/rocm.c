@@ -1,8 +1,8 @@
 /* AMD's GPUs: one library, and one sensor for each card however many devices it shows. */
 #include "agent/sensors/amd_gpu.h"
 
-#include "base/loader.h"
-#include "base/text.h"
+#include "common/base/loader.h"
+#include "common/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

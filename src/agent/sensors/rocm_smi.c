@@ -1,7 +1,7 @@
 /* AMD's GPUs through ROCm SMI. */
 #include "agent/sensors/amd_gpu.h"
 #include "agent/sensors/rocm_smi_api.h"
-#include "base/loader.h"
+#include "common/base/loader.h"
 
 #define SYMBOL(function, required) LOADER_SYMBOL(struct rocm_smi_api, function, required)
 

@@ -1,6 +1,6 @@
 #include "agent/sensors/source.h"
 
-#include "base/text.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 #ifndef AGENT_SENSORS_SOURCE_H
 #define AGENT_SENSORS_SOURCE_H
 
-#include "base/clock.h"
-#include "base/sysfs.h"
-#include "settings/source_list.h"
-#include "tables/figures.h"
+#include "common/base/clock.h"
+#include "common/base/domains.h"
+#include "common/base/sysfs.h"
+#include "common/settings/source_list.h"
 
 #include <limits.h>
 #include <pm_mpi_lib.h>

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_FIT_NODE_SAMPLE_H
 #define ANALYSIS_FIT_NODE_SAMPLE_H
 
-#include "analysis/estimate.h"
+#include "analysis/fit/estimate.h"
 #include "analysis/fit/shapes.h"
 #include "analysis/fit/ticks.h"
 

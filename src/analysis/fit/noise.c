@@ -1,6 +1,6 @@
 #include "analysis/fit/noise.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 /* The wandering power forgets its past in about this time. */
 #define WANDER_S 5.0

@@ -1,6 +1,6 @@
 #include "analysis/fit/pool.h"
 
-#include "shm/samples.h"
+#include "common/shm/samples.h"
 
 #include <stdlib.h>
 #include <string.h>

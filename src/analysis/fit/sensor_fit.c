@@ -1,7 +1,7 @@
 #include "analysis/fit/sensor_fit.h"
 
 #include "analysis/fit/delay_search.h"
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <stdlib.h>
 

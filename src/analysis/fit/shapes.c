@@ -1,7 +1,7 @@
 #include "analysis/fit/shapes.h"
 
 #include "analysis/fit/contexts.h"
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/fit/visits.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <stdlib.h>
 

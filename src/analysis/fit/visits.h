@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_FIT_VISITS_H
 #define ANALYSIS_FIT_VISITS_H
 
-#include "base/buffer.h"
+#include "common/base/buffer.h"
 
 enum { FIT_LABELS = 16 };
 

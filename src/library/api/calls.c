@@ -1,6 +1,6 @@
 /* The public calls of pm_mpi_lib.h. */
-#include "library/api/caller_state.h"
 #include "library/api/session.h"
+#include "rank/caller_state.h"
 
 PUBLIC int pm_mpi_open(const char *path)
 {

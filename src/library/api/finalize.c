@@ -1,6 +1,6 @@
 #include "library/api/finalize.h"
 
-#include "base/common.h"
+#include "common/base/common.h"
 
 #include <limits.h>
 #include <mpi.h>

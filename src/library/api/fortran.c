@@ -1,8 +1,8 @@
 /* What the Fortran modules call. Strings and communicators are converted here, so they need no Fortran run time. */
-#include "base/text.h"
-#include "library/api/caller_state.h"
+#include "common/base/text.h"
+#include "common/shm/node_shm.h"
 #include "library/api/misuse.h"
-#include "shm/node_shm.h"
+#include "rank/caller_state.h"
 
 #include <limits.h>
 #include <papi_mpi_lib.h>

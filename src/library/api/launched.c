@@ -1,7 +1,7 @@
 /* The library's side of libpmmpi_preload.so. */
 #include "library/api/session.h"
 #include "library/mpi/rank_link.h"
-#include "library/regions.h"
+#include "rank/regions.h"
 
 #include <dlfcn.h>
 

@@ -1,9 +1,9 @@
 #include "library/api/misuse.h"
 
-#include "base/message.h"
-#include "library/api/caller_state.h"
-#include "settings/batch.h"
-#include "settings/settings.h"
+#include "common/base/message.h"
+#include "common/settings/batch.h"
+#include "common/settings/settings.h"
+#include "rank/caller_state.h"
 
 #include <mpi.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 /* The public calls that choose a task's variant. */
-#include "base/message.h"
-#include "library/api/caller_state.h"
-#include "library/choice/profile.h"
-#include "settings/batch.h"
+#include "common/base/message.h"
+#include "common/settings/batch.h"
+#include "common/task_profile/profile.h"
+#include "rank/caller_state.h"
 
 PUBLIC int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile)
 {

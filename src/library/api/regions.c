@@ -1,8 +1,8 @@
 /* The public calls for regions, which any thread may make. */
-#include "library/regions.h"
+#include "rank/regions.h"
 
-#include "library/api/caller_state.h"
 #include "library/api/session.h"
+#include "rank/caller_state.h"
 
 static inline int begin(const char *name, const char *variant, const char *call)
 {

@@ -1,12 +1,12 @@
 #include "library/api/session.h"
 
-#include "base/message.h"
-#include "library/api/caller_state.h"
+#include "common/base/message.h"
 #include "library/api/finalize.h"
 #include "library/api/misuse.h"
-#include "library/api/run_lock.h"
 #include "library/mpi/rank_link.h"
 #include "library/mpi/run.h"
+#include "rank/caller_state.h"
+#include "rank/run_lock.h"
 
 static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
 

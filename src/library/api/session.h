@@ -2,8 +2,8 @@
 #ifndef LIBRARY_API_SESSION_H
 #define LIBRARY_API_SESSION_H
 
-#include "library/preload_abi.h"
-#include "settings/settings.h"
+#include "common/settings/settings.h"
+#include "rank/preload_abi.h"
 
 #include <mpi.h>
 

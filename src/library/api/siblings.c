@@ -1,6 +1,6 @@
 /* The public calls of pat_mpi_lib.h and papi_mpi_lib.h. They differ from pm_mpi's in the variables that they read. */
-#include "library/api/caller_state.h"
 #include "library/api/session.h"
+#include "rank/caller_state.h"
 
 #include <papi_mpi_lib.h>
 #include <pat_mpi_lib.h>

@@ -1,6 +1,6 @@
 #include "library/mpi/batch_reduce.h"
 
-#include "base/backoff.h"
+#include "common/base/backoff.h"
 #include "library/mpi/errors.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #ifndef LIBRARY_MPI_BATCH_REDUCE_H
 #define LIBRARY_MPI_BATCH_REDUCE_H
 
-#include "base/clock.h"
+#include "common/base/clock.h"
 
 #include <mpi.h>
 #include <stdbool.h>

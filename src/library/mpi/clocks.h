@@ -2,8 +2,8 @@
 #ifndef LIBRARY_MPI_CLOCKS_H
 #define LIBRARY_MPI_CLOCKS_H
 
+#include "common/protocol/messages.h"
 #include "library/mpi/topology.h"
-#include "protocol/messages.h"
 
 struct clock_fix {
     int64_t time, offset; /* at this time of its own, a node's clock was `offset` behind rank 0's */

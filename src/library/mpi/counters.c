@@ -1,9 +1,9 @@
 #include "library/mpi/counters.h"
 
-#include "base/backoff.h"
-#include "base/message.h"
+#include "common/base/backoff.h"
+#include "common/base/message.h"
 #include "library/mpi/batch_reduce.h"
-#include "library/rank_counters.h"
+#include "rank/rank_counters.h"
 
 #include <stdlib.h>
 #include <string.h>

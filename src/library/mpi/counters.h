@@ -2,9 +2,9 @@
 #ifndef LIBRARY_MPI_COUNTERS_H
 #define LIBRARY_MPI_COUNTERS_H
 
-#include "library/helpers/writer_link.h"
+#include "common/helpers/writer_link.h"
+#include "common/tables/counter_table.h"
 #include "library/mpi/topology.h"
-#include "tables/counter_table.h"
 
 struct counters;
 

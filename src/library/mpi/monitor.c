@@ -1,6 +1,6 @@
 #include "library/mpi/monitor.h"
 
-#include "base/backoff.h"
+#include "common/base/backoff.h"
 
 #include <unistd.h>
 

@@ -2,10 +2,10 @@
 #ifndef LIBRARY_MPI_MONITOR_H
 #define LIBRARY_MPI_MONITOR_H
 
-#include "library/helpers/agent_link.h"
+#include "common/helpers/agent_link.h"
+#include "common/output/output.h"
 #include "library/mpi/batch_reduce.h"
 #include "library/mpi/topology.h"
-#include "library/output/output.h"
 
 struct monitor {
     /* With the start of the link, all that a mark touches. */

@@ -1,7 +1,7 @@
 #include "library/mpi/node_rounds.h"
 
-#include "base/backoff.h"
-#include "settings/budgets.h"
+#include "common/base/backoff.h"
+#include "common/settings/budgets.h"
 
 #define LOOK_PERIOD (50 * MILLISECOND)
 

@@ -2,9 +2,9 @@
 #ifndef LIBRARY_MPI_NODE_ROUNDS_H
 #define LIBRARY_MPI_NODE_ROUNDS_H
 
-#include "library/helpers/agent_link.h"
+#include "common/helpers/agent_link.h"
+#include "common/output/output.h"
 #include "library/mpi/table_merge.h"
-#include "library/output/output.h"
 
 struct node_rounds {
     struct table_merge merge;

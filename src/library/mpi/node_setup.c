@@ -1,7 +1,7 @@
 #include "library/mpi/node_setup.h"
 
-#include "base/text.h"
-#include "library/placement.h"
+#include "common/base/text.h"
+#include "common/tables/placement.h"
 
 #include <unistd.h>
 

@@ -2,10 +2,10 @@
 #ifndef LIBRARY_MPI_NODE_SETUP_H
 #define LIBRARY_MPI_NODE_SETUP_H
 
-#include "library/helpers/agent_link.h"
-#include "library/helpers/readers.h"
+#include "common/helpers/agent_link.h"
+#include "common/helpers/readers.h"
+#include "common/shm/node_shm.h"
 #include "library/mpi/topology.h"
-#include "shm/node_shm.h"
 
 struct node_setup {
     struct node_shm *shm; /* private on a rank that can't reach its monitor's */

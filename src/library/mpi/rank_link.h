@@ -2,7 +2,7 @@
 #ifndef LIBRARY_MPI_RANK_LINK_H
 #define LIBRARY_MPI_RANK_LINK_H
 
-#include "library/preload_abi.h"
+#include "rank/preload_abi.h"
 
 /* Collective over MPI_COMM_WORLD. As `link_ranks` in struct core. */
 bool rank_link_open(struct settings *settings, const struct part_carrier *carrier);

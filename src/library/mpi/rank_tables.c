@@ -1,8 +1,8 @@
 #include "library/mpi/rank_tables.h"
 
-#include "base/message.h"
+#include "common/base/message.h"
 #include "library/mpi/table_merge.h"
-#include "library/regions.h"
+#include "rank/regions.h"
 
 struct rank_tables {
     struct agent_link *agent;

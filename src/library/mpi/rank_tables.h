@@ -3,7 +3,7 @@
 #ifndef LIBRARY_MPI_RANK_TABLES_H
 #define LIBRARY_MPI_RANK_TABLES_H
 
-#include "library/helpers/agent_link.h"
+#include "common/helpers/agent_link.h"
 #include "library/mpi/topology.h"
 
 /* Collective, after regions have stopped and the agents have ended. Monitors give their agent, and others NULL.

@@ -1,12 +1,12 @@
 /* Opening a run, and keeping it going. */
 #include "library/mpi/run.h"
 
-#include "base/backoff.h"
-#include "base/message.h"
+#include "common/base/backoff.h"
+#include "common/base/message.h"
 #include "library/mpi/errors.h"
 
-#include "library/regions.h"
-#include "settings/budgets.h"
+#include "common/settings/budgets.h"
+#include "rank/regions.h"
 
 int run_service(struct run *run, int64_t gap)
 {

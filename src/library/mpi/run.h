@@ -7,7 +7,7 @@
 #include "library/mpi/monitor.h"
 #include "library/mpi/node_rounds.h"
 #include "library/mpi/node_setup.h"
-#include "library/preload_abi.h"
+#include "rank/preload_abi.h"
 
 struct run_options {
     const char *path;

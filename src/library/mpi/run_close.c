@@ -1,11 +1,11 @@
 /* Closing a run. */
 #include "library/mpi/run.h"
 
-#include "base/backoff.h"
-#include "base/message.h"
+#include "common/base/backoff.h"
+#include "common/base/message.h"
 #include "library/mpi/errors.h"
 #include "library/mpi/rank_tables.h"
-#include "library/regions.h"
+#include "rank/regions.h"
 
 #include <inttypes.h>
 

@@ -7,8 +7,8 @@
 #ifndef LIBRARY_MPI_TABLE_MERGE_H
 #define LIBRARY_MPI_TABLE_MERGE_H
 
-#include "protocol/messages.h"
-#include "tables/table_sums.h"
+#include "common/protocol/messages.h"
+#include "common/tables/table_sums.h"
 
 #include <mpi.h>
 

@@ -1,7 +1,7 @@
 #include "library/mpi/topology.h"
 
-#include "base/sysfs.h"
-#include "base/text.h"
+#include "common/base/sysfs.h"
+#include "common/base/text.h"
 #include "library/mpi/errors.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef LIBRARY_MPI_TOPOLOGY_H
 #define LIBRARY_MPI_TOPOLOGY_H
 
-#include "tables/schema.h"
+#include "common/tables/schema.h"
 
 #include <mpi.h>
 

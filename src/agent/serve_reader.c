@@ -1,0 +1,44 @@
+/* A reader: the only process that loads a vendor's library. It sees the devices of the rank that started it. */
+#include "agent/readers/exchange.h"
+#include "agent/roles.h"
+#include "common/base/text.h"
+#include "common/protocol/messages.h"
+
+#include <string.h>
+
+static struct sensor_set set;
+
+static void discover(struct connection *agent, const struct reader_discover *request)
+{
+    set.source = sources[request->source];
+    set.options = request->options;
+    text_copy(set.root, sizeof set.root, request->sysfs_root);
+    set.source->discover(&set);
+    struct reader_sensors found = {
+        .obstructed = set.obstructed, .sees_only_unmetered_dies = set.sees_only_unmetered_dies, .count = set.count};
+    memcpy(found.absence, set.absence, sizeof found.absence);
+    connection_send_parts(agent, READER_SENSORS, &found, sizeof found, set.sensors, set.count * sizeof *set.sensors);
+}
+
+static void read_sensors(struct connection *agent, const struct reader_read *request, int64_t cpu_time_before)
+{
+    struct reading readings[MAX_SENSORS];
+    for (size_t i = 0; i < set.count; i++) {
+        readings[i] = (struct reading){.value = NAN};
+        set.sensors[i].unreadable |= request->is_unwanted[i];
+    }
+    set.source->read(&set, request->with_gauges, readings);
+    const struct reader_readings head = {.cpu_time = clock_thread_cpu_time() - cpu_time_before};
+    connection_send_parts(agent, READER_READINGS, &head, sizeof head, readings, set.count * sizeof *readings);
+}
+
+void serve_reader(struct connection *agent)
+{
+    struct received message;
+    if (!connection_await(agent, &message, INT64_MAX))
+        return;
+    discover(agent, message.data);
+    const int64_t cpu_time = clock_thread_cpu_time();
+    while (connection_await(agent, &message, INT64_MAX))
+        read_sensors(agent, message.data, cpu_time);
+}

@@ -1,0 +1,227 @@
+#include "analysis/comparison/groups.h"
+
+#include "analysis/run/old_log.h"
+#include "common/base/text.h"
+#include "common/settings/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_key(struct keys *keys, const char *name)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (strcasecmp(keys->names[i], name) == 0)
+            return true;
+    return keys->count < MAX_KEYS && text_copy(keys->names[keys->count++], sizeof keys->names[0], name);
+}
+
+static bool add_keys(struct keys *keys, const char *list, const char *separators)
+{
+    char copy[LABEL_SIZE], *rest = copy;
+    bool good = text_copy(copy, sizeof copy, list);
+    for (char *name; good && (name = next_item(&rest, separators));) {
+        name[strcspn(name, "=")] = '\0';
+        good = add_key(keys, name);
+    }
+    return good;
+}
+
+bool keys_by_default(struct keys *keys, const struct digest *runs, size_t count)
+{
+    bool good = true, has_old_log = false;
+    keys->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        good &= add_keys(keys, runs[i].attributes.tags, ",");
+        has_old_log |= is_old_log(&runs[i].attributes);
+    }
+    keys->tag_count = keys->count;
+    /* Nothing but its name says what an old log is of. */
+    return good && add_keys(keys, has_old_log ? "program,nodes,ranks,threads,log" : "program,nodes,ranks,threads", ",");
+}
+
+bool keys_parse(struct keys *keys, const char *list)
+{
+    keys->count = 0;
+    const bool good = add_keys(keys, list, ",;+ \t");
+    keys->tag_count = keys->count;
+    return good;
+}
+
+static void value_of(const struct digest *run, const char *name, char *value)
+{
+    digest_field(run, !strcmp(name, "log") && is_old_log(&run->attributes) ? "file" : name, value);
+}
+
+void keys_label(const struct keys *keys, uint64_t chosen, const struct digest *run, char label[LABEL_SIZE])
+{
+    label[0] = '\0';
+    for (size_t i = 0; i < keys->count; i++) {
+        char value[FIELD_SIZE];
+        value_of(run, keys->names[i], value);
+        if (chosen >> i & 1 && value[0])
+            text_join(label, LABEL_SIZE, " ", "%s=%s", keys->names[i], value);
+    }
+}
+
+/* A bit for each key whose values differ. */
+static uint64_t differences(const struct keys *keys, const struct digest *a, const struct digest *b)
+{
+    uint64_t differing = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        char first[FIELD_SIZE], second[FIELD_SIZE];
+        value_of(a, keys->names[i], first);
+        value_of(b, keys->names[i], second);
+        differing |= (uint64_t)(strcmp(first, second) != 0) << i;
+    }
+    return differing;
+}
+
+static const char *usual_basis(const struct digest *runs, size_t count)
+{
+    const char *basis = "";
+    size_t best = 0;
+    for (const struct digest *run = runs; run < runs + count; run++) {
+        if (digest_flaw(run) || !strcmp(run->basis, basis))
+            continue;
+        size_t votes = run->attributes.estimated ? 0 : count;
+        for (size_t i = 0; i < count; i++)
+            votes += !digest_flaw(&runs[i]) && !strcmp(runs[i].basis, run->basis);
+        basis = votes > best ? run->basis : basis;
+        best = votes > best ? votes : best;
+    }
+    return basis;
+}
+
+const char *groups_exclusion(const struct groups *groups, const struct digest *run)
+{
+    if (digest_flaw(run))
+        return digest_flaw(run);
+    return !strcmp(run->basis, groups->basis) ? NULL
+           : run->attributes.estimated        ? "estimated"
+                                              : "measured with another scope";
+}
+
+static bool add_run(struct group *group, const struct digest *run)
+{
+    const struct digest **runs = reallocarray(group->runs, group->count + 1, sizeof(const struct digest *));
+    if (!runs)
+        return false;
+    group->runs = runs;
+    runs[group->count++] = run;
+    group->has_several_commands |= strcmp(run->attributes.command_line, runs[0]->attributes.command_line) != 0;
+    const double costs[COST_COUNT] = {run->energy_j, run->time_s, run->energy_j / run->time_s,
+                                      run->energy_j * run->time_s};
+    for (int cost = 0; cost < COST_COUNT; cost++)
+        moments_add(&group->costs[cost], costs[cost]);
+    return true;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(((const struct piece *)a)->name, ((const struct piece *)b)->name);
+}
+
+/* Over the runs that have pieces of the kind at all: one that was not sampled says nothing of functions. */
+static bool average_pieces(struct group *group, enum piece_kind kind)
+{
+    size_t total = 0, kept = 0;
+    double runs = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        total += group->runs[i]->piece_counts[kind];
+        runs += group->runs[i]->piece_counts[kind] > 0;
+    }
+    struct piece *pieces = group->pieces[kind] = calloc(total + 1, sizeof *pieces);
+    if (!pieces)
+        return false;
+    for (size_t i = 0, used = 0; i < group->count; used += group->runs[i++]->piece_counts[kind])
+        memcpy(pieces + used, group->runs[i]->pieces[kind], group->runs[i]->piece_counts[kind] * sizeof *pieces);
+    qsort(pieces, total, sizeof *pieces, by_name);
+    for (size_t i = 0; i < total; i++) {
+        const double time_s = pieces[i].time_s / runs, energy_j = pieces[i].energy_j / runs;
+        if (kept == 0 || by_name(&pieces[kept - 1], &pieces[i]) != 0) {
+            pieces[kept] = pieces[i];
+            pieces[kept].time_s = pieces[kept].energy_j = 0;
+            kept++;
+        }
+        pieces[kept - 1].time_s += time_s;
+        pieces[kept - 1].energy_j += energy_j;
+    }
+    group->piece_counts[kind] = kept;
+    return true;
+}
+
+/* By what tells the groups apart: their tags alone, if those do. */
+static void label(struct groups *groups, const struct keys *keys)
+{
+    const uint64_t tags = keys->tag_count < MAX_KEYS ? (UINT64_C(1) << keys->tag_count) - 1 : UINT64_MAX;
+    uint64_t differing = 0;
+    bool tags_suffice = true;
+    for (size_t i = 0; i < groups->count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            const uint64_t between = differences(keys, groups->list[i].runs[0], groups->list[j].runs[0]);
+            differing |= between;
+            tags_suffice &= (between & tags) != 0;
+        }
+    }
+    const uint64_t chosen = groups->count == 1 ? (tags ? tags : UINT64_MAX)
+                            : tags_suffice     ? differing & tags
+                                               : differing;
+    for (struct group *group = groups->list; group < groups->list + groups->count; group++) {
+        keys_label(keys, chosen, group->runs[0], group->label);
+        if (!group->label[0])
+            text_copy(group->label, sizeof group->label, "(untagged)");
+    }
+}
+
+static int by_energy(const void *a, const void *b)
+{
+    return compare_falling(((const struct group *)b)->costs[COST_ENERGY].mean,
+                           ((const struct group *)a)->costs[COST_ENERGY].mean);
+}
+
+bool groups_form(struct groups *groups, const struct keys *keys, const struct digest *runs, size_t count)
+{
+    *groups = (struct groups){calloc(count + 1, sizeof *groups->list), 0, usual_basis(runs, count)};
+    bool good = groups->list != NULL;
+    for (const struct digest *run = runs; good && run < runs + count; run++) {
+        if (groups_exclusion(groups, run))
+            continue;
+        size_t place = 0;
+        while (place < groups->count && differences(keys, run, groups->list[place].runs[0]))
+            place++;
+        good = add_run(&groups->list[place], run);
+        groups->count += good && place == groups->count;
+    }
+    for (size_t i = 0; good && i < groups->count * PIECE_KINDS; i++)
+        good = average_pieces(&groups->list[i / PIECE_KINDS], (enum piece_kind)(i % PIECE_KINDS));
+    if (good) {
+        label(groups, keys);
+        qsort(groups->list, groups->count, sizeof *groups->list, by_energy);
+    }
+    return good;
+}
+
+void groups_free(struct groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        free(groups->list[i].runs);
+        for (int kind = 0; kind < PIECE_KINDS; kind++)
+            free(groups->list[i].pieces[kind]);
+    }
+    free(groups->list);
+}
+
+const struct group *groups_best(const struct groups *groups, enum cost cost)
+{
+    const struct group *best = groups->count ? groups->list : NULL;
+    for (size_t i = 1; i < groups->count; i++)
+        best = groups->list[i].costs[cost].mean < best->costs[cost].mean ? &groups->list[i] : best;
+    return best;
+}
+
+const struct piece *group_piece(const struct group *group, enum piece_kind kind, const char *name)
+{
+    struct piece wanted;
+    text_copy(wanted.name, sizeof wanted.name, name);
+    return bsearch(&wanted, group->pieces[kind], group->piece_counts[kind], sizeof wanted, by_name);
+}

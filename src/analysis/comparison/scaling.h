@@ -1,0 +1,44 @@
+/* Amdahl's law for time, and for energy after Anger, Wilke and Yalamanchili. At p times the base run's size,
+ *
+ *     Tp / T1 = s + (1 - s) / p        Ep / E1 = (1 - e) / t + e,  where t = T1 / (p Tp)
+ *
+ * s is the serial share of the base run's time, and e the dynamic share of its energy. */
+#ifndef ANALYSIS_COMPARISON_SCALING_H
+#define ANALYSIS_COMPARISON_SCALING_H
+
+#include "analysis/comparison/groups.h"
+
+struct scaling_point {
+    double size, time_s, energy_j;
+};
+
+struct scaling_law {
+    struct scaling_point base;
+    double serial_share;
+    double dynamic_share; /* NaN if time scales so well that energy says nothing of it */
+    double worst_error;   /* of the law's energy at any point, as a share */
+};
+
+/* By least squares, within 0 and 1. The first point is the base; those with a NaN are passed over. */
+struct scaling_law scaling_fit(const struct scaling_point *points, size_t count);
+
+/* Ep by the law, for a time that was measured or foreseen. */
+double scaling_energy(const struct scaling_law *law, double size, double time_s);
+struct scaling_point scaling_predict(const struct scaling_law *law, double size);
+
+/* Groups by rising size. */
+struct series {
+    const struct group **groups;
+    struct scaling_point *points; /* of the whole runs, or of the piece that was last asked for */
+    size_t count;
+    const char *unit; /* "cores", or "nodes" if only those vary */
+};
+
+/* Returns why the groups make no series, or NULL. It must be freed either way. */
+const char *series_form(struct series *series, const struct groups *groups);
+void series_free(struct series *series);
+
+/* Sets the points to those of a piece, or with no name, of the whole runs. */
+struct scaling_law series_fit(struct series *series, enum piece_kind kind, const char *name);
+
+#endif

@@ -1,0 +1,251 @@
+#include "analysis/job/job.h"
+
+#include "common/base/text.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_MEMORY "out of memory"
+
+static uint64_t key_of_number(uint64_t key, double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return key_of_text(key ^ bits, "#");
+}
+
+/* Two runs never agree in all of these. */
+static uint64_t key_of_run(const struct step_file *file)
+{
+    const struct run_attributes *run = file->attributes;
+    uint64_t key = key_of_text(key_of_text(key_of_text(0, run->start_time), run->job_id), run->command_line);
+    key = key_of_number(key_of_number(key, file->last.time_s), file->last.measures.energy_j[FIGURE_TOTAL]);
+    for (const struct node_row *row = file->rows; row < file->rows + file->node_count; row++)
+        key = key_of_number(key_of_number(key_of_text(key, row->host), row->start_unix_s), row->start_s);
+    for (const struct sensor_row *row = file->sensors; row < file->sensors + file->sensor_count; row++)
+        key = key_of_number(key_of_text(key ^ (uint32_t)row->index, row->name), row->first_reading_j);
+    return key;
+}
+
+static int by_key(const void *a, const void *b)
+{
+    const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool note_run(struct job *job, uint64_t key)
+{
+    uint64_t *kept = malloc(sizeof *kept);
+    if (kept)
+        *kept = key;
+    if (kept && tsearch(kept, &job->run_keys, by_key))
+        return true;
+    free(kept);
+    return false;
+}
+
+static void note_scope(struct job *job, const char *scope)
+{
+    const char *none = scope_name(SCOPE_NONE);
+    if (!job->scope[0] || strcmp(job->scope, none) == 0)
+        text_copy(job->scope, sizeof job->scope, scope);
+    else if (strcmp(scope, none) != 0 && strcmp(scope, job->scope) != 0)
+        text_copy(job->scope, sizeof job->scope, "mixed");
+}
+
+static bool add_step(struct job *job, const char *path, const struct step_file *file)
+{
+    if (job->step_count == job->capacity) {
+        struct job_step *steps = reallocarray(job->steps, 2 * job->capacity + 1, sizeof *steps);
+        if (!steps)
+            return false;
+        job->steps = steps;
+        job->capacity = 2 * job->capacity + 1;
+    }
+    const struct run_attributes *run = file->attributes;
+    struct job_step *step = &job->steps[job->step_count];
+    *step = (struct job_step){.path = path,
+                              .command_line = strdup(run->command_line),
+                              .job_id = strdup(run->job_id),
+                              .start_time = strdup(run->start_time),
+                              .nodes = run->nodes,
+                              .complete = run->complete,
+                              .estimated = run->estimated,
+                              .coverage = run->coverage,
+                              .last = file->last};
+    for (size_t i = 0; i < file->node_count; i++)
+        step->was_suspended |= (file->rows[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
+    note_scope(job, run->scope);
+    return stretches_add(&job->hosts, file, (uint32_t)job->step_count++, &step->start) && step->command_line &&
+           step->job_id && step->start_time;
+}
+
+bool job_add(struct job *job, const char *path, char *problem, size_t size)
+{
+    struct step_file file;
+    if (!step_file_load(&file, path, NULL, problem, size))
+        return false;
+    const uint64_t key = key_of_run(&file);
+    const bool is_copy = tfind(&key, &job->run_keys, by_key) != NULL;
+    if (is_copy && job->copy_count++ == 0)
+        job->first_copy = path;
+    const bool good = is_copy || (note_run(job, key) && add_step(job, path, &file));
+    step_file_free(&file);
+    text_copy(problem, size, NO_MEMORY);
+    return good;
+}
+
+/* Puts a host's rough stretches on its own clock. Clocks that no step has linked are taken to agree. */
+static void date_rough_stretches(struct job *job, struct host *host, struct stretch *stretches, size_t count)
+{
+    const struct host *last_clock = NULL;
+    bool has_two_clocks = false;
+    const size_t groups = job->hosts.group_count;
+    for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        struct host *clock = stretch->has_rough_start ? job->steps[stretch->step].start.host : host;
+        has_two_clocks |= last_clock && clock != last_clock;
+        last_clock = clock;
+        hosts_link(&job->hosts, host, clock, 0);
+        const double ahead_s = host_ahead_s(host) - host_ahead_s(clock);
+        stretch->start_s += ahead_s;
+        stretch->end_s += ahead_s;
+    }
+    job->assumes_one_clock |= has_two_clocks && job->hosts.group_count < groups;
+}
+
+struct cutting {
+    struct job *job;
+    bool good;
+};
+
+static void take_cut(void *context, const struct stretch *stretch, double from_s, double to_s, bool is_whole)
+{
+    struct cutting *cutting = context;
+    const struct cut cut = {.from_s = from_s, .to_s = to_s, .node = stretch->node, .is_whole = is_whole};
+    cutting->good &= buffer_append(&cutting->job->steps[stretch->step].cuts, &cut, sizeof cut);
+}
+
+static void take_move(void *context, const struct stretch *stretch, double by_s)
+{
+    struct job_step *step = &((struct cutting *)context)->job->steps[stretch->step];
+    step->moved_s = fmax(step->moved_s, by_s);
+}
+
+static bool find_cuts(struct job *job)
+{
+    struct cutting cutting = {.job = job, .good = true};
+    const struct overlap_sink sink = {.cut = take_cut, .moved = take_move, .context = &cutting};
+    for (struct host *host = job->hosts.first; host; host = host->next) {
+        struct stretch *stretches = (struct stretch *)host->stretches.bytes;
+        const size_t count = host->stretches.size / sizeof *stretches;
+        if (count == 0)
+            continue;
+        date_rough_stretches(job, host, stretches, count);
+        if (!overlap_resolve(stretches, count, &sink, &job->sums))
+            return false;
+        buffer_free(&host->stretches);
+        if (job->sums.differing > 0 && !job->differing.host) {
+            job->differing.host = host->name;
+            for (size_t i = 0; i < COUNT_OF(job->differing.paths); i++)
+                job->differing.paths[i] = job->steps[job->sums.differing_steps[i]].path;
+        }
+    }
+    return cutting.good;
+}
+
+static bool measure_cuts(struct job_step *step, char *problem, size_t size)
+{
+    struct step_file file;
+    char cause[256] = STEP_FILE_DAMAGED;
+    const bool good =
+        step_file_load(&file, step->path, &step->last, cause, sizeof cause) &&
+        cut_energy_find(&step->overlap, &file, (struct cut *)step->cuts.bytes, step->cuts.size / sizeof(struct cut));
+    step_file_free(&file);
+    buffer_free(&step->cuts);
+    if (!good)
+        text_format(problem, size, "cannot read %s: %s", step->path, cause);
+    return good;
+}
+
+static void add_energy(struct job *job, struct job_step *step)
+{
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        const double joules = step->last.measures.energy_j[figure];
+        double *overlap_j = &step->overlap.energy_j[figure];
+        /* The nodes add up to the last record only to within rounding. */
+        const bool is_all_cut = *overlap_j > 0 && *overlap_j >= joules * (1 - 1e-9);
+        if (is_all_cut || isnan(joules))
+            *overlap_j = joules;
+        else
+            job->energy_j[figure] = add_measured(job->energy_j[figure], joules - *overlap_j);
+    }
+    job->overlap_j = add_measured(job->overlap_j, step->overlap.energy_j[FIGURE_TOTAL]);
+    job->pro_rata_j += step->overlap.pro_rata_j;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const struct job_step *first = a, *second = b;
+    const int order = compare_falling(-first->start_s, -second->start_s);
+    return order ? order : strverscmp(first->path, second->path);
+}
+
+/* Also sorts the steps. One whose start is unknown is taken to overlap none. */
+static void add_times(struct job *job)
+{
+    struct job_step *const end = job->steps + job->step_count;
+    for (struct job_step *step = job->steps; step < end; step++)
+        step->start_s = step->start.host ? step->start.unix_s - host_ahead_s(step->start.host) + step->moved_s : NAN;
+    qsort(job->steps, job->step_count, sizeof *job->steps, by_start);
+    const double first_s = job->steps[0].start_s;
+    double until_s = 0;
+    job->time_s = NAN;
+    for (struct job_step *step = job->steps; step < end; step++) {
+        const double time_s = step->last.time_s, node_s = time_s * fmax(1, step->nodes);
+        step->start_s -= first_s;
+        job->time_s = add_measured(job->time_s, time_s - fmin(time_s, fmax(0, until_s - step->start_s)));
+        until_s = fmax(until_s, step->start_s + time_s);
+        if (!step->start.host && !isnan(node_s * step->coverage)) {
+            job->sums.node_s += node_s;
+            job->sums.measured_node_s += node_s * step->coverage;
+        }
+    }
+    job->coverage = job->sums.node_s > 0 ? job->sums.measured_node_s / job->sums.node_s : NAN;
+}
+
+bool job_sum(struct job *job, char *problem, size_t size)
+{
+    text_copy(problem, size, NO_MEMORY);
+    if (!find_cuts(job))
+        return false;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        job->energy_j[figure] = NAN;
+    job->overlap_j = NAN;
+    job->complete = true;
+    job->job_id = job->steps[0].job_id;
+    for (struct job_step *step = job->steps; step < job->steps + job->step_count; step++) {
+        if (step->cuts.size > 0 && !measure_cuts(step, problem, size))
+            return false;
+        add_energy(job, step);
+        job->complete &= step->complete;
+        job->estimated |= step->estimated;
+        if (strcmp(step->job_id, job->steps[0].job_id) != 0)
+            job->job_id = NULL;
+    }
+    add_times(job);
+    return true;
+}
+
+void job_free(struct job *job)
+{
+    for (size_t i = 0; i < job->step_count; i++) {
+        free(job->steps[i].command_line);
+        free(job->steps[i].job_id);
+        free(job->steps[i].start_time);
+        buffer_free(&job->steps[i].cuts);
+    }
+    free(job->steps);
+    hosts_free(&job->hosts);
+    tdestroy(job->run_keys, free);
+}

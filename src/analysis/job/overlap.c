@@ -1,0 +1,184 @@
+#include "analysis/job/overlap.h"
+
+#include <stdlib.h>
+
+/* Less than this comes from rounding seconds since 1970. */
+#define SHORTEST_OVERLAP_S 1e-5
+
+/* A GPU's counter is read at most this long before or after its run's ends. */
+#define COUNTER_LAG_S 2.0
+
+static int compare_rising(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_start_shortest_first(const void *a, const void *b)
+{
+    const struct stretch *first = a, *second = b;
+    int order = compare_rising(first->start_s, second->start_s);
+    order = order ? order : compare_rising(first->end_s, second->end_s);
+    return order ? order : compare_rising(first->step, second->step);
+}
+
+static int by_start_longest_first(const void *a, const void *b)
+{
+    const struct stretch *first = a, *second = b;
+    if (first->start_s == second->start_s && first->end_s != second->end_s)
+        return compare_rising(second->end_s, first->end_s);
+    return by_start_shortest_first(a, b);
+}
+
+/* An overlap that a rough start can explain is far more likely to be two steps in a row. */
+static void move_rough_starts(struct stretch *stretches, size_t count, const struct overlap_sink *sink,
+                              struct overlap_sums *sums)
+{
+    const struct stretch *latest = stretches; /* of those before, the one that ends last */
+    for (struct stretch *stretch = stretches + 1; stretch < stretches + count; stretch++) {
+        const double overlap_s = latest->end_s - stretch->start_s, length_s = stretch->end_s - stretch->start_s;
+        const bool is_moved = stretch->has_rough_start && overlap_s > 0 && overlap_s <= START_TIME_ERROR_S;
+        const double error_s = START_TIME_ERROR_S + (is_moved ? overlap_s : fmin(0, overlap_s));
+        if ((stretch->has_rough_start || latest->has_rough_start) && stretch->step != latest->step && error_s > 0 &&
+            latest->measurement != MEASURED_NOTHING)
+            sums->uncertain_j = add_measured(sums->uncertain_j, stretch->power_w * fmin(error_s, length_s));
+        if (is_moved) {
+            stretch->start_s = latest->end_s;
+            stretch->end_s = latest->end_s + length_s;
+            sums->moved += overlap_s > SHORTEST_OVERLAP_S;
+            sink->moved(sink->context, stretch, overlap_s);
+        }
+        latest = stretch->end_s > latest->end_s ? stretch : latest;
+    }
+}
+
+static bool counter_ends_before(const struct stretch *a, const struct stretch *b)
+{
+    return a->gpu_counter_j + a->gpu_w * (a->end_s - a->start_s + COUNTER_LAG_S) < b->gpu_counter_j;
+}
+
+/* A step that sees one GPU calls it gpu0, whichever it is. But two readings of one counter must share some values. */
+static bool have_same_meters(const struct stretch *a, const struct stretch *b)
+{
+    return a->meters_key == b->meters_key && !counter_ends_before(a, b) && !counter_ends_before(b, a);
+}
+
+static void compare_meters(const struct stretch *stretches, size_t count, struct overlap_sums *sums)
+{
+    const struct stretch *latest = NULL;
+    for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        if (stretch->measurement == MEASURED_NOTHING)
+            continue;
+        if (latest && latest->end_s - stretch->start_s > SHORTEST_OVERLAP_S) {
+            if (have_same_meters(latest, stretch)) {
+                sums->has_gpu_overlap |= !isnan(stretch->gpu_w);
+            } else if (sums->differing++ == 0) {
+                sums->differing_steps[0] = latest->step;
+                sums->differing_steps[1] = stretch->step;
+            }
+        }
+        latest = !latest || stretch->end_s > latest->end_s ? stretch : latest;
+    }
+}
+
+/* Positive if `a` is the better measurement. */
+static int compare_quality(const struct stretch *a, const struct stretch *b)
+{
+    int order = a->measurement - b->measurement;
+    order = order ? order : a->meter_count - b->meter_count;
+    return order ? order : compare_rising(fminf(a->coverage, 1), fminf(b->coverage, 1));
+}
+
+/* The stretches that have begun, as a binary heap with the one that counts on top. */
+struct heap {
+    const struct stretch *stretches;
+    size_t *items, count;
+};
+
+static bool is_preferred(const struct heap *heap, size_t a, size_t b)
+{
+    const struct stretch *first = &heap->stretches[a], *second = &heap->stretches[b];
+    int order = compare_quality(first, second);
+    order = order ? order : second->timeline_detail - first->timeline_detail;
+    return order ? order > 0 : a < b;
+}
+
+static void heap_push(struct heap *heap, size_t item)
+{
+    size_t place = heap->count++;
+    for (; place > 0 && is_preferred(heap, item, heap->items[(place - 1) / 2]); place = (place - 1) / 2)
+        heap->items[place] = heap->items[(place - 1) / 2];
+    heap->items[place] = item;
+}
+
+static void heap_pop(struct heap *heap)
+{
+    const size_t item = heap->items[--heap->count];
+    size_t place = 0;
+    for (size_t child = 1; child < heap->count; place = child, child = 2 * child + 1) {
+        child += child + 1 < heap->count && is_preferred(heap, heap->items[child + 1], heap->items[child]);
+        if (!is_preferred(heap, heap->items[child], item))
+            break;
+        heap->items[place] = heap->items[child];
+    }
+    heap->items[place] = item;
+}
+
+static void cut(const struct overlap_sink *sink, const struct stretch *stretch, double from_s, double to_s)
+{
+    if (stretch->measurement != MEASURED_NOTHING && to_s - from_s > SHORTEST_OVERLAP_S)
+        sink->cut(sink->context, stretch, from_s - stretch->start_s, to_s - stretch->start_s,
+                  from_s == stretch->start_s && to_s == stretch->end_s);
+}
+
+/* `counted_until` starts as each stretch's start, and ends as the end of the last part of it that counts. */
+static void sweep(struct heap *heap, size_t count, double *counted_until, const struct overlap_sink *sink,
+                  struct overlap_sums *sums)
+{
+    const struct stretch *stretches = heap->stretches, *latest = NULL;
+    double now = 0;
+    for (size_t next = 0; next < count || heap->count > 0;) {
+        now = heap->count > 0 ? now : stretches[next].start_s;
+        for (; next < count && stretches[next].start_s <= now; next++) {
+            const bool is_inside = latest && stretches[next].end_s <= latest->end_s;
+            if (!is_inside || compare_quality(&stretches[next], latest) > 0)
+                heap_push(heap, next);
+            latest = is_inside ? latest : &stretches[next];
+        }
+        while (heap->count > 0 && stretches[heap->items[0]].end_s <= now)
+            heap_pop(heap);
+        if (heap->count == 0)
+            continue;
+        const size_t top = heap->items[0];
+        const double until = fmin(stretches[top].end_s, next < count ? stretches[next].start_s : INFINITY);
+        cut(sink, &stretches[top], counted_until[top], now);
+        if (!isnan(stretches[top].coverage)) {
+            sums->node_s += until - now;
+            sums->measured_node_s += (until - now) * stretches[top].coverage;
+        }
+        counted_until[top] = now = until;
+    }
+}
+
+bool overlap_resolve(struct stretch *stretches, size_t count, const struct overlap_sink *sink,
+                     struct overlap_sums *sums)
+{
+    if (count == 0)
+        return true;
+    struct heap heap = {.stretches = stretches, .items = calloc(count, sizeof *heap.items)};
+    double *counted_until = calloc(count, sizeof *counted_until);
+    const bool good = heap.items && counted_until;
+    if (good) {
+        qsort(stretches, count, sizeof *stretches, by_start_shortest_first);
+        move_rough_starts(stretches, count, sink, sums);
+        qsort(stretches, count, sizeof *stretches, by_start_longest_first);
+        compare_meters(stretches, count, sums);
+        for (size_t i = 0; i < count; i++)
+            counted_until[i] = stretches[i].start_s;
+        sweep(&heap, count, counted_until, sink, sums);
+        for (size_t i = 0; i < count; i++)
+            cut(sink, &stretches[i], counted_until[i], stretches[i].end_s);
+    }
+    free(heap.items);
+    free(counted_until);
+    return good;
+}

@@ -1,0 +1,47 @@
+#include "analysis/run/counts.h"
+
+#include "common/base/text.h"
+#include "common/tables/counter_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_count(const struct column *column)
+{
+    return column->type == COLUMN_F64 && !strcasestr(column->name, "energy") && !strcasestr(column->name, "power") &&
+           !strcasestr(column->name, "temp");
+}
+
+static void list_counts(struct counts *counts, const struct table *table, const char *row)
+{
+    counts->list = calloc(table->column_count, sizeof *counts->list);
+    for (size_t i = COUNTER_LABELS; counts->list && i < table->column_count; i++) {
+        struct count *count = &counts->list[counts->count];
+        if (!is_count(&table->columns[i]))
+            continue;
+        text_copy(count->name, sizeof count->name, table->columns[i].name);
+        memcpy(&count->total, row + table->columns[i].offset, sizeof count->total);
+        counts->count += isnan(count->total) ? 0 : 1;
+    }
+}
+
+void counts_load(struct counts *counts, struct reader *reader)
+{
+    const struct run_attributes *attributes = reader_attributes(reader);
+    *counts = (struct counts){0};
+    struct table *table =
+        attributes->complete && attributes->counter_resets == 0 ? reader_describe(reader, COUNTERS_TABLE) : NULL;
+    if (!table)
+        return;
+    const uint64_t rows = reader_count(reader, table);
+    char *last = malloc(table->row_size);
+    if (last && rows > 0 && reader_read(reader, table, rows - 1, 1, last))
+        list_counts(counts, table, last);
+    free(last);
+    free(table);
+}
+
+void counts_free(struct counts *counts)
+{
+    free(counts->list);
+}

@@ -1,0 +1,173 @@
+#include "analysis/run/result.h"
+
+#include "analysis/run/run_file.h"
+#include "analysis/run/suspended.h"
+#include "common/base/text.h"
+#include "common/store/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool take_records(const void *rows, size_t count, void *context)
+{
+    struct result *result = context;
+    const struct record *block = rows;
+    size_t written = 0;
+    for (; written < count && !isnan(block[written].time_s); written++) {
+        phases_add(&result->phases, &block[written]);
+        result->flags |= block[written].measures.flags;
+        result->flagged_rows += block[written].measures.flags != 0;
+    }
+    steps_add(&result->steps, block, written);
+    result->rows += (int64_t)written;
+    if (written > 0)
+        result->last = block[written - 1];
+    return written == count;
+}
+
+static bool sum_up_records(struct result *result, struct reader *reader)
+{
+    table_blank_row(&records_table, &result->last);
+    phases_init(&result->phases);
+    const bool good = reader_scan(reader, &records_table, take_records, result);
+    phases_end(&result->phases, &result->last);
+    /* A kill can leave the table longer than what can be read of it. */
+    return good || (!result->attributes.complete && result->rows > 0);
+}
+
+static double unexplained_joules(const struct result *result)
+{
+    double sum = NAN;
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
+        double parts = NAN, total = node->energy_j[FIGURE_TOTAL];
+        for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
+            parts = add_measured(parts, node->energy_j[figure]);
+        if (fabs(total - parts) > 1e-9 * total)
+            sum = add_measured(sum, total - parts);
+    }
+    return sum;
+}
+
+static double idle_watts(const struct result *result)
+{
+    double sum = 0;
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
+        sum += isnan(node->energy_j[FIGURE_TOTAL]) ? 0 : node->idle_power_w;
+    return sum > 0 ? sum : NAN;
+}
+
+/* Energy that is in the total and in no region, since its node's agent was lost with the regions that it had. */
+static double unattributed_joules(const struct result *result)
+{
+    double joules = 0;
+    for (size_t i = 0; i < result->event_count; i++) {
+        const struct event_row *event = &result->events[i];
+        if (strcmp(event->source, LOST_AGENT_SOURCE) == 0 && (size_t)event->node < result->node_count)
+            joules = add_measured(joules, result->nodes[event->node].energy_j[FIGURE_TOTAL]);
+    }
+    return joules;
+}
+
+static bool estimate(struct result *result, struct reader *reader)
+{
+    struct regions *regions = &result->regions;
+    struct evidence evidence = {.sensors = result->sensors,
+                                .sensor_count = result->sensor_count,
+                                .nodes = result->attributes.nodes,
+                                .time_s = result->last.time_s};
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
+        if (node->coverage > 0)
+            evidence.gap_j += node->energy_j[FIGURE_TOTAL] * (1 - node->coverage) / node->coverage;
+    evidence.updates = reader_load(reader, &fit_updates_table, &evidence.update_count);
+    evidence.stretches = reader_load(reader, &fit_stretches_table, &evidence.stretch_count);
+    regions->rows = reader_load(reader, &regions_table, &regions->count);
+    regions->paths = reader_load(reader, &region_paths_table, &regions->path_count);
+    regions->meters = reader_load(reader, &region_meters_table, &regions->meter_count);
+    /* A run may be killed, or read, in the middle of a checkpoint or of its close. */
+    if (!result->attributes.complete)
+        evidence.update_count = evidence.stretch_count = 0;
+    if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
+        regions->count = regions->path_count = regions->meter_count = 0;
+    struct evidence in_agents = evidence;
+    in_agents.gap_j += unattributed_joules(result);
+    in_agents.gap_j = add_measured(in_agents.gap_j, suspended_sum(result->events, result->event_count).joules);
+    result->edge_share = estimate_edge_share(&evidence);
+    for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        result->fits[subject] = NO_FIT_NOTES;
+    const bool good =
+        evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
+        regions_estimate(regions, &in_agents, &result->fits[SUBJECT_REGIONS]) &&
+        functions_load(&result->functions, reader) &&
+        functions_estimate(&result->functions, &result->last, &in_agents, &result->fits[SUBJECT_FUNCTIONS]);
+    if (good)
+        result->fits[SUBJECT_SUBSTEPS] = phases_estimate(&result->phases, &evidence);
+    free(evidence.updates);
+    free(evidence.stretches);
+    return good;
+}
+
+struct result *result_load(const char *path, char *problem, size_t size)
+{
+    return result_load_with_delays(path, &(struct delays){0}, problem, size);
+}
+
+struct result *result_load_with_delays(const char *path, const struct delays *delays, char *problem, size_t size)
+{
+    struct reader *reader = run_file_open(path, problem, size);
+    if (!reader)
+        return NULL;
+    struct result *result = calloc(1, sizeof *result);
+    if (!result)
+        reader_close(reader);
+    if (result) {
+        result->reader = reader;
+        counts_load(&result->counts, reader);
+        result->attributes = *reader_attributes(reader);
+        result->nodes = reader_load(reader, &nodes_table, &result->node_count);
+        result->sensors = reader_load(reader, &sensors_table, &result->sensor_count);
+        if (result->sensors)
+            sensor_delays_set(result->sensors, result->sensor_count, delays);
+        result->events = reader_load(reader, &events_table, &result->event_count);
+    }
+    if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
+        estimate(result, reader)) {
+        result->idle_power_w = idle_watts(result);
+        result->unexplained_j = unexplained_joules(result);
+        meters_group(&result->meters, result->sensors, result->sensor_count);
+    } else {
+        text_copy(problem, size, "it is damaged: one of its tables cannot be read");
+        result_free(result);
+        result = NULL;
+    }
+    return result;
+}
+
+void result_free(struct result *result)
+{
+    if (!result)
+        return;
+    regions_free(&result->regions);
+    functions_free(&result->functions);
+    steps_free(&result->steps);
+    counts_free(&result->counts);
+    reader_close(result->reader);
+    free(result->nodes);
+    free(result->sensors);
+    free(result->events);
+    free(result);
+}
+
+const char *result_host(const struct result *result, int32_t node)
+{
+    return node >= 0 && (size_t)node < result->node_count ? result->nodes[node].host : "?";
+}
+
+size_t result_partly_used_nodes(const struct result *result)
+{
+    /* Half, because a job that fills every core often leaves their second hardware threads alone. */
+    size_t count = 0;
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
+        count +=
+            2 * min_i64(node->cpus_allowed, (int64_t)node->ranks * result->attributes.threads_per_rank) < node->cpus;
+    return count;
+}

@@ -1,0 +1,156 @@
+#include "cli/compare/compare.h"
+
+#include "cli/shared/output.h"
+#include "common/base/text.h"
+#include "common/settings/values.h"
+
+#include <string.h>
+
+enum { MAX_FILES = 10000 };
+
+void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct digest *runs,
+                 size_t count)
+{
+    if (!by && !keys_by_default(keys, runs, count))
+        exit(failure("the runs have over 59 different tags, or one of over 63 letters. Choose among them with --by"));
+    if (by && (!keys_parse(keys, by) || keys->count == 0))
+        usage_error(command, "--by takes up to 64 names of tags, or of " DIGEST_FIELDS);
+    for (size_t key = 0; by && key < keys->count; key++) {
+        char value[FIELD_SIZE] = "";
+        for (size_t i = 0; i < count && !value[0]; i++)
+            digest_field(&runs[i], keys->names[key], value);
+        if (!value[0])
+            usage_error(command, "no run has \"%s\". --by takes names of tags, or of " DIGEST_FIELDS, keys->names[key]);
+    }
+}
+
+static int by_falling_energy(const void *a, const void *b)
+{
+    return compare_falling((*(const struct piece *const *)a)->energy_j, (*(const struct piece *const *)b)->energy_j);
+}
+
+const struct piece **pieces_in_order(const struct group *group, enum piece_kind kind)
+{
+    const struct piece **pieces = allocate(group->piece_counts[kind], sizeof(const struct piece *));
+    for (size_t i = 0; i < group->piece_counts[kind]; i++)
+        pieces[i] = &group->pieces[kind][i];
+    if (kind != PIECE_PHASE)
+        qsort(pieces, group->piece_counts[kind], sizeof(const struct piece *), by_falling_energy);
+    return pieces;
+}
+
+double measured_dynamic_share(const struct group *base)
+{
+    struct moments share = {0};
+    for (size_t i = 0; i < base->count; i++)
+        moments_add(&share, 1 - base->runs[i]->idle_power_w * base->runs[i]->time_s / base->runs[i]->energy_j);
+    return moments_mean(&share);
+}
+
+/* A file that is named twice would pass for a repeat with no noise. */
+static size_t load_runs(struct digest *runs, char **paths, size_t count)
+{
+    size_t loaded = 0;
+    char **real_paths = allocate(count, sizeof *real_paths);
+    for (size_t i = 0; i < count; i++) {
+        char problem[256];
+        size_t twin = 0;
+        real_paths[i] = realpath(paths[i], NULL);
+        while (twin < i && !(real_paths[i] && real_paths[twin] && !strcmp(real_paths[i], real_paths[twin])))
+            twin++;
+        if (twin < i)
+            warning("%s is named twice, and is used once", paths[i]);
+        else if (digest_load(&runs[loaded], paths[i], problem, sizeof problem))
+            loaded++;
+        else
+            warning("cannot read %s: %s", paths[i], problem);
+        show_progress("reading runs", (double)(i + 1) / (double)count);
+    }
+    for (size_t i = 0; i < count; i++)
+        free(real_paths[i]);
+    free(real_paths);
+    return loaded;
+}
+
+static void take_sizes(struct comparison *comparison)
+{
+    char *list = optarg;
+    for (const char *item; (item = next_item(&list, ",; "));) {
+        int64_t size;
+        if (!parse_count(item, &size) || size < 1 || comparison->size_count == MAX_PREDICTIONS)
+            usage_error(&compare_command, "--predict takes up to 8 sizes, such as 512,1024, and not \"%s\"", item);
+        comparison->sizes[comparison->size_count++] = (double)size;
+    }
+}
+
+static int compare(struct comparison *comparison, const char *by, bool scales, struct presentation *presentation)
+{
+    struct keys keys;
+    struct series series = {0};
+    choose_keys(&compare_command, &keys, by, comparison->runs, comparison->run_count);
+    if (!groups_form(&comparison->groups, &keys, comparison->runs, comparison->run_count))
+        exit(failure("out of memory"));
+    const char *problem = scales ? series_form(&series, &comparison->groups) : NULL;
+    comparison->series = scales && !problem ? &series : NULL;
+    if (comparison->series && comparison->size_count == 0)
+        comparison->sizes[comparison->size_count++] = 2 * series.points[series.count - 1].size;
+    int status = present(presentation, &(struct answer){compare_show, compare_json, comparison});
+    if (comparison->groups.count == 0)
+        status = failure("no run is complete and wholly measured, so none is ranked");
+    else if (problem)
+        status = failure("--scaling has no answer: %s", problem);
+    comparison->series = NULL;
+    series_free(&series);
+    groups_free(&comparison->groups);
+    return status;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {PRESENTATION_OPTIONS,
+                                            {"by", required_argument, NULL, 'b'},
+                                            {"scaling", no_argument, NULL, 's'},
+                                            {"predict", required_argument, NULL, 'p'},
+                                            {0}};
+    struct presentation presentation = {0};
+    struct comparison comparison = {0};
+    const char *by = NULL;
+    bool scales = false;
+    for (int option; (option = next_option(&compare_command, argc, argv, "", options)) != OPTIONS_END;) {
+        presentation_take(&presentation, &compare_command, option);
+        by = option == 'b' ? optarg : by;
+        scales |= option == 's' || option == 'p';
+        if (option == 'p')
+            take_sizes(&comparison);
+    }
+    const size_t count = (size_t)(argc - optind);
+    if (count == 0 || count > MAX_FILES)
+        usage_error(&compare_command, "compare takes from 1 to %d files", MAX_FILES);
+    struct digest *runs = allocate(count, sizeof *runs);
+    comparison.runs = runs;
+    comparison.run_count = load_runs(runs, argv + optind, count);
+    const int status = comparison.run_count ? compare(&comparison, by, scales, &presentation) : EXIT_FAILURE;
+    for (size_t i = 0; i < comparison.run_count; i++)
+        digest_free(&runs[i]);
+    free(runs);
+    return status;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .summary = "say which configuration is cheapest",
+    .help =
+        "Usage: pm-mpi compare [OPTION]... FILE...\n"
+        "Put runs into groups of one configuration, and say which is cheapest and whether that is more than noise.\n"
+        "A FILE is a run or a log of pm_mpi_lib. Runs that were killed or measured in another way are set aside.\n\n"
+        "Options:\n" PRESENTATION_HELP "  --by NAMES            group by these tags, or by program, nodes, ranks, "
+        "threads, affinity, hosts, cabinets,\n"
+        "                        chassis or file; by all tags and the first four of those unless given\n"
+        "  --scaling             give speedups in time and energy, and fit Amdahl's law to both\n"
+        "  --predict SIZES       foresee the run on so many cores; twice the largest unless given\n\n"
+        "Examples:\n"
+        "  pm-mpi compare runs/*.h5\n"
+        "  pm-mpi compare --by threads,affinity --html sweep.html runs/*.h5\n"
+        "  pm-mpi compare --scaling --predict 4096 strong/*.h5\n",
+    .run = run,
+};

@@ -1,0 +1,106 @@
+#include "cli/compare/compare.h"
+#include "cli/shared/printable.h"
+
+static const char *const piece_keys[PIECE_KINDS] = {"phases", "regions", "functions"};
+
+static json_t *verdict_json(const struct group *group, const struct group *best, enum cost cost)
+{
+    const enum verdict verdict = moments_compare(&group->costs[cost], &best->costs[cost]);
+    return verdict == VERDICT_UNKNOWN || group == best ? json_null() : json_boolean(verdict == VERDICT_REAL);
+}
+
+static json_t *pieces_json(const struct group *group, enum piece_kind kind)
+{
+    json_t *list = json_array();
+    const struct piece **pieces = pieces_in_order(group, kind);
+    for (size_t i = 0; i < group->piece_counts[kind]; i++)
+        json_array_append_new(list, json_pack("{sososo}", "name", json_text(pieces[i]->name), "time_s",
+                                              json_measured(pieces[i]->time_s), "energy_j",
+                                              json_measured(pieces[i]->energy_j)));
+    free(pieces);
+    return list;
+}
+
+static json_t *group_json(const struct groups *groups, const struct group *group)
+{
+    static const char *const keys[COST_COUNT][2] = {{"energy_j", "energy_sd_j"},
+                                                    {"time_s", "time_sd_s"},
+                                                    {"power_w", "power_sd_w"},
+                                                    {"energy_delay_js", "energy_delay_sd_js"}};
+    json_t *files = json_array(), *object = json_pack("{soso}", "label", json_text(group->label), "files", files);
+    for (size_t i = 0; i < group->count; i++)
+        json_array_append_new(files, json_text(group->runs[i]->path));
+    for (int cost = 0; cost < COST_COUNT; cost++) {
+        json_object_set_new(object, keys[cost][0], json_measured(moments_mean(&group->costs[cost])));
+        json_object_set_new(object, keys[cost][1], json_measured(moments_deviation(&group->costs[cost])));
+    }
+    json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
+    json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));
+    for (int kind = 0; kind < PIECE_KINDS; kind++)
+        json_object_set_new(object, piece_keys[kind], pieces_json(group, (enum piece_kind)kind));
+    return object;
+}
+
+static json_t *point_json(const struct scaling_law *law, const struct scaling_point *point)
+{
+    const double speedup = law->base.time_s / point->time_s;
+    return json_pack("{sIsososososo}", "size", (json_int_t)point->size, "time_s", json_measured(point->time_s),
+                     "energy_j", json_measured(point->energy_j), "time_speedup", json_measured(speedup), "efficiency",
+                     json_measured(speedup * law->base.size / point->size), "energy_speedup",
+                     json_measured(law->base.energy_j / point->energy_j));
+}
+
+static json_t *law_json(const struct comparison *comparison, enum piece_kind kind, const char *name)
+{
+    const struct scaling_law law = series_fit(comparison->series, kind, name);
+    json_t *points = json_array(), *predictions = json_array();
+    for (size_t i = 0; i < comparison->series->count; i++)
+        json_array_append_new(points, point_json(&law, &comparison->series->points[i]));
+    for (size_t i = 0; i < comparison->size_count; i++) {
+        const struct scaling_point point = scaling_predict(&law, comparison->sizes[i]);
+        json_array_append_new(predictions, point_json(&law, &point));
+    }
+    return json_pack("{ss*sososososo}", "name", name ? printable(name).text : NULL, "serial_share",
+                     json_measured(law.serial_share), "dynamic_share", json_measured(law.dynamic_share), "worst_error",
+                     json_measured(law.worst_error), "points", points, "predictions", predictions);
+}
+
+static json_t *scaling_json(const struct comparison *comparison)
+{
+    const struct group *base = comparison->series->groups[0];
+    json_t *object = law_json(comparison, PIECE_PHASE, NULL);
+    json_object_set_new(object, "unit", json_string(comparison->series->unit));
+    json_object_set_new(object, "measured_dynamic_share", json_measured(measured_dynamic_share(base)));
+    for (int kind = 0; kind < PIECE_KINDS; kind++) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < base->piece_counts[kind]; i++)
+            json_array_append_new(list, law_json(comparison, (enum piece_kind)kind, base->pieces[kind][i].name));
+        json_object_set_new(object, piece_keys[kind], list);
+    }
+    return object;
+}
+
+static json_t *best_json(const struct groups *groups, enum cost cost)
+{
+    return groups->count ? json_text(groups_best(groups, cost)->label) : json_null();
+}
+
+json_t *compare_json(const void *subject)
+{
+    const struct comparison *comparison = subject;
+    const struct groups *groups = &comparison->groups;
+    json_t *list = json_array(), *set_aside = json_array();
+    for (size_t i = 0; i < groups->count; i++)
+        json_array_append_new(list, group_json(groups, &groups->list[i]));
+    for (const struct digest *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
+        if (groups_exclusion(groups, run))
+            json_array_append_new(set_aside,
+                                  json_pack("{sosssoso}", "file", json_text(run->path), "reason",
+                                            groups_exclusion(groups, run), "energy_j", json_measured(run->energy_j),
+                                            "time_s", json_measured(run->time_s)));
+    return json_pack("{so s{sososo} so sb so so}", "groups", list, "best", "energy", best_json(groups, COST_ENERGY),
+                     "time", best_json(groups, COST_TIME), "energy_delay", best_json(groups, COST_PRODUCT), "basis",
+                     json_text(groups->basis), "estimated",
+                     groups->count && groups->list->runs[0]->attributes.estimated, "set_aside", set_aside, "scaling",
+                     comparison->series ? scaling_json(comparison) : json_null());
+}

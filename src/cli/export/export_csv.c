@@ -1,0 +1,108 @@
+/* One table, as RFC 4180 has it. */
+#include "cli/export/export.h"
+#include "cli/report/report.h"
+#include "cli/shared/printable.h"
+#include "common/base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+struct sheet {
+    FILE *out;
+    const struct table *table;
+};
+
+/* A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text. */
+static void put_text(FILE *out, const char *raw)
+{
+    const struct printable shown = printable(raw);
+    const char *text = shown.text, *start = text + strspn(text, " ");
+    const bool is_quoted = strpbrk(text, ",;\"") != NULL;
+    (void)fprintf(out, "%s%s", is_quoted ? "\"" : "", *start && strchr("=+-@", *start) ? "'" : "");
+    for (; *text; text++)
+        (void)fprintf(out, *text == '"' ? "\"%c" : "%c", *text);
+    (void)fputs(is_quoted ? "\"" : "", out);
+}
+
+static void put_real(FILE *out, double value, int digits)
+{
+    if (isnan(value))
+        (void)fputs("NaN", out);
+    else
+        (void)fprintf(out, "%.*g", digits, value);
+}
+
+static void put_cell(FILE *out, const struct column *column, const void *cell)
+{
+    if (column->type == COLUMN_TEXT)
+        put_text(out, cell);
+    else if (column->type == COLUMN_F64)
+        put_real(out, *(const double *)cell, 15);
+    else if (column->type == COLUMN_F32)
+        put_real(out, *(const float *)cell, 7);
+    else if (column->type == COLUMN_KIND)
+        (void)fputs(*(const uint32_t *)cell < KIND_COUNT ? kind_names[*(const uint32_t *)cell] : "", out);
+    else
+        (void)fprintf(out, "%" PRId64,
+                      column->type == COLUMN_I64  ? *(const int64_t *)cell
+                      : column->type == COLUMN_I8 ? *(const int8_t *)cell
+                                                  : *(const int32_t *)cell);
+}
+
+static void put_row(const void *row, void *context)
+{
+    const struct sheet *sheet = context;
+    for (size_t i = 0; i < sheet->table->column_count; i++) {
+        put_cell(sheet->out, &sheet->table->columns[i], (const char *)row + sheet->table->columns[i].offset);
+        (void)fputc(i + 1 < sheet->table->column_count ? ',' : '\n', sheet->out);
+    }
+}
+
+static void put_object(FILE *out, json_t *object, bool puts_keys)
+{
+    const char *key;
+    json_t *value;
+    size_t left = json_object_size(object);
+    json_object_foreach (object, key, value) {
+        if (puts_keys || json_is_string(value))
+            put_text(out, puts_keys ? key : json_string_value(value));
+        else
+            put_real(out, json_is_number(value) ? json_number_value(value) : NAN, 15);
+        (void)fputc(--left ? ',' : '\n', out);
+    }
+}
+
+/* These are worked out by the report. */
+static int put_answer(FILE *out, const struct result *result, const char *name)
+{
+    json_t *report = report_json(&(struct report){.result = result}), *rows = json_object_get(report, name);
+    const size_t count = json_array_size(rows);
+    for (size_t i = 0; count > 0 && i <= count; i++)
+        put_object(out, json_array_get(rows, i ? i - 1 : 0), i == 0);
+    json_decref(report);
+    return count > 0 ? EXIT_SUCCESS : failure("the run has no %s", name);
+}
+
+int export_csv(FILE *out, const void *job)
+{
+    const struct result *result = ((const struct export_job *)job)->result;
+    const char *given = ((const struct export_job *)job)->table;
+    char name[128], names[512];
+    text_copy(name, sizeof name, given + (*given == '/'));
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    if (!strcmp(name, "phases") || !strcmp(name, "functions"))
+        return put_answer(out, result, name);
+    struct table *table = reader_describe(result->reader, name);
+    if (!table) {
+        reader_list_tables(result->reader, names, sizeof names);
+        return failure("the run has no table \"%s\". It has %s", given, names);
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        put_text(out, table->columns[i].name);
+        (void)fputc(i + 1 < table->column_count ? ',' : '\n', out);
+    }
+    const int status = export_rows(result, table, out, put_row, &(struct sheet){out, table});
+    free(table);
+    return status;
+}

@@ -1,0 +1,202 @@
+#include "cli/history/history.h"
+
+#include "cli/compare/compare.h"
+#include "cli/report/report.h"
+#include "cli/shared/output.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define USUAL_THRESHOLD 0.05
+
+enum { MAX_RUNS = 50000 };
+
+struct found {
+    struct found_file {
+        char *path;
+        struct timespec modified;
+        dev_t device;
+        ino_t inode;
+    } * list;
+    size_t count;
+};
+
+static int by_age(const void *a, const void *b)
+{
+    const struct found_file *first = a, *second = b;
+    if (first->modified.tv_sec != second->modified.tv_sec)
+        return first->modified.tv_sec < second->modified.tv_sec ? -1 : 1;
+    if (first->modified.tv_nsec != second->modified.tv_nsec)
+        return first->modified.tv_nsec < second->modified.tv_nsec ? -1 : 1;
+    return first->inode == second->inode && first->device == second->device ? 0 : strverscmp(first->path, second->path);
+}
+
+/* A run may have any name, so other files are passed over in silence unless they are named like one. */
+static bool may_be_run(const FTSENT *file)
+{
+    const char *extension = strrchr(file->fts_name, '.');
+    return (extension && (!strcasecmp(extension, ".h5") || !strcasecmp(extension, ".hdf5"))) ||
+           reader_is_hdf5(file->fts_path);
+}
+
+static struct found find_files(char *folder)
+{
+    struct found found = {allocate(MAX_RUNS, sizeof *found.list), 0};
+    FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *file; tree && (file = fts_read(tree));) {
+        if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR)
+            warning("cannot read %s: %s", file->fts_path, strerror(file->fts_errno));
+        if (file->fts_info != FTS_F || !may_be_run(file))
+            continue;
+        if (found.count == MAX_RUNS)
+            exit(failure("%s has over %d HDF5 files. Give a folder below it", folder, MAX_RUNS));
+        found.list[found.count++] = (struct found_file){duplicate(file->fts_path), file->fts_statp->st_mtim,
+                                                        file->fts_statp->st_dev, file->fts_statp->st_ino};
+    }
+    if (tree)
+        fts_close(tree);
+    qsort(found.list, found.count, sizeof *found.list, by_age);
+    return found;
+}
+
+/* A file that links lead to is read once. */
+static struct digest *load_runs(char *folder, size_t *count)
+{
+    const struct found found = find_files(folder);
+    struct digest *runs = allocate(found.count, sizeof *runs);
+    *count = 0;
+    for (size_t i = 0; i < found.count; i++) {
+        const struct found_file *file = &found.list[i];
+        char problem[256];
+        size_t twin = i;
+        while (twin > 0 && !memcmp(&found.list[twin - 1].modified, &file->modified, sizeof file->modified) &&
+               by_age(&found.list[twin - 1], file) != 0)
+            twin--;
+        const bool is_twin = twin > 0 && by_age(&found.list[twin - 1], file) == 0;
+        if (!is_twin && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
+            ++*count;
+        else if (!is_twin)
+            warning("cannot read %s: %s", file->path, problem);
+        show_progress("reading runs", (double)(i + 1) / (double)found.count);
+    }
+    for (size_t i = 0; i < found.count; i++)
+        free(found.list[i].path);
+    free(found.list);
+    return runs;
+}
+
+static bool is_newer(const char *path, const char *than)
+{
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
+}
+
+/* In a folder beside the history's page. Those that are newer than their runs are kept. */
+static int write_pages(struct history *history, const char *page)
+{
+    const char *name = strrchr(page, '/') ? strrchr(page, '/') + 1 : page, *dot = strrchr(name, '.');
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%.*s_runs", (int)((dot > name ? dot : name + strlen(name)) - page), page);
+    const size_t folder = strlen(path);
+    const int status = output_make_folder(path);
+    history->links = allocate(history->count, sizeof *history->links);
+    for (size_t i = 0; status == EXIT_SUCCESS && i < history->count; i++) {
+        const char *run = history->entries[i].run->path, *file = strrchr(run, '/') ? strrchr(run, '/') + 1 : run;
+        text_format(
+            path + folder, sizeof path - folder, "/%.100s-%012llx.html", file,
+            (unsigned long long)(key_of_text(key_of_text(1, run), history->entries[i].run->attributes.start_time) >>
+                                 16));
+        if (is_newer(path, run) || report_file(run, NULL, &(struct presentation){.html = path}) == EXIT_SUCCESS)
+            history->links[i] = duplicate(path + (name - page));
+        show_progress("writing each run's page", (double)(i + 1) / (double)history->count);
+    }
+    return status;
+}
+
+static int check_latest(const struct history *history)
+{
+    int status = EXIT_SUCCESS;
+    for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++)
+        if (entry->is_latest && entry_regresses(entry, history->threshold))
+            status = failure("%s is a regression: energy %s, time %s", entry->run->path,
+                             show_change(entry->energy_change).text, show_change(entry->time_change).text);
+    return status;
+}
+
+static double threshold_option(void)
+{
+    char *end;
+    const double percent = text_to_double(optarg, &end);
+    const char *unit = text_trim(end);
+    if (end == optarg || !(percent >= 0) || (strcmp(unit, "%") != 0 && (*unit || (percent > 0 && percent < 1))))
+        usage_error(&history_command, "--fail-above takes a percentage, such as 5%% or 0.5%%, not \"%s\"", optarg);
+    return percent / 100;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {PRESENTATION_OPTIONS,
+                                            {"by", required_argument, NULL, 'b'},
+                                            {"fail-above", required_argument, NULL, 'f'},
+                                            {"no-pages", no_argument, NULL, 'n'},
+                                            {0}};
+    struct presentation presentation = {0};
+    struct history history = {.threshold = USUAL_THRESHOLD};
+    const char *by = NULL;
+    bool checks = false, has_pages = true;
+    for (int option; (option = next_option(&history_command, argc, argv, "", options)) != OPTIONS_END;) {
+        presentation_take(&presentation, &history_command, option);
+        by = option == 'b' ? optarg : by;
+        history.threshold = option == 'f' ? threshold_option() : history.threshold;
+        checks |= option == 'f';
+        has_pages &= option != 'n';
+    }
+    if (argc - optind != 1)
+        usage_error(&history_command, "history takes one folder");
+    history.folder = argv[optind];
+    struct digest *runs = load_runs(argv[optind], &history.count);
+    struct keys keys;
+    if (history.count == 0)
+        exit(failure("there is no run under %s", history.folder));
+    choose_keys(&history_command, &keys, by, runs, history.count);
+    struct entry *entries = history_judge(&keys, runs, history.count);
+    if (!(history.entries = entries))
+        exit(failure("out of memory"));
+    int status = presentation.html && has_pages && strcmp(presentation.html, "-") != 0
+                     ? write_pages(&history, presentation.html)
+                     : EXIT_SUCCESS;
+    if (status == EXIT_SUCCESS)
+        status = present(&presentation, &(struct answer){history_show, history_json, &history});
+    if (status == EXIT_SUCCESS && checks)
+        status = check_latest(&history);
+    for (size_t i = 0; i < history.count; i++) {
+        digest_free(&runs[i]);
+        free(history.links ? history.links[i] : NULL);
+    }
+    free(history.links);
+    free(entries);
+    free(runs);
+    return status;
+}
+
+const struct command history_command = {
+    .name = "history",
+    .summary = "say whether runs have got worse over time",
+    .help =
+        "Usage: pm-mpi history [OPTION]... FOLDER\n"
+        "List every run under a folder by program and date. A run is a regression if its energy or time is over 5%\n"
+        "above the median of the 10 sound runs of its configuration before it.\n\n"
+        "Options:\n" PRESENTATION_HELP "  --no-pages            with --html, write no page for each run\n"
+        "  --by NAMES            what makes a configuration, as for compare\n"
+        "  --fail-above PERCENT  use this threshold, and exit with 1 if a configuration's latest run is a "
+        "regression\n\n"
+        "Examples:\n"
+        "  pm-mpi history --html history.html runs\n"
+        "  pm-mpi history --by case,nodes --fail-above 5% nightly\n",
+    .run = run,
+};

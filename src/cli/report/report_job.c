@@ -1,0 +1,144 @@
+#include "cli/report/report_job.h"
+
+#include "cli/shared/output.h"
+#include "cli/shared/printable.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+struct job_report {
+    struct job job;
+    const struct tariff *tariff;
+    struct findings findings;
+};
+
+static void show_totals(struct page *page, const struct job_report *report)
+{
+    static const char *const parts[] = {[FIGURE_CPU] = "CPU", [FIGURE_MEMORY] = "Memory", [FIGURE_GPU] = "GPU"};
+    const struct job *job = &report->job;
+    const double joules = job->energy_j[FIGURE_TOTAL];
+    show_energy(page, joules, job->time_s, job->estimated);
+    for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
+        if (!isnan(job->energy_j[figure]))
+            page_fact(page, parts[figure], "%s (%s)", show_joules(job->energy_j[figure]).text,
+                      show_percent(job->energy_j[figure] / joules).text);
+    page_fact(page, "Time", "%s with a step running", show_seconds(job->time_s).text);
+    if (job->hosts.count > 0)
+        page_fact(page, "Nodes", "%zu", job->hosts.count);
+    if (isnan(joules))
+        return;
+    show_cost(page, joules, report->tariff, job->estimated);
+    if (job->overlap_j > 0)
+        page_fact(page, "Left out", "%s that was measured twice", show_joules(job->overlap_j).text);
+    else
+        page_fact(page, "Left out", "nothing");
+}
+
+static void show_steps(struct page *page, const struct job *job)
+{
+    struct grid grid;
+    grid_start(&grid, "<file\tstart\ttime\tnodes\tenergy\tleft out\tmean power\tCPU\tmemory\tGPU\t<note\t<command");
+    for (const struct job_step *step = job->steps; step < job->steps + job->step_count; step++) {
+        const double *joules = step->last.measures.energy_j, overlap_j = step->overlap.energy_j[FIGURE_TOTAL];
+        char note[128] = "", command[64];
+        if (isnan(joules[FIGURE_TOTAL]))
+            text_join(note, sizeof note, ", ", "no energy");
+        else if (step->coverage < WHOLE_COVERAGE)
+            text_join(note, sizeof note, ", ", "%s covered", show_percent(step->coverage).text);
+        if (!step->complete)
+            text_join(note, sizeof note, ", ", "incomplete");
+        if (step->estimated)
+            text_join(note, sizeof note, ", ", "estimate");
+        if (!text_copy(command, sizeof command - sizeof "...", step->command_line))
+            text_join(command, sizeof command, "", "...");
+        grid_add(&grid, "%s\t%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", printable(step->path).text,
+                 show_seconds(step->start_s).text, show_seconds(step->last.time_s).text, step->nodes,
+                 show_joules(joules[FIGURE_TOTAL]).text, show_joules(overlap_j > 0 ? overlap_j : NAN).text,
+                 show_watts(joules[FIGURE_TOTAL] / step->last.time_s).text, show_joules(joules[FIGURE_CPU]).text,
+                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text, note,
+                 page->lists_all ? step->command_line : command);
+    }
+    page_table(page, "Steps", &grid);
+}
+
+static void show(struct page *page, const void *subject)
+{
+    const struct job_report *report = subject;
+    const struct job *job = &report->job;
+    char title[256];
+    const bool has_id = job->job_id && job->job_id[0];
+    text_format(title, sizeof title, "%zu step%s%s%s", job->step_count, plural((double)job->step_count),
+                has_id ? " of job " : "", has_id ? job->job_id : "");
+    page_begin(page, title);
+    show_totals(page, report);
+    show_findings(page, &report->findings);
+    show_steps(page, job);
+    page_heading(page, "What the figures cover");
+    show_scope(page, job->scope);
+    page_say(page, TONE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+    page_say(page, TONE_PLAIN, "A node counts only while a step runs on it.");
+}
+
+static json_t *figures_json(const double *energy_j, double time_s, double overlap_j, size_t nodes)
+{
+    json_t *object = json_pack("{so}", "time_s", json_measured(time_s));
+    json_set_energies(object, energy_j);
+    json_object_set_new(object, "overlap_energy_j", json_measured(overlap_j));
+    json_object_set_new(object, "power_w", json_measured(energy_j[FIGURE_TOTAL] / time_s));
+    json_object_set_new(object, "nodes", nodes > 0 ? json_integer((json_int_t)nodes) : json_null());
+    return object;
+}
+
+static json_t *state_json(bool complete, bool estimated, double coverage, const char *job_id)
+{
+    return json_pack("{sbsbsoso}", "complete", complete, "estimated", estimated, "coverage", json_measured(coverage),
+                     "job_id", json_text(job_id));
+}
+
+static json_t *step_json(const struct job_step *step)
+{
+    json_t *object =
+        json_pack("{sosososo}", "file", json_text(step->path), "command_line", json_text(step->command_line),
+                  "start_time", json_text(step->start_time), "start_s", json_measured(step->start_s));
+    json_object_update_new(object, figures_json(step->last.measures.energy_j, step->last.time_s,
+                                                step->overlap.energy_j[FIGURE_TOTAL], (size_t)max_i64(0, step->nodes)));
+    json_object_update_new(object, state_json(step->complete, step->estimated, step->coverage, step->job_id));
+    return object;
+}
+
+static json_t *to_json(const void *subject)
+{
+    const struct job_report *report = subject;
+    const struct job *job = &report->job;
+    json_t *object = figures_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
+    json_object_update_new(object, state_json(job->complete, job->estimated, job->coverage, job->job_id));
+    json_object_set_new(object, "scope", json_text(job->scope));
+    set_findings(object, &report->findings);
+    set_cost(object, job->energy_j[FIGURE_TOTAL], report->tariff);
+    for (size_t i = 0; i < job->step_count; i++)
+        json_array_append_new(steps, step_json(&job->steps[i]));
+    json_object_set_new(object, "steps", steps);
+    return object;
+}
+
+int report_job(char *const *paths, size_t count, const struct tariff *tariff, struct presentation *presentation)
+{
+    struct job_report report = {.tariff = tariff};
+    char problem[PATH_MAX];
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        if (!job_add(&report.job, paths[i], problem, sizeof problem))
+            status = failure("cannot read %s: %s", paths[i], problem);
+        show_progress("reading steps", (double)(i + 1) / (double)count);
+    }
+    if (status == EXIT_SUCCESS && !job_sum(&report.job, problem, sizeof problem))
+        status = failure("%s", problem);
+    if (status == EXIT_SUCCESS) {
+        findings_of_job(&report.findings, &report.job);
+        status = present(presentation, &(struct answer){.show = show, .to_json = to_json, .subject = &report});
+    }
+    job_free(&report.job);
+    return status;
+}

@@ -1,0 +1,211 @@
+#include "cli/report/report.h"
+
+#include "cli/report/report_fit.h"
+
+static void set_static(json_t *object, double joules, double static_j)
+{
+    json_object_set_new(object, "static_energy_j", json_measured(static_j));
+    json_object_set_new(object, "dynamic_energy_j", json_measured(joules - static_j));
+}
+
+static void set_estimate(json_t *object, const struct estimate *estimate, double direct_j)
+{
+    static const char *const keys[FIGURE_COUNT][2] = {{"energy_low_j", "energy_high_j"},
+                                                      {"cpu_energy_low_j", "cpu_energy_high_j"},
+                                                      {"memory_energy_low_j", "memory_energy_high_j"},
+                                                      {"gpu_energy_low_j", "gpu_energy_high_j"}};
+    json_set_energies(object, estimate->energy_j);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        json_object_set_new(object, keys[figure][0], json_measured(estimate->low_j[figure]));
+        json_object_set_new(object, keys[figure][1], json_measured(estimate->high_j[figure]));
+    }
+    json_object_set_new(object, "method", json_text(isnan(direct_j) ? NULL : method_name(estimate->method)));
+    json_object_set_new(object, "direct_energy_j", json_measured(direct_j));
+}
+
+static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
+{
+    set_estimate(object, estimate, direct_j);
+    set_static(object, estimate->energy_j[FIGURE_TOTAL], static_j);
+    return object;
+}
+
+static json_t *with_phase(json_t *object, const struct result *result, const struct phase *phase)
+{
+    json_object_update_new(object,
+                           json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
+                                     (json_int_t)phase->doubtful_marks, "time_s", json_measured(phase->time_s)));
+    return with_estimate(object, &phase->estimate, phase->energy_j[FIGURE_TOTAL], result->idle_power_w * phase->time_s);
+}
+
+static json_t *phases_json(const struct result *result)
+{
+    json_t *list = json_array();
+    for (const struct phase *phase = result->phases.list; phase < result->phases.list + result->phases.count; phase++)
+        json_array_append_new(list, with_phase(json_pack("{si}", "substep", phase->substep), result, phase));
+    return list;
+}
+
+static json_t *views_json(const struct regions *regions, const struct region *region)
+{
+    json_t *list = json_array();
+    struct source_view views[MAX_SOURCE_VIEWS];
+    for (size_t i = 0, count = regions_views(regions, region, views); i < count; i++)
+        json_array_append_new(list, json_pack("{sosososo}", "source", json_text(views[i].source), "domain",
+                                              json_text(views[i].domain), "energy_j", json_measured(views[i].energy_j),
+                                              "exclusive_energy_j", json_measured(views[i].exclusive_energy_j)));
+    return list;
+}
+
+static json_t *region_json(const struct regions *regions, const struct region *region)
+{
+    const struct region_row *row = region->row;
+    const double direct_j = row->inclusive.energy_j[FIGURE_TOTAL],
+                 correction = region->inclusive.energy_j[FIGURE_TOTAL] / direct_j;
+    json_t *object = json_pack("{sososIsisiso}", "name", json_text(row->name), "variant", json_text(row->variant),
+                               "calls", (json_int_t)row->calls, "threads", row->threads, "nodes", row->nodes, "time_s",
+                               json_measured(row->time_s));
+    with_estimate(object, &region->inclusive, direct_j, row->inclusive.static_j);
+    json_object_set_new(object, "least_node_energy_j", json_measured(row->least_node_j * correction));
+    json_object_set_new(object, "most_node_energy_j", json_measured(row->most_node_j * correction));
+    json_object_set_new(
+        object, "exclusive",
+        with_estimate(json_pack("{so}", "time_s", json_measured(row->total_exclusive_time_s / row->threads)),
+                      &region->exclusive, row->exclusive.energy_j[FIGURE_TOTAL], row->exclusive.static_j));
+    json_object_set_new(object, "meters", views_json(regions, region));
+    return object;
+}
+
+static void set_regions(json_t *report, const struct regions *regions)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < regions->count; i++)
+        json_array_append_new(list, region_json(regions, regions->by_energy[i]));
+    json_object_set_new(report, "regions", list);
+    json_object_set_new(report, "outside_regions",
+                        regions->path_count == 0 ? json_null()
+                                                 : with_estimate(json_object(), &regions->outside,
+                                                                 regions->paths[0].exclusive.energy_j[FIGURE_TOTAL],
+                                                                 regions->outside_static_j));
+}
+
+static json_t *waiting_json(const struct result *result)
+{
+    const struct estimate waiting = regions_waiting(&result->regions);
+    const double joules = waiting.energy_j[FIGURE_TOTAL];
+    return isnan(joules) ? json_null()
+                         : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
+                                     json_measured(waiting.low_j[FIGURE_TOTAL]), "energy_high_j",
+                                     json_measured(waiting.high_j[FIGURE_TOTAL]), "share",
+                                     json_measured(joules / result_regions_joules(result)));
+}
+
+static json_t *functions_json(const struct result *result)
+{
+    json_t *list = json_array();
+    for (const struct function *function = result->functions.list;
+         function < result->functions.list + result->functions.count; function++) {
+        const struct function_row *row = function->row;
+        json_t *object = json_row(&functions_table, row);
+        set_estimate(object, &function->estimate, row->use.energy_j[FIGURE_TOTAL]);
+        json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
+        json_object_set_new(object, "energy_share",
+                            json_measured(function->estimate.energy_j[FIGURE_TOTAL] / result_joules(result)));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *nodes_json(const struct result *result)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->node_count; i++) {
+        json_t *object = json_row(&nodes_table, &result->nodes[i]);
+        json_object_set_new(object, "estimated", json_boolean(result->nodes[i].estimated));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *meters_json(const struct meter_groups *meters)
+{
+    json_t *list = json_array();
+    for (const struct meter_group *group = meters->list; group < meters->list + meters->count; group++) {
+        const struct sensor_row *sensor = group->first;
+        json_array_append_new(list, json_pack("{sosososo sbsb sisoso}", "source", json_text(sensor->source), "name",
+                                              json_text(sensor->name), "domain", json_text(sensor->domain), "method",
+                                              json_text(sensor->method), "counted", sensor->counted, "in_part",
+                                              sensor->in_part, "nodes", group->nodes, "energy_j",
+                                              json_measured(group->energy_j), "mean_reported",
+                                              json_measured(group->mean_reported)));
+    }
+    return list;
+}
+
+static json_t *events_json(const struct result *result)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < result->event_count; i++) {
+        json_t *object = json_row(&events_table, &result->events[i]);
+        json_object_set_new(object, "host", json_text(result_host(result, result->events[i].node)));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+void set_findings(json_t *object, const struct findings *findings)
+{
+    json_t *list = json_array();
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count; finding++)
+        json_array_append_new(list, json_pack("{sssoss}", "topic", finding->topic, "text", json_text(finding->text),
+                                              "rule", finding->rule));
+    json_object_set_new(object, "findings", list);
+}
+
+void set_cost(json_t *object, double joules, const struct tariff *tariff)
+{
+    const double kwh = joules / JOULES_PER_KWH;
+    json_object_set_new(object, "cost", json_measured(kwh * tariff->price));
+    json_object_set_new(object, "currency", json_text(tariff->currency));
+    json_object_set_new(object, "co2_g", json_measured(kwh * tariff->carbon_g));
+}
+
+json_t *report_json(const void *subject)
+{
+    const struct result *result = ((const struct report *)subject)->result;
+    json_t *report = json_pack("{soso}", "file", json_text(((const struct report *)subject)->path), "time_s",
+                               json_measured(result->last.time_s));
+    json_set_energies(report, result->last.measures.energy_j);
+    json_object_set_new(report, "energy_low_j", json_measured(result_low_joules(result)));
+    json_object_set_new(report, "energy_high_j", json_measured(result_high_joules(result)));
+    json_object_set_new(report, "unexplained_energy_j", json_measured(result->unexplained_j));
+    json_object_set_new(report, "power_w", json_measured(result_joules(result) / result->last.time_s));
+    json_object_set_new(report, "idle_power_w", json_measured(result->idle_power_w));
+    set_static(report, result_joules(result), result->idle_power_w * result->last.time_s);
+    json_object_update_new(report, json_row(&attributes_table, &result->attributes));
+    json_object_del(report, "flag_names");
+    json_object_set_new(report, "complete", json_boolean(result->attributes.complete));
+    json_object_set_new(report, "estimated", json_boolean(result->attributes.estimated));
+    if (result->attributes.nodes == 0)
+        json_object_set_new(report, "nodes", json_null());
+    if (result->attributes.ranks == 0)
+        json_object_update_new(report, json_pack("{snsn}", "ranks", "threads_per_rank"));
+    set_findings(report, &((const struct report *)subject)->findings);
+    set_cost(report, result_joules(result), &((const struct report *)subject)->tariff);
+    json_object_set_new(report, "counters", json_counts(&result->counts, result->last.time_s, result_joules(result)));
+    json_object_set_new(report, "rows", json_integer(result->rows));
+    json_object_set_new(report, "flagged_rows", json_integer(result->flagged_rows));
+    json_object_set_new(report, "flags", json_flags(result->flags));
+    json_object_set_new(report, "phases", phases_json(result));
+    json_object_set_new(report, "other_substeps", with_phase(json_object(), result, &result->phases.unlisted));
+    json_object_set_new(report, "barriers", with_phase(json_object(), result, &result->phases.barriers));
+    json_object_set_new(report, "after_last_mark", with_phase(json_object(), result, &result->phases.after_last_mark));
+    set_fit_notes(report, result);
+    set_regions(report, &result->regions);
+    json_object_set_new(report, "waiting", waiting_json(result));
+    json_object_set_new(report, "functions", functions_json(result));
+    json_object_set_new(report, "per_node", nodes_json(result));
+    json_object_set_new(report, "meters", meters_json(&result->meters));
+    json_object_set_new(report, "events", events_json(result));
+    return report;
+}

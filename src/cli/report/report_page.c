@@ -1,0 +1,243 @@
+#include "cli/report/report.h"
+
+#include "analysis/run/old_log.h"
+#include "cli/report/report_figures.h"
+#include "cli/report/report_fit.h"
+#include "cli/report/report_sections.h"
+#include "cli/shared/command.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "common/tables/describe.h"
+
+#include <string.h>
+
+static void show_heading(struct page *page, const struct report *report)
+{
+    const struct run_attributes *run = &report->result->attributes;
+    char title[512];
+    text_format(title, sizeof title, "%s: %.200s", report->path,
+                is_old_log(run) ? "a log of pm_mpi_lib" : run->command_line);
+    page_begin(page, title);
+    if (!is_old_log(run))
+        page_say(page, TONE_PLAIN, "%s, %d rank%s on %d node%s%s%s%s%s", run->start_time, run->ranks,
+                 plural(run->ranks), run->nodes, plural(run->nodes), run->job_id[0] ? ", job " : "", run->job_id,
+                 run->tags[0] ? ", " : "", run->tags);
+}
+
+void show_energy(struct page *page, double joules, double seconds, bool estimated)
+{
+    if (isnan(joules)) {
+        page_fact(page, "Energy", "not measured");
+        return;
+    }
+    const double kwh = joules / JOULES_PER_KWH;
+    const char *estimate = estimated ? ", an estimate" : "";
+    page_fact(page, "Energy", "%s (%.*f kWh)%s", show_joules(joules).text, decimals_for(kwh), kwh, estimate);
+    page_fact(page, "Mean power", "%s%s", show_watts(joules / seconds).text, estimate);
+}
+
+void show_cost(struct page *page, double joules, const struct tariff *tariff, bool estimated)
+{
+    const double kwh = joules / JOULES_PER_KWH;
+    const char *estimate = estimated ? ", an estimate" : "";
+    if (!isnan(tariff->price))
+        page_fact(page, "Cost", "%.*f%s%s%s", decimals_for(kwh * tariff->price), kwh * tariff->price,
+                  tariff->currency[0] ? " " : "", tariff->currency, estimate);
+    if (!isnan(tariff->carbon_g))
+        page_fact(page, "CO2", "%s%s", show_grams(kwh * tariff->carbon_g).text, estimate);
+}
+
+static void show_totals(struct page *page, const struct report *report)
+{
+    const struct result *result = report->result;
+    const double joules = result_joules(result), static_j = result->idle_power_w * result->last.time_s;
+    page_fact(page, "Time", "%s", show_seconds(result->last.time_s).text);
+    show_energy(page, joules, result->last.time_s, result->attributes.estimated);
+    if (isnan(joules))
+        return;
+    if (!isnan(static_j))
+        page_fact(page, "Of which", "%s static, at an idle power of %s, and %s dynamic", show_joules(static_j).text,
+                  show_watts(result->idle_power_w).text, show_joules(joules - static_j).text);
+    show_cost(page, joules, &report->tariff, result->attributes.estimated);
+    char from[512];
+    describe_total(result->sensors, result->sensor_count, from, sizeof from);
+    if (result->sensor_count > 0)
+        page_fact(page, "From", "%s", from);
+}
+
+void show_findings(struct page *page, const struct findings *findings)
+{
+    if (findings->count > 0)
+        page_heading(page, "Findings");
+    for (size_t i = 0; i < findings->count; i++) {
+        page_say(page, TONE_FINDING, "%s", findings->list[i].text);
+        page_say(page, TONE_ASIDE, "Rule: %s.", findings->list[i].rule);
+    }
+}
+
+void show_scope(struct page *page, const char *scope)
+{
+    if (!strcmp(scope, "parts") || !strcmp(scope, "mixed"))
+        page_say(page, TONE_CAUTION, "On %s the total is a sum of parts, and leaves out the rest of the node.",
+                 strcmp(scope, "parts") ? "some nodes" : "these nodes");
+}
+
+static void show_cautions(struct page *page, const struct result *result)
+{
+    const struct run_attributes *run = &result->attributes;
+    page_heading(page, "What the figures cover");
+    if (!run->complete)
+        page_say(page, TONE_CAUTION,
+                 "This run is incomplete: it is still going, or was killed. Figures end at its last written row.");
+    if (!run->complete && run->checkpoint_s > 0)
+        page_say(page, TONE_CAUTION, "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
+                 show_seconds(run->checkpoint_s).text);
+    if (run->unmeasured_ranks > 0)
+        page_say(page, TONE_CAUTION, "The file lacks the nodes of %d of the job's %d ranks, and their energy.",
+                 run->unmeasured_ranks, run->ranks);
+    if (run->coverage < WHOLE_COVERAGE)
+        page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
+    show_scope(page, run->scope);
+    show_fit_cautions(page, result);
+    size_t partly_used = result_partly_used_nodes(result);
+    if (partly_used)
+        page_say(page, TONE_CAUTION,
+                 "The meters cover whole nodes, but the job used under half the CPUs of %zu node%s: other jobs' energy "
+                 "may be included.",
+                 partly_used, plural((double)partly_used));
+    else
+        page_say(page, TONE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+    for (size_t i = 0; i < result->node_count; i++) {
+        if (result->nodes[i].problem[0]) {
+            page_say(page, TONE_CAUTION, "On %s: %s.", result->nodes[i].host, result->nodes[i].problem);
+            break;
+        }
+    }
+}
+
+static void show_counts(struct page *page, const struct result *result)
+{
+    struct grid grid;
+    grid_start(&grid, "<event\tcount\tper second\tper joule");
+    for (const struct count *count = result->counts.list; count && count < result->counts.list + result->counts.count;
+         count++)
+        grid_add(&grid, "%s\t%s\t%s\t%s", count->name, show_count(count->total).text,
+                 show_count(count->total / result->last.time_s).text,
+                 show_count(count->total / result_joules(result)).text);
+    show_section(page, result, "Counters", &grid);
+}
+
+static void add_part(struct grid *grid, const struct result *result, const char *name, double joules)
+{
+    if (!isnan(joules))
+        grid_add(grid, "%s\t%s\t%s\t%s", name, show_joules(joules).text,
+                 show_percent(joules / result_joules(result)).text, show_watts(joules / result->last.time_s).text);
+}
+
+static void show_parts(struct page *page, const struct result *result)
+{
+    struct grid grid;
+    grid_start(&grid, "<part\tenergy\tshare\tmean power");
+    add_part(&grid, result, "CPU", result->last.measures.energy_j[FIGURE_CPU]);
+    add_part(&grid, result, "memory", result->last.measures.energy_j[FIGURE_MEMORY]);
+    add_part(&grid, result, "GPU", result->last.measures.energy_j[FIGURE_GPU]);
+    add_part(&grid, result, "in no part", result->unexplained_j);
+    show_section(page, result, "Parts", &grid);
+}
+
+static int by_falling_energy(const void *a, const void *b)
+{
+    const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
+    const int by_energy = compare_falling(first->energy_j[FIGURE_TOTAL], second->energy_j[FIGURE_TOTAL]);
+    return by_energy ? by_energy : (first > second) - (first < second);
+}
+
+static void show_nodes(struct page *page, const struct result *result)
+{
+    const size_t count = result->node_count;
+    const struct node_row **order = allocate(count, sizeof(const struct node_row *));
+    for (size_t i = 0; i < count; i++)
+        order[i] = &result->nodes[i];
+    qsort(order, count, sizeof(const struct node_row *), by_falling_energy);
+    struct grid grid;
+    grid_start(&grid, "<host\t<place\tranks\tenergy\tmean power\tCPU\tmemory\tGPU\t<note");
+    for (size_t i = 0; i < count; i++) {
+        if (!page->lists_all && count > SHORT_LIST && i == SHORT_LIST / 2) {
+            grid_add(&grid, "(%zu more)", count - SHORT_LIST);
+            i = count - SHORT_LIST / 2;
+        }
+        const struct node_row *node = order[i];
+        const double *joules = node->energy_j;
+        char note[256];
+        flags_describe(node->flags, note, sizeof note);
+        if (node->estimated)
+            text_join(note, sizeof note, ", ", "estimate");
+        grid_add(&grid, "%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s", node->host, node->place.location, node->ranks,
+                 show_joules(joules[FIGURE_TOTAL]).text, show_watts(joules[FIGURE_TOTAL] / node->time_s).text,
+                 show_joules(joules[FIGURE_CPU]).text, show_joules(joules[FIGURE_MEMORY]).text,
+                 show_joules(joules[FIGURE_GPU]).text, note);
+    }
+    show_section(page, result, "Nodes", &grid);
+    free(order);
+}
+
+static void show_meters(struct page *page, const struct result *result)
+{
+    struct grid grid;
+    grid_start(&grid, "<covers\t<source\t<meter\tnodes\tenergy\tpower per node\tits own reading\t<method\t<counted in");
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
+        for (const struct meter_group *group = result->meters.list; group < result->meters.list + result->meters.count;
+             group++) {
+            const struct sensor_row *sensor = group->first;
+            if (strcmp(sensor->domain, domain_name((enum domain)domain)) != 0 ||
+                (describe_is_gauge(sensor) && !(group->mean_reported > 0)))
+                continue;
+            grid_add(&grid, "%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s", sensor->domain, sensor->source, sensor->name,
+                     group->nodes, show_joules(group->energy_j).text,
+                     show_watts(group->energy_j / result->last.time_s / group->nodes).text,
+                     describe_reported(sensor, group->mean_reported).text, sensor->method, describe_role(sensor));
+        }
+    }
+    show_section(page, result, "Meters", &grid);
+}
+
+static void show_events(struct page *page, const struct result *result)
+{
+    struct grid grid;
+    grid_start(&grid, "<host\t<meter\tfrom\tto\tshare of run\t<what");
+    for (size_t i = 0; i < result->event_count && (page->lists_all || i < SHORT_LIST); i++) {
+        const struct event_row *event = &result->events[i];
+        char what[256];
+        flags_describe(event->flags, what, sizeof what);
+        if (!isnan(event->value) && event->flags & PM_MPI_FLAG_SUSPENDED)
+            text_join(what, sizeof what, " while the node used ", "%s", show_joules(event->value).text);
+        else if (!isnan(event->value))
+            text_join(what, sizeof what, " to ", "%s", event->value == 0 ? "none" : show_watts(event->value).text);
+        grid_add(&grid, "%s\t%s %s\t%s\t%s\t%s\t%s", result_host(result, event->node), event->source, event->name,
+                 show_seconds(event->start_s).text, show_seconds(event->end_s).text,
+                 show_percent(event->affected_s > 0 ? event->affected_s / result->last.time_s : NAN).text, what);
+    }
+    if (!page->lists_all && result->event_count > SHORT_LIST)
+        grid_add(&grid, "(%zu more)", result->event_count - SHORT_LIST);
+    show_section(page, result, "Meter faults and changes", &grid);
+}
+
+void report_show(struct page *page, const void *subject)
+{
+    const struct report *report = subject;
+    const struct result *result = report->result;
+    show_heading(page, report);
+    show_totals(page, report);
+    show_findings(page, &report->findings);
+    show_cautions(page, result);
+    draw_steps(page, result);
+    draw_power(page, result);
+    show_parts(page, result);
+    show_phases(page, result);
+    show_regions(page, result);
+    show_functions(page, result);
+    show_counts(page, result);
+    show_nodes(page, result);
+    show_meters(page, result);
+    show_events(page, result);
+}

@@ -1,0 +1,206 @@
+#include "cli/run/launcher.h"
+
+#include "analysis/run/functions.h"
+#include "cli/report/report.h"
+#include "cli/run/program.h"
+#include "cli/run/supervisor.h"
+#include "cli/shared/command.h"
+#include "common/base/executable.h"
+#include "common/base/text.h"
+#include "common/settings/batch.h"
+#include "common/shm/run_shm.h"
+#include "common/store/writer.h"
+#include "rank/launch.h"
+#include "rank/node_monitor_link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PRELOAD_NAME "libpmmpi_preload.so"
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+/* Beside this command first, so that an installation can be moved. */
+static bool find_preload(char *path)
+{
+    static const char *const beside[] = {"../lib", "../lib64", ".libs", "."};
+    char own[PATH_MAX], candidate[PATH_MAX];
+    const int folder = realpath("/proc/self/exe", own) ? (int)(strrchr(own, '/') - own) : 0;
+    for (size_t i = 0; i < COUNT_OF(beside); i++)
+        if (text_format(candidate, sizeof candidate, "%.*s/%s/" PRELOAD_NAME, folder, own, beside[i]) &&
+            realpath(candidate, path))
+            return true;
+    return realpath(LIBDIR "/" PRELOAD_NAME, path) != NULL;
+}
+
+static void add_preload(void)
+{
+    char path[PATH_MAX], *list;
+    const char *before = getenv("LD_PRELOAD"), *problem = NULL;
+    if (!find_preload(path))
+        problem = "cannot find " LIBDIR "/" PRELOAD_NAME;
+    else if (strpbrk(path, ": "))
+        problem = "LD_PRELOAD can't name " PRELOAD_NAME " in a folder with a space or colon in its path";
+    else if (asprintf(&list, "%s%s%s", path, text_is_blank(before) ? "" : ":", text_is_blank(before) ? "" : before) < 0)
+        problem = "out of memory";
+    else if (setenv("LD_PRELOAD", list, 1) == 0)
+        free(list);
+    if (problem && batch_is_first_process())
+        warning("%s. Only the energy of the whole run is measured.", problem);
+}
+
+static int execute(char **program)
+{
+    execvp(program[0], program);
+    const int error = errno;
+    const bool is_here = !strchr(program[0], '/') && access(program[0], X_OK) == 0;
+    if (error != ENOENT)
+        warning("cannot run %s: %s", program[0], strerror(error));
+    else if (program_kind(program[0]) != PROGRAM_MISSING)
+        warning("cannot run %s: the interpreter that it names does not exist. Has the script Windows line ends?",
+                program[0]);
+    else
+        warning("cannot run %s: there is no such program%s", program[0],
+                is_here ? " on the PATH. Put ./ before its name" : "");
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* Now, while the program and its libraries are still as they were. */
+static void store_function_names(const char *path)
+{
+    char problem[256];
+    struct functions functions = {0};
+    struct reader *reader = reader_open(path, problem, sizeof problem);
+    const bool named = reader && functions_load(&functions, reader) && functions.count > 0 && !functions.unnamed[0];
+    reader_close(reader);
+    struct writer *writer = named ? writer_resume(path) : NULL;
+    const struct rows tables[] = {
+        {.table = &function_sites_table, .count = functions.site_count, .data = functions.sites},
+        {.table = &functions_table, .count = functions.count, .data = functions.rows}};
+    writer_write(writer, tables, COUNT_OF(tables), NULL);
+    writer_close(writer);
+    functions_free(&functions);
+}
+
+static struct {
+    struct job_identity job;
+    struct settings settings;
+    struct launch launch;
+    struct launch_shm *shm;
+    struct run_shm *run_shm;
+} own;
+
+static void enter_run(char **program, const char *output, bool expects_mpi)
+{
+    static struct run_entry entry;
+    static struct run_join join;
+    static struct run_begun begun;
+    char command_line[sizeof entry.attributes.command_line] = "", problem[NOTE_SIZE] = "";
+    for (; *program; program++)
+        text_join(command_line, sizeof command_line, " ", "%s", *program);
+    run_entry_describe(&entry, RUN_OF_PROGRAM, &own.job, &own.settings, command_line);
+    entry.expects_mpi = expects_mpi;
+    /* One job can have several runs, one inside or after another, each with an output of its own. */
+    entry.run_key = key_of_text(entry.run_key, output ? output : "") | 1;
+    if (!run_link_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&own.job) &&
+        !expects_mpi)
+        warning("%s, so this node is not measured.", problem);
+    own.run_shm = segment_attach(&join.ticket.shm);
+    if (join.ticket.socket_key && run_link_join(&join, &begun))
+        own.launch.ticket = join.ticket;
+}
+
+/* The preload may send MPI messages only if this very program runs on all ranks. */
+static void note_program(const char *name)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    if (job_identity_all_ranks_are_launched() && executable_find(name, path) && stat(path, &status) == 0) {
+        own.launch.program_device = status.st_dev;
+        own.launch.program_inode = status.st_ino;
+    }
+}
+
+/* Returns the file that this process is to finish and report, or NULL. */
+static const char *leave_run(bool was_killed)
+{
+    static struct run_left left;
+    const struct run_leave leave = {.ticket = own.launch.ticket,
+                                    .ending = was_killed ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED};
+    const bool has_left = leave.ticket.socket_key && run_link_leave(&leave, NULL, NULL, &left);
+    if (own.shm && own.shm->owner)
+        return job_identity_is_first(&own.job) && own.shm->path[0] ? own.shm->path : NULL;
+    if (leave.ticket.socket_key && !has_left && own.run_shm && !own.run_shm->was_cancelled &&
+        job_identity_is_first(&own.job))
+        warning(RUN_LOST_MESSAGE);
+    return left.is_final && left.path[0] ? left.path : NULL;
+}
+
+static int execute_as_child(char **program)
+{
+    if (own.run_shm)
+        own.run_shm->program = getpid();
+    return execute(program);
+}
+
+static _Noreturn void supervise(char **program, bool prints_json)
+{
+    const int output = prints_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    const int status = supervisor_run(execute_as_child, program);
+    const char *path = leave_run(WIFSIGNALED(status));
+    if (path && own.settings.functions)
+        store_function_names(path);
+    if (path && prints_json && dup2(output, STDOUT_FILENO) >= 0) {
+        report_file(path, NULL, &(struct presentation){.as_json = true});
+        (void)fflush(stdout);
+    }
+    supervisor_exit(status);
+}
+
+int launcher_run(char **program, const char *output, bool prints_json)
+{
+    struct launch outer;
+    const enum program_kind kind = program_kind(program[0]);
+    supervisor_fill_streams();
+    unsetenv(CLAIMED_VARIABLE);
+    add_preload();
+    own.job = job_identity_find();
+    /* With no output of its own, a launcher inside another adds to that one's file. */
+    const bool is_inner = launch_find(&outer) && !output, is_first = job_identity_is_first(&own.job);
+    if (kind == PROGRAM_MISSING || kind == PROGRAM_BROKEN || own.job.is_spawned ||
+        (is_inner && outer.job_key == own.job.key))
+        return execute(program);
+
+    own.launch =
+        (struct launch){.job_key = own.job.key, .settings_fingerprint = settings_fingerprint(), .rank = own.job.rank};
+    if (is_first && own.launch.settings_fingerprint != outer.settings_fingerprint)
+        settings_load(&own.settings, API_PM);
+    else
+        settings_load_quietly(&own.settings);
+    if (is_inner && (own.shm = segment_attach(&outer.shm)))
+        own.launch.shm = outer.shm;
+    const bool has_run =
+        !own.settings.disable && (!is_inner || launch_take_over(&outer, own.shm, own.job.key, is_first));
+    if (has_run && kind == PROGRAM_STATIC && is_first)
+        warning("%s is statically linked, so its MPI calls, library calls and functions can't be seen. Its energy is "
+                "measured from its start to its end.",
+                program[0]);
+    if (has_run)
+        enter_run(program, output, kind == PROGRAM_MPI);
+    note_program(program[0]);
+
+    /* The preload sees the end of an MPI program, so the launcher can become that program, and be in nobody's way. */
+    const bool waits = has_run && (kind != PROGRAM_MPI || (is_first && (prints_json || own.settings.functions)));
+    if (waits && !own.shm)
+        own.shm = segment_create(sizeof *own.shm, &own.launch.shm);
+    own.launch.leaver = !waits && own.launch.ticket.socket_key ? getpid() : 0;
+    launch_publish(&own.launch);
+    if (!waits)
+        return execute(program);
+    supervise(program, prints_json);
+}

@@ -1,0 +1,146 @@
+#include "cli/shared/page.h"
+
+#include "cli/shared/printable.h"
+#include "common/base/text.h"
+
+#include <string.h>
+
+static const char style[] =
+    "body{font:15px/1.5 system-ui,'DejaVu Sans',sans-serif;color:#1c2430;max-width:980px;margin:2em auto;padding:0 1em}"
+    "h1{font-size:1.5em;margin:0;overflow-wrap:anywhere}"
+    "h2{font-size:1.1em;margin:2em 0 .6em;padding-bottom:.2em;border-bottom:1px solid #d5dae1}"
+    "p{margin:.4em 0;overflow-wrap:anywhere}"
+    ".fact{display:inline-block;vertical-align:top;margin:.8em .6em .4em 0;padding:.5em "
+    ".9em;background:#f1f4f8;border-radius:4px}"
+    ".fact b{display:block;font-size:1.15em}.fact span,.aside,figcaption{color:#5a6675;font-size:.88em}"
+    ".finding,.caution{border-left:3px solid #0072b2;padding-left:.7em;margin:.7em 0 0}.caution{border-color:#d55e00}"
+    ".finding+.aside{margin:0;padding-left:calc(.8em + 3px)}"
+    ".table{overflow-x:auto}table{border-collapse:collapse;font-size:.88em;font-variant-numeric:tabular-nums;margin:."
+    "6em 0}"
+    "th,td{padding:.2em .7em;text-align:right;white-space:nowrap}.left{text-align:left}"
+    "td.left:last-child{white-space:normal;overflow-wrap:anywhere;min-width:8em}"
+    "th{border-bottom:1px solid #1c2430;font-weight:600}tr:nth-child(odd) td{background:#f6f8fa}"
+    "figure{margin:1.2em 0;break-inside:avoid}svg{width:100%;height:auto}a{color:#0072b2}";
+
+static void put_escaped(FILE *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("<>&\"'", *text))
+            (void)fprintf(out, "&#%d;", *text);
+        else
+            (void)fputc(*text, out);
+    }
+}
+
+struct wrapping {
+    const char *before, *after;
+};
+
+static void put(struct page *page, struct wrapping text, struct wrapping html, const char *words)
+{
+    const struct printable shown = printable(words);
+    (void)fputs(page->is_html ? html.before : text.before, page->out);
+    if (page->is_html)
+        put_escaped(page->out, shown.text);
+    else
+        (void)fputs(shown.text, page->out);
+    (void)fputs(page->is_html ? html.after : text.after, page->out);
+}
+
+#define FORMAT_INTO(words, format)                                                                                     \
+    char words[sizeof(struct printable)];                                                                              \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, format);                                                                                       \
+    text_vformat(words, sizeof(words), format, arguments);                                                             \
+    va_end(arguments)
+
+void page_begin(struct page *page, const char *title)
+{
+    if (page->is_html) {
+        put(page, (struct wrapping){0},
+            (struct wrapping){"<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
+                              "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
+                              "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
+                              "'unsafe-inline'; img-src data:\">\n<title>",
+                              "</title>\n"},
+            title);
+        (void)fprintf(page->out, "<style>%s</style></head><body>\n", style);
+    }
+    put(page, (struct wrapping){"", "\n"}, (struct wrapping){"<h1>", "</h1>\n"}, title);
+}
+
+void page_end(struct page *page)
+{
+    if (page->is_html)
+        (void)fputs("</body></html>\n", page->out);
+}
+
+void page_heading(struct page *page, const char *format, ...)
+{
+    FORMAT_INTO(words, format);
+    put(page, (struct wrapping){"\n", "\n"}, (struct wrapping){"<h2>", "</h2>\n"}, words);
+}
+
+void page_say(struct page *page, enum tone tone, const char *format, ...)
+{
+    static const char *const starts[] = {[TONE_PLAIN] = "<p>",
+                                         [TONE_FINDING] = "<p class=finding>",
+                                         [TONE_CAUTION] = "<p class=caution>",
+                                         [TONE_ASIDE] = "<p class=aside>"};
+    FORMAT_INTO(words, format);
+    put(page, (struct wrapping){tone == TONE_ASIDE ? "    " : "  ", "\n"}, (struct wrapping){starts[tone], "</p>\n"},
+        words);
+}
+
+void page_fact(struct page *page, const char *name, const char *format, ...)
+{
+    FORMAT_INTO(words, format);
+    (void)fprintf(page->out, page->is_html ? "<div class=fact><span>%s</span>" : "  %-12s", name);
+    put(page, (struct wrapping){"", "\n"}, (struct wrapping){"<b>", "</b></div>\n"}, words);
+}
+
+static void put_cell(FILE *out, const struct grid *grid, size_t row, size_t column)
+{
+    const char *tag = row == 0 ? "th" : "td", *link = column == 0 ? grid->rows[row].link : NULL;
+    (void)fprintf(out, "<%s%s>", tag, grid->left[column] ? " class=left" : "");
+    if (link) {
+        (void)fputs("<a href=\"", out);
+        for (; *link; link++)
+            (void)fprintf(out, (*link >= 'a' && *link <= 'z') || strchr("0123456789/._-", *link) ? "%c" : "%%%02X",
+                          (unsigned char)*link);
+        (void)fputs("\">", out);
+    }
+    put_escaped(out, grid->rows[row].cells[column]);
+    (void)fprintf(out, "%s</%s>", link ? "</a>" : "", tag);
+}
+
+static void put_table(FILE *out, const struct grid *grid)
+{
+    bool is_empty[GRID_MAX_COLUMNS];
+    for (size_t column = 0; column < grid->column_count; column++)
+        is_empty[column] = grid_column_is_empty(grid, column);
+    (void)fputs("<div class=table><table>\n", out);
+    for (size_t row = 0; row < grid->row_count; row++) {
+        (void)fputs("<tr>", out);
+        for (size_t column = 0; column < grid->column_count; column++)
+            if (!is_empty[column])
+                put_cell(out, grid, row, column);
+        (void)fputs("</tr>\n", out);
+    }
+    (void)fputs("</table></div>\n", out);
+}
+
+void page_table(struct page *page, const char *heading, struct grid *grid)
+{
+    if (grid->row_count > 1 && heading)
+        page_heading(page, "%s", heading);
+    if (grid->row_count > 1)
+        (page->is_html ? put_table : grid_print)(page->out, grid);
+    grid_free(grid);
+}
+
+void page_picture(struct page *page, const char *svg, const char *caption)
+{
+    (void)fprintf(page->out, "<figure>%s", svg);
+    put(page, (struct wrapping){0}, (struct wrapping){"<figcaption>", "</figcaption></figure>\n"}, caption);
+}

@@ -1,0 +1,43 @@
+/* The one clock of a node: monotonic nanoseconds. A test that links tests/unit/simulated_time.c drives it. */
+#ifndef COMMON_BASE_CLOCK_H
+#define COMMON_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+static inline int64_t clock_read(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+int64_t clock_now(void);
+
+/* The CPU time that the calling thread has used. */
+int64_t clock_thread_cpu_time(void);
+
+static inline double to_seconds(int64_t nanoseconds)
+{
+    return (double)nanoseconds * 1e-9;
+}
+
+static inline struct timespec to_timespec(int64_t nanoseconds)
+{
+    return (struct timespec){.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
+}
+
+/* A signal may cut it short, so callers loop on a deadline. */
+void clock_nap(int64_t nanoseconds);
+
+static inline void clock_sleep_until(int64_t time)
+{
+    for (int64_t now; (now = clock_now()) < time;)
+        clock_nap(time - now);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* Bounded strings. */
+#ifndef COMMON_BASE_TEXT_H
+#define COMMON_BASE_TEXT_H
+
+#include "common/base/common.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+/* These return false if the text was cut to fit. A cut never splits a UTF-8 character. */
+bool text_vformat(char *out, size_t size, const char *format, va_list arguments);
+bool text_format(char *out, size_t size, const char *format, ...) PRINTF_LIKE(3);
+bool text_copy(char *out, size_t size, const char *text);
+
+/* Appends an item to a list, after the separator unless the list is empty. */
+bool text_join(char *list, size_t size, const char *separator, const char *format, ...) PRINTF_LIKE(4);
+
+/* Removes white space from both ends, in place, and returns the new start. */
+char *text_trim(char *text);
+
+bool text_is_blank(const char *text);
+
+/* What follows the prefix, in any letter case, or NULL if the text starts otherwise. */
+const char *text_after(const char *text, const char *prefix);
+
+/* A hash of the text, which goes on from an earlier one. */
+static inline uint64_t key_of_text(uint64_t key, const char *text)
+{
+    for (; *text; text++)
+        key = (key ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return (key ^ key >> 29) * UINT64_C(0xBF58476D1CE4E5B9);
+}
+
+/* strtod with a decimal point, whatever the application's locale. */
+double text_to_double(const char *text, char **end);
+
+#endif

@@ -1,0 +1,229 @@
+/* The agent's life, and the rows that it gives. */
+#include "common/helpers/agent_link.h"
+
+#include "common/base/text.h"
+#include "common/settings/budgets.h"
+
+#include <string.h>
+
+#define LOOK_PERIOD (250 * MILLISECOND)
+#define LONGEST_SILENCE (5 * SECOND)
+
+/* The agent waits in turn for its readers, for its own sources, and for their first values. */
+#define LONGEST_START (15 * SECOND)
+
+static void lose(struct agent_link *link, const char *cause)
+{
+    /* The merge may still hold a piece of its last message. */
+    helper_kill(&link->helper);
+    link->node.has_lost_agent = true;
+    text_copy(link->node.problem, sizeof link->node.problem, cause);
+    link->node_at_loss = link->node;
+}
+
+bool agent_link_open(struct agent_link *link, struct agent_start *start, int listener)
+{
+    *link = (struct agent_link){.helper = NO_HELPER,
+                                .last_taken = share_unmeasured(),
+                                .node_index = start->job.node_index,
+                                .node = start->node};
+    link->node.flags = PM_MPI_FLAG_NO_METER;
+    text_copy(link->node.scope, sizeof link->node.scope, scope_name(SCOPE_NONE));
+    link->shm = segment_create(sizeof *link->shm, &link->address);
+    if (!link->shm)
+        return false;
+    link->shm->latest_share = share_unmeasured();
+    link->shm->phases.is_kept = budget_keeps_windows(start->job.node_index, start->job.nodes);
+    link->shm->phases.ring.current = LABEL_UNKNOWN;
+
+    char problem[NOTE_SIZE] = "no memory can be shared with pm_mpi's agent";
+    const struct helper_options options = {.program = AGENT_PROGRAM, .role = ROLE_NODE, .listener = listener};
+    if (link->address.kind == SEGMENT_PRIVATE || start->node_shm.kind == SEGMENT_PRIVATE ||
+        !helper_start(&link->helper, &options, problem, sizeof problem)) {
+        lose(link, problem);
+        return true;
+    }
+    start->agent_shm = link->address;
+    text_copy(start->sysfs_root, sizeof start->sysfs_root, settings_sysfs_root());
+    connection_send(&link->helper.connection, AGENT_START, start, sizeof *start);
+    link->busy_until = clock_now() + LONGEST_START;
+    return true;
+}
+
+void agent_link_close(struct agent_link *link)
+{
+    helper_stop(&link->helper);
+    segment_destroy(link->shm, &link->address);
+    buffer_free(&link->sensors);
+}
+
+void agent_link_watch(struct agent_link *link, int64_t now)
+{
+    struct connection *connection = &link->helper.connection;
+    if (agent_link_is_lost(link))
+        return;
+    connection_flush(connection);
+    if (now - link->watchdog.last_look < LOOK_PERIOD && !connection->is_broken)
+        return;
+    const uint64_t heartbeat = link->shm->heartbeat;
+    const int64_t silence = watchdog_look(&link->watchdog, now, heartbeat != link->heartbeat || now < link->busy_until);
+    link->heartbeat = heartbeat;
+    if (connection->is_broken || connection_has_ended(connection, 0))
+        lose(link, heartbeat > 0 ? "pm_mpi's agent was killed, or crashed" : "pm_mpi's agent ended as it started");
+    else if (silence >= LONGEST_SILENCE)
+        lose(link, "pm_mpi's agent stopped answering");
+}
+
+void agent_link_start_idle(struct agent_link *link, int64_t duration)
+{
+    connection_send(&link->helper.connection, AGENT_MEASURE_IDLE, NULL, 0);
+    link->busy_until = clock_now() + duration;
+}
+
+bool agent_link_has_idle_power(struct agent_link *link)
+{
+    agent_link_watch(link, clock_now());
+    return clock_now() >= link->busy_until && (link->shm->has_idle_power || agent_link_is_lost(link));
+}
+
+void agent_link_begin(struct agent_link *link, int64_t time)
+{
+    link->begin = link->shm->phases.begin = time;
+    agent_link_log(link, (struct mark){.time = time, .step = -1, .substep = 1, .kind = KIND_OPEN});
+    connection_send(&link->helper.connection, AGENT_BEGIN, &time, sizeof time);
+}
+
+void agent_link_nudge(struct agent_link *link, enum message_type type)
+{
+    if (connection_flush(&link->helper.connection) == 0)
+        connection_send(&link->helper.connection, type, NULL, 0);
+}
+
+void agent_link_end(struct agent_link *link, int64_t rows, struct mark close_mark)
+{
+    phase_log_put(&link->shm->phases, &close_mark);
+    link->is_closing = true;
+    link->close_mark = close_mark;
+    link->rows_before_close = rows;
+    connection_send(&link->helper.connection, AGENT_END, &(struct agent_end){.time = close_mark.time, .rows = rows},
+                    sizeof(struct agent_end));
+}
+
+int64_t agent_link_rows_ready(const struct agent_link *link)
+{
+    if (link->is_closing && agent_link_has_ended(link))
+        return link->rows_before_close + 1;
+    const int64_t ready =
+        agent_link_is_lost(link) ? link->end.count : max_i64(link->shm->resolved, link->released.count);
+    return link->is_closing ? min_i64(ready, link->rows_before_close) : ready;
+}
+
+/* What a lost agent's node has in place of any further share. */
+static struct share share_after_loss(const struct agent_link *link)
+{
+    const struct share *latest = &link->shm->latest_share;
+    return share_held(latest, isnan(latest->measures.energy_j[FIGURE_TOTAL]) ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP);
+}
+
+/* Returns the row's details, or NULL if the agent did not measure it. */
+static const struct row_detail *read_row(const struct agent_link *link, int64_t row, int64_t resolved,
+                                         const struct share *before, struct share *share)
+{
+    const struct agent_shm *shm = link->shm;
+    const bool is_closing_row = link->is_closing && row == link->rows_before_close;
+    if (is_closing_row && shm->has_ended) {
+        *share = shm->closing_share;
+        /* The node's further marks have no row, and may have come between those that have. */
+        share->measures.flags |= link->end.count > link->rows_before_close ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
+        return &shm->closing_detail;
+    }
+    if (!is_closing_row && row >= link->released.count && row < resolved) {
+        *share = shm->shares[row % SHARE_RING];
+        return &shm->details[row % SHARE_RING];
+    }
+    if (agent_link_is_lost(link) && (is_closing_row || row >= resolved))
+        *share = share_after_loss(link);
+    else
+        *share = share_held(before, row < link->released.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK);
+    return NULL;
+}
+
+/* Returns those of the rows' flags that the agent's own row of /nodes lacks. */
+static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
+                          struct node_record *own_rows)
+{
+    const int64_t resolved = link->shm->resolved;
+    uint32_t held_flags = 0;
+    for (int64_t i = 0; i < count; i++) {
+        struct share *share = &shares[i].share;
+        const struct row_detail *detail =
+            read_row(link, first + i, resolved, i > 0 ? &shares[i - 1].share : &link->last_taken, share);
+        held_flags |= share->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
+        shares[i].ones = shares[i].zeros = 0;
+        if (!own_rows)
+            continue;
+        if (detail)
+            own_rows[i] = (struct node_record){.record.time_s = detail->time_s, .gauges = detail->gauges};
+        else
+            table_blank_row(&node_records_table, &own_rows[i]);
+        own_rows[i].node = link->node_index;
+        own_rows[i].rank = link->node.rank;
+        own_rows[i].record.measures = share->measures;
+    }
+    return held_flags;
+}
+
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
+{
+    read_rows(link, first, count, shares, NULL);
+}
+
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
+                     struct node_record *own_rows)
+{
+    link->held_flags |= read_rows(link, first, count, shares, own_rows);
+    link->last_taken = shares[count - 1].share;
+}
+
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
+{
+    const int64_t end = min_i64(link->end.count, link->is_closing ? link->rows_before_close : INT64_MAX);
+    for (struct mark_cursor cursor = link->released; cursor.count < min_i64(end, first + count);) {
+        const int64_t row = cursor.count;
+        mark_log_next(link->shm->marks, &cursor);
+        if (row >= first)
+            marked_share_label(&shares[row - first], &cursor.mark);
+    }
+}
+
+void agent_link_release(struct agent_link *link, const struct mark_cursor *cursor)
+{
+    const int64_t room_until = link->released.count + SHARE_RING;
+    link->released = *cursor;
+    agent_shm_release(link->shm, cursor);
+    if (link->end.count >= room_until)
+        agent_link_nudge(link, AGENT_WAKE);
+}
+
+void agent_link_release_up_to(struct agent_link *link, int64_t count)
+{
+    struct mark_cursor cursor = link->released;
+    while (cursor.count < min_i64(count, link->end.count))
+        mark_log_next(link->shm->marks, &cursor);
+    agent_link_release(link, &cursor);
+}
+
+int64_t agent_link_seconds_ready(const struct agent_link *link)
+{
+    if (agent_link_is_lost(link))
+        return agent_link_run_length(link) / SECOND;
+    return link->shm->seconds.count;
+}
+
+bool agent_link_read_second(const struct agent_link *link, int64_t second, struct measures *measures)
+{
+    if (second < link->shm->seconds.count)
+        return second_log_read(&link->shm->seconds, second, measures);
+    *measures = share_after_loss(link).measures;
+    return true;
+}

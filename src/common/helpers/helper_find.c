@@ -1,0 +1,99 @@
+/* Finds the helper programs, also after the installation has been moved. */
+#include "config.h"
+
+#include "common/helpers/helper.h"
+
+#include "common/base/code.h"
+#include "common/base/text.h"
+#include "common/protocol/messages.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The shared library that holds this code. It is empty if the code is in the program itself. */
+static char library_file[PATH_MAX];
+
+/* At load time, because the loader's name for the library may be relative to a folder that the program later leaves.
+ * A site may preload this into every process, so it does not ask the disk. */
+__attribute__((constructor)) static void note_library_file(void)
+{
+    const char *file = code_range_of((uintptr_t)note_library_file).file;
+    if (file && *file && (*file == '/' || getcwd(library_file, sizeof library_file)))
+        text_join(library_file, sizeof library_file, "/", "%s", file);
+}
+
+static bool is_in(const char *folder, size_t length, const char *below, const char *program, char *path)
+{
+    return length > 0 && text_format(path, PATH_MAX, "%.*s/%s/%s", (int)length, folder, below, program) &&
+           access(path, X_OK) == 0;
+}
+
+/* The last is for a library that is still in its build folder. */
+static bool is_below_lib(const char *folder, const char *program, char *path)
+{
+    return is_in(folder, strlen(folder), HELPER_FOLDER, program, path) ||
+           (strstr(folder, "/.libs") && is_in(folder, strlen(folder), "..", program, path));
+}
+
+static bool is_beside_bin(const char *folder, size_t length, const char *program, char *path)
+{
+    return is_in(folder, length, "../lib/" HELPER_FOLDER, program, path) ||
+           is_in(folder, length, "../lib64/" HELPER_FOLDER, program, path);
+}
+
+static bool is_beside_program(const char *program, char *path)
+{
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    const bool is_helper = strcmp(strrchr(own, '/') + 1, AGENT_PROGRAM) == 0;
+    *strrchr(own, '/') = '\0';
+    if (is_helper)
+        return is_in(own, strlen(own), ".", program, path);
+    return is_beside_bin(own, strlen(own), program, path) || is_below_lib(own, program, path);
+}
+
+/* pkg-config gives a statically linked program the library's folder as its run path too. */
+static bool is_on_loaders_path(const char *program, char *path)
+{
+    void *self = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo size, *folders = self && dlinfo(self, RTLD_DI_SERINFOSIZE, &size) == 0 ? malloc(size.dls_size) : NULL;
+    bool is_found = false;
+    if (folders) {
+        *folders = size;
+        const unsigned count = dlinfo(self, RTLD_DI_SERINFO, folders) == 0 ? folders->dls_cnt : 0;
+        for (const Dl_serpath *folder = folders->dls_serpath; !is_found && folder < folders->dls_serpath + count;
+             folder++)
+            is_found = is_below_lib(folder->dls_name, program, path);
+    }
+    free(folders);
+    if (self)
+        dlclose(self);
+    return is_found;
+}
+
+static bool is_beside_command(const char *program, char *path)
+{
+    const char *folder = getenv("PATH");
+    for (size_t length; folder && *folder; folder += length + (folder[length] == ':'))
+        if (is_beside_bin(folder, length = strcspn(folder, ":"), program, path))
+            return true;
+    return false;
+}
+
+void helper_find(const char *program, char *path)
+{
+    char library_folder[PATH_MAX];
+    const bool is_shared = library_file[0] && realpath(library_file, library_folder);
+    if (is_shared)
+        *strrchr(library_folder, '/') = '\0';
+    if (is_shared ? is_below_lib(library_folder, program, path)
+                  : is_beside_program(program, path) || is_on_loaders_path(program, path))
+        return;
+    /* A library that was copied alone, as sbcast does, still has its installation. */
+    if (!is_below_lib(LIBDIR, program, path) && !is_beside_command(program, path))
+        text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
+}

@@ -1,0 +1,35 @@
+/* A node's share of a row, with a hash of the mark that the node made there. Nodes' marks are paired by their order
+ * alone, and the sum of the shares shows whether they were the same mark. */
+#ifndef COMMON_HELPERS_MARKED_SHARE_H
+#define COMMON_HELPERS_MARKED_SHARE_H
+
+#include "common/shm/mark_log.h"
+#include "common/tables/share.h"
+
+struct marked_share {
+    struct share share;
+    uint32_t ones, zeros; /* the bits of the hash that are 1, and 0, on any node. Both are empty if there was no mark */
+};
+
+static inline void marked_share_label(struct marked_share *marked, const struct mark *mark)
+{
+    const uint64_t labels =
+        (uint64_t)mark->step * UINT64_C(0x9E3779B97F4A7C15) +
+        ((uint64_t)(uint32_t)mark->substep << 3 | (uint32_t)mark->kind) * UINT64_C(0xBF58476D1CE4E5B9);
+    marked->ones = (uint32_t)(labels >> 32);
+    marked->zeros = ~marked->ones;
+}
+
+static inline void marked_share_add(struct marked_share *sum, const struct marked_share *more)
+{
+    share_add(&sum->share, &more->share);
+    sum->ones |= more->ones;
+    sum->zeros |= more->zeros;
+}
+
+static inline bool marked_share_is_mismatched(const struct marked_share *sum)
+{
+    return (sum->ones & sum->zeros) != 0;
+}
+
+#endif

@@ -1,0 +1,233 @@
+#include "config.h"
+
+#include "common/papi/events.h"
+
+#include "common/base/text.h"
+
+#ifdef HAVE_PAPI
+
+#include "common/base/loader.h"
+
+#include <papi.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+// clang-format off
+#define CALLS(CALL) \
+    CALL(PAPI_is_initialized) CALL(PAPI_library_init) CALL(PAPI_thread_init) \
+    CALL(PAPI_disable_component) CALL(PAPI_strerror) CALL(PAPI_get_component_index) \
+    CALL(PAPI_get_component_info) CALL(PAPI_enum_cmp_event) CALL(PAPI_event_name_to_code) \
+    CALL(PAPI_event_code_to_name) CALL(PAPI_get_event_info) CALL(PAPI_get_event_component) \
+    CALL(PAPI_create_eventset) CALL(PAPI_add_event) CALL(PAPI_start) \
+    CALL(PAPI_read) CALL(PAPI_stop) CALL(PAPI_cleanup_eventset) \
+    CALL(PAPI_destroy_eventset) CALL(PAPI_register_thread) CALL(PAPI_num_components)
+// clang-format on
+
+#define SYMBOL(function) LOADER_SYMBOL(struct papi_api, function, true),
+
+static struct papi_api {
+    CALLS(LOADER_POINTER)
+} api;
+
+static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
+
+/* An event set holds the events of one component. */
+struct event_set {
+    int component, handle, count;
+    bool running;
+    int places[MAX_PAPI_EVENTS];
+};
+
+struct papi_events {
+    struct event_set sets[8];
+    size_t set_count;
+    int types[MAX_PAPI_EVENTS];
+    bool levels[MAX_PAPI_EVENTS];
+    int count;
+};
+
+static char load_problem[256];
+
+static unsigned long thread_id(void)
+{
+    return (unsigned long)pthread_self();
+}
+
+static bool is_listed(const char *name, const char *barred_list)
+{
+    char barred[PAPI_MAX_STR_LEN + 2];
+    text_format(barred, sizeof barred, "|%s|", name);
+    return strstr(barred_list, barred) != NULL;
+}
+
+static void load(const char *components)
+{
+    char name[32];
+    text_format(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+                PAPI_VERSION_MINOR(PAPI_VERSION));
+    const char *const names[] = {name, "libpapi.so", NULL};
+    const bool is_applications = loader_loaded(names) != NULL;
+    void *library = loader_load(names, (const char *const[]){PAPI_FOLDER, NULL});
+    if (!library || loader_bind(library, symbols, COUNT_OF(symbols), &api)) {
+        text_format(load_problem, sizeof load_problem, "%s was not found. Load the papi module", name);
+        return;
+    }
+    for (int i = 0; components && !is_applications && i < api.PAPI_num_components(); i++)
+        if (!is_listed(api.PAPI_get_component_info(i)->name, components))
+            api.PAPI_disable_component(i);
+    const int state = api.PAPI_is_initialized();
+    if (state == PAPI_NOT_INITED && api.PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
+        text_format(load_problem, sizeof load_problem, "PAPI did not start, or is not %s, which pm_mpi was built for",
+                    name);
+    else if (!(state & PAPI_THREAD_LEVEL_INITED))
+        api.PAPI_thread_init(thread_id);
+}
+
+struct papi_events *papi_events_open(const char *components, char *problem, size_t size)
+{
+    static bool is_loaded;
+    if (!is_loaded)
+        load(components);
+    is_loaded = true;
+    if (!load_problem[0])
+        api.PAPI_register_thread();
+    struct papi_events *events = load_problem[0] ? NULL : calloc(1, sizeof *events);
+    if (!events)
+        text_copy(problem, size, load_problem[0] ? load_problem : "out of memory");
+    return events;
+}
+
+void papi_events_close(struct papi_events *events)
+{
+    for (size_t i = 0; events && i < events->set_count; i++) {
+        long long values[MAX_PAPI_EVENTS];
+        if (events->sets[i].running)
+            api.PAPI_stop(events->sets[i].handle, values);
+        api.PAPI_cleanup_eventset(events->sets[i].handle);
+        api.PAPI_destroy_eventset(&events->sets[i].handle);
+    }
+    free(events);
+}
+
+void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context)
+{
+    int index = api.PAPI_get_component_index(component), code = PAPI_NATIVE_MASK;
+    for (int step = PAPI_ENUM_FIRST; index >= 0 && api.PAPI_enum_cmp_event(&code, step, index) == PAPI_OK;
+         step = PAPI_ENUM_EVENTS) {
+        char name[PAPI_HUGE_STR_LEN];
+        if (api.PAPI_event_code_to_name(code, name) == PAPI_OK)
+            found(name, context);
+    }
+}
+
+static const char *reason_for(int status)
+{
+    return api.PAPI_strerror(status) ? api.PAPI_strerror(status) : "unknown error";
+}
+
+const char *papi_event_component(const char *name, const char **reason)
+{
+    int code;
+    const int status = api.PAPI_event_name_to_code(name, &code);
+    const PAPI_component_info_t *component =
+        status == PAPI_OK ? api.PAPI_get_component_info(api.PAPI_get_event_component(code)) : NULL;
+    if (!component)
+        *reason = reason_for(status);
+    return component ? component->name : NULL;
+}
+
+bool papi_component_is_per_process(const char *component)
+{
+    return is_listed(component, "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|");
+}
+
+static int set_for(struct papi_events *events, int component, struct event_set **set)
+{
+    for (*set = events->sets; *set < events->sets + events->set_count; ++*set)
+        if ((*set)->component == component)
+            return PAPI_OK;
+    if (events->set_count == COUNT_OF(events->sets))
+        return PAPI_ECOUNT;
+    **set = (struct event_set){.component = component, .handle = PAPI_NULL};
+    int status = api.PAPI_create_eventset(&(*set)->handle);
+    events->set_count += status == PAPI_OK;
+    return status;
+}
+
+int papi_events_add(struct papi_events *events, const char *name, const char **reason)
+{
+    struct event_set *set = NULL;
+    int code, status = events->count < MAX_PAPI_EVENTS ? api.PAPI_event_name_to_code(name, &code) : PAPI_ECOUNT;
+    if (status == PAPI_OK)
+        status = set_for(events, api.PAPI_get_event_component(code), &set);
+    if (status == PAPI_OK)
+        status = api.PAPI_add_event(set->handle, code);
+    if (status != PAPI_OK) {
+        *reason = reason_for(status);
+        return -1;
+    }
+    PAPI_event_info_t info;
+    events->types[events->count] =
+        api.PAPI_get_event_info(code, &info) == PAPI_OK ? info.data_type : PAPI_DATATYPE_INT64;
+    /* PAPI has a field for this, but few components fill it in. */
+    events->levels[events->count] =
+        (strcasestr(name, "power") && !strcasestr(name, "energy")) || strcasestr(name, "temp");
+    set->places[set->count++] = events->count;
+    return events->count++;
+}
+
+bool papi_events_is_level(const struct papi_events *events, int place)
+{
+    return events->levels[place];
+}
+
+void papi_events_start(struct papi_events *events)
+{
+    for (struct event_set *set = events->sets; set < events->sets + events->set_count; set++)
+        set->running = set->count > 0 && api.PAPI_start(set->handle) == PAPI_OK;
+}
+
+static double to_double(long long raw, int type)
+{
+    double value;
+    memcpy(&value, &raw, sizeof value);
+    return type == PAPI_DATATYPE_FP64     ? value
+           : type == PAPI_DATATYPE_UINT64 ? (double)(unsigned long long)raw
+                                          : (double)raw;
+}
+
+void papi_events_read(struct papi_events *events, double *values)
+{
+    for (const struct event_set *set = events->sets; set < events->sets + events->set_count; set++) {
+        long long raw[MAX_PAPI_EVENTS];
+        bool good = set->running && api.PAPI_read(set->handle, raw) == PAPI_OK;
+        for (int i = 0; i < set->count; i++)
+            values[set->places[i]] = good ? to_double(raw[i], events->types[set->places[i]]) : NAN;
+    }
+}
+
+#else
+
+/* No group is ever opened, so the other calls have nothing to do. */
+struct papi_events *papi_events_open(const char *components, char *problem, size_t size)
+{
+    (void)components;
+    text_copy(problem, size, "pm_mpi was built without PAPI. Configure it --with-papi");
+    return NULL;
+}
+
+// clang-format off
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+void papi_events_close(struct papi_events *events) {}
+
+void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context) {}
+const char *papi_event_component(const char *name, const char **reason) { return NULL; }
+bool papi_component_is_per_process(const char *component) { return false; }
+int papi_events_add(struct papi_events *events, const char *name, const char **reason) { return -1; }
+bool papi_events_is_level(const struct papi_events *events, int place) { return false; }
+void papi_events_start(struct papi_events *events) {}
+void papi_events_read(struct papi_events *events, double *values) {}
+// clang-format on
+
+#endif

@@ -1,0 +1,76 @@
+#include "common/settings/counter_list.h"
+
+#include "common/base/domains.h"
+#include "common/base/text.h"
+#include "common/settings/values.h"
+
+#include <string.h>
+
+#define SEPARATORS ",; \t\r\n"
+
+static const struct served_counter served[] = {
+    {"PM_ENERGY:NODE", "PM", FIGURE_TOTAL, false},    {"PM_POWER:NODE", "PM", FIGURE_TOTAL, true},
+    {"PM_ENERGY:CPU", "PM", FIGURE_CPU, false},       {"PM_POWER:CPU", "PM", FIGURE_CPU, true},
+    {"PM_ENERGY:MEMORY", "PM", FIGURE_MEMORY, false}, {"PM_POWER:MEMORY", "PM", FIGURE_MEMORY, true},
+    {"PM_ENERGY:ACC", "PM", FIGURE_GPU, false},       {"PM_POWER:ACC", "PM", FIGURE_GPU, true},
+    {"PACKAGE_ENERGY", "RAPL", FIGURE_CPU, false},    {"DRAM_ENERGY", "RAPL", FIGURE_MEMORY, false},
+    {"PP0_ENERGY", "RAPL", SUM_CORES, false},
+};
+
+const struct served_counter *counter_served(const char *name)
+{
+    if (text_after(name, "cray_pm:::") || text_after(name, "cray_rapl:::"))
+        name = strstr(name, ":::") + 3;
+    for (size_t i = 0; i < COUNT_OF(served); i++)
+        if (strcasecmp(name, served[i].name) == 0)
+            return &served[i];
+    return NULL;
+}
+
+static bool is_taken(const struct counter_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcasecmp(list->names[i], name) == 0)
+            return true;
+    return false;
+}
+
+bool counter_list_add(struct counter_list *list, const char *text)
+{
+    static const struct counter_list labels = {{"time_s", "step", "substep", "kind"}, 4};
+    struct counter_list longer = *list;
+    char copy[MAX_COUNTERS * COUNTER_NAME_SIZE], *rest = copy;
+    if (!text_copy(copy, sizeof copy, text))
+        return false;
+    for (const char *name; (name = next_item(&rest, SEPARATORS));) {
+        if (is_taken(&longer, name))
+            continue;
+        if (longer.count == MAX_COUNTERS || is_taken(&labels, name) ||
+            !text_copy(longer.names[longer.count++], COUNTER_NAME_SIZE, name))
+            return false;
+    }
+    *list = longer;
+    return true;
+}
+
+bool counter_list_keep_categories(struct counter_list *list, const char *text)
+{
+    char copy[256], *rest = copy;
+    bool pm = false, rapl = false, others = false;
+    if (!text_copy(copy, sizeof copy, text))
+        return false;
+    for (const char *item; (item = next_item(&rest, SEPARATORS));) {
+        const char *category = text_after(item, "PAT_CTRS_");
+        if (!category)
+            return false;
+        *(!strcasecmp(category, "PM") ? &pm : !strcasecmp(category, "RAPL") ? &rapl : &others) = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct served_counter *counter = counter_served(list->names[i]);
+        if (!counter ? others : !strcmp(counter->category, "PM") ? pm : rapl)
+            memmove(list->names[kept++], list->names[i], COUNTER_NAME_SIZE);
+    }
+    list->count = kept;
+    return true;
+}

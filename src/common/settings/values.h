@@ -1,0 +1,33 @@
+/* Values of settings, as users type them. Letter case and spaces don't matter. Outputs are set only on success. */
+#ifndef COMMON_SETTINGS_VALUES_H
+#define COMMON_SETTINGS_VALUES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* 1, yes, true, on, or their opposites. */
+bool parse_switch(const char *text, bool *on);
+
+/* "1ms", "0.5 s", "2m", "1h". A bare number is ambiguous and refused. At most a year. */
+bool parse_duration(const char *text, int64_t *nanoseconds);
+
+/* "150W", "1.2 kW" or a bare number of watts. */
+bool parse_power(const char *text, double *watts);
+
+/* "10s-20s", "1m,90s", "10-20s", or with one end left out. The end is INT64_MAX if it is. */
+bool parse_window(const char *text, int64_t *from, int64_t *until);
+
+/* "4096", "20k", "1e6". */
+bool parse_count(const char *text, int64_t *count);
+
+/* "90W,400W": two powers, the first no greater than the second. */
+bool parse_power_range(const char *text, double *low, double *high);
+
+/* The next trimmed, non-empty item of a list that is cut up in place, or NULL at its end. */
+char *next_item(char **list, const char *separators);
+
+/* "a = 1; b=2" becomes "a=1,b=2". Fails on an item with no name or value, or a result longer than size. */
+bool parse_tags(const char *text, char *tags, size_t size);
+
+#endif

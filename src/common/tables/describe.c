@@ -1,0 +1,49 @@
+#include "common/tables/describe.h"
+
+#include "common/base/text.h"
+
+#include <string.h>
+
+static bool is_a(const struct sensor_row *sensor, enum quantity gauge)
+{
+    return strcmp(sensor->method, gauge_name(gauge)) == 0;
+}
+
+bool describe_is_gauge(const struct sensor_row *sensor)
+{
+    return is_a(sensor, QUANTITY_TEMPERATURE) || is_a(sensor, QUANTITY_POWER_CAP) || is_a(sensor, QUANTITY_BUSY);
+}
+
+struct shown describe_reported(const struct sensor_row *sensor, double value)
+{
+    struct shown shown = is_a(sensor, QUANTITY_BUSY) ? show_percent(value / 100) : show_watts(value);
+    if (is_a(sensor, QUANTITY_TEMPERATURE) && !isnan(value))
+        text_format(shown.text, sizeof shown.text, "%.0f C", value);
+    if (is_a(sensor, QUANTITY_POWER_CAP) && value == 0)
+        text_copy(shown.text, sizeof shown.text, "no cap");
+    return shown;
+}
+
+const char *describe_role(const struct sensor_row *sensor)
+{
+    if (sensor->counted)
+        return sensor->in_part ? "total and part" : "total";
+    return sensor->in_part ? "part" : "-";
+}
+
+void describe_total(const struct sensor_row *sensors, size_t count, char *text, size_t size)
+{
+    char list[512] = ", ", item[80];
+    for (const struct sensor_row *sensor = sensors; sensor < sensors + count; sensor++) {
+        if (!sensor->counted)
+            continue;
+        const char *how = strcmp(sensor->method, "integrated") == 0 ? " (integrated power)"
+                          : strcmp(sensor->method, "estimate") == 0 ? " (an estimate)"
+                                                                    : "";
+        text_format(item, sizeof item, ", %s %s%s, ", sensor->source, sensor->domain, how);
+        if (!strstr(list, item))
+            text_join(list, sizeof list, "", "%s", item + 2);
+    }
+    size_t length = strlen(list);
+    text_format(text, size, "%.*s", length > 4 ? (int)length - 4 : 0, list + 2);
+}

@@ -1,0 +1,82 @@
+#include "common/tables/piece.h"
+
+#include <string.h>
+
+const struct table *table_of(enum table_id table)
+{
+    static const struct table *const tables[TABLE_COUNT] = {
+        [TABLE_NODES] = &nodes_table,
+        [TABLE_SENSORS] = &sensors_table,
+        [TABLE_EVENTS] = &events_table,
+        [TABLE_TIMELINE] = &timeline_table,
+        [TABLE_FIT_UPDATES] = &fit_updates_table,
+        [TABLE_FIT_STRETCHES] = &fit_stretches_table,
+        [TABLE_VISITS] = &region_visits_table,
+        [TABLE_PATHS] = &region_paths_table,
+        [TABLE_REGIONS] = &regions_table,
+        [TABLE_REGION_METERS] = &region_meters_table,
+        [TABLE_SITES] = &function_sites_table,
+        [TABLE_MODULES] = &function_modules_table,
+        [TABLE_RECORDS] = &records_table,
+        [TABLE_NODE_RECORDS] = &node_records_table,
+    };
+    return tables[table];
+}
+
+struct piece piece_of_sized_rows(enum table_id table, int32_t node, const void *rows, size_t count, size_t row_size)
+{
+    return (struct piece){
+        .head = {.table = (uint16_t)table, .node = node, .count = (uint32_t)count, .row_size = (uint32_t)row_size},
+        .rows = rows};
+}
+
+struct piece piece_of(enum table_id table, int32_t node, const void *rows, size_t count)
+{
+    return piece_of_sized_rows(table, node, rows, count, table_of(table)->row_size);
+}
+
+struct piece piece_split(struct piece *piece, size_t bytes)
+{
+    struct piece front = *piece;
+    front.head.count = (uint32_t)min_size(piece->head.count, bytes / piece->head.row_size);
+    piece->head.count -= front.head.count;
+    if (front.head.count > 0)
+        piece->rows = (const char *)piece->rows + piece_size(&front);
+    return front;
+}
+
+bool piece_next(const void *bytes, size_t size, size_t *offset, struct piece *piece)
+{
+    if (*offset + sizeof piece->head > size)
+        return false;
+    memcpy(&piece->head, (const char *)bytes + *offset, sizeof piece->head);
+    piece->rows = (const char *)bytes + *offset + sizeof piece->head;
+    *offset += sizeof piece->head + piece_size(piece);
+    return *offset <= size && piece->head.table < TABLE_COUNT;
+}
+
+bool piece_append(struct buffer *bytes, const struct piece *piece)
+{
+    return buffer_append(bytes, &piece->head, sizeof piece->head) &&
+           buffer_append(bytes, piece->rows, piece_size(piece));
+}
+
+bool packet_take(struct packet *packet, struct piece *piece)
+{
+    if (packet->size + sizeof piece->head + piece->head.row_size > PACKET_BYTES)
+        return false;
+    const struct piece front = piece_split(piece, PACKET_BYTES - packet->size - sizeof piece->head);
+    struct piece_head *last = packet->size > 0 ? (struct piece_head *)(packet->bytes + packet->last_piece) : NULL;
+    /* Lists are often put in a row at a time. Sums stay apart, since each piece of those is in order. */
+    if (last && last->table == front.head.table && last->node == front.head.node && !table_is_summed(last->table)) {
+        last->count += front.head.count;
+    } else {
+        packet->last_piece = packet->size;
+        memcpy(packet->bytes + packet->size, &front.head, sizeof front.head);
+        packet->size += sizeof front.head;
+    }
+    if (front.head.count > 0)
+        memcpy(packet->bytes + packet->size, front.rows, piece_size(&front));
+    packet->size += piece_size(&front);
+    return piece->head.count == 0;
+}

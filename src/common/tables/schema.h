@@ -1,0 +1,238 @@
+/* The result file: each table's row as a struct, and its columns. Unmeasured values are NaN. */
+#ifndef COMMON_TABLES_SCHEMA_H
+#define COMMON_TABLES_SCHEMA_H
+
+#include "common/base/common.h"
+#include "common/base/domains.h"
+
+#include <pm_mpi_lib.h>
+#include <stdbool.h>
+
+enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
+
+/* With less, a run is only partly covered. */
+#define WHOLE_COVERAGE 0.9995
+
+enum row_kind {
+    KIND_OPEN,
+    KIND_MARK,
+    KIND_BEFORE_BARRIER,
+    KIND_AFTER_BARRIER,
+    KIND_TIMED,
+    KIND_CLOSE,
+    KIND_COUNT,
+    KIND_RESET = KIND_COUNT /* of counters: a mark that makes no row */
+};
+
+/* What the monitors add up for each mark. */
+struct measures {
+    double energy_j[FIGURE_COUNT];
+    float power_w[FIGURE_COUNT];
+    int32_t nodes_reporting;
+    uint32_t flags;
+};
+
+struct record {
+    double time_s;
+    int64_t step;
+    int32_t substep;
+    int32_t kind;
+    struct measures measures;
+};
+
+struct node_record {
+    int64_t row; /* in /records */
+    int32_t node, rank;
+    struct record record;
+    struct gauges gauges;
+};
+
+struct place {
+    char location[24], cabinet[WORD_SIZE], chassis[WORD_SIZE]; /* Cray's names */
+    char affinity[136];                                        /* the CPUs of its first few ranks */
+};
+
+struct node_row {
+    char host[HOST_SIZE];
+    int32_t rank; /* of its monitor */
+    int32_t ranks, cpus, cpus_allowed;
+    double time_s;
+    double energy_j[FIGURE_COUNT];
+    double coverage, idle_power_w, start_s;
+    double start_unix_s; /* when its run began, by its own wall clock */
+    int32_t estimated;
+    uint32_t flags;
+    char scope[WORD_SIZE];
+    char problem[NOTE_SIZE];
+    struct place place;
+    bool has_lost_agent; /* not stored: `problem` says it */
+};
+
+struct sensor_row {
+    int32_t node;
+    int32_t index;
+    char source[WORD_SIZE];
+    char name[SENSOR_NAME_SIZE];
+    char domain[WORD_SIZE];
+    char method[WORD_SIZE];
+    int8_t counted; /* in the node's energy */
+    int8_t in_part; /* in the part of its domain */
+    uint32_t flags;
+    double energy_j, mean_reported, first_reading_j, idle_power_w;
+    double tick_s, gap_s, integrated_s;
+    int64_t wraps;
+    char note[96];
+    double delay_s, delay_error_s; /* how late it reports, and the standard deviation of that; NaN if unknown */
+};
+
+/* The `source` of the event that says when a node's agent was lost. */
+#define LOST_AGENT_SOURCE "pm_mpi"
+
+struct event_row {
+    int32_t node;
+    uint32_t flags;
+    char source[WORD_SIZE];
+    char name[SENSOR_NAME_SIZE];
+    double start_s, end_s, affected_s, value;
+};
+
+struct timeline_row {
+    int32_t node, sensor;
+    double start_s, end_s, energy_j;
+    float power_w, peak_power_w;
+    uint32_t flags;
+};
+
+struct region_energy {
+    double energy_j[FIGURE_COUNT];
+    double static_j;
+};
+
+/* A region, or one path to it. Keys are not stored: they become row numbers. */
+struct region_row {
+    uint64_t key, parent_key, region_key;
+    char name[REGION_NAME_SIZE], variant[VARIANT_SIZE];
+    int32_t parent, region; /* of a path */
+    int8_t outermost;       /* of a path: no region above it is the same */
+    int32_t threads, nodes;
+    int64_t calls;
+    double time_s, total_time_s, total_exclusive_time_s;
+    struct region_energy inclusive, exclusive;
+    double least_node_j, most_node_j; /* of a region */
+};
+
+struct region_meter_row {
+    uint64_t key, region_key;
+    int32_t region, index;
+    char source[WORD_SIZE], name[SENSOR_NAME_SIZE], domain[WORD_SIZE];
+    int8_t in_part, route;
+    double energy_j, exclusive_energy_j, static_energy_j;
+};
+
+struct visit_row {
+    uint64_t path_key;
+    int32_t path, node, rank, thread;
+    double start_s, end_s;
+};
+
+/* What a piece of code used. */
+struct code_use {
+    double time_s, cpu_time_s; /* its share of the run's time, and the sum over threads */
+    double energy_j[FIGURE_COUNT];
+    double instructions;
+};
+
+/* Instructions are known only if they were counted in every sample. */
+static inline void code_use_add(struct code_use *sum, const struct code_use *more)
+{
+    sum->time_s += more->time_s;
+    sum->cpu_time_s += more->cpu_time_s;
+    sum->instructions += more->instructions;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        sum->energy_j[figure] = add_measured(sum->energy_j[figure], more->energy_j[figure]);
+}
+
+struct site_row {
+    uint64_t key, module_key;
+    int64_t offset;
+    int32_t module, function; /* the second is -1 until the functions are named */
+    struct code_use use;
+};
+
+struct module_row {
+    uint64_t key;
+    int64_t size, modified;
+    char path[MODULE_PATH_SIZE];
+};
+
+struct function_row {
+    char name[256], module[128];
+    struct code_use use;
+    int32_t number; /* not stored: what its sites call it, while rows are sorted and merged */
+};
+
+enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_FUNCTIONS, SUBJECT_COUNT };
+
+struct fit_update_row {
+    int32_t node, sensor, window;
+    int8_t subject;
+    uint32_t flags;
+    double weight, time_s, meter_time_s, energy_j;
+};
+
+struct fit_stretch_row {
+    uint64_t key; /* of a path or a site */
+    double start_s;
+    float length_s, share;
+    int32_t node, label;
+    int8_t subject, kind;
+};
+
+struct run_attributes {
+    int32_t format_version, complete, estimated, nodes, ranks, threads_per_rank, counter_resets, unmeasured_ranks;
+    double coverage, checkpoint_s;
+    char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
+    char command_line[4096], tags[1024], affinity[256], flag_names[512], parts[2048];
+};
+
+enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
+
+struct column {
+    const char *name;
+    enum column_type type;
+    size_t offset, size;
+};
+
+struct table {
+    const char *name;
+    size_t row_size, chunk_rows;
+    const struct column *columns;
+    size_t column_count;
+};
+
+/* Rows [first, first + count) of a table. */
+struct rows {
+    const struct table *table;
+    uint64_t first, count;
+    const void *data;
+    const struct table *only; /* unless NULL, the data has just these columns, and later rows are left as they are */
+};
+
+extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
+extern const struct table timeline_table, regions_table, region_paths_table, region_meters_table, region_visits_table;
+extern const struct table function_sites_table, function_modules_table, functions_table;
+extern const struct table fit_updates_table, fit_stretches_table;
+extern const struct table attributes_table; /* one row, kept as the root's attributes */
+
+extern const char *const kind_names[KIND_COUNT];
+
+/* A row with nothing in it: NaN, zero and empty text. */
+void table_blank_row(const struct table *table, void *row);
+
+/* The name of flag 1 << bit, or NULL past the last. */
+const char *flag_name(unsigned bit);
+
+/* "stuck, gap" */
+void flags_describe(uint32_t flags, char *text, size_t size);
+
+#endif

@@ -1,0 +1,211 @@
+#include "node_monitor/job_file.h"
+
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/output/summary.h"
+#include "common/settings/budgets.h"
+#include "node_monitor/disk_worker.h"
+#include "node_monitor/part_survey.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void job_file_open(struct job_file *file)
+{
+    static struct writer_start start;
+    const struct job_claim *claim = &file->delivery->claim;
+    const struct settings *settings = &claim->settings;
+    char problem[NOTE_SIZE];
+    if (file->is_open)
+        return;
+    file->is_open = true;
+    delivery_list_folders(file->delivery, &file->request.folders);
+    start = (struct writer_start){
+        .attributes = file->attributes, .counters = settings->counters, .has_functions = settings->functions};
+    part_folders_to_text(&file->request.folders, start.attributes.parts, sizeof start.attributes.parts);
+    text_copy(start.path, sizeof start.path, claim->file_path[0] ? claim->file_path : settings->output);
+    if (delivery_is_second_of_node(file->delivery))
+        text_join(start.path, sizeof start.path, ".", "rank%d.h5", file->delivery->job.rank);
+    if (!writer_link_open(&file->writer, &start, problem, sizeof problem))
+        message("%s. No file is written.", problem);
+    file->writer.note_progress = disk_worker_note_step;
+    writer_link_await_path(&file->writer);
+}
+
+void job_file_update(struct job_file *file)
+{
+    job_file_open(file);
+    writer_link_progress(&file->writer, clock_now());
+    file->request.job = JOB_MAY_GO_ON;
+    if (!file->writer.awaited_join && writer_link_is_sound(&file->writer) &&
+        budget_checkpoint_is_due(&file->last_join, clock_now() - file->begin, file->delivery->job.nodes,
+                                 file->joined.work))
+        writer_link_join(&file->writer, &file->request, &file->joined);
+}
+
+void job_file_discard(struct job_file *file)
+{
+    if (file->is_open)
+        writer_link_close(&file->writer, true);
+    file->is_open = false;
+}
+
+/* Where nodes share no folder, each writes a file of its own, and the first node has said why. */
+static bool leaves_words_to_first(const struct job_file *file)
+{
+    const struct delivery *delivery = file->delivery;
+    return !delivery->claim.is_first_nodes && file->joined.summary.nodes == 1 && delivery->job.node_index > 1 &&
+           part_folder_is_local(file->request.folders.paths[0]);
+}
+
+static void tell_user(struct job_file *file)
+{
+    const struct joined_run *joined = &file->joined;
+    const struct run_attributes *attributes = &joined->attributes;
+    const char *host = file->delivery->part.head.facts.node.host;
+    if (joined->summary.nodes == 0 || leaves_words_to_first(file))
+        return;
+    if (!file->has_warned_of_meters)
+        summary_warn_of_meters(&joined->summary);
+    summary_warn_of_agents(&joined->summary);
+    if (joined->fewest_marks != joined->most_marks)
+        message("nodes made different numbers of marks, from %" PRId64 " to %" PRId64
+                ". The total is right, but rows may add up different steps: make the same marks on every rank.",
+                joined->fewest_marks, joined->most_marks);
+    else
+        summary_warn_of_mismatches(joined->mismatched_marks);
+    if (delivery_is_second_of_node(file->delivery))
+        message("the job has another run on %s, so this one has a file of its own. pm-mpi report adds the two up.",
+                host);
+    else if (attributes->unmeasured_ranks > 0)
+        message("the file lacks the nodes of %d of the job's %d ranks. Either no process there had pm_mpi, or they "
+                "share no folder with %s. Start every rank with pm-mpi run, or pass LD_PRELOAD to all of them. Then "
+                "write to a folder that all nodes share, or set PM_MPI_ALL_RANKS=1 on every rank to send the parts "
+                "over MPI.",
+                attributes->unmeasured_ranks, attributes->ranks, host);
+    if (!file->delivery->claim.settings.quiet)
+        summary_print(&joined->summary, attributes, &joined->last, &file->writer);
+}
+
+static void join_and_close(struct job_file *file)
+{
+    job_file_open(file);
+    writer_link_await_join(&file->writer);
+    writer_link_join(&file->writer, &file->request, &file->joined);
+    writer_link_await_join(&file->writer);
+    if (file->writer.awaited_join)
+        file->joined.summary.nodes = 0;
+    writer_link_close(&file->writer, file->joined.summary.nodes == 0 && !file->writer.is_lost);
+    file->is_open = false;
+    const bool has_file = file->joined.summary.nodes > 0 && !file->writer.is_lost;
+    text_copy(file->outcome.path, sizeof file->outcome.path, has_file ? file->writer.status.path : "");
+    file->outcome.is_final = file->request.job != JOB_MAY_GO_ON;
+}
+
+/* The nodes that go on may see only one of the folders, so this node's part moves there. */
+static void gather_for_others(struct job_file *file, const struct part_survey *survey)
+{
+    struct delivery *delivery = file->delivery;
+    if (strcmp(survey->unfinished_folder, delivery->part.folder) != 0)
+        part_file_place(&delivery->part, survey->unfinished_folder);
+    if (survey->folders_of_others == 1)
+        delivery_remove_run(delivery, survey->unfinished_folder);
+    delivery_list_folders(delivery, &file->request.folders);
+}
+
+static void leave_file_to_others(struct job_file *file)
+{
+    struct delivery *delivery = file->delivery;
+    struct job_claim *claim = &delivery->claim;
+    struct stat status;
+    char folder[PATH_MAX];
+    if (stat(file->outcome.path, &status) == 0) {
+        text_copy(claim->file_path, sizeof claim->file_path, file->outcome.path);
+        claim->file_inode = status.st_ino;
+        claim->file_size = status.st_size;
+    }
+    for (size_t i = 0; i < delivery->places.count; i++)
+        if (access(job_claim_folder(folder, delivery->places.paths[i], claim), F_OK) == 0)
+            job_claim_write(delivery->places.paths[i], delivery->run_key, claim, true);
+    for (size_t i = 0; i < file->request.folders.count; i++)
+        part_folder_unlock(file->request.folders.paths[i]);
+}
+
+/* The node holds the lock. Returns whether it has left the rest to others. */
+static bool write_file(struct job_file *file, bool has_finalized)
+{
+    static struct part_survey survey;
+    struct delivery *delivery = file->delivery;
+    delivery_list_folders(delivery, &file->request.folders);
+    const enum parts_state state = part_survey_await(&survey, &file->request.folders, delivery, has_finalized,
+                                                     file->begin + job_file_meeting_time(delivery));
+    file->request.job = state == PARTS_GROW                    ? JOB_MAY_GO_ON
+                        : state == PARTS_DONE || has_finalized ? JOB_HAS_FINISHED
+                                                               : JOB_HAS_STOPPED;
+    if (state == PARTS_GROW)
+        gather_for_others(file, &survey);
+    join_and_close(file);
+    if (state != PARTS_GROW)
+        tell_user(file);
+    const bool is_in_file = writer_link_is_sound(&file->writer) || file->joined.summary.nodes == 0;
+    if (file->request.job == JOB_HAS_FINISHED && is_in_file && !file->writer.is_lost) {
+        delivery_remove_run(delivery, NULL);
+        return false;
+    }
+    if (state != PARTS_GROW)
+        message("the nodes' parts are kept in %s, where pm-mpi report can read them.", delivery->part.folder);
+    leave_file_to_others(file);
+    return file->request.job != JOB_HAS_FINISHED;
+}
+
+/* False if the unfinished file is out of this node's reach. Another file of its name must not be taken for it. */
+static bool remove_unfinished_file(const struct job_claim *claim)
+{
+    struct stat status;
+    return claim->file_inode == 0 || (stat(claim->file_path, &status) == 0 && status.st_ino == claim->file_inode &&
+                                      status.st_size == claim->file_size && unlink(claim->file_path) == 0);
+}
+
+static bool are_all_done(struct job_file *file)
+{
+    static struct part_survey survey;
+    delivery_list_folders(file->delivery, &file->request.folders);
+    part_survey_take(&survey, &file->request.folders, file->delivery);
+    return survey.unfinished == 0;
+}
+
+/* A node that finishes while another holds the lock leaves, so whoever gives the lock up looks once more. */
+static bool lock_as_last(struct job_file *file)
+{
+    const char *folder = file->delivery->part.folder;
+    while (part_folder_lock(folder)) {
+        if (are_all_done(file))
+            return true;
+        part_folder_unlock(folder);
+        if (!are_all_done(file))
+            break;
+    }
+    return false;
+}
+
+void job_file_finish(struct job_file *file, bool has_finalized)
+{
+    static struct job_claim latest;
+    struct delivery *delivery = file->delivery;
+    size_t place;
+    for (bool has_lock = delivery_is_first(delivery); has_lock || lock_as_last(file); has_lock = false) {
+        if (!has_lock && delivery_find_claim(delivery, &latest, &place) && latest.number == delivery->claim.number)
+            delivery->claim = latest;
+        if (!remove_unfinished_file(&delivery->claim)) {
+            message("the job's last node can't reach %s, so the nodes' parts are kept in %s. pm-mpi report reads them "
+                    "with that file, or by themselves.",
+                    delivery->claim.file_path, delivery->part.folder);
+            part_folder_unlock(delivery->part.folder);
+            return;
+        }
+        if (!write_file(file, has_finalized))
+            return;
+    }
+}

@@ -1,9 +1,0 @@
-/* A node's run in a launched job. It lasts while any of the job's processes on the node does, has an agent measure the
- * node, and writes the node's part. It is the role "run" of pm-mpi-agent. */
-#ifndef NODE_RUN_SERVE_RUN_H
-#define NODE_RUN_SERVE_RUN_H
-
-/* Takes a listening socket, and returns when the run is over. */
-void serve_run(int listener);
-
-#endif

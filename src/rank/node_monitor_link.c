@@ -1,0 +1,206 @@
+#include "rank/node_monitor_link.h"
+
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/base/watchdog.h"
+#include "common/output/output.h"
+#include "common/output/provenance.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The run says that it is busy every second, whatever its disk does. */
+#define LONGEST_SILENCE (8 * SECOND)
+#define LONGEST_CANCEL (5 * SECOND)
+
+enum { BACKLOG = 4096, ATTEMPTS = 50 };
+
+void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struct job_identity *job,
+                        const struct settings *settings, const char *command_line)
+{
+    char path[PATH_MAX];
+    *entry = (struct run_entry){.version = PM_MPI_VERSION, .kind = kind, .job = *job, .settings = *settings};
+    entry->job.key = job->key ? job->key : job_identity_unique_key();
+    entry->run_key = kind == RUN_OF_MPI ? run_key_of_mpi(entry->job.key) : entry->job.key;
+    entry->view = readers_device_view(&entry->has_devices);
+    sched_getaffinity(0, sizeof entry->cpus, &entry->cpus);
+    provenance_describe(&entry->attributes, settings,
+                        &(struct output_options){.command_line = command_line, .nodes = 1, .ranks = job->ranks});
+
+    provenance_describe_affinity(&entry->attributes, &(struct place){0});
+
+    char *output = entry->settings.output;
+    output_choose_path(settings, NULL, path);
+    if (path[0] == '/' || !getcwd(output, PATH_MAX) || !text_join(output, PATH_MAX, output[1] ? "/" : "", "%s", path))
+        text_copy(output, PATH_MAX, path);
+}
+
+/* In the abstract namespace, which leaves no file behind. Returns its length. */
+static socklen_t name_socket(struct sockaddr_un *name, uint64_t socket_key)
+{
+    *name = (struct sockaddr_un){.sun_family = AF_UNIX};
+    text_format(name->sun_path + 1, sizeof name->sun_path - 1, "pm_mpi-%016" PRIx64, socket_key);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name->sun_path + 1));
+}
+
+static bool connect_to(struct connection *connection, uint64_t socket_key)
+{
+    struct sockaddr_un name;
+    const socklen_t length = name_socket(&name, socket_key);
+    *connection = (struct connection){.fd = connection_new_socket()};
+    int status;
+    for (const int64_t start = clock_now(); (status = connect(connection->fd, (struct sockaddr *)&name, length)) != 0 &&
+                                            errno == EAGAIN && clock_now() - start < LONGEST_SILENCE;)
+        clock_nap(MILLISECOND);
+    connection->is_broken = status != 0 || !connection_is_own_user(connection->fd);
+    return !connection->is_broken;
+}
+
+static bool await_answer(struct connection *connection, struct received *answer, int64_t deadline)
+{
+    for (struct watchdog watchdog = {.last_look = clock_now()}; clock_now() < deadline;) {
+        const uint64_t progress = connection->total_sent + connection->incoming.size;
+        const bool has_come = connection_await(connection, answer, clock_now() + SECOND / 2);
+        if (has_come && answer->type == RUN_TEXT)
+            message("%.*s", (int)answer->size, (const char *)answer->data);
+        else if (has_come && answer->type != RUN_BUSY)
+            return true;
+        const bool has_news = has_come || progress != connection->total_sent + connection->incoming.size;
+        if ((!has_come && connection->is_broken) || watchdog_look(&watchdog, clock_now(), has_news) >= LONGEST_SILENCE)
+            break;
+    }
+    return false;
+}
+
+static bool take(const struct received *answer, enum run_message_type type, void *data, size_t size)
+{
+    const bool is_expected = answer->type == type && answer->size == size;
+    if (is_expected)
+        memcpy(data, answer->data, size);
+    return is_expected;
+}
+
+/* Whoever binds the socket starts the helper. False only if this process should have, and could not. */
+static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
+{
+    struct sockaddr_un name;
+    struct helper helper;
+    const socklen_t length = name_socket(&name, socket_key);
+    const int listener = connection_new_socket();
+    if (listener < 0) {
+        text_format(problem, size, "no socket can be made: %s", strerror(errno));
+        return false;
+    }
+    bool is_well = true;
+    if (bind(listener, (struct sockaddr *)&name, length) == 0 && listen(listener, BACKLOG) == 0) {
+        const struct helper_options options = {
+            .program = AGENT_PROGRAM, .role = ROLE_RUN, .listener = listener, .outlives_caller = true};
+        is_well = helper_start(&helper, &options, problem, size);
+        helper_disown(&helper);
+    }
+    close(listener);
+    return is_well;
+}
+
+bool run_link_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size)
+{
+    /* Containers can have host names of their own and one network namespace. */
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    const uint64_t socket_key = key_of_text(entry->run_key + geteuid(), host) | 1;
+
+    /* A run that is just ending closes its socket without an answer, and one that is just starting has yet to listen.
+     */
+    const int64_t start = clock_now();
+    for (int attempt = 0; attempt < ATTEMPTS && clock_now() - start < 2 * SECOND; attempt++) {
+        struct connection connection;
+        struct received answer = {0};
+        if (!start_if_absent(socket_key, problem, size))
+            return false;
+        if (connect_to(&connection, socket_key))
+            connection_send(&connection, RUN_ENTER, entry, sizeof *entry);
+        const bool has_answer = !connection.is_broken && await_answer(&connection, &answer, INT64_MAX);
+        const bool is_admitted = has_answer && take(&answer, RUN_ENTERED, ticket, sizeof *ticket);
+        connection_close(&connection);
+        ticket->socket_key = is_admitted ? socket_key : 0;
+        if (has_answer) {
+            text_copy(problem, size, "pm_mpi is measuring another job of the same name here");
+            return is_admitted;
+        }
+        clock_nap(attempt * MILLISECOND);
+    }
+    text_copy(problem, size, "pm_mpi's helper for this node does not answer");
+    return false;
+}
+
+/* The run becomes their owner, so that they outlast this process. */
+static void start_readers(struct connection *connection, const struct run_readers *request)
+{
+    static struct readers readers;
+    const bool have_started = readers_start(&readers, &request->address, &request->sources, request->node_rank);
+    int owner_fds[SOURCE_COUNT];
+    size_t count = 0;
+    for (enum source_id id = 0; id < SOURCE_COUNT; id++)
+        if (readers.started & 1U << id)
+            owner_fds[count++] = readers.of_source[id].owner_fd;
+    connection_pass_descriptors(connection, owner_fds, count);
+    connection_send(connection, RUN_READERS_STARTED, &have_started, sizeof have_started);
+    readers_stop(&readers);
+}
+
+bool run_link_join(const struct run_join *join, struct run_begun *begun)
+{
+    struct connection connection;
+    struct received answer = {.type = RUN_REFUSED};
+    if (connect_to(&connection, join->ticket.socket_key))
+        connection_send(&connection, RUN_JOIN, join, sizeof *join);
+    while (!connection.is_broken && await_answer(&connection, &answer, INT64_MAX) && answer.type == RUN_START_READERS)
+        start_readers(&connection, answer.data);
+    const bool has_begun = take(&answer, RUN_BEGUN, begun, sizeof *begun);
+    connection_close(&connection);
+    return has_begun;
+}
+
+bool run_link_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
+                    struct run_left *left)
+{
+    struct connection connection;
+    struct received answer = {.type = RUN_REFUSED};
+    *left = (struct run_left){0};
+    if (connect_to(&connection, leave->ticket.socket_key)) {
+        if (pieces && pieces->size > 0)
+            connection_send(&connection, RUN_RANK_PIECES, pieces->bytes, pieces->size);
+        connection_send(&connection, RUN_LEAVE, leave, sizeof *leave);
+    }
+    while (!connection.is_broken && await_answer(&connection, &answer, INT64_MAX) && answer.type == RUN_PART)
+        if (part)
+            buffer_append(part, answer.data, answer.size);
+    const bool has_left = take(&answer, RUN_LEFT, left, sizeof *left);
+    connection_close(&connection);
+    return has_left;
+}
+
+static void tell(const struct run_ticket *ticket, enum run_message_type type, const void *data, size_t size,
+                 int64_t deadline)
+{
+    struct connection connection;
+    struct received answer;
+    if (connect_to(&connection, ticket->socket_key)) {
+        connection_send(&connection, type, data, size);
+        await_answer(&connection, &answer, deadline);
+    }
+    connection_close(&connection);
+}
+
+void run_link_cancel(const struct run_ticket *ticket, bool waits)
+{
+    tell(ticket, RUN_CANCEL, ticket, sizeof *ticket, waits ? clock_now() + LONGEST_CANCEL : 0);
+}
+
+void run_link_store_part(const struct run_ticket *ticket, const void *bytes, size_t size)
+{
+    tell(ticket, RUN_PART, bytes, size, INT64_MAX);
+}
