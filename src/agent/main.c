@@ -14,8 +14,8 @@ int main(int argc, char **argv)
         serve_reader(&connection);
     else if (strcmp(argv[1], ROLE_EVENTS) == 0)
         serve_events(&connection);
-    else if (strcmp(argv[1], ROLE_RUN) == 0)
-        serve_run(HELPER_LISTENER_FD);
+    else if (strcmp(argv[1], ROLE_NODE_MONITOR) == 0)
+        serve_ranks(HELPER_LISTENER_FD);
     else
         serve_node(&connection);
     /* A thread may be stuck in a read, and a vendor's exit handler may hang. */

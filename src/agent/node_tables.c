@@ -64,9 +64,9 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
             summary.joules = NAN;
         sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
         list_events(&summary.episodes, &sensors[i], begin, sink, &event_budget);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            if (summary.figures & 1U << figure)
-                node->energy_j[figure] = add_measured(node->energy_j[figure], summary.joules);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            if (summary.components & 1U << component)
+                node->energy_j[component] = add_measured(node->energy_j[component], summary.joules);
         idle_w += sensors[i].counted && !isnan(summary.joules) ? summary.idle_w : 0;
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node->flags |= summary.flags;
@@ -76,7 +76,7 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
     if (end != begin) {
         node->time_s = to_seconds(end - begin);
         node->idle_power_w = idle_w > 0 ? idle_w : NAN;
-        node->coverage = isnan(node->energy_j[FIGURE_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node->time_s);
+        node->coverage = isnan(node->energy_j[COMPONENT_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node->time_s);
     }
 }
 

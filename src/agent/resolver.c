@@ -15,9 +15,9 @@ static inline void measure(struct resolver *resolver, int64_t time, struct share
     if (time >= span->until)
         move_span(resolver, time);
     const double elapsed = (double)(time - span->from);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        share->measures.energy_j[figure] = span->joules[figure] + span->joules_per_ns[figure] * elapsed;
-        share->measures.power_w[figure] = (float)span->watts[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        share->measures.energy_j[component] = span->joules[component] + span->joules_per_ns[component] * elapsed;
+        share->measures.power_w[component] = (float)span->watts[component];
     }
     share->measures.nodes_reporting = span->reporting;
     share->measures.flags = span->flags | resolver->flags;

@@ -77,7 +77,7 @@ static void tell_of_failure(const struct part_file *part)
     const struct part_row *closing = &part->head.facts.closing;
     message("cannot write this node's part in %s: %s. The node used %s in %s.",
             part->folder[0] ? part->folder : "any folder", strerror(part->error),
-            show_joules(closing->share.measures.energy_j[FIGURE_TOTAL]).text, show_seconds(closing->time_s).text);
+            show_joules(closing->share.measures.energy_j[COMPONENT_TOTAL]).text, show_seconds(closing->time_s).text);
 }
 
 void disk_task_finish(void)

@@ -2,6 +2,7 @@
 
 #include "common/base/message.h"
 #include "common/base/text.h"
+#include "common/helpers/readers.h"
 #include "common/settings/budgets.h"
 #include "common/shm/node_shm.h"
 #include "common/tables/counter_table.h"

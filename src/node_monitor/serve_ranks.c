@@ -381,7 +381,7 @@ static void answer_last_leaves(bool is_done)
             member_answer(member, RUN_LEFT, &nothing, sizeof nothing);
 }
 
-void serve_run(int listener)
+void serve_ranks(int listener)
 {
     rows.wait = serve;
     rows.shm = segment_create(sizeof *rows.shm, &shm_address);
@@ -403,7 +403,7 @@ void serve_run(int listener)
         if (!is_done && members.has_first)
             message(
                 "the file system has not answered for 20 s, so the file is left incomplete. This node used %s in %s.",
-                show_joules(rows.closing.share.measures.energy_j[FIGURE_TOTAL]).text,
+                show_joules(rows.closing.share.measures.energy_j[COMPONENT_TOTAL]).text,
                 show_seconds(rows.closing.time_s).text);
         answer_last_leaves(is_done);
     } else {

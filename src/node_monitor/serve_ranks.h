@@ -4,6 +4,6 @@
 #define NODE_MONITOR_SERVE_RANKS_H
 
 /* Takes a listening socket, and returns when the run is over. */
-void serve_run(int listener);
+void serve_ranks(int listener);
 
 #endif

@@ -133,8 +133,8 @@ __attribute__((destructor)) static void end_process(void)
     static struct run_left left;
     regions_await_agent();
     if (!rank_run_at_exit() && process.launch.leaver == getpid())
-        run_link_leave(&(struct run_leave){.ticket = process.launch.ticket, .ending = RUN_HAS_EXITED}, NULL, NULL,
-                       &left);
+        node_monitor_leave(&(struct run_leave){.ticket = process.launch.ticket, .ending = RUN_HAS_EXITED}, NULL, NULL,
+                           &left);
 }
 
 /* AddressSanitizer ends a program in which another library is loaded before its own, unless this says otherwise. A

@@ -62,7 +62,7 @@ static void enter(bool awaits_all_ranks)
                 process.other_version);
     if (process.other_version[0] || (run.is_unwanted && (!is_first() || run.job.node_ranks >= run.job.ranks)))
         return;
-    run.has_ticket = run_link_enter(&run.entry, &run.join.ticket, problem, sizeof problem);
+    run.has_ticket = node_monitor_enter(&run.entry, &run.join.ticket, problem, sizeof problem);
     run.is_unwanted |= !run.has_ticket;
     if (!run.has_ticket && is_first())
         message("%s, so this node is not measured.", problem);
@@ -103,7 +103,7 @@ static void leave(enum run_ending ending, struct buffer *part)
     /* A signal handler may call exit while this waits. */
     const bool had_ticket = run.has_ticket;
     run.has_ticket = false;
-    if (had_ticket && !run_link_leave(&request, &pieces, part, &left) && is_first())
+    if (had_ticket && !node_monitor_leave(&request, &pieces, part, &left) && is_first())
         message(RUN_LOST_MESSAGE);
     else if (had_ticket && left.path[0])
         process_note_file(left.path);
@@ -124,7 +124,7 @@ static void take_part(struct buffer *part)
 static void store_part(const void *bytes, size_t size)
 {
     if (stage == OPEN)
-        run_link_store_part(&run.join.ticket, bytes, size);
+        node_monitor_store_part(&run.join.ticket, bytes, size);
 }
 
 static void link_ranks(struct settings *settings)
@@ -138,7 +138,7 @@ static void link_ranks(struct settings *settings)
 static void cancel(void)
 {
     if (run.has_ticket)
-        run_link_cancel(&run.join.ticket, is_first());
+        node_monitor_cancel(&run.join.ticket, is_first());
     run.has_ticket = false;
 }
 
@@ -146,7 +146,7 @@ static bool join(void)
 {
     struct run_shm *shm = segment_attach(&run.join.ticket.shm);
     run.join.shares_memory = shm != NULL;
-    const bool has_begun = run_link_join(&run.join, &run.begun);
+    const bool has_begun = node_monitor_join(&run.join, &run.begun);
     if (has_begun)
         run.settings = run.begun.settings;
     if (!has_begun || !run.begun.is_measuring)

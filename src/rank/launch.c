@@ -37,6 +37,6 @@ bool launch_take_over(const struct launch *launch, struct launch_shm *shm, uint6
         (owner != job_key || shm->owner_has_ended))
         return false;
     if (launch->ticket.socket_key)
-        run_link_cancel(&launch->ticket, is_first);
+        node_monitor_cancel(&launch->ticket, is_first);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "common/base/message.h"
 #include "common/base/text.h"
 #include "common/base/watchdog.h"
+#include "common/helpers/readers.h"
 #include "common/output/output.h"
 #include "common/output/provenance.h"
 
@@ -97,7 +98,7 @@ static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
     bool is_well = true;
     if (bind(listener, (struct sockaddr *)&name, length) == 0 && listen(listener, BACKLOG) == 0) {
         const struct helper_options options = {
-            .program = AGENT_PROGRAM, .role = ROLE_RUN, .listener = listener, .outlives_caller = true};
+            .program = AGENT_PROGRAM, .role = ROLE_NODE_MONITOR, .listener = listener, .outlives_caller = true};
         is_well = helper_start(&helper, &options, problem, size);
         helper_disown(&helper);
     }
@@ -105,7 +106,7 @@ static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
     return is_well;
 }
 
-bool run_link_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size)
+bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size)
 {
     /* Containers can have host names of their own and one network namespace. */
     char host[256] = "";
@@ -151,7 +152,7 @@ static void start_readers(struct connection *connection, const struct run_reader
     readers_stop(&readers);
 }
 
-bool run_link_join(const struct run_join *join, struct run_begun *begun)
+bool node_monitor_join(const struct run_join *join, struct run_begun *begun)
 {
     struct connection connection;
     struct received answer = {.type = RUN_REFUSED};
@@ -164,8 +165,8 @@ bool run_link_join(const struct run_join *join, struct run_begun *begun)
     return has_begun;
 }
 
-bool run_link_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
-                    struct run_left *left)
+bool node_monitor_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
+                        struct run_left *left)
 {
     struct connection connection;
     struct received answer = {.type = RUN_REFUSED};
@@ -195,12 +196,12 @@ static void tell(const struct run_ticket *ticket, enum run_message_type type, co
     connection_close(&connection);
 }
 
-void run_link_cancel(const struct run_ticket *ticket, bool waits)
+void node_monitor_cancel(const struct run_ticket *ticket, bool waits)
 {
     tell(ticket, RUN_CANCEL, ticket, sizeof *ticket, waits ? clock_now() + LONGEST_CANCEL : 0);
 }
 
-void run_link_store_part(const struct run_ticket *ticket, const void *bytes, size_t size)
+void node_monitor_store_part(const struct run_ticket *ticket, const void *bytes, size_t size)
 {
     tell(ticket, RUN_PART, bytes, size, INT64_MAX);
 }

@@ -15,20 +15,20 @@ void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struc
                         const struct settings *settings, const char *command_line);
 
 /* False, with the cause in `problem`, if the process can't take part. */
-bool run_link_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size);
+bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size);
 
 /* Waits until the run has begun. False if it was lost. */
-bool run_link_join(const struct run_join *join, struct run_begun *begun);
+bool node_monitor_join(const struct run_join *join, struct run_begun *begun);
 
 /* The job's first process, and a node's last, wait here for the file. `pieces` may be NULL. `part` gets the node's part
  * if the request is to carry it. False if the run was lost. */
-bool run_link_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
-                    struct run_left *left);
+bool node_monitor_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
+                        struct run_left *left);
 
 /* If it `waits`, any file that the run had begun is out of the way afterwards. */
-void run_link_cancel(const struct run_ticket *ticket, bool waits);
+void node_monitor_cancel(const struct run_ticket *ticket, bool waits);
 
 /* Gives the first node's run a part that was carried from another node. */
-void run_link_store_part(const struct run_ticket *ticket, const void *bytes, size_t size);
+void node_monitor_store_part(const struct run_ticket *ticket, const void *bytes, size_t size);
 
 #endif

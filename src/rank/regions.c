@@ -109,7 +109,7 @@ static inline int begin(struct thread_state *state, const char *name, const char
         return PM_MPI_BAD_ARGUMENT;
     if (state->ignored > 0 || (region == 0 && check_text(variant, VARIANT_SIZE, name) != PM_MPI_OK))
         return ignore(state, PM_MPI_BAD_ARGUMENT);
-    if (state->depth == MAX_DEPTH)
+    if (state->depth == MAX_REGION_DEPTH)
         return ignore(state, note_error(REGION_ERROR_TOO_DEEP, name, ""));
     if (region == 0)
         region = node_shm_add_region(state->shm, name, variant);
@@ -134,7 +134,8 @@ bool regions_enter(const char *name, _Atomic uint64_t *known)
     uint64_t region = atomic_load_explicit(known, memory_order_acquire);
     if (region >> 16 != state->run_identity)
         *known = region = state->run_identity << 16 | node_shm_add_region(state->shm, name, "");
-    const bool has_entered = state->ignored == 0 && state->depth < MAX_DEPTH && enter(state, (uint16_t)region, name);
+    const bool has_entered =
+        state->ignored == 0 && state->depth < MAX_REGION_DEPTH && enter(state, (uint16_t)region, name);
     thread_state_give(state);
     return has_entered;
 }

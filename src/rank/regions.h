@@ -5,8 +5,6 @@
 #include "common/base/buffer.h"
 #include "common/shm/thread_log.h"
 
-enum { MAX_DEPTH = 64 };
-
 enum region_error {
     REGION_ERROR_NO_NAME,
     REGION_ERROR_LONG_NAME,

@@ -21,7 +21,7 @@ struct thread_state {
         int64_t begin;
         unsigned path, region;
         const char *wrapped; /* the name, if regions_enter began it */
-    } stack[MAX_DEPTH + 1];
+    } stack[MAX_REGION_DEPTH + 1];
 
     struct segment_address log_address;
     int number;

@@ -23,39 +23,20 @@ struct join {
 /* A node knows neither its number in the job nor when it began on the job's clock. */
 static void place_rows(const struct piece *piece, double start_s)
 {
-    const int32_t node = piece->head.node;
+    const enum table_id table = piece->head.table;
+    const struct column *node = table_column(table_of(table), "node");
     char *row = (char *)piece->rows;
-    for (size_t i = 0; i < piece->head.count; i++, row += piece->head.row_size) {
-        struct timeline_row *sample = (struct timeline_row *)row;
-        struct visit_row *visit = (struct visit_row *)row;
-        switch (piece->head.table) {
-        case TABLE_NODES:
+    for (size_t i = 0; !table_is_summed(table) && i < piece->head.count; i++, row += piece->head.row_size) {
+        if (node)
+            memcpy(row + node->offset, &piece->head.node, sizeof piece->head.node);
+        if (table == TABLE_NODES) {
             ((struct node_row *)row)->start_s = start_s;
-            break;
-        case TABLE_SENSORS:
-            ((struct sensor_row *)row)->node = node;
-            break;
-        case TABLE_EVENTS:
-            ((struct event_row *)row)->node = node;
-            break;
-        case TABLE_TIMELINE:
-            sample->node = node;
-            sample->start_s += start_s;
-            sample->end_s += start_s;
-            break;
-        case TABLE_FIT_UPDATES:
-            ((struct fit_update_row *)row)->node = node;
-            break;
-        case TABLE_FIT_STRETCHES:
-            ((struct fit_stretch_row *)row)->node = node;
-            break;
-        case TABLE_VISITS:
-            visit->node = node;
-            visit->start_s += start_s;
-            visit->end_s += start_s;
-            break;
-        default:
-            return;
+        } else if (table == TABLE_TIMELINE) {
+            ((struct timeline_row *)row)->start_s += start_s;
+            ((struct timeline_row *)row)->end_s += start_s;
+        } else if (table == TABLE_VISITS) {
+            ((struct visit_row *)row)->start_s += start_s;
+            ((struct visit_row *)row)->end_s += start_s;
         }
     }
 }
@@ -95,7 +76,8 @@ static void put_loss(struct join *join, const struct join_node *node, struct nod
 
 static bool is_sound(const struct piece *piece)
 {
-    return piece->head.table < TABLE_RECORDS && piece->head.row_size == table_of(piece->head.table)->row_size;
+    return table_merging(piece->head.table) != APPENDED_AT_MARKS &&
+           piece->head.row_size == table_of(piece->head.table)->row_size;
 }
 
 /* A lost node keeps its energy, but its timeline and regions are of an earlier time and are left out. */
@@ -126,7 +108,7 @@ static void put_details(struct join *join, const struct join_node *node)
     struct piece piece;
     part_read_tables(&node->part, true, &join->pieces);
     for (size_t offset = 0; piece_next(join->pieces.bytes, join->pieces.size, &offset, &piece);)
-        if (is_sound(&piece) && piece.head.table >= TABLE_FIT_UPDATES && piece.head.table <= TABLE_VISITS)
+        if (is_sound(&piece) && table_merging(piece.head.table) == LISTED_AT_CLOSE)
             put(join, node, piece);
 }
 

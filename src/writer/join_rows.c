@@ -103,7 +103,7 @@ static struct share share_at(const struct join_node *node, const struct part_row
     if (time_s < 0)
         return share_held(&part->facts.opening.share, 0);
     if (time_s > part->last.time_s + 1e-6) {
-        const bool was_measured = !isnan(part->last.share.measures.energy_j[FIGURE_TOTAL]);
+        const bool was_measured = !isnan(part->last.share.measures.energy_j[COMPONENT_TOTAL]);
         return share_held(&part->last.share, !node->is_lost ? 0
                                              : was_measured ? PM_MPI_FLAG_GAP
                                                             : PM_MPI_FLAG_NO_METER);
@@ -114,12 +114,13 @@ static struct share share_at(const struct join_node *node, const struct part_row
                           *after = *next < count ? &seconds[*next] : &part->last;
     const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
     struct share share = after->share;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
         const struct measures *earlier = &before->share.measures;
-        share.measures.energy_j[figure] = blend(earlier->energy_j[figure], share.measures.energy_j[figure], fraction);
+        share.measures.energy_j[component] =
+            blend(earlier->energy_j[component], share.measures.energy_j[component], fraction);
         /* Power is that of a moment, so the nearer row gives it. */
-        if (fraction < 0.5 && !isnan(earlier->power_w[figure]) && !isnan(share.measures.power_w[figure]))
-            share.measures.power_w[figure] = earlier->power_w[figure];
+        if (fraction < 0.5 && !isnan(earlier->power_w[component]) && !isnan(share.measures.power_w[component]))
+            share.measures.power_w[component] = earlier->power_w[component];
     }
     return share;
 }

@@ -47,7 +47,7 @@ static void take_piece(const struct received *message)
     struct piece piece;
     if (!piece_next(message->data, message->size, &(size_t){0}, &piece))
         return;
-    if (piece.head.table < TABLE_RECORDS) {
+    if (table_merging(piece.head.table) != APPENDED_AT_MARKS) {
         job_tables_add(&tables, &piece);
         return;
     }

@@ -53,7 +53,7 @@ def check_whole(nodes, hosts, name="pm_mpi.h5"):
 
 def kill_everything(nodes, job):
     """As a batch system does, which leaves no helper the time to finish."""
-    for helper in sorted(helpers_of(nodes), key=lambda helper: helper.role != "run"):
+    for helper in sorted(helpers_of(nodes), key=lambda helper: helper.role != "node-monitor"):
         subprocess.run(["kill", "-KILL", str(helper.pid)], check=False, capture_output=True)
     job.stop()
     assert survivors(nodes) == []
@@ -258,7 +258,7 @@ def test_a_node_that_dies_keeps_its_energy_so_far_and_is_flagged(nodes, lost):
     tasks = dict(zip(WATTS, start_tasks(nodes, WATTS, "sh", "-c", "echo ready; sleep 9")))
     tasks[lost].wait_for("ready")
     time.sleep(3.5)
-    os.kill(helper_of(nodes, "run", lost).pid, signal.SIGKILL)
+    os.kill(helper_of(nodes, "node-monitor", lost).pid, signal.SIGKILL)
     os.killpg(tasks[lost].process.pid, signal.SIGKILL)
     for task in tasks.values():
         task.finish(None)
@@ -269,7 +269,7 @@ def test_a_node_that_dies_keeps_its_energy_so_far_and_is_flagged(nodes, lost):
 
 def test_an_mpi_job_outlives_the_helper_of_one_node(nodes):
     job = nodes.start(THREE_NODES, *RUN, unmodified(), "steps,25,100", "steps,40,100", PM_MPI_QUIET=1).wait_for("sum")
-    os.kill(helper_of(nodes, "run", "b001").pid, signal.SIGKILL)
+    os.kill(helper_of(nodes, "node-monitor", "b001").pid, signal.SIGKILL)
     [message] = job.finish().messages
     check_loss(nodes.json("report"), "b001", 2.6)
     assert "energy is missing on 1 of 3 nodes (b001)" in message and litter(nodes) == []

@@ -30,8 +30,8 @@ static struct part_row row_at(const struct node *node, double time_s, int32_t ki
                            .substep = 1,
                            .time_s = time_s,
                            .share = share_unmeasured()};
-    row.share.measures.energy_j[FIGURE_TOTAL] = node->watts * time_s;
-    row.share.measures.power_w[FIGURE_TOTAL] = (float)node->watts;
+    row.share.measures.energy_j[COMPONENT_TOTAL] = node->watts * time_s;
+    row.share.measures.power_w[COMPONENT_TOTAL] = (float)node->watts;
     row.share.measures.nodes_reporting = 1;
     return row;
 }
@@ -94,7 +94,8 @@ static void add_regions(struct buffer *tables, const struct node *node)
             (struct region_row){.key = i, .region_key = i, .outermost = 1, .threads = RANKS, .nodes = 1, .calls = 10};
         text_format(paths[i].name, sizeof paths[i].name, "region%u", i);
     }
-    paths[0].inclusive.energy_j[FIGURE_TOTAL] = paths[0].exclusive.energy_j[FIGURE_TOTAL] = node->watts * node->time_s;
+    paths[0].inclusive.energy_j[COMPONENT_TOTAL] = paths[0].exclusive.energy_j[COMPONENT_TOTAL] =
+        node->watts * node->time_s;
     add(tables, TABLE_PATHS, paths, 1 + REGIONS);
     add(tables, TABLE_REGIONS, paths + 1, REGIONS);
 }
@@ -106,7 +107,7 @@ static void finish(struct part_file *part, const struct node *node)
     struct node_row row = part->head.facts.node;
     row.time_s = node->time_s;
     row.coverage = 1;
-    row.energy_j[FIGURE_TOTAL] = node->watts * node->time_s;
+    row.energy_j[COMPONENT_TOTAL] = node->watts * node->time_s;
     add_meters(&tables, node);
     add_regions(&tables, node);
     add(&tables, TABLE_NODES, &row, 1);

@@ -235,10 +235,11 @@ struct score loop_score(const struct loop *loop, int seeds)
         const struct outcome outcome = loop_simulate(loop, of_name + (uint64_t)seed);
         for (int phase = 0; phase < loop->phases; phase++) {
             const struct estimate *estimate = &outcome.estimates[phase];
-            const double truth_j = outcome.truth_j[phase], low_j = estimate->low_j[FIGURE_TOTAL],
-                         high_j = estimate->high_j[FIGURE_TOTAL];
-            errors[seed] = fmax(errors[seed], fabs(estimate->energy_j[FIGURE_TOTAL] / truth_j - 1));
-            direct_errors[seed] = fmax(direct_errors[seed], fabs(outcome.direct_j[phase][FIGURE_TOTAL] / truth_j - 1));
+            const double truth_j = outcome.truth_j[phase], low_j = estimate->low_j[COMPONENT_TOTAL],
+                         high_j = estimate->high_j[COMPONENT_TOTAL];
+            errors[seed] = fmax(errors[seed], fabs(estimate->energy_j[COMPONENT_TOTAL] / truth_j - 1));
+            direct_errors[seed] =
+                fmax(direct_errors[seed], fabs(outcome.direct_j[phase][COMPONENT_TOTAL] / truth_j - 1));
             half_widths[seed * loop->phases + phase] = (high_j - low_j) / 2 / truth_j;
             widest[seed] = fmax(widest[seed], (high_j - low_j) / 2 / truth_j);
             score.held += low_j <= truth_j && truth_j <= high_j;

@@ -255,9 +255,9 @@ static void add_visits(struct simulation *simulation, const struct curve *const 
             simulation->visit_seconds[first->phase] += until_s - from_s;
             outcome->truth_j[first->phase] +=
                 share * (true_joules(simulation, until_s) - true_joules(simulation, from_s));
-            for (int figure = 0; figure < FIGURE_COUNT && !simulation->loop->is_sampled; figure++)
-                outcome->direct_j[first->phase][figure] +=
-                    curves[figure] ? share * curve_joules(curves[figure], from_s, until_s) : NAN;
+            for (int component = 0; component < COMPONENT_COUNT && !simulation->loop->is_sampled; component++)
+                outcome->direct_j[first->phase][component] +=
+                    curves[component] ? share * curve_joules(curves[component], from_s, until_s) : NAN;
         }
     }
 }
@@ -310,7 +310,7 @@ static void sample_slice(struct simulation *simulation, const struct curve *curv
     }
     slice.from = from;
     slice.until = until;
-    curve_tabulate(curve, START + from, BIN_LENGTH, SLICE_BINS + 1, slice.joules[FIGURE_TOTAL]);
+    curve_tabulate(curve, START + from, BIN_LENGTH, SLICE_BINS + 1, slice.joules[COMPONENT_TOTAL]);
     sites_attribute(&simulation->sites, &simulation->samples, &slice, &simulation->site_stretches);
     site_stretches_drain(&simulation->site_stretches, (size_t)((until - from) / BIN_LENGTH), take_stretch, simulation);
 }
@@ -332,8 +332,8 @@ static void add_stretches(struct simulation *simulation, const struct curve *cur
     *rest_j += curve_joules(curve, 0, simulation->end_s);
     for (const struct site_row *site = simulation->sites.rows; site < simulation->sites.rows + simulation->sites.count;
          site++) {
-        simulation->outcome.direct_j[site->offset][FIGURE_TOTAL] += site->use.energy_j[FIGURE_TOTAL];
-        *rest_j -= site->use.energy_j[FIGURE_TOTAL];
+        simulation->outcome.direct_j[site->offset][COMPONENT_TOTAL] += site->use.energy_j[COMPONENT_TOTAL];
+        *rest_j -= site->use.energy_j[COMPONENT_TOTAL];
     }
 }
 
@@ -369,7 +369,7 @@ static void run_node(struct simulation *simulation)
               (simulation->updates.size - first_update) / sizeof(struct fit_update_row), sizeof(struct fit_update_row),
               by_window);
     add_visits(simulation,
-               (const struct curve *[FIGURE_COUNT]){&trackers[0].curve, shares[1] > 0 ? &trackers[1].curve : NULL});
+               (const struct curve *[COMPONENT_COUNT]){&trackers[0].curve, shares[1] > 0 ? &trackers[1].curve : NULL});
     add_stretches(simulation, &trackers[0].curve);
     tracker_destroy(&trackers[0]);
     tracker_destroy(&trackers[1]);
@@ -420,7 +420,7 @@ struct outcome loop_simulate(const struct loop *loop, uint64_t seed)
         run_node(simulation);
     for (int phase = 0; loop->meter.has_dead_gpu && phase < loop->phases; phase++) {
         simulation->outcome.truth_j[phase] *= 2;
-        simulation->outcome.direct_j[phase][FIGURE_TOTAL] *= 2;
+        simulation->outcome.direct_j[phase][COMPONENT_TOTAL] *= 2;
     }
     fit(simulation, nodes);
     const struct outcome outcome = simulation->outcome;

@@ -52,7 +52,7 @@ struct loop {
 };
 
 struct outcome {
-    double truth_j[MOST_PHASES], direct_j[MOST_PHASES + 1][FIGURE_COUNT];
+    double truth_j[MOST_PHASES], direct_j[MOST_PHASES + 1][COMPONENT_COUNT];
     struct estimate estimates[MOST_PHASES + 1];
     struct fit_notes notes;
     double fit_s; /* CPU time */

@@ -37,11 +37,12 @@ TEST(no_machine_has_anything_counted_twice_or_is_left_without_a_total)
         for (size_t i = 0; i < count; i++) {
             bool usable =
                 sensors[i].quantity == QUANTITY_ENERGY && sensors[i].domain != DOMAIN_DETAIL && !sensors[i].unreadable;
-            assert_true(usable ? scope != SCOPE_NONE : entries[i].figures == 0);
+            assert_true(usable ? scope != SCOPE_NONE : entries[i].components == 0);
             for (size_t j = 0; j < i; j++) {
-                bool in_one_figure = entries[i].figures & entries[j].figures;
-                bool both_parts = entries[i].figures & PART_FIGURES && entries[j].figures & PART_FIGURES;
-                assert_false((in_one_figure || both_parts) && overlap(&sensors[i], &sensors[j]));
+                bool in_one_component = entries[i].components & entries[j].components;
+                bool both_parts =
+                    entries[i].components & COMPONENTS_BUT_TOTAL && entries[j].components & COMPONENTS_BUT_TOTAL;
+                assert_false((in_one_component || both_parts) && overlap(&sensors[i], &sensors[j]));
             }
         }
     }
@@ -58,9 +59,9 @@ TEST(a_whole_route_beats_a_better_one_with_a_hole)
                                       {&sensors[2], 0, false, false},
                                       {&sensors[3], 0, true, false}};
     assert_int_equal(account_choose(entries, 4), SCOPE_PARTS);
-    assert_true(!entries[0].figures && !entries[1].missed && !entries[2].figures && entries[3].figures);
+    assert_true(!entries[0].components && !entries[1].missed && !entries[2].components && entries[3].components);
     assert_int_equal(account_choose(entries, 3), SCOPE_PARTS);
-    assert_true(entries[0].figures && entries[1].missed);
+    assert_true(entries[0].components && entries[1].missed);
 }
 
 RUN_TESTS(cmocka_unit_test(no_machine_has_anything_counted_twice_or_is_left_without_a_total),

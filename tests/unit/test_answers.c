@@ -67,7 +67,7 @@ TEST(a_period_is_found_among_noise_and_none_is_made_up)
         row.kind = KIND_MARK;
         for (row.step = 1; row.step <= 30L * period; row.step++) {
             const bool spikes = is_periodic ? row.step % period == offset : random_below(period) == 0;
-            row.measures.energy_j[FIGURE_TOTAL] += random_between(0.8, 1.2) * (spikes || row.step == 1 ? height : 1);
+            row.measures.energy_j[COMPONENT_TOTAL] += random_between(0.8, 1.2) * (spikes || row.step == 1 ? height : 1);
             steps_add(&steps, &row, 1);
         }
         struct spikes levels[SPIKE_LEVELS];
@@ -93,12 +93,12 @@ static void blur(struct record *rows)
     for (size_t tick = 1, row = 1; tick < COUNT_OF(at_tick); tick++) {
         while (row < ROWS - 2 && rows[row].time_s < 0.1 * (double)tick)
             row++;
-        at_tick[tick] = rows[row].measures.energy_j[FIGURE_TOTAL] +
+        at_tick[tick] = rows[row].measures.energy_j[COMPONENT_TOTAL] +
                         (rows[row].substep == 1 ? 940 : 520) * (0.1 * (double)tick - rows[row].time_s);
     }
     for (struct record *row = rows; row < rows + ROWS; row++) {
         const size_t tick = (size_t)(row->time_s / 0.1);
-        row->measures.energy_j[FIGURE_TOTAL] =
+        row->measures.energy_j[COMPONENT_TOTAL] =
             at_tick[tick] + (at_tick[tick + 1] - at_tick[tick]) * (row->time_s / 0.1 - (double)tick);
     }
 }
@@ -120,7 +120,7 @@ TEST(steps_get_the_corrections_of_their_substeps)
         phases_add(&result.phases, &rows[i]);
     steps_add(&result.steps, rows, ROWS);
     for (int i = 0; i < 2; i++)
-        result.phases.list[i].estimate.energy_j[FIGURE_TOTAL] = true_j[i];
+        result.phases.list[i].estimate.energy_j[COMPONENT_TOTAL] = true_j[i];
     result.sensors = &(struct sensor_row){.counted = 1, .tick_s = 0.1};
     result.sensor_count = 1;
     result.reader = reader_of_rows(&result.attributes, (struct rows){&records_table, .count = ROWS, .data = rows},

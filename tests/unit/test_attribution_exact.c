@@ -126,7 +126,7 @@ TEST(the_timeline_and_each_second_follow_a_cray_meter)
     for (int64_t second = 0; second < 60; second++) {
         struct measures row;
         assert_true(second_log_read(&monitor->seconds, second, &row) && row.flags == 0 && row.nodes_reporting == 1);
-        assert_near(row.energy_j[FIGURE_TOTAL], true_joules(begin, begin + (second + 1) * SECOND), 7.5 + 2);
+        assert_near(row.energy_j[COMPONENT_TOTAL], true_joules(begin, begin + (second + 1) * SECOND), 7.5 + 2);
     }
     close_node();
 }
@@ -154,12 +154,12 @@ TEST(a_mark_has_its_share_within_half_a_second_on_a_cray)
         mark();
         clock_nap(500 * MILLISECOND + random_below(100) * MILLISECOND);
         assert_int_equal(monitor->resolved, row + 1);
-        assert_near(monitor->shares[row].measures.energy_j[FIGURE_TOTAL], true_joules(begin, time), 4);
-        assert_near(monitor->shares[row].measures.power_w[FIGURE_TOTAL], 400, 0);
+        assert_near(monitor->shares[row].measures.energy_j[COMPONENT_TOTAL], true_joules(begin, time), 4);
+        assert_near(monitor->shares[row].measures.power_w[COMPONENT_TOTAL], 400, 0);
     }
     const int64_t end = clock_now();
     end_run();
-    assert_near(monitor->closing_share.measures.energy_j[FIGURE_TOTAL], true_joules(begin, end), 4);
+    assert_near(monitor->closing_share.measures.energy_j[COMPONENT_TOTAL], true_joules(begin, end), 4);
     close_node();
 }
 
@@ -172,13 +172,13 @@ TEST(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_wer
         mark();
     clock_nap(SECOND);
     assert_int_equal(monitor->resolved, SHARE_RING);
-    assert_near(monitor->shares[0].measures.energy_j[FIGURE_TOTAL], 0, 1e-9);
+    assert_near(monitor->shares[0].measures.energy_j[COMPONENT_TOTAL], 0, 1e-9);
 
     release_up_to(&released, DROPPED);
     clock_nap(SECOND);
     assert_int_equal(monitor->resolved, MARKS);
     for (int row = DROPPED; row < MARKS; row++)
-        assert_near(monitor->shares[row % SHARE_RING].measures.energy_j[FIGURE_TOTAL], 400 * 10e-6 * row, 0.4);
+        assert_near(monitor->shares[row % SHARE_RING].measures.energy_j[COMPONENT_TOTAL], 400 * 10e-6 * row, 0.4);
     end_run();
     close_node();
 }
@@ -199,8 +199,8 @@ static uint32_t run_far_ahead(int cycles, double *phase_j)
     uint32_t flags = 0;
     double before_j = 0;
     for (int i = 0; i < 2 * cycles; i++) {
-        phase_j[i % 2] += monitor->shares[i].measures.energy_j[FIGURE_TOTAL] - before_j;
-        before_j = monitor->shares[i].measures.energy_j[FIGURE_TOTAL];
+        phase_j[i % 2] += monitor->shares[i].measures.energy_j[COMPONENT_TOTAL] - before_j;
+        before_j = monitor->shares[i].measures.energy_j[COMPONENT_TOTAL];
         flags |= monitor->shares[i].measures.flags;
     }
     close_node();
@@ -239,10 +239,10 @@ TEST(a_mark_and_a_timed_row_of_one_moment_have_one_power)
         for (int64_t i = 0; i < 12; i++) {
             struct measures timed;
             assert_true(second_log_read(&monitor->seconds, i, &timed));
-            const float watts = monitor->shares[i].measures.power_w[FIGURE_TOTAL];
-            assert_true(isnan(watts) == isnan(timed.power_w[FIGURE_TOTAL]) && (isnan(watts) || i != 6));
+            const float watts = monitor->shares[i].measures.power_w[COMPONENT_TOTAL];
+            assert_true(isnan(watts) == isnan(timed.power_w[COMPONENT_TOTAL]) && (isnan(watts) || i != 6));
             if (i < 4 || i > 8)
-                assert_near(timed.power_w[FIGURE_TOTAL], watts, 1e-3);
+                assert_near(timed.power_w[COMPONENT_TOTAL], watts, 1e-3);
             if (i < 4 && kind == SIMULATED_CRAY)
                 assert_true(watts == 500 || watts == 200);
         }

@@ -16,14 +16,14 @@ static void skip_if_quick(void)
 static bool holds(const struct outcome *outcome, int phase)
 {
     const struct estimate *estimate = &outcome->estimates[phase];
-    return estimate->low_j[FIGURE_TOTAL] <= outcome->truth_j[phase] &&
-           outcome->truth_j[phase] <= estimate->high_j[FIGURE_TOTAL];
+    return estimate->low_j[COMPONENT_TOTAL] <= outcome->truth_j[phase] &&
+           outcome->truth_j[phase] <= estimate->high_j[COMPONENT_TOTAL];
 }
 
 static double width_of(const struct outcome *outcome, int phase)
 {
     const struct estimate *estimate = &outcome->estimates[phase];
-    return (estimate->high_j[FIGURE_TOTAL] - estimate->low_j[FIGURE_TOTAL]) / outcome->truth_j[phase];
+    return (estimate->high_j[COMPONENT_TOTAL] - estimate->low_j[COMPONENT_TOTAL]) / outcome->truth_j[phase];
 }
 
 static struct score score_of(struct loop loop, int seeds)
@@ -169,10 +169,10 @@ TEST(a_part_has_an_interval_that_holds)
         for (int phase = 0; phase < 3; phase++) {
             const struct estimate *estimate = &outcome.estimates[phase];
             const double truth_j = 0.2 * outcome.truth_j[phase];
-            held += estimate->low_j[FIGURE_CPU] <= truth_j && truth_j <= estimate->high_j[FIGURE_CPU];
-            assert_true(isnan(estimate->low_j[FIGURE_GPU]) && isnan(estimate->high_j[FIGURE_GPU]));
+            held += estimate->low_j[COMPONENT_CPU] <= truth_j && truth_j <= estimate->high_j[COMPONENT_CPU];
+            assert_true(isnan(estimate->low_j[COMPONENT_GPU]) && isnan(estimate->high_j[COMPONENT_GPU]));
         }
-        assert_true(!loop.knows_delay || outcome.estimates[0].low_j[FIGURE_CPU] > 0.15 * outcome.truth_j[0]);
+        assert_true(!loop.knows_delay || outcome.estimates[0].low_j[COMPONENT_CPU] > 0.15 * outcome.truth_j[0]);
     }
     assert_in_range(held, 54, 60);
 }
@@ -207,7 +207,7 @@ TEST(long_phases_keep_their_direct_figures)
     for (int phase = 0; phase < 3; phase++) {
         const struct estimate *estimate = &outcome.estimates[phase];
         assert_true(estimate->method == METHOD_DIRECT &&
-                    estimate->energy_j[FIGURE_TOTAL] == outcome.direct_j[phase][FIGURE_TOTAL]);
+                    estimate->energy_j[COMPONENT_TOTAL] == outcome.direct_j[phase][COMPONENT_TOTAL]);
         assert_true(holds(&outcome, phase) && width_of(&outcome, phase) < 0.1);
     }
 }
@@ -252,10 +252,10 @@ TEST(estimates_add_up_and_are_inside_their_intervals)
         double direct_j = 0, estimated_j = 0;
         for (int phase = 0; phase < loop.phases; phase++) {
             const struct estimate *estimate = &outcome.estimates[phase];
-            const double joules = estimate->energy_j[FIGURE_TOTAL];
-            assert_true(estimate->low_j[FIGURE_TOTAL] >= 0 && estimate->low_j[FIGURE_TOTAL] <= joules &&
-                        joules < estimate->high_j[FIGURE_TOTAL]);
-            direct_j += outcome.direct_j[phase][FIGURE_TOTAL];
+            const double joules = estimate->energy_j[COMPONENT_TOTAL];
+            assert_true(estimate->low_j[COMPONENT_TOTAL] >= 0 && estimate->low_j[COMPONENT_TOTAL] <= joules &&
+                        joules < estimate->high_j[COMPONENT_TOTAL]);
+            direct_j += outcome.direct_j[phase][COMPONENT_TOTAL];
             estimated_j += joules;
         }
         assert_near(estimated_j, direct_j, 1e-9 * direct_j);
@@ -276,7 +276,7 @@ TEST(intervals_hold_in_random_loops)
             resolved += estimate->method != METHOD_UNRESOLVED;
             resolved_held += holds(&outcome, phase) && estimate->method != METHOD_UNRESOLVED;
             /* Nonsense never comes with a narrow interval. */
-            const double error = fabs(estimate->energy_j[FIGURE_TOTAL] / outcome.truth_j[phase] - 1);
+            const double error = fabs(estimate->energy_j[COMPONENT_TOTAL] / outcome.truth_j[phase] - 1);
             if (!(error < 0.1 || error < width_of(&outcome, phase)))
                 fail_msg("seed %d: phase %d of %.1f ms is %.0f%% off, in an interval of %.0f%%", (int)seed, phase,
                          loop.length_ms[phase], 100 * error, 100 * width_of(&outcome, phase));

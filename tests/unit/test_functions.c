@@ -18,9 +18,9 @@ static struct code_use book(struct sites *sites, struct samples *samples)
         slice.from = from;
         slice.until = from + SLICE_LENGTH;
         for (int64_t edge = 0; edge <= SLICE_BINS; edge++)
-            for (int figure = 0; figure < FIGURE_COUNT; figure++)
-                slice.joules[figure][edge] =
-                    figure == FIGURE_TOTAL ? WATTS * to_seconds(from + edge * BIN_LENGTH) : NAN;
+            for (int component = 0; component < COMPONENT_COUNT; component++)
+                slice.joules[component][edge] =
+                    component == COMPONENT_TOTAL ? WATTS * to_seconds(from + edge * BIN_LENGTH) : NAN;
         sites_attribute(sites, samples, &slice, NULL);
     }
     struct code_use sum = {.energy_j = {NAN, NAN, NAN, NAN}};
@@ -48,10 +48,10 @@ TEST(samples_share_out_the_time_in_which_any_thread_ran)
         }
         const struct code_use sum = book(sites, &shm->samples);
         assert_near(sum.time_s, to_seconds(longest), 1e-4);
-        assert_near(sum.energy_j[FIGURE_TOTAL], WATTS * sum.time_s, 1e-6);
+        assert_near(sum.energy_j[COMPONENT_TOTAL], WATTS * sum.time_s, 1e-6);
         assert_near(sum.cpu_time_s, to_seconds(cpu_time), 1e-6);
         assert_near(sum.instructions / (double)cpu_time, 1, 1e-6);
-        assert_true(isnan(sum.energy_j[FIGURE_GPU]) && (trial > 0 || sites->count == MAX_ADDRESSES + 1));
+        assert_true(isnan(sum.energy_j[COMPONENT_GPU]) && (trial > 0 || sites->count == MAX_ADDRESSES + 1));
         segment_destroy(shm, &address);
         free(sites);
     }

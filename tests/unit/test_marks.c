@@ -40,7 +40,7 @@ TEST(phases_and_the_rest_add_up_to_the_run)
         for (int i = 0; i < 10000; i++) {
             phases_add(&phases, &record);
             record.time_s += random_between(0, 1);
-            record.measures.energy_j[FIGURE_TOTAL] += random_between(0, 500);
+            record.measures.energy_j[COMPONENT_TOTAL] += random_between(0, 500);
             record.substep = random_below(run % 2 ? 5 : 50000) - 2;
             record.kind = KIND_MARK + random_below(KIND_TIMED);
         }

@@ -63,14 +63,14 @@ static double mean_watts(const struct source_options *options, int64_t duration)
     for (; now < begin + duration; now = clock_now()) {
         meter_note_mark(meter, now, true);
         meter_span(meter, clamp_i64(meter_horizon(meter, now), begin, now), &span);
-        assert_true(span.joules[FIGURE_TOTAL] >= before);
-        before = span.joules[FIGURE_TOTAL];
+        assert_true(span.joules[COMPONENT_TOTAL] >= before);
+        before = span.joules[COMPONENT_TOTAL];
         clock_nap(200 * MICROSECOND);
     }
     meter_end(meter, now);
     meter_span(meter, now, &span);
     meter_summarise(meter, 0, now, &summary);
-    assert_near(summary.joules, span.joules[FIGURE_TOTAL], 1e-9);
+    assert_near(summary.joules, span.joules[COMPONENT_TOTAL], 1e-9);
     meter_close(meter);
     return summary.joules / to_seconds(now - begin);
 }

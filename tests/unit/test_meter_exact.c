@@ -10,7 +10,7 @@ static double joules_at(struct meter *meter, int64_t time)
 {
     struct span span;
     meter_span(meter, time, &span);
-    return span.joules[FIGURE_TOTAL];
+    return span.joules[COMPONENT_TOTAL];
 }
 
 static struct sensor_summary end_now(struct meter *meter)

@@ -29,10 +29,10 @@ struct attribution *attribution_create(struct meter *meter, struct node_shm *shm
             const struct account_entry *entry = meter_entry(meter, i);
             struct channel *channel = &attribution->channels[attribution->channel_count];
             if (entry->sensor->quantity != QUANTITY_ENERGY || entry->sensor->unreadable ||
-                (entry->figures != 0) != counted || !curve_create(&channel->curve))
+                (entry->components != 0) != counted || !curve_create(&channel->curve))
                 continue;
             channel->sensor = i;
-            channel->figures = entry->figures & ~(1U << SUM_CORES);
+            channel->components = entry->components & ~(1U << SUM_CORES);
             for (int track = 0; track < TRACK_COUNT; track++)
                 channel->tracks[track].capacity = track == TRACK_DETAIL ? options->detail_samples : options->samples;
             attribution->channel_count++;
@@ -116,7 +116,7 @@ static void begin_window_slice(struct attribution *attribution, struct windows *
     FOR_EACH_CHANNEL (channel, attribution) {
         const struct point *point = channel->curve.points + channel->curve.first,
                            *last = channel->curve.points + channel->curve.end;
-        for (; channel->figures && point < last && point->time - attribution->begin <= end; point++)
+        for (; channel->components && point < last && point->time - attribution->begin <= end; point++)
             if (point->time - attribution->begin > slice_start(attribution))
                 windows_add_update(windows, (struct update){point->time - attribution->begin,
                                                             point->time - point->correction - attribution->begin,
@@ -203,13 +203,13 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
 {
     struct slice_energy slice = {.from = attribution->begin + slice_start(attribution),
                                  .until = attribution->begin + end};
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
         for (size_t edge = 0; edge <= SLICE_BINS; edge++)
-            slice.joules[figure][edge] = NAN;
+            slice.joules[component][edge] = NAN;
         FOR_EACH_CHANNEL (channel, attribution)
-            for (size_t edge = 0; channel->figures & 1U << figure && curve_last(&channel->curve) && edge <= SLICE_BINS;
-                 edge++)
-                slice.joules[figure][edge] = add_measured(slice.joules[figure][edge], channel->bin_j[edge]);
+            for (size_t edge = 0;
+                 channel->components & 1U << component && curve_last(&channel->curve) && edge <= SLICE_BINS; edge++)
+                slice.joules[component][edge] = add_measured(slice.joules[component][edge], channel->bin_j[edge]);
     }
     struct site_stretches *stretches = attribution->options.phases ? &attribution->site_stretches : NULL;
     sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice, stretches);

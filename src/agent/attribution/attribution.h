@@ -27,7 +27,7 @@ struct attribution_options {
 /* A sensor of energy. */
 struct channel {
     size_t sensor;
-    unsigned figures;
+    unsigned components;
     struct curve curve;
     double begin_j;
     double sampled_j; /* how far the timeline has got on the curve */

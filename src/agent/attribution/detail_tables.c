@@ -50,7 +50,7 @@ void detail_list_timeline(const struct detail_view *view, size_t most_cells)
         const struct channel *channel = &attribution->channels[i];
         struct sensor_summary summary;
         attribution_summarise(attribution, channel, &summary);
-        if (!isnan(summary.joules) && (most_cells == 0 || channel->figures))
+        if (!isnan(summary.joules) && (most_cells == 0 || channel->components))
             list_channel(view, channel, most_cells);
     }
 }

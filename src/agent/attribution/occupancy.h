@@ -2,6 +2,7 @@
 #ifndef AGENT_ATTRIBUTION_OCCUPANCY_H
 #define AGENT_ATTRIBUTION_OCCUPANCY_H
 
+#include "common/base/common.h"
 #include "common/shm/label_ring.h"
 
 #include <stdbool.h>
@@ -30,9 +31,7 @@ struct occupancy {
 /* Adds a step to a row of changes from bin to bin. */
 static inline void occupancy_step(double *changes, int64_t time, double height)
 {
-    const double late = (double)(time % BIN_LENGTH) * (1.0 / BIN_LENGTH);
-    changes[time / BIN_LENGTH] += height * (1 - late);
-    changes[time / BIN_LENGTH + 1] += height * late;
+    bins_add_rise(changes, (size_t)(time / BIN_LENGTH), (double)(time % BIN_LENGTH) * (1.0 / BIN_LENGTH), height);
 }
 
 /* Times are since the slice began. Label 0 is whatever the others leave, and is not added. False if there is no row. */

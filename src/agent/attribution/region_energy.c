@@ -64,7 +64,7 @@ static void add_to_meters(struct sharing *sharing, size_t path, const struct sen
     struct region_meter_row row = {
         .index = sensor->sensor->index, .energy_j = share->joules, .static_energy_j = share->seconds * sensor->idle_w};
     row.route = (int8_t)sensor->sensor->route;
-    row.in_part = (sensor->figures & PART_FIGURES) != 0;
+    row.in_part = (sensor->components & COMPONENTS_BUT_TOTAL) != 0;
     text_copy(row.source, sizeof row.source, sensor->source);
     text_copy(row.name, sizeof row.name, sensor->sensor->name);
     text_copy(row.domain, sizeof row.domain, domain_name(sensor->sensor->domain));
@@ -92,9 +92,10 @@ static void share_channel(struct sharing *sharing, const struct channel *channel
     fit_into(sharing, offsetof(struct path_share, joules), sensor.joules);
     for (size_t i = 0; i < sharing->count; i++) {
         struct region_energy energy;
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            energy.energy_j[figure] = channel->figures & 1U << figure ? sharing->shares[i].joules : NAN;
-        energy.static_j = channel->figures & 1U << FIGURE_TOTAL ? sharing->shares[i].seconds * sensor.idle_w : NAN;
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            energy.energy_j[component] = channel->components & 1U << component ? sharing->shares[i].joules : NAN;
+        energy.static_j =
+            channel->components & 1U << COMPONENT_TOTAL ? sharing->shares[i].seconds * sensor.idle_w : NAN;
         region_energy_add(&sharing->paths[i].exclusive, &energy);
         add_to_meters(sharing, i, &sensor);
     }
@@ -115,7 +116,7 @@ static void sum_up_node(struct table_sums *sums)
     }
     FOR_EACH_ROW (region, &sums->regions) {
         region->nodes = 1;
-        region->least_node_j = region->most_node_j = region->inclusive.energy_j[FIGURE_TOTAL];
+        region->least_node_j = region->most_node_j = region->inclusive.energy_j[COMPONENT_TOTAL];
     }
 }
 

@@ -3,9 +3,9 @@
 /* As in the rows of marks, a meter that is not counted has no gaps, and no faults if it has never worked. */
 static uint32_t row_flags(const struct channel *channel, uint32_t flags)
 {
-    if (!channel->figures && !(channel->sampled_j > channel->begin_j))
+    if (!channel->components && !(channel->sampled_j > channel->begin_j))
         return 0;
-    return channel->figures ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
+    return channel->components ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
 }
 
 void seconds_note_flags(struct attribution *attribution, const struct channel *channel, uint32_t flags)
@@ -25,20 +25,20 @@ void seconds_add(struct attribution *attribution)
         const double watts =
             end ? segment_watts(end - 1, end, meter_entry(attribution->meter, channel->sensor)->sensor->instant_power)
                 : NAN;
-        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            if (channel->figures & 1U << figure) {
-                row.energy_j[figure] =
-                    add_measured(row.energy_j[figure], curve_joules_at(&channel->curve, time) - channel->begin_j);
-                row.power_w[figure] += (float)watts;
+        for (int component = 0; component < COMPONENT_COUNT; component++) {
+            if (channel->components & 1U << component) {
+                row.energy_j[component] =
+                    add_measured(row.energy_j[component], curve_joules_at(&channel->curve, time) - channel->begin_j);
+                row.power_w[component] += (float)watts;
             }
         }
-        row.nodes_reporting &= !(channel->figures & 1U << FIGURE_TOTAL) || !isnan(watts);
+        row.nodes_reporting &= !(channel->components & 1U << COMPONENT_TOTAL) || !isnan(watts);
         row.flags |= flags;
     }
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (isnan(row.energy_j[figure]))
-            row.power_w[figure] = NAN;
-    if (isnan(row.energy_j[FIGURE_TOTAL])) {
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        if (isnan(row.energy_j[component]))
+            row.power_w[component] = NAN;
+    if (isnan(row.energy_j[COMPONENT_TOTAL])) {
         row.nodes_reporting = 0;
         row.flags |= PM_MPI_FLAG_NO_METER;
     }

@@ -7,7 +7,7 @@
 
 /* What one thread that ran from the start of the slice would have been given, at each bin's edge. */
 struct thread_share {
-    double seconds[SLICE_BINS + 2], joules[FIGURE_COUNT][SLICE_BINS + 2];
+    double seconds[SLICE_BINS + 2], joules[COMPONENT_COUNT][SLICE_BINS + 2];
 };
 
 struct stay {
@@ -44,9 +44,10 @@ static void find_thread_share(struct thread_share *per_thread, const double *cha
         running += changes[bin];
         const double share = 1 / fmax(1, running);
         per_thread->seconds[bin + 1] = per_thread->seconds[bin] + share * to_seconds(BIN_LENGTH);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            per_thread->joules[figure][bin + 1] =
-                per_thread->joules[figure][bin] + share * (slice->joules[figure][bin + 1] - slice->joules[figure][bin]);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            per_thread->joules[component][bin + 1] =
+                per_thread->joules[component][bin] +
+                share * (slice->joules[component][bin + 1] - slice->joules[component][bin]);
     }
 }
 
@@ -84,8 +85,8 @@ static struct code_use use_of(const struct code_sample *sample, struct stay stay
     struct code_use use = {.time_s = between(per_thread->seconds, stay),
                            .cpu_time_s = to_seconds(length),
                            .instructions = sample->instructions * (double)length / sample->cpu_time};
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        use.energy_j[figure] = between(per_thread->joules[figure], stay);
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        use.energy_j[component] = between(per_thread->joules[component], stay);
     return use;
 }
 

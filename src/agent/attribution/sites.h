@@ -22,8 +22,8 @@ struct sites {
 };
 
 struct slice_energy {
-    int64_t from, until;                         /* on the node's clock */
-    double joules[FIGURE_COUNT][SLICE_BINS + 1]; /* rising, at each bin's edge; NaN for what the node lacks */
+    int64_t from, until;                            /* on the node's clock */
+    double joules[COMPONENT_COUNT][SLICE_BINS + 1]; /* rising, at each bin's edge; NaN for what the node lacks */
 };
 
 /* Slices come in order. The samples are also added to `stretches`, unless that is NULL. */

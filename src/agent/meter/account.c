@@ -36,12 +36,13 @@ static struct choice choose_route(const struct account_entry *entries, size_t co
     return choice;
 }
 
-static unsigned figures_of(enum domain domain, enum domain top)
+static unsigned components_of(enum domain domain, enum domain top)
 {
-    static const unsigned part[DOMAIN_COUNT] = {
-        [DOMAIN_CPU] = 1U << FIGURE_CPU, [DOMAIN_MEMORY] = 1U << FIGURE_MEMORY, [DOMAIN_GPU] = 1U << FIGURE_GPU};
+    static const unsigned part[DOMAIN_COUNT] = {[DOMAIN_CPU] = 1U << COMPONENT_CPU,
+                                                [DOMAIN_MEMORY] = 1U << COMPONENT_MEMORY,
+                                                [DOMAIN_GPU] = 1U << COMPONENT_GPU};
     bool in_total = domain == top || (top == DOMAIN_COUNT && part[domain]);
-    return part[domain] | (in_total ? 1U << FIGURE_TOTAL : 0);
+    return part[domain] | (in_total ? 1U << COMPONENT_TOTAL : 0);
 }
 
 enum scope account_choose(struct account_entry *entries, size_t count)
@@ -70,15 +71,15 @@ enum scope account_choose(struct account_entry *entries, size_t count)
     for (size_t i = 0; i < count; i++) {
         const struct sensor *sensor = entries[i].sensor;
         const struct choice *choice = &choices[sensor->domain];
-        unsigned figures = sensor->quantity == QUANTITY_ENERGY ? figures_of(sensor->domain, top) : 0;
-        entries[i].figures = (int)sensor->route == choice->route && !sensor->unreadable ? figures : 0;
+        unsigned components = sensor->quantity == QUANTITY_ENERGY ? components_of(sensor->domain, top) : 0;
+        entries[i].components = (int)sensor->route == choice->route && !sensor->unreadable ? components : 0;
         if (sensor->all_cores && works(&entries[i], any_alive) &&
             (cores_route == NO_ROUTE || cores_route == (int)sensor->route)) {
             cores_route = (int)sensor->route;
-            entries[i].figures = 1U << SUM_CORES;
+            entries[i].components = 1U << SUM_CORES;
         }
-        entries[i].missed = sensor->unreadable && !choice->whole && figures & 1U << FIGURE_TOTAL;
-        if (entries[i].figures & 1U << FIGURE_TOTAL)
+        entries[i].missed = sensor->unreadable && !choice->whole && components & 1U << COMPONENT_TOTAL;
+        if (entries[i].components & 1U << COMPONENT_TOTAL)
             scope = top == DOMAIN_NODE ? SCOPE_NODE : SCOPE_PARTS;
     }
     return scope;

@@ -6,7 +6,7 @@
 
 struct account_entry {
     const struct sensor *sensor;
-    unsigned figures; /* set by account_choose: bit n if it is added into figure n */
+    unsigned components; /* set by account_choose: bit n if it is added into figure n */
     bool alive;
     bool missed; /* set by account_choose: it can't be read, and the total lacks what it covers */
 };

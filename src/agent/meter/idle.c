@@ -43,7 +43,7 @@ double meter_idle_watts(struct meter *meter, size_t sensor, double joules, int64
         return meter->idle_w[sensor] > 0 ? meter->idle_w[sensor] : NAN;
     double total_j = NAN;
     for (size_t i = 0; i < meter->entry_count; i++) {
-        if (meter->entries[i].figures & 1U << FIGURE_TOTAL) {
+        if (meter->entries[i].components & 1U << COMPONENT_TOTAL) {
             struct feed *feed;
             total_j = add_measured(total_j, tracker_joules_at(meter_lock_tracker(meter, i, &feed), time));
             sampler_unlock(feed->sampler);

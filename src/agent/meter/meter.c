@@ -51,7 +51,7 @@ void meter_begin(struct meter *meter, int64_t time)
     tell_trackers(meter, tracker_begin, time);
     for (size_t i = 0; i < meter->entry_count; i++) {
         struct feed *feed;
-        meter_lock_tracker(meter, i, &feed)->curve.gives_rows = meter->entries[i].figures != 0;
+        meter_lock_tracker(meter, i, &feed)->curve.gives_rows = meter->entries[i].components != 0;
         sampler_unlock(feed->sampler);
     }
     meter_hurry(meter, false);
@@ -104,10 +104,10 @@ int64_t meter_horizon(struct meter *meter, int64_t now)
             struct tracker *tracker = &feed->sampled->trackers[i];
             if (gives_energy(tracker) && is_hung(feed->sampled, now))
                 tracker_give_up(tracker, now - now % (50 * MILLISECOND), PM_MPI_FLAG_HUNG);
-            meter->faults |= meter->entries[feed->first + i].figures ? tracker->untold_faults : 0;
+            meter->faults |= meter->entries[feed->first + i].components ? tracker->untold_faults : 0;
             tracker->untold_faults = 0;
             const struct point *last = curve_last(&tracker->curve);
-            if (meter->entries[feed->first + i].figures)
+            if (meter->entries[feed->first + i].components)
                 horizon = min_i64(horizon, last ? last->time : meter->begin);
         }
         sampler_unlock(feed->sampler);
@@ -123,9 +123,9 @@ uint32_t meter_take_faults(struct meter *meter)
 }
 
 /* A sensor that is not counted leaves no gap in any figure, and one that never worked has not gone wrong. */
-static uint32_t telling_flags(const struct tracker *tracker, unsigned figures)
+static uint32_t telling_flags(const struct tracker *tracker, unsigned components)
 {
-    if (figures)
+    if (components)
         return UINT32_MAX;
     return tracker->alive ? ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED) : 0;
 }
@@ -156,7 +156,7 @@ static void add_gauge(struct gauges *gauges, struct gauge_sums *sums, const stru
 }
 
 /* `next` ends the segment that holds the span's start, and is NULL past the end of the curve. */
-static void add_energy(struct span *span, const struct tracker *tracker, const struct point *next, unsigned figures)
+static void add_energy(struct span *span, const struct tracker *tracker, const struct point *next, unsigned components)
 {
     const struct point *start = &tracker->curve.points[tracker->curve.first];
     double joules = tracker_joules_at(tracker, span->from);
@@ -164,36 +164,36 @@ static void add_energy(struct span *span, const struct tracker *tracker, const s
     const struct point *end = next ? next : curve_last(&tracker->curve);
     bool working = tracker->alive && end && (next || end->time == span->from) && !(end->flags & PM_MPI_FLAG_GAP);
     const double watts = working ? segment_watts(start, end, tracker->sensor->instant_power) : NAN;
-    for (int figure = 0; figure < SUM_COUNT; figure++) {
-        if (figures & 1U << figure) {
-            span->joules[figure] = add_measured(span->joules[figure], joules);
-            span->joules_per_ns[figure] += slope;
-            span->watts[figure] += watts;
+    for (int component = 0; component < SUM_COUNT; component++) {
+        if (components & 1U << component) {
+            span->joules[component] = add_measured(span->joules[component], joules);
+            span->joules_per_ns[component] += slope;
+            span->watts[component] += watts;
         }
     }
-    span->reporting &= working || !(figures & 1U << FIGURE_TOTAL);
+    span->reporting &= working || !(components & 1U << COMPONENT_TOTAL);
 }
 
-static void add_tracker(struct span *span, struct gauge_sums *sums, struct tracker *tracker, unsigned figures)
+static void add_tracker(struct span *span, struct gauge_sums *sums, struct tracker *tracker, unsigned components)
 {
     struct curve *curve = &tracker->curve;
     /* A point at the very time of a mark still ends that mark's segment. */
-    span->flags_before |= curve_release(curve, span->from - 1) & telling_flags(tracker, figures);
+    span->flags_before |= curve_release(curve, span->from - 1) & telling_flags(tracker, components);
     const double latest = curve->end > 0 ? curve->points[curve->first].reported : NAN;
     const struct point *next = curve->first + 1 < curve->end ? &curve->points[curve->first + 1] : NULL;
     if (next) {
         span->until = min_i64(span->until, next->time + 1);
-        span->flags |= next->flags & telling_flags(tracker, figures);
+        span->flags |= next->flags & telling_flags(tracker, components);
     }
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
         add_gauge(&span->gauges, sums, tracker->sensor, latest);
         return;
     }
     add_gauge(&span->gauges, sums, tracker->sensor, next ? next->reported : latest);
-    if (figures && !next)
+    if (components && !next)
         span->until = span->from + 1;
-    if (figures)
-        add_energy(span, tracker, next, figures);
+    if (components)
+        add_energy(span, tracker, next, components);
 }
 
 void meter_span(struct meter *meter, int64_t time, struct span *span)
@@ -207,12 +207,12 @@ void meter_span(struct meter *meter, int64_t time, struct span *span)
         sampler_lock(feed->sampler);
         for (size_t i = 0; i < feed->count; i++)
             if (!feed->sampled->trackers[i].sensor->unreadable)
-                add_tracker(span, &sums, &feed->sampled->trackers[i], meter->entries[feed->first + i].figures);
+                add_tracker(span, &sums, &feed->sampled->trackers[i], meter->entries[feed->first + i].components);
         sampler_unlock(feed->sampler);
     }
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (isnan(span->joules[figure]))
-            span->watts[figure] = NAN;
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        if (isnan(span->joules[component]))
+            span->watts[component] = NAN;
     if (!span->reporting)
         span->flags |= meter->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP;
     /* A node with no meter has no curve to carry the flag, and the times of its rows are as wrong. */
@@ -257,7 +257,7 @@ void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct se
     *summary = (struct sensor_summary){
         .source = source_kinds[feed->sampled->set.source->id].name,
         .sensor = tracker->sensor,
-        .figures = meter->entries[sensor].figures,
+        .components = meter->entries[sensor].components,
         .joules = gives_energy(tracker) ? tracker_joules_at(tracker, time) : NAN,
         .mean_reported = tally->value_time > 0 ? tally->value_seconds / tally->value_time : tracker->watts,
         .last_reported = tracker->watts,
@@ -270,7 +270,7 @@ void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct se
         .episodes = tally->episodes,
     };
     for (size_t i = 0; i < tally->episodes.count; i++)
-        summary->flags |= tally->episodes.list[i].flags & telling_flags(tracker, summary->figures);
+        summary->flags |= tally->episodes.list[i].flags & telling_flags(tracker, summary->components);
     sampler_unlock(feed->sampler);
     summary->idle_w = meter_idle_watts(meter, sensor, summary->joules, time);
 }

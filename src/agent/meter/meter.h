@@ -26,7 +26,7 @@ struct span {
 struct sensor_summary {
     const char *source;
     const struct sensor *sensor;
-    unsigned figures;
+    unsigned components;
     uint32_t flags;         /* that bear on the node, as its rows have them */
     double joules;          /* NaN for a gauge, and for a sensor that never measured */
     double mean_reported;   /* of its own power readings, or of a gauge */

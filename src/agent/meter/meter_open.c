@@ -102,7 +102,7 @@ static void explain_shortfall(struct meter *meter, const struct source_options *
             note_problem(meter, meter->entries[i].sensor->note);
     bool any_alive = false;
     for (size_t i = 0; i < meter->entry_count; i++)
-        any_alive |= meter->entries[i].figures && meter->entries[i].alive;
+        any_alive |= meter->entries[i].components && meter->entries[i].alive;
     if (meter->scope != SCOPE_NONE && !any_alive)
         note_problem(meter, "its meters give no value, or one that never changes. Try `pm-mpi sensors --check` there");
     if (meter->scope != SCOPE_NONE)
@@ -141,8 +141,8 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
     for (struct feed *feed = meter->feeds; feed < meter->feeds + meter->feed_count; feed++) {
         for (const struct account_entry *entry = meter->entries + feed->first, *end = entry + feed->count; entry < end;
              entry++) {
-            feed->fine |= entry->figures && entry->sensor->tick <= 2 * MILLISECOND;
-            meter->estimate |= entry->figures && entry->sensor->route == ROUTE_MODEL;
+            feed->fine |= entry->components && entry->sensor->tick <= 2 * MILLISECOND;
+            meter->estimate |= entry->components && entry->sensor->route == ROUTE_MODEL;
         }
     }
     explain_shortfall(meter, options);

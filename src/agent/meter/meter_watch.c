@@ -12,7 +12,7 @@ static double total_joules(struct meter *meter, int64_t time)
 {
     double joules = NAN;
     for (size_t i = 0; i < meter->entry_count; i++) {
-        if (!(meter->entries[i].figures & 1U << FIGURE_TOTAL))
+        if (!(meter->entries[i].components & 1U << COMPONENT_TOTAL))
             continue;
         struct feed *feed;
         const struct tracker *tracker = meter_lock_tracker(meter, i, &feed);

@@ -27,8 +27,8 @@ void sensor_row_fill(struct sensor_row *row, const struct sensor_summary *summar
     text_copy(row->domain, sizeof row->domain, domain_name(sensor->domain));
     text_copy(row->method, sizeof row->method, method_of(summary));
     text_copy(row->note, sizeof row->note, sensor->note);
-    row->counted = (summary->figures & 1U << FIGURE_TOTAL) != 0;
-    row->in_part = (summary->figures & PART_FIGURES) != 0;
+    row->counted = (summary->components & 1U << COMPONENT_TOTAL) != 0;
+    row->in_part = (summary->components & COMPONENTS_BUT_TOTAL) != 0;
     row->energy_j = summary->joules;
     row->mean_reported = summary->mean_reported;
     row->first_reading_j = summary->first_reading_j;

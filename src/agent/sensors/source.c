@@ -6,14 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const struct source cray_source, rapl_source, perf_source, hwmon_source, rocm_source, nvml_source, papi_source,
-    model_source;
+#define DECLARE_SOURCE(id, word, ...) extern const struct source word##_source;
+FOR_ALL_SOURCES(DECLARE_SOURCE)
 
-const struct source *const sources[SOURCE_COUNT] = {
-    [SOURCE_CRAY] = &cray_source,   [SOURCE_RAPL] = &rapl_source,   [SOURCE_PERF] = &perf_source,
-    [SOURCE_HWMON] = &hwmon_source, [SOURCE_ROCM] = &rocm_source,   [SOURCE_NVML] = &nvml_source,
-    [SOURCE_PAPI] = &papi_source,   [SOURCE_MODEL] = &model_source,
-};
+#define LIST_SOURCE(id, word, ...) [id] = &word##_source,
+const struct source *const sources[SOURCE_COUNT] = {FOR_ALL_SOURCES(LIST_SOURCE)};
 
 struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...)
 {

@@ -42,7 +42,7 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
                              struct evidence *evidence, struct block_power *blocks)
 {
     const double start_s = plan->switch_s[plan->first_short];
-    double direct_j[BLOCK_KINDS][FIGURE_COUNT] = {{0}}, seconds[BLOCK_KINDS] = {0};
+    double direct_j[BLOCK_KINDS][COMPONENT_COUNT] = {{0}}, seconds[BLOCK_KINDS] = {0};
     evidence->time_s = load_plan_seconds(plan) - start_s;
     for (size_t i = plan->first_short; i + 1 < plan->count; i++) {
         const double from_s = plan->switch_s[i], until_s = plan->switch_s[i + 1];
@@ -52,7 +52,7 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
                                                                                   .label = (int32_t)(i % BLOCK_KINDS),
                                                                                   .subject = SUBJECT_SUBSTEPS,
                                                                                   .kind = KIND_MARK};
-        direct_j[i % BLOCK_KINDS][FIGURE_TOTAL] +=
+        direct_j[i % BLOCK_KINDS][COMPONENT_TOTAL] +=
             joules_at(updates, count, until_s) - joules_at(updates, count, from_s);
         seconds[i % BLOCK_KINDS] += until_s - from_s;
     }
@@ -78,10 +78,10 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
                                             .estimate = &estimates[kind]};
     const struct fit_notes notes = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, BLOCK_KINDS);
     for (int kind = 0; kind < BLOCK_KINDS; kind++) {
-        blocks[kind].direct_w = direct_j[kind][FIGURE_TOTAL] / seconds[kind];
-        blocks[kind].fitted_w = estimates[kind].energy_j[FIGURE_TOTAL] / seconds[kind];
-        blocks[kind].low_w = estimates[kind].low_j[FIGURE_TOTAL] / seconds[kind];
-        blocks[kind].high_w = estimates[kind].high_j[FIGURE_TOTAL] / seconds[kind];
+        blocks[kind].direct_w = direct_j[kind][COMPONENT_TOTAL] / seconds[kind];
+        blocks[kind].fitted_w = estimates[kind].energy_j[COMPONENT_TOTAL] / seconds[kind];
+        blocks[kind].low_w = estimates[kind].low_j[COMPONENT_TOTAL] / seconds[kind];
+        blocks[kind].high_w = estimates[kind].high_j[COMPONENT_TOTAL] / seconds[kind];
     }
     return notes.delay != FIT_DELAY_DOUBTED;
 }

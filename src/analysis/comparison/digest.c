@@ -17,7 +17,7 @@ static void name_program(char *name, const char *command_line)
         if (word[0] == '-')
             continue;
         const bool is_first = !name[0];
-        text_copy(name, FIELD_SIZE, strrchr(word, '/') ? strrchr(word, '/') + 1 : word);
+        text_copy(name, FIELD_SIZE, path_last_name(word));
         if (!is_first || !(text_after(name, "python") || !strcmp(name, "sh") || !strcmp(name, "bash")))
             return;
     }
@@ -32,19 +32,18 @@ static bool look_for_suspension(const void *rows, size_t count, void *was_suspen
 
 static void describe(struct digest *digest, const char *path, struct reader *reader, const struct record *last)
 {
-    static const char *const parts[] = {[FIGURE_CPU] = "CPU", [FIGURE_MEMORY] = "memory", [FIGURE_GPU] = "GPU"};
     *digest = (struct digest){.path = strdup(path),
                               .attributes = *reader_attributes(reader),
                               .time_s = last->time_s,
-                              .energy_j = last->measures.energy_j[FIGURE_TOTAL],
+                              .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
                               .idle_power_w = NAN};
     name_program(digest->program, digest->attributes.command_line);
     counts_load(&digest->counts, reader);
     reader_scan(reader, &events_table, look_for_suspension, &digest->was_suspended);
     const char *scope = digest->attributes.scope;
-    for (int figure = FIGURE_CPU; !strcmp(scope, "parts") && figure < FIGURE_COUNT; figure++)
-        if (!isnan(last->measures.energy_j[figure]))
-            text_join(digest->basis, sizeof digest->basis, "+", "%s", parts[figure]);
+    for (enum component component = COMPONENT_CPU; !strcmp(scope, "parts") && component < COMPONENT_COUNT; component++)
+        if (!isnan(last->measures.energy_j[component]))
+            text_join(digest->basis, sizeof digest->basis, "+", "%s", component_name(component));
     if (digest->attributes.estimated)
         text_copy(digest->basis, sizeof digest->basis, "an estimate");
     else if (!digest->basis[0])
@@ -81,16 +80,17 @@ static bool list_pieces(struct digest *digest, const struct result *result)
         if (!(digest->pieces[kind] = calloc(counts[kind] + 1, sizeof(struct piece))))
             return false;
     for (const struct phase *phase = result->phases.list; phase < result->phases.list + counts[PIECE_PHASE]; phase++)
-        text_format(add_piece(digest, PIECE_PHASE, phase->time_s, phase->estimate.energy_j[FIGURE_TOTAL])->name,
+        text_format(add_piece(digest, PIECE_PHASE, phase->time_s, phase->estimate.energy_j[COMPONENT_TOTAL])->name,
                     FIELD_SIZE, "%d", phase->substep);
     for (const struct region *region = result->regions.list; region < result->regions.list + counts[PIECE_REGION];
          region++)
-        text_copy(add_piece(digest, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[FIGURE_TOTAL])->name,
-                  FIELD_SIZE, region_name(region->row).text);
+        text_copy(
+            add_piece(digest, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL])->name,
+            FIELD_SIZE, region_name(region->row).text);
     for (const struct function *function = result->functions.list;
          function < result->functions.list + counts[PIECE_FUNCTION]; function++)
         text_copy(
-            add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[FIGURE_TOTAL])
+            add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[COMPONENT_TOTAL])
                 ->name,
             FIELD_SIZE, function->row->name);
     return true;

@@ -39,8 +39,8 @@ struct correction {
 
 static int by_falling_energy(const void *a, const void *b)
 {
-    return compare_falling(((const struct estimand *)a)->direct_j[FIGURE_TOTAL],
-                           ((const struct estimand *)b)->direct_j[FIGURE_TOTAL]);
+    return compare_falling(((const struct estimand *)a)->direct_j[COMPONENT_TOTAL],
+                           ((const struct estimand *)b)->direct_j[COMPONENT_TOTAL]);
 }
 
 static double nominal_tick(const struct evidence *evidence)
@@ -71,15 +71,15 @@ static double blurred_share(double blur_s, double length_s)
 }
 
 /* The share of a figure's energy whose fit worked. */
-static double fitted_share(const struct pooled_figure *figure)
+static double fitted_share(const struct pooled_component *component)
 {
-    return figure->unfitted_j > 0 ? figure->fitted_j / (figure->fitted_j + figure->unfitted_j) : 1;
+    return component->unfitted_j > 0 ? component->fitted_j / (component->fitted_j + component->unfitted_j) : 1;
 }
 
 /* The error, as a share, that a piece has because the fit could not see it well or at all. */
-static double unseen_share(const struct correction *correction, size_t piece, enum figure figure)
+static double unseen_share(const struct correction *correction, size_t piece, enum component component)
 {
-    const struct pooled_figure *pooled = &correction->pooled->figures[figure];
+    const struct pooled_component *pooled = &correction->pooled->components[component];
     const double length_s = correction->estimands[piece].length_s, fitted = fitted_share(pooled);
     const double unfitted = blurred_share(correction->unfitted_tick_s, length_s);
     if (!(pooled->energies[min_size(piece, OTHER_LABELS)].direct_j > 0))
@@ -107,105 +107,105 @@ static double sampling_share(const struct correction *correction, const struct e
 
 /* Sets the energy, and in place of the interval its reach below and above. The fit gives a ratio to the direct figure,
  * which carries over from the windows and nodes that were kept to the whole job. */
-static void apply_fit(const struct correction *correction, size_t piece, enum figure figure)
+static void apply_fit(const struct correction *correction, size_t piece, enum component component)
 {
-    const struct pooled_figure *pooled = &correction->pooled->figures[figure];
+    const struct pooled_component *pooled = &correction->pooled->components[component];
     const size_t label = min_size(piece, OTHER_LABELS);
     const struct label_energy *fit = &pooled->energies[label];
     struct estimate *estimate = correction->estimands[piece].estimate;
-    const double direct_j = correction->estimands[piece].direct_j[figure];
+    const double direct_j = correction->estimands[piece].direct_j[component];
     const double scale = fit->direct_j > 0 ? fitted_share(pooled) * direct_j / fit->direct_j : 0 * direct_j;
     const double noise_j = 2 * hypot(sqrt(fit->variance), pooled->node_error[label] * fit->direct_j);
-    estimate->energy_j[figure] = direct_j + scale * (fit->fitted_j - fit->direct_j);
-    estimate->low_j[figure] = scale * hypot(noise_j, fit->below_j);
-    estimate->high_j[figure] = scale * hypot(noise_j, fit->above_j);
-    if (estimate->energy_j[figure] < 0) {
-        estimate->high_j[figure] = fmax(estimate->high_j[figure], direct_j);
-        estimate->energy_j[figure] = 0;
+    estimate->energy_j[component] = direct_j + scale * (fit->fitted_j - fit->direct_j);
+    estimate->low_j[component] = scale * hypot(noise_j, fit->below_j);
+    estimate->high_j[component] = scale * hypot(noise_j, fit->above_j);
+    if (estimate->energy_j[component] < 0) {
+        estimate->high_j[component] = fmax(estimate->high_j[component], direct_j);
+        estimate->energy_j[component] = 0;
     }
 }
 
 /* What one piece's figure lacks, the others have too much of, and the more so the more energy they have. */
-static double unseen_joules(const struct correction *correction, size_t piece, enum figure figure, double total_j)
+static double unseen_joules(const struct correction *correction, size_t piece, enum component component, double total_j)
 {
-    const double direct_j = correction->estimands[piece].direct_j[figure];
-    const double joules = unseen_share(correction, piece, figure) * fmin(direct_j, 2 * (total_j - direct_j));
+    const double direct_j = correction->estimands[piece].direct_j[component];
+    const double joules = unseen_share(correction, piece, component) * fmin(direct_j, 2 * (total_j - direct_j));
     return joules > 0 ? joules : 0;
 }
 
-static double passed_on(const struct correction *correction, size_t piece, enum figure figure, double total_j)
+static double passed_on(const struct correction *correction, size_t piece, enum component component, double total_j)
 {
-    const double joules = unseen_joules(correction, piece, figure, total_j);
-    return joules > 0 ? pow(joules / (total_j - correction->estimands[piece].direct_j[figure]), 2) : 0;
+    const double joules = unseen_joules(correction, piece, component, total_j);
+    return joules > 0 ? pow(joules / (total_j - correction->estimands[piece].direct_j[component]), 2) : 0;
 }
 
-static void add_other_errors(const struct correction *correction, enum figure figure, double total_j)
+static void add_other_errors(const struct correction *correction, enum component component, double total_j)
 {
     const bool is_fitted = correction->pooled->tick_s > 0;
     double passed = 0;
     for (size_t i = 0; is_fitted && i < correction->count; i++)
-        passed += passed_on(correction, i, figure, total_j);
+        passed += passed_on(correction, i, component, total_j);
     for (size_t i = 0; total_j > 0 && i < correction->count; i++) {
         const struct estimand *estimand = &correction->estimands[i];
-        const double direct_j = estimand->direct_j[figure], share = direct_j / total_j;
+        const double direct_j = estimand->direct_j[component], share = direct_j / total_j;
         double squares =
-            LEAST_ERROR_SHARE * LEAST_ERROR_SHARE + fmax(0, passed - passed_on(correction, i, figure, total_j));
+            LEAST_ERROR_SHARE * LEAST_ERROR_SHARE + fmax(0, passed - passed_on(correction, i, component, total_j));
         if (correction->subject == SUBJECT_FUNCTIONS)
             squares += pow(sampling_share(correction, estimand, share), 2);
         /* The run's ends fall on any piece that is long, and otherwise on all alike. */
         const double edge_j = correction->edge_share *
                               fmax(direct_j, total_j * fmin(1, estimand->length_s / correction->unfitted_tick_s));
         const double error_j =
-            hypot(hypot(direct_j * sqrt(squares), unseen_joules(correction, i, figure, total_j)), edge_j);
-        estimand->estimate->low_j[figure] = hypot(estimand->estimate->low_j[figure], error_j);
-        estimand->estimate->high_j[figure] = hypot(estimand->estimate->high_j[figure], error_j);
+            hypot(hypot(direct_j * sqrt(squares), unseen_joules(correction, i, component, total_j)), edge_j);
+        estimand->estimate->low_j[component] = hypot(estimand->estimate->low_j[component], error_j);
+        estimand->estimate->high_j[component] = hypot(estimand->estimate->high_j[component], error_j);
     }
 }
 
 /* What the corrections leave over is shared by the size of each one's error. */
-static void add_up_to_direct(const struct correction *correction, enum figure figure, double total_j)
+static void add_up_to_direct(const struct correction *correction, enum component component, double total_j)
 {
     const struct estimand *first = correction->estimands, *end = first + correction->count;
     double sum_j = 0, errors = 0, kept_j = 0;
     for (const struct estimand *estimand = first; estimand < end; estimand++) {
-        sum_j = add_measured(sum_j, estimand->estimate->energy_j[figure]);
-        errors = add_measured(errors, estimand->estimate->low_j[figure] + estimand->estimate->high_j[figure]);
+        sum_j = add_measured(sum_j, estimand->estimate->energy_j[component]);
+        errors = add_measured(errors, estimand->estimate->low_j[component] + estimand->estimate->high_j[component]);
     }
     for (const struct estimand *estimand = first; estimand < end; estimand++) {
         struct estimate *estimate = estimand->estimate;
-        const double share = (estimate->low_j[figure] + estimate->high_j[figure]) / errors;
+        const double share = (estimate->low_j[component] + estimate->high_j[component]) / errors;
         if (share > 0)
-            estimate->energy_j[figure] = fmax(0, estimate->energy_j[figure] + (total_j - sum_j) * share);
-        kept_j = add_measured(kept_j, estimate->energy_j[figure]);
+            estimate->energy_j[component] = fmax(0, estimate->energy_j[component] + (total_j - sum_j) * share);
+        kept_j = add_measured(kept_j, estimate->energy_j[component]);
     }
     for (const struct estimand *estimand = first; kept_j > 0 && estimand < end; estimand++)
-        estimand->estimate->energy_j[figure] *= total_j / kept_j;
+        estimand->estimate->energy_j[component] *= total_j / kept_j;
 }
 
-static void estimate_figure(const struct correction *correction, enum figure figure, bool keeps_direct)
+static void estimate_component(const struct correction *correction, enum component component, bool keeps_direct)
 {
     double total_j = 0;
     for (size_t i = 0; i < correction->count; i++) {
-        total_j = add_measured(total_j, correction->estimands[i].direct_j[figure]);
-        apply_fit(correction, i, figure);
+        total_j = add_measured(total_j, correction->estimands[i].direct_j[component]);
+        apply_fit(correction, i, component);
     }
-    add_other_errors(correction, figure, total_j);
-    add_up_to_direct(correction, figure, total_j);
+    add_other_errors(correction, component, total_j);
+    add_up_to_direct(correction, component, total_j);
     for (size_t i = 0; i < correction->count; i++) {
         struct estimate *estimate = correction->estimands[i].estimate;
-        const double fitted_j = estimate->energy_j[figure];
-        const double joules = keeps_direct ? correction->estimands[i].direct_j[figure] : fitted_j;
-        const double high_j = fmin(total_j * (1 + correction->edge_share), fitted_j + estimate->high_j[figure]);
-        estimate->energy_j[figure] = joules;
-        estimate->low_j[figure] = isnan(joules) ? NAN : fmin(joules, fmax(0, fitted_j - estimate->low_j[figure]));
-        estimate->high_j[figure] = isnan(joules) ? NAN : fmax(joules, high_j);
+        const double fitted_j = estimate->energy_j[component];
+        const double joules = keeps_direct ? correction->estimands[i].direct_j[component] : fitted_j;
+        const double high_j = fmin(total_j * (1 + correction->edge_share), fitted_j + estimate->high_j[component]);
+        estimate->energy_j[component] = joules;
+        estimate->low_j[component] = isnan(joules) ? NAN : fmin(joules, fmax(0, fitted_j - estimate->low_j[component]));
+        estimate->high_j[component] = isnan(joules) ? NAN : fmax(joules, high_j);
     }
 }
 
 static void judge(struct estimate *estimate)
 {
-    const double joules = estimate->energy_j[FIGURE_TOTAL];
-    if (fmax(estimate->high_j[FIGURE_TOTAL] - joules, joules - estimate->low_j[FIGURE_TOTAL]) >
+    const double joules = estimate->energy_j[COMPONENT_TOTAL];
+    if (fmax(estimate->high_j[COMPONENT_TOTAL] - joules, joules - estimate->low_j[COMPONENT_TOTAL]) >
         UNRESOLVED_SHARE * joules)
         estimate->method = METHOD_UNRESOLVED;
     else
@@ -230,60 +230,60 @@ struct fit_notes estimate_energies(const struct evidence *evidence, enum subject
     for (size_t i = 0; i < count; i++) {
         if (subject == SUBJECT_FUNCTIONS)
             estimands[i].length_s = fmax(to_seconds(SAMPLE_PERIOD), i < OTHER_LABELS ? pooled.visit_s[i] : 0);
-        const double direct_j = estimands[i].direct_j[FIGURE_TOTAL];
+        const double direct_j = estimands[i].direct_j[COMPONENT_TOTAL];
         total_j = add_measured(total_j, direct_j);
         if (!(estimands[i].length_s >= LONG_TICKS * correction.tick_s))
             short_j = fmax(short_j, direct_j);
     }
     /* Long pieces keep their direct figures, unless short ones between them have to be given their due. */
     const bool keeps_direct = short_j <= 1e-4 * total_j;
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-        estimate_figure(&correction, figure, keeps_direct);
+    for (enum component component = 0; component < COMPONENT_COUNT; component++)
+        estimate_component(&correction, component, keeps_direct);
     for (size_t i = 0; i < count; i++) {
         estimands[i].estimate->is_fitted =
-            pooled.figures[FIGURE_TOTAL].energies[min_size(i, OTHER_LABELS)].direct_j > 0 && !keeps_direct &&
+            pooled.components[COMPONENT_TOTAL].energies[min_size(i, OTHER_LABELS)].direct_j > 0 && !keeps_direct &&
             estimands[i].length_s < LONG_TICKS * correction.tick_s;
         judge(estimands[i].estimate);
-        pooled.notes.is_used |=
-            estimands[i].estimate->is_fitted && i > 0 && estimands[i].direct_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j;
+        pooled.notes.is_used |= estimands[i].estimate->is_fitted && i > 0 &&
+                                estimands[i].direct_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j;
     }
     return pooled.notes;
 }
 
 void estimate_add(struct estimate *sum, const struct estimate *piece)
 {
-    if (piece->energy_j[FIGURE_TOTAL] > add_measured(sum->energy_j[FIGURE_TOTAL], 0)) {
+    if (piece->energy_j[COMPONENT_TOTAL] > add_measured(sum->energy_j[COMPONENT_TOTAL], 0)) {
         sum->method = piece->method;
         sum->is_fitted = piece->is_fitted;
     }
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        sum->energy_j[figure] = add_measured(sum->energy_j[figure], piece->energy_j[figure]);
-        sum->low_j[figure] = add_measured(sum->low_j[figure], piece->low_j[figure]);
-        sum->high_j[figure] = add_measured(sum->high_j[figure], piece->high_j[figure]);
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        sum->energy_j[component] = add_measured(sum->energy_j[component], piece->energy_j[component]);
+        sum->low_j[component] = add_measured(sum->low_j[component], piece->low_j[component]);
+        sum->high_j[component] = add_measured(sum->high_j[component], piece->high_j[component]);
     }
 }
 
 void estimate_narrow(struct estimate *part, const struct estimate *whole, double edge_share)
 {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        const double joules = part->energy_j[figure], total_j = whole->energy_j[figure];
-        const double rest_low_j = whole->low_j[figure] - part->low_j[figure];
-        const double rest_high_j = whole->high_j[figure] - part->high_j[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        const double joules = part->energy_j[component], total_j = whole->energy_j[component];
+        const double rest_low_j = whole->low_j[component] - part->low_j[component];
+        const double rest_high_j = whole->high_j[component] - part->high_j[component];
         if (isnan(joules))
             continue;
-        part->low_j[figure] = fmin(joules, fmax(part->low_j[figure], total_j * (1 - edge_share) - rest_high_j));
-        part->high_j[figure] = fmax(joules, fmin(part->high_j[figure], total_j * (1 + edge_share) - rest_low_j));
+        part->low_j[component] = fmin(joules, fmax(part->low_j[component], total_j * (1 - edge_share) - rest_high_j));
+        part->high_j[component] = fmax(joules, fmin(part->high_j[component], total_j * (1 + edge_share) - rest_low_j));
     }
     judge(part);
 }
 
 void estimate_widen(struct estimate *estimate, double joules)
 {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        if (isnan(estimate->low_j[figure]))
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        if (isnan(estimate->low_j[component]))
             continue;
-        estimate->low_j[figure] = fmax(0, estimate->low_j[figure] - joules);
-        estimate->high_j[figure] += joules;
+        estimate->low_j[component] = fmax(0, estimate->low_j[component] - joules);
+        estimate->high_j[component] += joules;
     }
     judge(estimate);
 }

@@ -8,8 +8,8 @@
 enum method { METHOD_DIRECT, METHOD_FIT, METHOD_UNRESOLVED };
 
 struct estimate {
-    double energy_j[FIGURE_COUNT];
-    double low_j[FIGURE_COUNT], high_j[FIGURE_COUNT]; /* hold it with 95% confidence */
+    double energy_j[COMPONENT_COUNT];
+    double low_j[COMPONENT_COUNT], high_j[COMPONENT_COUNT]; /* hold it with 95% confidence */
     enum method method;
     bool is_fitted; /* its method, but for a wide interval, is the fit */
 };

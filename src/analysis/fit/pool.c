@@ -26,14 +26,15 @@ struct pooling {
         int32_t node; /* that refined it last */
         struct delay_plan plan;
     } plans[MOST_PLANS];
-    struct label_energy node[FIGURE_COUNT][FIT_LABELS]; /* on the node at hand */
-    struct scatter ratios[FIGURE_COUNT][FIT_LABELS];    /* of fitted to direct energy, over nodes */
+    struct label_energy node[COMPONENT_COUNT][FIT_LABELS]; /* on the node at hand */
+    struct scatter ratios[COMPONENT_COUNT][FIT_LABELS];    /* of fitted to direct energy, over nodes */
     struct scatter visits[FIT_LABELS], plain_shares[FIT_LABELS];
 };
 
-static bool adds_to(const struct sensor_row *sensor, enum figure figure)
+static bool adds_to(const struct sensor_row *sensor, enum component component)
 {
-    return figure == FIGURE_TOTAL ? sensor->counted : sensor->in_part && figure_of_domain(sensor->domain) == figure;
+    return component == COMPONENT_TOTAL ? sensor->counted
+                                        : sensor->in_part && component_of_domain(sensor->domain) == component;
 }
 
 /* The time over which a sensor's readings are averaged, or 0 for a counter. NVML's are over a second on recent cards.
@@ -107,14 +108,14 @@ static void fit_sensor(struct pooling *pooling, const struct sensor_row *sensor)
                                            .follows_plan = plan->plan.is_made && plan->node == sensor->node};
     const bool is_fitted = sensor->tick_s > 0 && sensor->tick_s < 10 && sensor_fit_run(&problem, &plan->plan, &fit);
     const double joules = add_measured(sensor->energy_j, 0);
-    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-        struct pooled_figure *pooled = &pooling->pooled->figures[figure];
-        if (adds_to(sensor, figure) && is_fitted) {
-            add_energies(pooling->node[figure], fit.energies, pooling->labels);
+    for (enum component component = 0; component < COMPONENT_COUNT; component++) {
+        struct pooled_component *pooled = &pooling->pooled->components[component];
+        if (adds_to(sensor, component) && is_fitted) {
+            add_energies(pooling->node[component], fit.energies, pooling->labels);
             pooled->fitted_j += joules;
             pooled->averaged_j += average_of(sensor) > 0 ? joules : 0;
             pooled->average_s = fmax(pooled->average_s, average_of(sensor));
-        } else if (adds_to(sensor, figure)) {
+        } else if (adds_to(sensor, component)) {
             pooled->unfitted_j += joules;
         }
     }
@@ -173,11 +174,11 @@ static void pool_node(struct pooling *pooling, const struct node_windows *window
         }
     }
     node_sample_destroy(&pooling->sample);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        const struct label_energy *energies = pooling->node[figure];
-        add_energies(pooling->pooled->figures[figure].energies, energies, pooling->labels);
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        const struct label_energy *energies = pooling->node[component];
+        add_energies(pooling->pooled->components[component].energies, energies, pooling->labels);
         for (size_t label = 0; label < pooling->labels; label++)
-            add_to_scatter(&pooling->ratios[figure][label], energies[label].fitted_j / energies[label].direct_j, 1);
+            add_to_scatter(&pooling->ratios[component][label], energies[label].fitted_j / energies[label].direct_j, 1);
     }
 }
 
@@ -224,8 +225,9 @@ void pool_fits(const struct evidence *evidence, enum subject subject, const stru
     for (size_t label = 0; label < pooling->labels; label++) {
         pooled->visit_s[label] = pooling->visits[label].sum / fmax(1, pooling->visits[label].count);
         pooled->plain_share[label] = pooling->plain_shares[label].sum / fmax(1, pooling->plain_shares[label].count);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            pooled->figures[figure].node_error[label] = node_error(&pooling->ratios[figure][label], evidence->nodes);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            pooled->components[component].node_error[label] =
+                node_error(&pooling->ratios[component][label], evidence->nodes);
     }
     free(pooling->ticks.list);
     free(pooling);

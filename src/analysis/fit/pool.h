@@ -6,7 +6,7 @@
 #include "analysis/fit/sensor_fit.h"
 
 /* Of one figure, over the nodes that have windows. */
-struct pooled_figure {
+struct pooled_component {
     struct label_energy energies[FIT_LABELS];
     double node_error[FIT_LABELS]; /* a relative standard deviation, from having only some of the nodes */
     double fitted_j, unfitted_j;   /* the run's energy on the sensors whose fit worked, and on the others */
@@ -14,7 +14,7 @@ struct pooled_figure {
 };
 
 struct pooled {
-    struct pooled_figure figures[FIGURE_COUNT];
+    struct pooled_component components[COMPONENT_COUNT];
     double visit_s[FIT_LABELS];     /* each label's mean; 0 if it was never seen */
     double plain_share[FIT_LABELS]; /* see struct shape */
     double tick_s;                  /* the longest among the total's sensors; 0 if none was fitted */

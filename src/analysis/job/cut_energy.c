@@ -14,7 +14,7 @@ struct timeline_sum {
 struct cut_node {
     const struct cut *cuts;
     size_t cut_count;
-    struct timeline_sum sums[FIGURE_COUNT];
+    struct timeline_sum sums[COMPONENT_COUNT];
 };
 
 struct scan {
@@ -66,23 +66,23 @@ static bool take_timeline(const void *rows, size_t count, void *context)
         const double from_s = row->start_s - file->nodes[row->node].start_s,
                      to_s = row->end_s - file->nodes[row->node].start_s,
                      cut_share = seconds_cut(node, from_s, to_s) / (to_s - from_s);
-        const enum figure part = sensor->in_part ? figure_of_domain(sensor->domain) : FIGURE_TOTAL;
+        const enum component part = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
         if (sensor->counted)
-            add_row(&node->sums[FIGURE_TOTAL], row->energy_j, cut_share, to_s);
-        if (part != FIGURE_TOTAL)
+            add_row(&node->sums[COMPONENT_TOTAL], row->energy_j, cut_share, to_s);
+        if (part != COMPONENT_TOTAL)
             add_row(&node->sums[part], row->energy_j, cut_share, to_s);
     }
     return true;
 }
 
 /* Past the end of the timeline, the rest of the node's energy is spread evenly. */
-static double pro_rata_joules(const struct cut_node *node, const struct step_node *whole, int figure)
+static double pro_rata_joules(const struct cut_node *node, const struct step_node *whole, int component)
 {
-    const struct timeline_sum *sum = &node->sums[figure];
+    const struct timeline_sum *sum = &node->sums[component];
     const double length_s = whole->measured_end_s - whole->start_s;
     if (sum->end_s > 0 && length_s - sum->end_s < SHORTEST_REST_S)
         return 0;
-    return fmax(0, whole->energy_j[figure] - sum->all_j) * seconds_cut(node, sum->end_s, length_s) /
+    return fmax(0, whole->energy_j[component] - sum->all_j) * seconds_cut(node, sum->end_s, length_s) /
            (length_s - sum->end_s);
 }
 
@@ -90,19 +90,19 @@ static void add_node(struct cut_energy *energy, const struct cut_node *node, con
 {
     const bool is_whole = node->cuts[0].is_whole;
     double total_share = 0;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        const double all_j = whole->energy_j[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        const double all_j = whole->energy_j[component];
         if (!(all_j > 0))
             continue;
-        double joules = node->sums[figure].cut_j + pro_rata_joules(node, whole, figure);
-        if (figure == FIGURE_TOTAL)
+        double joules = node->sums[component].cut_j + pro_rata_joules(node, whole, component);
+        if (component == COMPONENT_TOTAL)
             total_share = joules / all_j;
-        else if (node->sums[figure].end_s == 0)
+        else if (node->sums[component].end_s == 0)
             joules = total_share * all_j;
-        energy->energy_j[figure] += is_whole ? all_j : fmin(joules, all_j);
+        energy->energy_j[component] += is_whole ? all_j : fmin(joules, all_j);
     }
     if (!is_whole)
-        energy->pro_rata_j = add_measured(energy->pro_rata_j, pro_rata_joules(node, whole, FIGURE_TOTAL));
+        energy->pro_rata_j = add_measured(energy->pro_rata_j, pro_rata_joules(node, whole, COMPONENT_TOTAL));
 }
 
 bool cut_energy_find(struct cut_energy *energy, const struct step_file *file, struct cut *cuts, size_t count)

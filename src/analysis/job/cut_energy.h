@@ -11,7 +11,7 @@ struct cut {
 };
 
 struct cut_energy {
-    double energy_j[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
     double pro_rata_j; /* of the total, what had no timeline */
 };
 

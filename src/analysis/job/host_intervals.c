@@ -26,7 +26,7 @@ static struct counted_meters *list_counted_meters(const struct step_file *file)
         meters->key +=
             (uint32_t)(key_of_text(key_of_text((uint32_t)sensor->index, sensor->source), sensor->name) >> 32);
         meters->count++;
-        if (figure_of_domain(sensor->domain) == FIGURE_GPU) {
+        if (component_of_domain(sensor->domain) == COMPONENT_GPU) {
             meters->gpu_count++;
             meters->gpu_counter_j += sensor->wraps == 0 ? sensor->first_reading_j : NAN;
         }
@@ -79,11 +79,11 @@ static bool add_node(struct host *host, const struct step_file *file, const stru
     const double coverage = row->coverage * fmax(1, row->time_s / measured_s);
     stretch.coverage = (float)(coverage >= WHOLE_COVERAGE ? 1 : coverage);
     stretch.measurement = (uint8_t)measurement_of(row);
-    stretch.power_w = (float)(node->energy_j[FIGURE_TOTAL] / measured_s);
+    stretch.power_w = (float)(node->energy_j[COMPONENT_TOTAL] / measured_s);
     stretch.meters_key = meters->key;
     stretch.meter_count = meters->count;
     stretch.gpu_counter_j = meters->gpu_count > 0 ? meters->gpu_counter_j : NAN;
-    stretch.gpu_w = meters->gpu_count > 0 ? (float)(node->energy_j[FIGURE_GPU] / measured_s) : NAN;
+    stretch.gpu_w = meters->gpu_count > 0 ? (float)(node->energy_j[COMPONENT_GPU] / measured_s) : NAN;
     return buffer_append(&host->stretches, &stretch, sizeof stretch);
 }
 

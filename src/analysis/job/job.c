@@ -20,7 +20,7 @@ static uint64_t key_of_run(const struct step_file *file)
 {
     const struct run_attributes *run = file->attributes;
     uint64_t key = key_of_text(key_of_text(key_of_text(0, run->start_time), run->job_id), run->command_line);
-    key = key_of_number(key_of_number(key, file->last.time_s), file->last.measures.energy_j[FIGURE_TOTAL]);
+    key = key_of_number(key_of_number(key, file->last.time_s), file->last.measures.energy_j[COMPONENT_TOTAL]);
     for (const struct node_row *row = file->rows; row < file->rows + file->node_count; row++)
         key = key_of_number(key_of_number(key_of_text(key, row->host), row->start_unix_s), row->start_s);
     for (const struct sensor_row *row = file->sensors; row < file->sensors + file->sensor_count; row++)
@@ -170,17 +170,17 @@ static bool measure_cuts(struct job_step *step, char *problem, size_t size)
 
 static void add_energy(struct job *job, struct job_step *step)
 {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        const double joules = step->last.measures.energy_j[figure];
-        double *overlap_j = &step->overlap.energy_j[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        const double joules = step->last.measures.energy_j[component];
+        double *overlap_j = &step->overlap.energy_j[component];
         /* The nodes add up to the last record only to within rounding. */
         const bool is_all_cut = *overlap_j > 0 && *overlap_j >= joules * (1 - 1e-9);
         if (is_all_cut || isnan(joules))
             *overlap_j = joules;
         else
-            job->energy_j[figure] = add_measured(job->energy_j[figure], joules - *overlap_j);
+            job->energy_j[component] = add_measured(job->energy_j[component], joules - *overlap_j);
     }
-    job->overlap_j = add_measured(job->overlap_j, step->overlap.energy_j[FIGURE_TOTAL]);
+    job->overlap_j = add_measured(job->overlap_j, step->overlap.energy_j[COMPONENT_TOTAL]);
     job->pro_rata_j += step->overlap.pro_rata_j;
 }
 
@@ -219,8 +219,8 @@ bool job_sum(struct job *job, char *problem, size_t size)
     text_copy(problem, size, NO_MEMORY);
     if (!find_cuts(job))
         return false;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        job->energy_j[figure] = NAN;
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        job->energy_j[component] = NAN;
     job->overlap_j = NAN;
     job->complete = true;
     job->job_id = job->steps[0].job_id;

@@ -34,7 +34,7 @@ struct job {
     char scope[WORD_SIZE];
 
     /* From job_sum. */
-    double energy_j[FIGURE_COUNT], overlap_j, pro_rata_j;
+    double energy_j[COMPONENT_COUNT], overlap_j, pro_rata_j;
     double time_s; /* in which at least one step ran */
     double coverage;
     bool complete, estimated;
@@ -56,7 +56,7 @@ void job_free(struct job *job);
 
 static inline double job_step_joules(const struct job_step *step)
 {
-    return step->last.measures.energy_j[FIGURE_TOTAL];
+    return step->last.measures.energy_j[COMPONENT_TOTAL];
 }
 
 #endif

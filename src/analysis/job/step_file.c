@@ -68,33 +68,33 @@ static bool extend_times(struct step_file *file)
 }
 
 /* A node's weight in the energy since the checkpoint: its mean power, or `usual_w` if it had no checkpoint yet. */
-static double later_weight(const struct step_file *file, size_t node, int figure, double usual_w)
+static double later_weight(const struct step_file *file, size_t node, int component, double usual_w)
 {
     const struct node_row *row = &file->rows[node];
     if (!(file->nodes[node].measured_end_s >= file->last.time_s))
         return NAN;
     if (row->time_s > 0)
-        return row->energy_j[figure] / row->time_s;
+        return row->energy_j[component] / row->time_s;
     return strcmp(row->scope, scope_name(SCOPE_NONE)) != 0 ? usual_w : NAN;
 }
 
 /* The last record has only the sum over nodes, so they share what it has beyond theirs. */
-static void extend_energy(struct step_file *file, int figure)
+static void extend_energy(struct step_file *file, int component)
 {
-    double later_j = file->last.measures.energy_j[figure], known_j = 0, known_s = 0, weights = 0;
+    double later_j = file->last.measures.energy_j[component], known_j = 0, known_s = 0, weights = 0;
     for (const struct node_row *row = file->rows; row < file->rows + file->node_count; row++) {
-        if (row->time_s > 0 && !isnan(row->energy_j[figure])) {
-            known_j += row->energy_j[figure];
+        if (row->time_s > 0 && !isnan(row->energy_j[component])) {
+            known_j += row->energy_j[component];
             known_s += row->time_s;
         }
     }
     later_j -= known_j;
     const double usual_w = known_j > 0 ? known_j / known_s : 1;
     for (size_t i = 0; i < file->node_count; i++)
-        weights = add_measured(weights, later_weight(file, i, figure, usual_w));
+        weights = add_measured(weights, later_weight(file, i, component, usual_w));
     for (size_t i = 0; weights > 0 && i < file->node_count; i++)
-        file->nodes[i].energy_j[figure] =
-            add_measured(file->nodes[i].energy_j[figure], later_j * later_weight(file, i, figure, usual_w) / weights);
+        file->nodes[i].energy_j[component] = add_measured(
+            file->nodes[i].energy_j[component], later_j * later_weight(file, i, component, usual_w) / weights);
 }
 
 static bool describe_nodes(struct step_file *file)
@@ -114,10 +114,10 @@ static bool describe_nodes(struct step_file *file)
     const bool is_complete = file->attributes->complete;
     if ((!is_complete && !extend_times(file)) || !reader_scan(file->reader, &events_table, take_lost_agents, file))
         return false;
-    for (int figure = 0; !is_complete && figure < FIGURE_COUNT; figure++)
-        extend_energy(file, figure);
+    for (int component = 0; !is_complete && component < COMPONENT_COUNT; component++)
+        extend_energy(file, component);
     for (struct step_node *node = file->nodes; node < file->nodes + file->node_count; node++)
-        if (isnan(node->energy_j[FIGURE_TOTAL]) || isnan(file->last.measures.energy_j[FIGURE_TOTAL]) ||
+        if (isnan(node->energy_j[COMPONENT_TOTAL]) || isnan(file->last.measures.energy_j[COMPONENT_TOTAL]) ||
             node->measured_end_s < node->start_s)
             node->measured_end_s = node->start_s;
     return true;

@@ -8,7 +8,7 @@
 struct step_node {
     double start_s, end_s; /* on the step's clock */
     double measured_end_s; /* earlier than end_s if its agent was lost; start_s if it has no energy */
-    double energy_j[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
 };
 
 struct step_file {

@@ -25,7 +25,7 @@ static int by_falling_energy(const void *a, const void *b)
 {
     const struct code_use *first = &((const struct function_row *)a)->use,
                           *second = &((const struct function_row *)b)->use;
-    const int by_energy = compare_falling(first->energy_j[FIGURE_TOTAL], second->energy_j[FIGURE_TOTAL]);
+    const int by_energy = compare_falling(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : compare_falling(first->time_s, second->time_s);
 }
 
@@ -33,7 +33,7 @@ static int by_falling_energy(const void *a, const void *b)
 static void name_module(struct functions *functions, const struct module_row *module, struct site_row **next,
                         struct site_row **end)
 {
-    const char *problem = NULL, *file = strrchr(module->path, '/') ? strrchr(module->path, '/') + 1 : module->path;
+    const char *problem = NULL, *file = path_last_name(module->path);
     struct symbols *symbols = module->path[0] == '/' ? symbols_open(module, &problem) : NULL;
     if (problem && !functions->unnamed[0])
         text_format(functions->unnamed, sizeof functions->unnamed, "%s %s", module->path, problem);
@@ -133,9 +133,9 @@ static void add_rest(struct functions *functions, const struct record *last)
     memcpy(rest.use.energy_j, last->measures.energy_j, sizeof rest.use.energy_j);
     for (const struct function_row *row = functions->rows; row < functions->rows + functions->count; row++) {
         rest.use.time_s = fmax(0, rest.use.time_s - row->use.time_s);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            if (!isnan(rest.use.energy_j[figure] - row->use.energy_j[figure]))
-                rest.use.energy_j[figure] = fmax(0, rest.use.energy_j[figure] - row->use.energy_j[figure]);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            if (!isnan(rest.use.energy_j[component] - row->use.energy_j[component]))
+                rest.use.energy_j[component] = fmax(0, rest.use.energy_j[component] - row->use.energy_j[component]);
     }
     functions->rows[functions->count++] = rest;
 }
@@ -154,7 +154,7 @@ static int by_falling_estimate(const void *a, const void *b)
 {
     const struct function *first = a, *second = b;
     const int by_energy =
-        compare_falling(first->estimate.energy_j[FIGURE_TOTAL], second->estimate.energy_j[FIGURE_TOTAL]);
+        compare_falling(first->estimate.energy_j[COMPONENT_TOTAL], second->estimate.energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : by_falling_energy(first->row, second->row);
 }
 

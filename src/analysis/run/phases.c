@@ -40,14 +40,14 @@ static void extend(struct phases *phases, struct phase *phase, const struct reco
     phase->marks++;
     if ((phases->flags | start->measures.flags) & MISPLACING_FLAGS) {
         phase->doubtful_marks++;
-        phases->doubtful_j = add_measured(phases->doubtful_j, end->measures.energy_j[FIGURE_TOTAL] -
-                                                                  start->measures.energy_j[FIGURE_TOTAL]);
+        phases->doubtful_j = add_measured(phases->doubtful_j, end->measures.energy_j[COMPONENT_TOTAL] -
+                                                                  start->measures.energy_j[COMPONENT_TOTAL]);
     }
     phase->time_s += end->time_s - start->time_s;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
         /* A meter that starts late counts from 0. */
-        double used = end->measures.energy_j[figure] - add_measured(start->measures.energy_j[figure], 0);
-        phase->energy_j[figure] = add_measured(phase->energy_j[figure], used);
+        double used = end->measures.energy_j[component] - add_measured(start->measures.energy_j[component], 0);
+        phase->energy_j[component] = add_measured(phase->energy_j[component], used);
     }
 }
 

@@ -16,7 +16,7 @@ struct phase {
     int64_t marks;
     int64_t doubtful_marks; /* whose energy was, or may have been, counted at another mark */
     double time_s;
-    double energy_j[FIGURE_COUNT]; /* direct */
+    double energy_j[COMPONENT_COUNT]; /* direct */
     struct estimate estimate;
 };
 

@@ -11,8 +11,8 @@ struct gathering {
     const struct result *result;
     struct power *power;
     int32_t node;
-    double changes[FIGURE_COUNT][POWER_BINS + 2], gaps[POWER_BINS + 2], nodes_in_gap[POWER_BINS];
-    bool has[FIGURE_COUNT];
+    double changes[COMPONENT_COUNT][POWER_BINS + 2], gaps[POWER_BINS + 2], nodes_in_gap[POWER_BINS];
+    bool has[COMPONENT_COUNT];
     int32_t peak_sensor;
     float peaks[POWER_BINS];
     struct record before;
@@ -24,17 +24,10 @@ static double bin_of(const struct power *power, double time_s)
     return bin > POWER_BINS ? POWER_BINS : bin > 0 ? bin : 0;
 }
 
-static void add_step(double *changes, double bin, double height)
-{
-    const size_t whole = (size_t)bin;
-    changes[whole] += height * (1 - (bin - (double)whole));
-    changes[whole + 1] += height * (bin - (double)whole);
-}
-
 static void add_span(double *changes, double from, double until, double height)
 {
-    add_step(changes, from, height);
-    add_step(changes, until, -height);
+    bins_add_rise(changes, (size_t)from, from - floor(from), height);
+    bins_add_rise(changes, (size_t)until, until - floor(until), -height);
 }
 
 static void add_level(struct power *power, double watts, double seconds)
@@ -80,9 +73,9 @@ static void add_total(struct gathering *gathering, const double *watts)
 static void end_node(struct gathering *gathering)
 {
     end_sensor(gathering);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        double watts = 0, *changes = gathering->changes[figure], *sums = gathering->power->watts[figure];
-        if (!gathering->has[figure])
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        double watts = 0, *changes = gathering->changes[component], *sums = gathering->power->watts[component];
+        if (!gathering->has[component])
             continue;
         for (size_t bin = 0; bin < POWER_BINS; bin++)
             changes[bin] = watts += changes[bin];
@@ -91,20 +84,20 @@ static void end_node(struct gathering *gathering)
         changes[POWER_BINS - 1] = fmax(changes[POWER_BINS - 1], changes[POWER_BINS - 2]);
         for (size_t bin = 0; bin < POWER_BINS; bin++)
             sums[bin] = add_measured(sums[bin], changes[bin]);
-        if (figure == FIGURE_TOTAL)
+        if (component == COMPONENT_TOTAL)
             add_total(gathering, changes);
         memset(changes, 0, sizeof gathering->changes[0]);
-        gathering->has[figure] = false;
+        gathering->has[component] = false;
     }
     memset(gathering->gaps, 0, sizeof gathering->gaps);
 }
 
-static void add_to_figure(struct gathering *gathering, int figure, double from, double until, double watts)
+static void add_to_component(struct gathering *gathering, int component, double from, double until, double watts)
 {
     if (isfinite(watts)) {
-        add_span(gathering->changes[figure], from, until, watts);
-        gathering->has[figure] = true;
-    } else if (figure == FIGURE_TOTAL) {
+        add_span(gathering->changes[component], from, until, watts);
+        gathering->has[component] = true;
+    } else if (component == COMPONENT_TOTAL) {
         add_span(gathering->gaps, from, until, 1);
     }
 }
@@ -125,7 +118,7 @@ static bool take_timeline(const void *rows, size_t count, void *context)
     struct gathering *gathering = context;
     const struct result *result = gathering->result;
     int32_t known_sensor = -1;
-    enum figure part = FIGURE_TOTAL;
+    enum component part = COMPONENT_TOTAL;
     for (const struct timeline_row *row = rows; row < (const struct timeline_row *)rows + count; row++) {
         if ((size_t)row->sensor >= result->sensor_count || (size_t)row->node >= result->node_count)
             continue;
@@ -134,13 +127,13 @@ static bool take_timeline(const void *rows, size_t count, void *context)
             end_node(gathering);
         gathering->node = row->node;
         if (row->sensor != known_sensor)
-            part = sensor->in_part ? figure_of_domain(sensor->domain) : FIGURE_TOTAL;
+            part = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
         known_sensor = row->sensor;
         const double from = bin_of(gathering->power, row->start_s), until = bin_of(gathering->power, row->end_s);
-        if (part != FIGURE_TOTAL)
-            add_to_figure(gathering, (int)part, from, until, row->power_w);
+        if (part != COMPONENT_TOTAL)
+            add_to_component(gathering, (int)part, from, until, row->power_w);
         if (sensor->counted) {
-            add_to_figure(gathering, FIGURE_TOTAL, from, until, row->power_w);
+            add_to_component(gathering, COMPONENT_TOTAL, from, until, row->power_w);
             add_peak(gathering, row, from, until);
         }
     }
@@ -158,12 +151,12 @@ static bool take_records(const void *rows, size_t count, void *context)
         before->measures.flags |= row->measures.flags;
         if (!(seconds > 0) || (row->time_s < last_s && (seconds < shortest_s || last_s - row->time_s < shortest_s)))
             continue;
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            add_to_figure(gathering, figure, bin_of(gathering->power, before->time_s),
-                          bin_of(gathering->power, row->time_s),
-                          before->measures.flags & MISPLACING_FLAGS
-                              ? NAN
-                              : (row->measures.energy_j[figure] - before->measures.energy_j[figure]) / seconds);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            add_to_component(
+                gathering, component, bin_of(gathering->power, before->time_s), bin_of(gathering->power, row->time_s),
+                before->measures.flags & MISPLACING_FLAGS
+                    ? NAN
+                    : (row->measures.energy_j[component] - before->measures.energy_j[component]) / seconds);
         *before = *row;
     }
     return true;
@@ -182,7 +175,7 @@ static struct power *create(const struct result *result, bool has_map)
     power->level_w = 1e-3;
     power->nodes_per_row = (result->node_count + MAP_ROWS - 1) / MAP_ROWS;
     power->map_rows = has_map ? (result->node_count + power->nodes_per_row - 1) / power->nodes_per_row : 0;
-    for (size_t i = 0; i < (size_t)FIGURE_COUNT * POWER_BINS; i++)
+    for (size_t i = 0; i < (size_t)COMPONENT_COUNT * POWER_BINS; i++)
         power->watts[i / POWER_BINS][i % POWER_BINS] = NAN;
     for (size_t i = 0; i < (size_t)MAP_ROWS * MAP_COLUMNS; i++)
         power->map_w[i / MAP_COLUMNS][i % MAP_COLUMNS] = NAN;
@@ -201,8 +194,8 @@ struct power *power_load(const struct result *result)
     end_node(&gathering);
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         if (gathering.nodes_in_gap[bin] > MOST_IN_GAP * (has_timeline ? (double)result->node_count : 1))
-            power->watts[FIGURE_TOTAL][bin] = NAN;
-        if (!has_timeline || isnan(power->watts[FIGURE_TOTAL][bin]))
+            power->watts[COMPONENT_TOTAL][bin] = NAN;
+        if (!has_timeline || isnan(power->watts[COMPONENT_TOTAL][bin]))
             power->peak_w[bin] = NAN;
     }
     if (good || !result->attributes.complete)

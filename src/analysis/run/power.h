@@ -7,10 +7,10 @@
 enum { POWER_BINS = 960, MAP_COLUMNS = POWER_BINS / 4, MAP_ROWS = 128, POWER_LEVELS = 1 << 14 };
 
 struct power {
-    double time_s, bin_s;                   /* an incomplete run's timeline ends at its checkpoint */
-    double watts[FIGURE_COUNT][POWER_BINS]; /* of the job; NaN where it was not measured */
-    double peak_w[POWER_BINS];              /* the sum of each counted meter's highest sample */
-    bool has_peaks;                         /* that the means hide */
+    double time_s, bin_s;                      /* an incomplete run's timeline ends at its checkpoint */
+    double watts[COMPONENT_COUNT][POWER_BINS]; /* of the job; NaN where it was not measured */
+    double peak_w[POWER_BINS];                 /* the sum of each counted meter's highest sample */
+    bool has_peaks;                            /* that the means hide */
 
     /* From the timeline only. A cell has the highest among its row's nodes. */
     size_t map_rows, nodes_per_row;

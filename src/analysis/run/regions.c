@@ -1,7 +1,6 @@
 #include "analysis/run/regions.h"
 
 #include "common/base/text.h"
-#include "rank/regions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +37,7 @@ static void describe_paths(const struct regions *regions, double time_s, struct 
     for (size_t i = 1; i < regions->path_count; i++)
         estimands[paths[i].parent].length_s += (double)paths[i].calls / (paths[i].parent ? 1 : paths[i].threads);
     const double outside_s =
-        time_s * paths[0].exclusive.energy_j[FIGURE_TOTAL] / paths[0].inclusive.energy_j[FIGURE_TOTAL];
+        time_s * paths[0].exclusive.energy_j[COMPONENT_TOTAL] / paths[0].inclusive.energy_j[COMPONENT_TOTAL];
     for (size_t i = 0; i < regions->path_count; i++)
         estimands[i].length_s = (i ? paths[i].total_exclusive_time_s : outside_s) / estimands[i].length_s;
 }
@@ -47,7 +46,7 @@ static int by_falling_energy(const void *a, const void *b)
 {
     const struct region *first = *(const struct region *const *)a, *second = *(const struct region *const *)b;
     const int by_energy =
-        compare_falling(first->inclusive.energy_j[FIGURE_TOTAL], second->inclusive.energy_j[FIGURE_TOTAL]);
+        compare_falling(first->inclusive.energy_j[COMPONENT_TOTAL], second->inclusive.energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : compare_falling(first->row->total_time_s, second->row->total_time_s);
 }
 
@@ -62,9 +61,9 @@ static void sort_by_energy(struct regions *regions)
 static void bound_outside(struct estimate *outside, const struct estimate *whole, double edge_share)
 {
     estimate_narrow(outside, whole, edge_share);
-    for (int figure = 0; edge_share < SHORT_RUN_EDGE_SHARE && figure < FIGURE_COUNT; figure++)
-        if (outside->high_j[figure] > whole->energy_j[figure])
-            outside->high_j[figure] = fmax(outside->energy_j[figure], whole->energy_j[figure]);
+    for (int component = 0; edge_share < SHORT_RUN_EDGE_SHARE && component < COMPONENT_COUNT; component++)
+        if (outside->high_j[component] > whole->energy_j[component])
+            outside->high_j[component] = fmax(outside->energy_j[component], whole->energy_j[component]);
 }
 
 bool regions_estimate(struct regions *regions, const struct evidence *evidence, struct fit_notes *notes)
@@ -89,7 +88,7 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence, 
     for (size_t i = 1; usable && i < regions->path_count; i++) {
         estimate_add(&whole, &estimates[i]);
         estimate_add(&regions->list[regions->paths[i].region].exclusive, &estimates[i]);
-        for (size_t above = i, depth = 0; above != 0 && depth < MAX_DEPTH;
+        for (size_t above = i, depth = 0; above != 0 && depth < MAX_REGION_DEPTH;
              above = (size_t)regions->paths[above].parent, depth++)
             if (regions->paths[above].outermost)
                 estimate_add(&regions->list[regions->paths[above].region].inclusive, &estimates[i]);
@@ -136,8 +135,8 @@ struct estimate regions_waiting(const struct regions *regions)
 double regions_correction(const struct regions *regions, const struct region_meter_row *meter)
 {
     const struct region *region = &regions->list[meter->region];
-    const enum figure figure = figure_of_domain(meter->domain);
-    const double ratio = region->inclusive.energy_j[figure] / region->row->inclusive.energy_j[figure];
+    const enum component component = component_of_domain(meter->domain);
+    const double ratio = region->inclusive.energy_j[component] / region->row->inclusive.energy_j[component];
     return isfinite(ratio) ? ratio : 1;
 }
 

@@ -39,9 +39,9 @@ static double unexplained_joules(const struct result *result)
 {
     double sum = NAN;
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
-        double parts = NAN, total = node->energy_j[FIGURE_TOTAL];
-        for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
-            parts = add_measured(parts, node->energy_j[figure]);
+        double parts = NAN, total = node->energy_j[COMPONENT_TOTAL];
+        for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+            parts = add_measured(parts, node->energy_j[component]);
         if (fabs(total - parts) > 1e-9 * total)
             sum = add_measured(sum, total - parts);
     }
@@ -52,7 +52,7 @@ static double idle_watts(const struct result *result)
 {
     double sum = 0;
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
-        sum += isnan(node->energy_j[FIGURE_TOTAL]) ? 0 : node->idle_power_w;
+        sum += isnan(node->energy_j[COMPONENT_TOTAL]) ? 0 : node->idle_power_w;
     return sum > 0 ? sum : NAN;
 }
 
@@ -63,7 +63,7 @@ static double unattributed_joules(const struct result *result)
     for (size_t i = 0; i < result->event_count; i++) {
         const struct event_row *event = &result->events[i];
         if (strcmp(event->source, LOST_AGENT_SOURCE) == 0 && (size_t)event->node < result->node_count)
-            joules = add_measured(joules, result->nodes[event->node].energy_j[FIGURE_TOTAL]);
+            joules = add_measured(joules, result->nodes[event->node].energy_j[COMPONENT_TOTAL]);
     }
     return joules;
 }
@@ -77,7 +77,7 @@ static bool estimate(struct result *result, struct reader *reader)
                                 .time_s = result->last.time_s};
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
         if (node->coverage > 0)
-            evidence.gap_j += node->energy_j[FIGURE_TOTAL] * (1 - node->coverage) / node->coverage;
+            evidence.gap_j += node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
     evidence.updates = reader_load(reader, &fit_updates_table, &evidence.update_count);
     evidence.stretches = reader_load(reader, &fit_stretches_table, &evidence.stretch_count);
     regions->rows = reader_load(reader, &regions_table, &regions->count);

@@ -42,14 +42,14 @@ void result_free(struct result *result);
 
 static inline double result_joules(const struct result *result)
 {
-    return result->last.measures.energy_j[FIGURE_TOTAL];
+    return result->last.measures.energy_j[COMPONENT_TOTAL];
 }
 
 /* What its regions are shares of: in an incomplete run, the energy up to its checkpoint. */
 static inline double result_regions_joules(const struct result *result)
 {
     return result->regions.path_count > 0 && !result->attributes.complete
-               ? result->regions.paths[0].inclusive.energy_j[FIGURE_TOTAL]
+               ? result->regions.paths[0].inclusive.energy_j[COMPONENT_TOTAL]
                : result_joules(result);
 }
 

@@ -12,11 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *last_name(const char *path)
-{
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static bool is_folder(const char *path)
 {
     struct stat status;
@@ -29,7 +24,8 @@ static void find_named_folders(const char *path, const char *named, struct part_
     char beside[PATH_MAX];
     part_folders_from_text(folders, named);
     for (size_t i = 0; i < folders->count; i++) {
-        text_format(beside, sizeof beside, "%.*s%s", (int)(last_name(path) - path), path, last_name(folders->paths[i]));
+        text_format(beside, sizeof beside, "%.*s%s", (int)(path_last_name(path) - path), path,
+                    path_last_name(folders->paths[i]));
         if (!is_folder(folders->paths[i]))
             text_copy(folders->paths[i], PATH_MAX, beside);
     }
@@ -63,8 +59,8 @@ static void find_unnamed_folder(const char *path, struct part_folders *folders)
 {
     char place[PATH_MAX];
     struct timespec newest = {0};
-    text_format(place, sizeof place, "%.*s.", (int)(last_name(path) - path), path);
-    find_folder_in(place, last_name(path), folders, &newest);
+    text_format(place, sizeof place, "%.*s.", (int)(path_last_name(path) - path), path);
+    find_folder_in(place, path_last_name(path), folders, &newest);
 }
 
 static void take_any_head(const struct listed_part *listed, void *context)

@@ -31,7 +31,7 @@ struct stretch_of_phase {
 
 static double correction_of(const struct phase *phase)
 {
-    const double share = phase->estimate.energy_j[FIGURE_TOTAL] / phase->energy_j[FIGURE_TOTAL] - 1;
+    const double share = phase->estimate.energy_j[COMPONENT_TOTAL] / phase->energy_j[COMPONENT_TOTAL] - 1;
     return isfinite(share) ? share : 0;
 }
 
@@ -48,7 +48,7 @@ static struct stretch_of_phase pass_row(struct correcting *correcting, const str
     correcting->flags |= row->measures.flags;
     if (row->kind == KIND_TIMED)
         return stretch;
-    stretch.direct_j = row->measures.energy_j[FIGURE_TOTAL] - correcting->start.measures.energy_j[FIGURE_TOTAL];
+    stretch.direct_j = row->measures.energy_j[COMPONENT_TOTAL] - correcting->start.measures.energy_j[COMPONENT_TOTAL];
     stretch.blurred_j = stretch.direct_j * fmin(1, correcting->blurred_s / (row->time_s - correcting->start.time_s));
     if ((row->kind == KIND_MARK || row->kind == KIND_BEFORE_BARRIER) && !(correcting->flags & MISPLACING_FLAGS) &&
         stretch.blurred_j > 0)
@@ -88,7 +88,7 @@ static bool add_steps(const void *rows, size_t count, void *context)
                                                                stretch.blurred_j / sums->blurred_j);
         }
         struct record corrected = *row;
-        corrected.measures.energy_j[FIGURE_TOTAL] += correcting->added_j;
+        corrected.measures.energy_j[COMPONENT_TOTAL] += correcting->added_j;
         steps_add(&correcting->steps, &corrected, 1);
     }
     return true;

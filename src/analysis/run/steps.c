@@ -35,7 +35,7 @@ void steps_add(struct steps *steps, const struct record *records, size_t count)
             steps->last_flags |= row->measures.flags;
             continue;
         }
-        const double joules = row->measures.energy_j[FIGURE_TOTAL];
+        const double joules = row->measures.energy_j[COMPONENT_TOTAL];
         struct step *step =
             row->kind == KIND_MARK || row->kind == KIND_BEFORE_BARRIER ? step_of(steps, row->step) : NULL;
         if (step) {

@@ -51,10 +51,10 @@ static void add_whole(json_t *execution, const struct region *region)
     const struct estimate *estimate = &region->inclusive;
     const double calls = (double)region->row->calls;
     json_t *node = member(execution, "node", "index", json_integer(0));
-    add_domain(node, "whole", estimate->energy_j[FIGURE_TOTAL] / calls, region->row->inclusive.static_j / calls);
+    add_domain(node, "whole", estimate->energy_j[COMPONENT_TOTAL] / calls, region->row->inclusive.static_j / calls);
     json_t *whole = json_object_get(node, "whole");
-    json_object_set_new(whole, "low", json_measured(estimate->low_j[FIGURE_TOTAL] / calls));
-    json_object_set_new(whole, "high", json_measured(estimate->high_j[FIGURE_TOTAL] / calls));
+    json_object_set_new(whole, "low", json_measured(estimate->low_j[COMPONENT_TOTAL] / calls));
+    json_object_set_new(whole, "high", json_measured(estimate->high_j[COMPONENT_TOTAL] / calls));
     json_object_set_new(whole, "method", json_string(method_name(estimate->method)));
 }
 
@@ -62,21 +62,22 @@ static json_t *execution_of(const struct regions *regions, size_t number)
 {
     static const struct {
         const char *devices, *index, *name;
-    } places[FIGURE_COUNT] = {[FIGURE_CPU] = {"cpu", "socket", "package"},
-                              [FIGURE_MEMORY] = {"cpu", "socket", "dram"},
-                              [FIGURE_GPU] = {"gpu", "device", "board"}};
+    } places[COMPONENT_COUNT] = {[COMPONENT_CPU] = {"cpu", "socket", "package"},
+                                 [COMPONENT_MEMORY] = {"cpu", "socket", "dram"},
+                                 [COMPONENT_GPU] = {"gpu", "device", "board"}};
     const struct region *region = &regions->list[number];
     const double calls = (double)region->row->calls;
     json_t *execution = json_pack("{so}", "time", json_measured(region->row->total_time_s / calls));
     for (const struct region_meter_row *meter = regions->meters; meter < regions->meters + regions->meter_count;
          meter++) {
-        const enum figure figure = figure_of_domain(meter->domain);
-        if ((size_t)meter->region == number && meter->in_part && figure != FIGURE_TOTAL)
-            add_domain(member(execution, places[figure].devices, places[figure].index, json_integer(meter->index)),
-                       places[figure].name, meter->energy_j * regions_correction(regions, meter) / calls,
-                       meter->static_energy_j / calls);
+        const enum component component = component_of_domain(meter->domain);
+        if ((size_t)meter->region == number && meter->in_part && component != COMPONENT_TOTAL)
+            add_domain(
+                member(execution, places[component].devices, places[component].index, json_integer(meter->index)),
+                places[component].name, meter->energy_j * regions_correction(regions, meter) / calls,
+                meter->static_energy_j / calls);
     }
-    if (!isnan(region->inclusive.energy_j[FIGURE_TOTAL]))
+    if (!isnan(region->inclusive.energy_j[COMPONENT_TOTAL]))
         add_whole(execution, region);
     return execution;
 }
@@ -85,8 +86,8 @@ static bool may_be_chosen_wrongly(const struct region *chosen, const struct regi
 {
     const struct estimate *own = &chosen->inclusive, *others = &other->inclusive;
     const double scale = (double)chosen->row->calls / (double)other->row->calls;
-    return own->energy_j[FIGURE_TOTAL] <= scale * others->energy_j[FIGURE_TOTAL] &&
-           own->high_j[FIGURE_TOTAL] > UNSURE_CHOICE_RATIO * scale * others->low_j[FIGURE_TOTAL];
+    return own->energy_j[COMPONENT_TOTAL] <= scale * others->energy_j[COMPONENT_TOTAL] &&
+           own->high_j[COMPONENT_TOTAL] > UNSURE_CHOICE_RATIO * scale * others->low_j[COMPONENT_TOTAL];
 }
 
 /* A task with one variant offers no choice. */

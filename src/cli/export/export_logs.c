@@ -23,10 +23,10 @@ static void put_pm3_row(const void *data, void *context)
 {
     const struct log *log = context;
     const struct record *row = data;
-    const double watts = row->measures.power_w[FIGURE_TOTAL] / (double)row->measures.nodes_reporting;
+    const double watts = row->measures.power_w[COMPONENT_TOTAL] / (double)row->measures.nodes_reporting;
     if (!is_left_out(log, row))
         (void)fprintf(log->out, "%f %" PRId64 " %d %f %.0f\n", row->time_s, row->step, row->substep,
-                      isfinite(watts) ? watts : NAN, add_measured(row->measures.energy_j[FIGURE_TOTAL], 0));
+                      isfinite(watts) ? watts : NAN, add_measured(row->measures.energy_j[COMPONENT_TOTAL], 0));
 }
 
 static int refuse_unmeasured(void)
@@ -79,12 +79,12 @@ int export_pm6(FILE *out, const void *job)
         return failure("pm6 has a row for each node, and this run kept none. Run with PM_MPI_PER_NODE=1, or use pm3");
     struct log log = {out, result, allocate(result->node_count, sizeof *log.first_readings_j)};
     for (const struct sensor_row *sensor = result->sensors; sensor < result->sensors + result->sensor_count; sensor++) {
-        const enum figure part = figure_of_domain(sensor->domain);
+        const enum component part = component_of_domain(sensor->domain);
         if ((size_t)sensor->node >= result->node_count || isnan(sensor->first_reading_j))
             continue;
         if (sensor->counted)
-            log.first_readings_j[sensor->node][FIGURE_TOTAL] += sensor->first_reading_j;
-        if (sensor->in_part && part != FIGURE_TOTAL && part != FIGURE_GPU)
+            log.first_readings_j[sensor->node][COMPONENT_TOTAL] += sensor->first_reading_j;
+        if (sensor->in_part && part != COMPONENT_TOTAL && part != COMPONENT_GPU)
             log.first_readings_j[sensor->node][part] += sensor->first_reading_j;
     }
     const int status = has_node_rows ? export_rows(result, &node_records_table, out, put_pm6_row, &log)

@@ -228,7 +228,7 @@ int export_otf2(const char *path, const struct export_job *job)
         length--;
     const bool names_anchor = length > 5 && !strcmp(path + length - 5, ".otf2") && path[length - 6] != '/';
     text_format(stem, sizeof stem, "%.*s", (int)length - (names_anchor ? 5 : 0), path);
-    const char *name = !names_anchor ? "traces" : strrchr(stem, '/') ? strrchr(stem, '/') + 1 : stem;
+    const char *name = !names_anchor ? "traces" : path_last_name(stem);
     text_format(scratch, sizeof scratch, "%s.part%d", stem, (int)getpid());
     if (mkdir(scratch, 0777) != 0)
         return failure("cannot write %s: %s", path, strerror(errno));

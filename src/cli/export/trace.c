@@ -4,7 +4,6 @@
 #include "cli/shared/command.h"
 #include "cli/shared/printable.h"
 #include "common/base/text.h"
-#include "rank/regions.h"
 
 #include <stdlib.h>
 
@@ -67,10 +66,11 @@ static void end_thread(struct walk *walk)
     text_format(track.name, sizeof track.name, "rank %d thread %d", track.rank, walk->visits->thread);
     begin_track(walk, track);
     qsort(walk->visits, walk->visit_count, sizeof *walk->visits, outer_first);
-    const struct visit_row *open[MAX_DEPTH], *end = walk->visits + walk->visit_count;
+    const struct visit_row *open[MAX_REGION_DEPTH], *end = walk->visits + walk->visit_count;
     size_t depth = 0;
     for (const struct visit_row *visit = walk->visits; visit <= end; visit++) {
-        for (; depth > 0 && (visit == end || depth == MAX_DEPTH || open[depth - 1]->end_s <= visit->start_s); depth--)
+        for (; depth > 0 && (visit == end || depth == MAX_REGION_DEPTH || open[depth - 1]->end_s <= visit->start_s);
+             depth--)
             walk->sink->leave(walk->sink->self, advance(walk, open[depth - 1]->end_s),
                               name_of(walk, open[depth - 1]).text);
         if (visit < end) {

@@ -99,14 +99,14 @@ static bool is_newer(const char *path, const char *than)
 /* In a folder beside the history's page. Those that are newer than their runs are kept. */
 static int write_pages(struct history *history, const char *page)
 {
-    const char *name = strrchr(page, '/') ? strrchr(page, '/') + 1 : page, *dot = strrchr(name, '.');
+    const char *name = path_last_name(page), *dot = strrchr(name, '.');
     char path[PATH_MAX];
     text_format(path, sizeof path, "%.*s_runs", (int)((dot > name ? dot : name + strlen(name)) - page), page);
     const size_t folder = strlen(path);
     const int status = output_make_folder(path);
     history->links = allocate(history->count, sizeof *history->links);
     for (size_t i = 0; status == EXIT_SUCCESS && i < history->count; i++) {
-        const char *run = history->entries[i].run->path, *file = strrchr(run, '/') ? strrchr(run, '/') + 1 : run;
+        const char *run = history->entries[i].run->path, *file = path_last_name(run);
         text_format(
             path + folder, sizeof path - folder, "/%.100s-%012llx.html", file,
             (unsigned long long)(key_of_text(key_of_text(1, run), history->entries[i].run->attributes.start_time) >>

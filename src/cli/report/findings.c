@@ -117,41 +117,41 @@ static void find_largest(struct findings *findings, const struct result *result)
     const double total_j = result_joules(result);
     const struct phase *top = result->phases.list;
     for (const struct phase *phase = top; phase < result->phases.list + result->phases.count; phase++)
-        top = phase->estimate.energy_j[FIGURE_TOTAL] > top->estimate.energy_j[FIGURE_TOTAL] ? phase : top;
-    if (result->phases.count > 1 && top->estimate.energy_j[FIGURE_TOTAL] > 0 &&
+        top = phase->estimate.energy_j[COMPONENT_TOTAL] > top->estimate.energy_j[COMPONENT_TOTAL] ? phase : top;
+    if (result->phases.count > 1 && top->estimate.energy_j[COMPONENT_TOTAL] > 0 &&
         top->estimate.method != METHOD_UNRESOLVED && !has_unlike_marks(result))
         SAY(findings_add(findings, "phase", "the substep with most energy, if the meter resolves it"),
             "Substep %d uses %s of the energy, in %s of the time.", top->substep,
-            show_percent(top->estimate.energy_j[FIGURE_TOTAL] / total_j).text,
+            show_percent(top->estimate.energy_j[COMPONENT_TOTAL] / total_j).text,
             show_percent(top->time_s / result->last.time_s).text);
     const struct function *function = result->functions.list, *end = function + result->functions.count;
     function += function < end && !strcmp(function->row->name, NO_SAMPLE);
-    if (function == end || !(function->estimate.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
+    if (function == end || !(function->estimate.energy_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j))
         return;
     const struct estimate *estimate = &function->estimate;
     SAY(findings_add(findings, "function", "the sampled function with most energy, if over 1%"),
         "%s uses %s of the energy (%s to %s).", function->row->name,
-        show_percent(estimate->energy_j[FIGURE_TOTAL] / total_j).text,
-        show_percent(estimate->low_j[FIGURE_TOTAL] / total_j).text,
-        show_percent(fmin(1, estimate->high_j[FIGURE_TOTAL] / total_j)).text);
+        show_percent(estimate->energy_j[COMPONENT_TOTAL] / total_j).text,
+        show_percent(estimate->low_j[COMPONENT_TOTAL] / total_j).text,
+        show_percent(fmin(1, estimate->high_j[COMPONENT_TOTAL] / total_j)).text);
 }
 
 static void find_waiting(struct findings *findings, const struct result *result)
 {
     const struct estimate waiting = regions_waiting(&result->regions);
     const double total_j = result_regions_joules(result);
-    if (!(waiting.energy_j[FIGURE_TOTAL] > NOTABLE_SHARE * total_j))
+    if (!(waiting.energy_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j))
         return;
     char *text = findings_add(findings, "waiting", "the energy of all blocking MPI calls, if over 1%");
     SAY(text, "%s of the energy (%s to %s) went to waiting in MPI",
-        show_percent(waiting.energy_j[FIGURE_TOTAL] / total_j).text,
-        show_percent(waiting.low_j[FIGURE_TOTAL] / total_j).text,
-        show_percent(fmin(1, waiting.high_j[FIGURE_TOTAL] / total_j)).text);
+        show_percent(waiting.energy_j[COMPONENT_TOTAL] / total_j).text,
+        show_percent(waiting.low_j[COMPONENT_TOTAL] / total_j).text,
+        show_percent(fmin(1, waiting.high_j[COMPONENT_TOTAL] / total_j)).text);
     for (size_t i = 0, named = 0; i < result->regions.count && named < NAMED; i++) {
         const struct region *region = result->regions.by_energy[i];
         if (region_is_wait(region))
             SAY(text, "%s %s in %s", named++ ? "," : ":",
-                show_percent(region->exclusive.energy_j[FIGURE_TOTAL] / total_j).text, region->row->name);
+                show_percent(region->exclusive.energy_j[COMPONENT_TOTAL] / total_j).text, region->row->name);
     }
     SAY(text, ".");
 }
@@ -159,15 +159,15 @@ static void find_waiting(struct findings *findings, const struct result *result)
 static double watts_of(const struct node_row *node)
 {
     const bool is_own = !node->estimated && !(node->flags & PM_MPI_FLAG_SUSPENDED);
-    return node->coverage >= WHOLE_COVERAGE && is_own ? node->energy_j[FIGURE_TOTAL] / node->time_s : NAN;
+    return node->coverage >= WHOLE_COVERAGE && is_own ? node->energy_j[COMPONENT_TOTAL] / node->time_s : NAN;
 }
 
 /* Peers have as many ranks and CPUs, and meters of the same parts. */
 static int compare_kinds(const struct node_row *a, const struct node_row *b)
 {
     int order = a->ranks != b->ranks ? (a->ranks > b->ranks ? 1 : -1) : (a->cpus > b->cpus) - (a->cpus < b->cpus);
-    for (int figure = 0; order == 0 && figure < FIGURE_COUNT; figure++)
-        order = !isnan(a->energy_j[figure]) - !isnan(b->energy_j[figure]);
+    for (int component = 0; order == 0 && component < COMPONENT_COUNT; component++)
+        order = !isnan(a->energy_j[component]) - !isnan(b->energy_j[component]);
     return order ? order : strcmp(a->scope, b->scope);
 }
 

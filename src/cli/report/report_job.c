@@ -16,14 +16,15 @@ struct job_report {
 
 static void show_totals(struct page *page, const struct job_report *report)
 {
-    static const char *const parts[] = {[FIGURE_CPU] = "CPU", [FIGURE_MEMORY] = "Memory", [FIGURE_GPU] = "GPU"};
+    static const char *const parts[] = {
+        [COMPONENT_CPU] = "CPU", [COMPONENT_MEMORY] = "Memory", [COMPONENT_GPU] = "GPU"};
     const struct job *job = &report->job;
-    const double joules = job->energy_j[FIGURE_TOTAL];
+    const double joules = job->energy_j[COMPONENT_TOTAL];
     show_energy(page, joules, job->time_s, job->estimated);
-    for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
-        if (!isnan(job->energy_j[figure]))
-            page_fact(page, parts[figure], "%s (%s)", show_joules(job->energy_j[figure]).text,
-                      show_percent(job->energy_j[figure] / joules).text);
+    for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+        if (!isnan(job->energy_j[component]))
+            page_fact(page, parts[component], "%s (%s)", show_joules(job->energy_j[component]).text,
+                      show_percent(job->energy_j[component] / joules).text);
     page_fact(page, "Time", "%s with a step running", show_seconds(job->time_s).text);
     if (job->hosts.count > 0)
         page_fact(page, "Nodes", "%zu", job->hosts.count);
@@ -41,9 +42,9 @@ static void show_steps(struct page *page, const struct job *job)
     struct grid grid;
     grid_start(&grid, "<file\tstart\ttime\tnodes\tenergy\tleft out\tmean power\tCPU\tmemory\tGPU\t<note\t<command");
     for (const struct job_step *step = job->steps; step < job->steps + job->step_count; step++) {
-        const double *joules = step->last.measures.energy_j, overlap_j = step->overlap.energy_j[FIGURE_TOTAL];
+        const double *joules = step->last.measures.energy_j, overlap_j = step->overlap.energy_j[COMPONENT_TOTAL];
         char note[128] = "", command[64];
-        if (isnan(joules[FIGURE_TOTAL]))
+        if (isnan(joules[COMPONENT_TOTAL]))
             text_join(note, sizeof note, ", ", "no energy");
         else if (step->coverage < WHOLE_COVERAGE)
             text_join(note, sizeof note, ", ", "%s covered", show_percent(step->coverage).text);
@@ -55,9 +56,9 @@ static void show_steps(struct page *page, const struct job *job)
             text_join(command, sizeof command, "", "...");
         grid_add(&grid, "%s\t%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", printable(step->path).text,
                  show_seconds(step->start_s).text, show_seconds(step->last.time_s).text, step->nodes,
-                 show_joules(joules[FIGURE_TOTAL]).text, show_joules(overlap_j > 0 ? overlap_j : NAN).text,
-                 show_watts(joules[FIGURE_TOTAL] / step->last.time_s).text, show_joules(joules[FIGURE_CPU]).text,
-                 show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text, note,
+                 show_joules(joules[COMPONENT_TOTAL]).text, show_joules(overlap_j > 0 ? overlap_j : NAN).text,
+                 show_watts(joules[COMPONENT_TOTAL] / step->last.time_s).text, show_joules(joules[COMPONENT_CPU]).text,
+                 show_joules(joules[COMPONENT_MEMORY]).text, show_joules(joules[COMPONENT_GPU]).text, note,
                  page->lists_all ? step->command_line : command);
     }
     page_table(page, "Steps", &grid);
@@ -81,12 +82,12 @@ static void show(struct page *page, const void *subject)
     page_say(page, TONE_PLAIN, "A node counts only while a step runs on it.");
 }
 
-static json_t *figures_json(const double *energy_j, double time_s, double overlap_j, size_t nodes)
+static json_t *totals_json(const double *energy_j, double time_s, double overlap_j, size_t nodes)
 {
     json_t *object = json_pack("{so}", "time_s", json_measured(time_s));
     json_set_energies(object, energy_j);
     json_object_set_new(object, "overlap_energy_j", json_measured(overlap_j));
-    json_object_set_new(object, "power_w", json_measured(energy_j[FIGURE_TOTAL] / time_s));
+    json_object_set_new(object, "power_w", json_measured(energy_j[COMPONENT_TOTAL] / time_s));
     json_object_set_new(object, "nodes", nodes > 0 ? json_integer((json_int_t)nodes) : json_null());
     return object;
 }
@@ -102,8 +103,9 @@ static json_t *step_json(const struct job_step *step)
     json_t *object =
         json_pack("{sosososo}", "file", json_text(step->path), "command_line", json_text(step->command_line),
                   "start_time", json_text(step->start_time), "start_s", json_measured(step->start_s));
-    json_object_update_new(object, figures_json(step->last.measures.energy_j, step->last.time_s,
-                                                step->overlap.energy_j[FIGURE_TOTAL], (size_t)max_i64(0, step->nodes)));
+    json_object_update_new(object,
+                           totals_json(step->last.measures.energy_j, step->last.time_s,
+                                       step->overlap.energy_j[COMPONENT_TOTAL], (size_t)max_i64(0, step->nodes)));
     json_object_update_new(object, state_json(step->complete, step->estimated, step->coverage, step->job_id));
     return object;
 }
@@ -112,11 +114,11 @@ static json_t *to_json(const void *subject)
 {
     const struct job_report *report = subject;
     const struct job *job = &report->job;
-    json_t *object = figures_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
+    json_t *object = totals_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
     json_object_update_new(object, state_json(job->complete, job->estimated, job->coverage, job->job_id));
     json_object_set_new(object, "scope", json_text(job->scope));
     set_findings(object, &report->findings);
-    set_cost(object, job->energy_j[FIGURE_TOTAL], report->tariff);
+    set_cost(object, job->energy_j[COMPONENT_TOTAL], report->tariff);
     for (size_t i = 0; i < job->step_count; i++)
         json_array_append_new(steps, step_json(&job->steps[i]));
     json_object_set_new(object, "steps", steps);

@@ -10,14 +10,14 @@ static void set_static(json_t *object, double joules, double static_j)
 
 static void set_estimate(json_t *object, const struct estimate *estimate, double direct_j)
 {
-    static const char *const keys[FIGURE_COUNT][2] = {{"energy_low_j", "energy_high_j"},
-                                                      {"cpu_energy_low_j", "cpu_energy_high_j"},
-                                                      {"memory_energy_low_j", "memory_energy_high_j"},
-                                                      {"gpu_energy_low_j", "gpu_energy_high_j"}};
+    static const char *const keys[COMPONENT_COUNT][2] = {{"energy_low_j", "energy_high_j"},
+                                                         {"cpu_energy_low_j", "cpu_energy_high_j"},
+                                                         {"memory_energy_low_j", "memory_energy_high_j"},
+                                                         {"gpu_energy_low_j", "gpu_energy_high_j"}};
     json_set_energies(object, estimate->energy_j);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        json_object_set_new(object, keys[figure][0], json_measured(estimate->low_j[figure]));
-        json_object_set_new(object, keys[figure][1], json_measured(estimate->high_j[figure]));
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        json_object_set_new(object, keys[component][0], json_measured(estimate->low_j[component]));
+        json_object_set_new(object, keys[component][1], json_measured(estimate->high_j[component]));
     }
     json_object_set_new(object, "method", json_text(isnan(direct_j) ? NULL : method_name(estimate->method)));
     json_object_set_new(object, "direct_energy_j", json_measured(direct_j));
@@ -26,7 +26,7 @@ static void set_estimate(json_t *object, const struct estimate *estimate, double
 static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
 {
     set_estimate(object, estimate, direct_j);
-    set_static(object, estimate->energy_j[FIGURE_TOTAL], static_j);
+    set_static(object, estimate->energy_j[COMPONENT_TOTAL], static_j);
     return object;
 }
 
@@ -35,7 +35,8 @@ static json_t *with_phase(json_t *object, const struct result *result, const str
     json_object_update_new(object,
                            json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
                                      (json_int_t)phase->doubtful_marks, "time_s", json_measured(phase->time_s)));
-    return with_estimate(object, &phase->estimate, phase->energy_j[FIGURE_TOTAL], result->idle_power_w * phase->time_s);
+    return with_estimate(object, &phase->estimate, phase->energy_j[COMPONENT_TOTAL],
+                         result->idle_power_w * phase->time_s);
 }
 
 static json_t *phases_json(const struct result *result)
@@ -60,8 +61,8 @@ static json_t *views_json(const struct regions *regions, const struct region *re
 static json_t *region_json(const struct regions *regions, const struct region *region)
 {
     const struct region_row *row = region->row;
-    const double direct_j = row->inclusive.energy_j[FIGURE_TOTAL],
-                 correction = region->inclusive.energy_j[FIGURE_TOTAL] / direct_j;
+    const double direct_j = row->inclusive.energy_j[COMPONENT_TOTAL],
+                 correction = region->inclusive.energy_j[COMPONENT_TOTAL] / direct_j;
     json_t *object = json_pack("{sososIsisiso}", "name", json_text(row->name), "variant", json_text(row->variant),
                                "calls", (json_int_t)row->calls, "threads", row->threads, "nodes", row->nodes, "time_s",
                                json_measured(row->time_s));
@@ -71,7 +72,7 @@ static json_t *region_json(const struct regions *regions, const struct region *r
     json_object_set_new(
         object, "exclusive",
         with_estimate(json_pack("{so}", "time_s", json_measured(row->total_exclusive_time_s / row->threads)),
-                      &region->exclusive, row->exclusive.energy_j[FIGURE_TOTAL], row->exclusive.static_j));
+                      &region->exclusive, row->exclusive.energy_j[COMPONENT_TOTAL], row->exclusive.static_j));
     json_object_set_new(object, "meters", views_json(regions, region));
     return object;
 }
@@ -85,18 +86,18 @@ static void set_regions(json_t *report, const struct regions *regions)
     json_object_set_new(report, "outside_regions",
                         regions->path_count == 0 ? json_null()
                                                  : with_estimate(json_object(), &regions->outside,
-                                                                 regions->paths[0].exclusive.energy_j[FIGURE_TOTAL],
+                                                                 regions->paths[0].exclusive.energy_j[COMPONENT_TOTAL],
                                                                  regions->outside_static_j));
 }
 
 static json_t *waiting_json(const struct result *result)
 {
     const struct estimate waiting = regions_waiting(&result->regions);
-    const double joules = waiting.energy_j[FIGURE_TOTAL];
+    const double joules = waiting.energy_j[COMPONENT_TOTAL];
     return isnan(joules) ? json_null()
                          : json_pack("{sosososo}", "energy_j", json_measured(joules), "energy_low_j",
-                                     json_measured(waiting.low_j[FIGURE_TOTAL]), "energy_high_j",
-                                     json_measured(waiting.high_j[FIGURE_TOTAL]), "share",
+                                     json_measured(waiting.low_j[COMPONENT_TOTAL]), "energy_high_j",
+                                     json_measured(waiting.high_j[COMPONENT_TOTAL]), "share",
                                      json_measured(joules / result_regions_joules(result)));
 }
 
@@ -107,10 +108,10 @@ static json_t *functions_json(const struct result *result)
          function < result->functions.list + result->functions.count; function++) {
         const struct function_row *row = function->row;
         json_t *object = json_row(&functions_table, row);
-        set_estimate(object, &function->estimate, row->use.energy_j[FIGURE_TOTAL]);
+        set_estimate(object, &function->estimate, row->use.energy_j[COMPONENT_TOTAL]);
         json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
         json_object_set_new(object, "energy_share",
-                            json_measured(function->estimate.energy_j[FIGURE_TOTAL] / result_joules(result)));
+                            json_measured(function->estimate.energy_j[COMPONENT_TOTAL] / result_joules(result)));
         json_array_append_new(list, object);
     }
     return list;

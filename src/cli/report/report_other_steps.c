@@ -2,6 +2,7 @@
 #include "cli/report/report_job.h"
 
 #include "analysis/run/run_file.h"
+#include "common/base/text.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -163,7 +164,7 @@ void find_other_steps(struct findings *findings, const char *path, const struct 
 {
     if (!run->job_id[0])
         return;
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *dot = strrchr(name, '.');
+    const char *name = path_last_name(path), *dot = strrchr(name, '.');
     struct family family = {.folder_length = (size_t)(name - path),
                             .extension = dot && dot > name ? dot : name + strlen(name)};
     text_format(family.stem, sizeof family.stem, "%.*s", (int)(family.extension - path), path);

@@ -138,9 +138,8 @@ static void show_parts(struct page *page, const struct result *result)
 {
     struct grid grid;
     grid_start(&grid, "<part\tenergy\tshare\tmean power");
-    add_part(&grid, result, "CPU", result->last.measures.energy_j[FIGURE_CPU]);
-    add_part(&grid, result, "memory", result->last.measures.energy_j[FIGURE_MEMORY]);
-    add_part(&grid, result, "GPU", result->last.measures.energy_j[FIGURE_GPU]);
+    for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+        add_part(&grid, result, component_name(component), result->last.measures.energy_j[component]);
     add_part(&grid, result, "in no part", result->unexplained_j);
     show_section(page, result, "Parts", &grid);
 }
@@ -148,7 +147,7 @@ static void show_parts(struct page *page, const struct result *result)
 static int by_falling_energy(const void *a, const void *b)
 {
     const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
-    const int by_energy = compare_falling(first->energy_j[FIGURE_TOTAL], second->energy_j[FIGURE_TOTAL]);
+    const int by_energy = compare_falling(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : (first > second) - (first < second);
 }
 
@@ -173,9 +172,9 @@ static void show_nodes(struct page *page, const struct result *result)
         if (node->estimated)
             text_join(note, sizeof note, ", ", "estimate");
         grid_add(&grid, "%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s", node->host, node->place.location, node->ranks,
-                 show_joules(joules[FIGURE_TOTAL]).text, show_watts(joules[FIGURE_TOTAL] / node->time_s).text,
-                 show_joules(joules[FIGURE_CPU]).text, show_joules(joules[FIGURE_MEMORY]).text,
-                 show_joules(joules[FIGURE_GPU]).text, note);
+                 show_joules(joules[COMPONENT_TOTAL]).text, show_watts(joules[COMPONENT_TOTAL] / node->time_s).text,
+                 show_joules(joules[COMPONENT_CPU]).text, show_joules(joules[COMPONENT_MEMORY]).text,
+                 show_joules(joules[COMPONENT_GPU]).text, note);
     }
     show_section(page, result, "Nodes", &grid);
     free(order);

@@ -10,14 +10,12 @@
 
 enum { REGIONS_SHOWN = 6, STRIP_HEIGHT = 20, HISTOGRAM_BARS = 60, NAMED_NODES = 16 };
 
-static const char *const figure_names[FIGURE_COUNT] = {"total", "CPU", "memory", "GPU"};
-
 struct view {
     struct page *page;
     const struct result *result;
     const struct power *power;
     struct axis_unit time, watts;
-    bool has[FIGURE_COUNT], has_peaks;
+    bool has[COMPONENT_COUNT], has_peaks;
     double greatest_w, peak_w;
 };
 
@@ -78,12 +76,12 @@ static void put_curves(struct plot *plot, const struct view *view, double greate
     plot_put(plot, "$power << END\n");
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         plot_put(plot, "%g", ((double)bin + 0.5) * power->bin_s / view->time.size);
-        for (int figure = 0; figure < FIGURE_COUNT; figure++)
-            plot_put(plot, " %g", power->watts[figure][bin] / view->watts.size);
-        plot_put(plot, " %g", fmax(power->peak_w[bin], power->watts[FIGURE_TOTAL][bin]) / view->watts.size);
+        for (int component = 0; component < COMPONENT_COUNT; component++)
+            plot_put(plot, " %g", power->watts[component][bin] / view->watts.size);
+        plot_put(plot, " %g", fmax(power->peak_w[bin], power->watts[COMPONENT_TOTAL][bin]) / view->watts.size);
         double sum = 0;
-        for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
-            plot_put(plot, " %g", (sum = add_measured(sum, power->watts[figure][bin])) / view->watts.size);
+        for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+            plot_put(plot, " %g", (sum = add_measured(sum, power->watts[component][bin])) / view->watts.size);
         plot_put(plot, "\n");
     }
     plot_put(plot, "END\nset xrange [0:%g]\nset yrange [0:%g]\nset ylabel 'Power (%s)'\n",
@@ -119,10 +117,10 @@ static void draw_over_time(const struct view *view)
     plot_put(&plot, strips.count ? "set format x ''\nplot " : "set xlabel 'Time (%s)'\nplot ", view->time.name);
     if (view->has_peaks)
         plot_put(&plot, "$power using 1:2:6 with filledcurves lc rgb '#c9ced6' title 'peaks', ");
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (view->has[figure])
-            plot_put(&plot, "$power using 1:%d with lines lt %d lw 1.4 title '%s', ", figure + 2, figure + 1,
-                     figure_names[figure]);
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        if (view->has[component])
+            plot_put(&plot, "$power using 1:%d with lines lt %d lw 1.4 title '%s', ", component + 2, component + 1,
+                     component_name((enum component)component));
     plot_put(&plot, "\nset format x '%%.10g'\nset xlabel 'Time (%s)'\nset tmargin screen %g\nset bmargin screen %g\n",
              view->time.name, middle, bottom);
     if (strips.count)
@@ -216,7 +214,7 @@ static void draw_against_parts(const struct view *view)
 {
     struct plot plot;
     if (strcmp(view->result->attributes.scope, "node") != 0 ||
-        !(view->has[FIGURE_CPU] || view->has[FIGURE_MEMORY] || view->has[FIGURE_GPU]) ||
+        !(view->has[COMPONENT_CPU] || view->has[COMPONENT_MEMORY] || view->has[COMPONENT_GPU]) ||
         !plot_begin(&plot, view->page, 320))
         return;
     put_curves(&plot, view, view->greatest_w);
@@ -224,13 +222,14 @@ static void draw_against_parts(const struct view *view)
              "set lmargin screen 0.09\nset rmargin screen 0.96\nset xlabel 'Time (%s)'\nset style fill solid 0.6 "
              "noborder\nplot ",
              view->time.name);
-    for (int figure = FIGURE_GPU; figure >= FIGURE_CPU; figure--)
-        if (view->has[figure])
-            plot_put(&plot, "$power using 1:%d with filledcurves y=0 lc rgb '%s' fs solid 1 title '%s', ", figure + 6,
-                     figure == FIGURE_CPU   ? "#66aad1"
-                     : figure == FIGURE_GPU ? "#f0c566"
-                                            : "#66c5ab",
-                     figure_names[figure]);
+    for (int component = COMPONENT_GPU; component >= COMPONENT_CPU; component--)
+        if (view->has[component])
+            plot_put(&plot, "$power using 1:%d with filledcurves y=0 lc rgb '%s' fs solid 1 title '%s', ",
+                     component + 6,
+                     component == COMPONENT_CPU   ? "#66aad1"
+                     : component == COMPONENT_GPU ? "#f0c566"
+                                                  : "#66c5ab",
+                     component_name((enum component)component));
     plot_put(&plot, "$power using 1:2 with lines lt 1 lw 1.4 title 'node meter'\n");
     plot_end(&plot, "parts",
              "The node meter against the sum of its parts. The gap is what no part's meter sees: network, board and "
@@ -248,11 +247,11 @@ void draw_power(struct page *page, const struct result *result)
     }
     struct view view = {.page = page, .result = result, .power = power, .time = plot_unit(power->time_s, "s")};
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
-        for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-            view.has[figure] |= !isnan(power->watts[figure][bin]);
-            view.greatest_w = fmax(view.greatest_w, power->watts[figure][bin]);
+        for (int component = 0; component < COMPONENT_COUNT; component++) {
+            view.has[component] |= !isnan(power->watts[component][bin]);
+            view.greatest_w = fmax(view.greatest_w, power->watts[component][bin]);
         }
-        view.has_peaks |= power->has_peaks && power->peak_w[bin] > 1.05 * power->watts[FIGURE_TOTAL][bin];
+        view.has_peaks |= power->has_peaks && power->peak_w[bin] > 1.05 * power->watts[COMPONENT_TOTAL][bin];
     }
     for (size_t bin = 0; view.has_peaks && bin < POWER_BINS; bin++)
         view.peak_w = fmax(view.peak_w, power->peak_w[bin]);

@@ -29,33 +29,33 @@ void show_section(struct page *page, const struct result *result, const char *ti
 
 static struct bar bar_of(const char *name, const struct estimate *estimate)
 {
-    return (struct bar){name, estimate->energy_j[FIGURE_TOTAL], estimate->low_j[FIGURE_TOTAL],
-                        estimate->high_j[FIGURE_TOTAL]};
+    return (struct bar){name, estimate->energy_j[COMPONENT_TOTAL], estimate->low_j[COMPONENT_TOTAL],
+                        estimate->high_j[COMPONENT_TOTAL]};
 }
 
-static struct text show_interval_of(const struct estimate *estimate, enum figure figure)
+static struct text show_interval_of(const struct estimate *estimate, enum component component)
 {
     struct text shown = {"-"};
-    if (!isnan(estimate->low_j[figure]))
-        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j[figure]).text,
-                    show_joules(estimate->high_j[figure]).text);
+    if (!isnan(estimate->low_j[component]))
+        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j[component]).text,
+                    show_joules(estimate->high_j[component]).text);
     return shown;
 }
 
 static struct text show_interval(const struct estimate *estimate)
 {
-    return show_interval_of(estimate, FIGURE_TOTAL);
+    return show_interval_of(estimate, COMPONENT_TOTAL);
 }
 
 static const char *show_method(const struct estimate *estimate)
 {
-    return isnan(estimate->energy_j[FIGURE_TOTAL]) ? "-" : method_name(estimate->method);
+    return isnan(estimate->energy_j[COMPONENT_TOTAL]) ? "-" : method_name(estimate->method);
 }
 
 static bool is_notably_unresolved(const struct result *result, const struct estimate *estimate)
 {
     return estimate->method == METHOD_UNRESOLVED &&
-           estimate->high_j[FIGURE_TOTAL] > NOTABLE_SHARE * result_joules(result);
+           estimate->high_j[COMPONENT_TOTAL] > NOTABLE_SHARE * result_joules(result);
 }
 
 static void note_unresolved(char *list, size_t size, const struct result *result, const struct estimate *estimate,
@@ -67,7 +67,7 @@ static void note_unresolved(char *list, size_t size, const struct result *result
 
 static void add_phase(struct grid *grid, const struct result *result, const char *name, const struct phase *phase)
 {
-    const double joules = phase->estimate.energy_j[FIGURE_TOTAL], static_j = result->idle_power_w * phase->time_s;
+    const double joules = phase->estimate.energy_j[COMPONENT_TOTAL], static_j = result->idle_power_w * phase->time_s;
     char note[80] = "";
     if (phase->doubtful_marks)
         text_format(note, sizeof note, "%" PRId64 " flagged mark%s", phase->doubtful_marks,
@@ -114,11 +114,11 @@ void show_phases(struct page *page, const struct result *result)
 static void add_region(struct grid *grid, const struct result *result, const struct region *region)
 {
     const struct region_row *row = region->row;
-    const double joules = region->inclusive.energy_j[FIGURE_TOTAL];
+    const double joules = region->inclusive.energy_j[COMPONENT_TOTAL];
     grid_add(grid, "%s\t%" PRId64 "\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", region_name(row).text, row->calls,
              show_seconds(row->time_s).text, show_joules(joules).text, show_interval(&region->inclusive).text,
              show_percent(joules / result_regions_joules(result)).text,
-             show_joules(region->exclusive.energy_j[FIGURE_TOTAL]).text, show_joules(row->inclusive.static_j).text,
+             show_joules(region->exclusive.energy_j[COMPONENT_TOTAL]).text, show_joules(row->inclusive.static_j).text,
              show_joules(joules - row->inclusive.static_j).text, show_method(&region->inclusive));
 }
 
@@ -126,14 +126,14 @@ static void add_region_parts(struct grid *grid, const struct region *region)
 {
     const struct region_row *row = region->row;
     const double *joules = region->inclusive.energy_j;
-    const double correction = row->nodes > 1 ? joules[FIGURE_TOTAL] / row->inclusive.energy_j[FIGURE_TOTAL] : NAN;
-    if (!isnan(correction) || !isnan(add_measured(joules[FIGURE_CPU], joules[FIGURE_GPU])))
+    const double correction = row->nodes > 1 ? joules[COMPONENT_TOTAL] / row->inclusive.energy_j[COMPONENT_TOTAL] : NAN;
+    if (!isnan(correction) || !isnan(add_measured(joules[COMPONENT_CPU], joules[COMPONENT_GPU])))
         grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\t%s", region_name(row).text,
-                 show_joules(joules[FIGURE_CPU]).text, show_interval_of(&region->inclusive, FIGURE_CPU).text,
-                 show_joules(joules[FIGURE_MEMORY]).text, show_interval_of(&region->inclusive, FIGURE_MEMORY).text,
-                 show_joules(joules[FIGURE_GPU]).text, show_interval_of(&region->inclusive, FIGURE_GPU).text,
-                 row->nodes, show_joules(row->least_node_j * correction).text,
-                 show_joules(row->most_node_j * correction).text);
+                 show_joules(joules[COMPONENT_CPU]).text, show_interval_of(&region->inclusive, COMPONENT_CPU).text,
+                 show_joules(joules[COMPONENT_MEMORY]).text,
+                 show_interval_of(&region->inclusive, COMPONENT_MEMORY).text, show_joules(joules[COMPONENT_GPU]).text,
+                 show_interval_of(&region->inclusive, COMPONENT_GPU).text, row->nodes,
+                 show_joules(row->least_node_j * correction).text, show_joules(row->most_node_j * correction).text);
 }
 
 /* One row for each source that sees a domain. */
@@ -170,7 +170,7 @@ void show_regions(struct page *page, const struct result *result)
     }
     if (!page->lists_all && regions->count > LONG_LIST)
         grid_add(&main, "(--all lists the rest)");
-    const double joules = outside->energy_j[FIGURE_TOTAL];
+    const double joules = outside->energy_j[COMPONENT_TOTAL];
     if (regions->count > 0)
         grid_add(&main, "outside any region\t\t\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules).text,
                  show_interval(outside).text, show_percent(joules / result_regions_joules(result)).text,
@@ -194,11 +194,12 @@ static void add_function(struct grid *grid, const struct result *result, const s
 {
     const struct code_use *use = &function->row->use;
     const double *joules = function->estimate.energy_j;
-    grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[FIGURE_TOTAL]).text,
-             show_interval(&function->estimate).text, show_percent(joules[FIGURE_TOTAL] / result_joules(result)).text,
-             show_seconds(use->time_s).text, show_percent(use->time_s / result->last.time_s).text,
-             show_watts(joules[FIGURE_TOTAL] / use->time_s).text, show_joules(joules[FIGURE_CPU]).text,
-             show_joules(joules[FIGURE_MEMORY]).text, show_joules(joules[FIGURE_GPU]).text,
+    grid_add(grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", show_joules(joules[COMPONENT_TOTAL]).text,
+             show_interval(&function->estimate).text,
+             show_percent(joules[COMPONENT_TOTAL] / result_joules(result)).text, show_seconds(use->time_s).text,
+             show_percent(use->time_s / result->last.time_s).text,
+             show_watts(joules[COMPONENT_TOTAL] / use->time_s).text, show_joules(joules[COMPONENT_CPU]).text,
+             show_joules(joules[COMPONENT_MEMORY]).text, show_joules(joules[COMPONENT_GPU]).text,
              show_count(use->instructions).text, show_method(&function->estimate), function->row->module,
              function->row->name);
 }

@@ -107,11 +107,11 @@ static void enter_run(char **program, const char *output, bool expects_mpi)
     entry.expects_mpi = expects_mpi;
     /* One job can have several runs, one inside or after another, each with an output of its own. */
     entry.run_key = key_of_text(entry.run_key, output ? output : "") | 1;
-    if (!run_link_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&own.job) &&
+    if (!node_monitor_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&own.job) &&
         !expects_mpi)
         warning("%s, so this node is not measured.", problem);
     own.run_shm = segment_attach(&join.ticket.shm);
-    if (join.ticket.socket_key && run_link_join(&join, &begun))
+    if (join.ticket.socket_key && node_monitor_join(&join, &begun))
         own.launch.ticket = join.ticket;
 }
 
@@ -132,7 +132,7 @@ static const char *leave_run(bool was_killed)
     static struct run_left left;
     const struct run_leave leave = {.ticket = own.launch.ticket,
                                     .ending = was_killed ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED};
-    const bool has_left = leave.ticket.socket_key && run_link_leave(&leave, NULL, NULL, &left);
+    const bool has_left = leave.ticket.socket_key && node_monitor_leave(&leave, NULL, NULL, &left);
     if (own.shm && own.shm->owner)
         return job_identity_is_first(&own.job) && own.shm->path[0] ? own.shm->path : NULL;
     if (leave.ticket.socket_key && !has_left && own.run_shm && !own.run_shm->was_cancelled &&

@@ -63,9 +63,9 @@ json_t *json_row(const struct table *table, const void *row)
 
 void json_set_energies(json_t *object, const double *energy_j)
 {
-    static const char *const keys[FIGURE_COUNT] = {"energy_j", "cpu_energy_j", "memory_energy_j", "gpu_energy_j"};
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        json_object_set_new(object, keys[figure], json_measured(energy_j[figure]));
+    static const char *const keys[COMPONENT_COUNT] = {"energy_j", "cpu_energy_j", "memory_energy_j", "gpu_energy_j"};
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        json_object_set_new(object, keys[component], json_measured(energy_j[component]));
 }
 
 json_t *json_counts(const struct counts *counts, double time_s, double energy_j)

@@ -42,6 +42,14 @@ static inline double add_measured(double a, double b)
     return isnan(b) ? a : a + b;
 }
 
+/* `changes` holds how much each bin's mean differs from that of the bin before. This adds a rise of `height` that comes
+ * the fraction `late` of the way through a bin. */
+static inline void bins_add_rise(double *changes, size_t bin, double late, double height)
+{
+    changes[bin] += height * (1 - late);
+    changes[bin + 1] += height * late;
+}
+
 /* For qsort: the greatest first, and what was not measured last. */
 static inline int compare_falling(double a, double b)
 {

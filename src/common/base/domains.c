@@ -16,6 +16,13 @@ const char *domain_name(enum domain domain)
     return names[domain];
 }
 
+const char *component_name(enum component component)
+{
+    static const char *const names[] = {
+        [COMPONENT_TOTAL] = "total", [COMPONENT_CPU] = "CPU", [COMPONENT_MEMORY] = "memory", [COMPONENT_GPU] = "GPU"};
+    return names[component];
+}
+
 const char *gauge_name(enum quantity gauge)
 {
     static const char *const names[] = {
@@ -23,12 +30,12 @@ const char *gauge_name(enum quantity gauge)
     return names[gauge];
 }
 
-enum figure figure_of_domain(const char *name)
+enum component component_of_domain(const char *name)
 {
     static const enum domain domains[] = {
-        [FIGURE_CPU] = DOMAIN_CPU, [FIGURE_MEMORY] = DOMAIN_MEMORY, [FIGURE_GPU] = DOMAIN_GPU};
-    for (enum figure figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
-        if (strcmp(name, domain_name(domains[figure])) == 0)
-            return figure;
-    return FIGURE_TOTAL;
+        [COMPONENT_CPU] = DOMAIN_CPU, [COMPONENT_MEMORY] = DOMAIN_MEMORY, [COMPONENT_GPU] = DOMAIN_GPU};
+    for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+        if (strcmp(name, domain_name(domains[component])) == 0)
+            return component;
+    return COMPONENT_TOTAL;
 }

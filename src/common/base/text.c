@@ -85,3 +85,9 @@ double text_to_double(const char *text, char **end)
     freelocale(plain);
     return value;
 }
+
+const char *path_last_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -23,6 +23,9 @@ bool text_is_blank(const char *text);
 /* What follows the prefix, in any letter case, or NULL if the text starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
 
+/* What follows the path's last slash, or the whole path if it has none. */
+const char *path_last_name(const char *path);
+
 /* A hash of the text, which goes on from an earlier one. */
 static inline uint64_t key_of_text(uint64_t key, const char *text)
 {

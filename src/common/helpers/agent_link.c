@@ -122,7 +122,8 @@ int64_t agent_link_rows_ready(const struct agent_link *link)
 static struct share share_after_loss(const struct agent_link *link)
 {
     const struct share *latest = &link->shm->latest_share;
-    return share_held(latest, isnan(latest->measures.energy_j[FIGURE_TOTAL]) ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP);
+    return share_held(latest,
+                      isnan(latest->measures.energy_j[COMPONENT_TOTAL]) ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP);
 }
 
 /* Returns the row's details, or NULL if the agent did not measure it. */

@@ -4,15 +4,8 @@
 #define COMMON_HELPERS_READERS_H
 
 #include "common/helpers/helper.h"
+#include "common/protocol/messages.h"
 #include "common/settings/source_list.h"
-
-#include <sys/un.h>
-
-/* Where a node's readers connect: a name in the abstract socket namespace, which leaves no file behind. */
-struct reader_address {
-    struct sockaddr_un name;
-    unsigned length; /* 0 if there is none */
-};
 
 struct readers {
     struct helper of_source[SOURCE_COUNT];

@@ -36,12 +36,11 @@ void summary_warn_of_mismatches(int64_t marks)
 
 static void print_parts(const struct record *last)
 {
-    static const char *const names[] = {[FIGURE_CPU] = "CPU", [FIGURE_MEMORY] = "memory", [FIGURE_GPU] = "GPU"};
     char parts[160] = "";
-    for (int figure = FIGURE_CPU; figure < FIGURE_COUNT; figure++)
-        if (!isnan(last->measures.energy_j[figure]))
-            text_join(parts, sizeof parts, ", ", "%s %s", names[figure],
-                      show_joules(last->measures.energy_j[figure]).text);
+    for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
+        if (!isnan(last->measures.energy_j[component]))
+            text_join(parts, sizeof parts, ", ", "%s %s", component_name(component),
+                      show_joules(last->measures.energy_j[component]).text);
     if (parts[0])
         message("  parts: %s", parts);
 }
@@ -49,7 +48,7 @@ static void print_parts(const struct record *last)
 void summary_print(const struct summary *summary, const struct run_attributes *attributes, const struct record *last,
                    const struct writer_link *writer)
 {
-    const double joules = last->measures.energy_j[FIGURE_TOTAL];
+    const double joules = last->measures.energy_j[COMPONENT_TOTAL];
     char text[512];
     text_format(text, sizeof text, "%s on %d node%s", show_seconds(last->time_s).text, attributes->nodes,
                 plural(attributes->nodes));

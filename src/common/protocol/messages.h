@@ -8,6 +8,8 @@
 #include "common/shm/segment.h"
 #include "common/tables/node_summary.h"
 
+#include <sys/un.h>
+
 #define AGENT_PROGRAM "pm-mpi-agent"
 #define WRITER_PROGRAM "pm-mpi-writer"
 
@@ -15,7 +17,7 @@
 #define ROLE_NODE "node"
 #define ROLE_READER "reader"
 #define ROLE_EVENTS "events"
-#define ROLE_RUN "run"
+#define ROLE_NODE_MONITOR "node-monitor"
 #define ROLE_WRITER "writer"
 
 /* A helper starts with these open. The kernel kills it when the other end of the last is closed. */
@@ -150,6 +152,12 @@ struct writer_status {
     uint64_t disk_operations;
     char path[PATH_MAX]; /* empty while there is no file */
     char kept_path[PATH_MAX];
+};
+
+/* Where a node's readers connect: a name in the abstract socket namespace, which leaves no file behind. */
+struct reader_address {
+    struct sockaddr_un name;
+    unsigned length; /* 0 if there is none */
 };
 
 #endif

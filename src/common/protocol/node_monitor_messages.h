@@ -3,7 +3,7 @@
 #ifndef COMMON_PROTOCOL_NODE_MONITOR_MESSAGES_H
 #define COMMON_PROTOCOL_NODE_MONITOR_MESSAGES_H
 
-#include "common/helpers/readers.h"
+#include "common/protocol/connection.h"
 #include "common/protocol/messages.h"
 #include "common/settings/job_identity.h"
 #include "common/tables/placement.h"

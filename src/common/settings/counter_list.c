@@ -9,11 +9,16 @@
 #define SEPARATORS ",; \t\r\n"
 
 static const struct served_counter served[] = {
-    {"PM_ENERGY:NODE", "PM", FIGURE_TOTAL, false},    {"PM_POWER:NODE", "PM", FIGURE_TOTAL, true},
-    {"PM_ENERGY:CPU", "PM", FIGURE_CPU, false},       {"PM_POWER:CPU", "PM", FIGURE_CPU, true},
-    {"PM_ENERGY:MEMORY", "PM", FIGURE_MEMORY, false}, {"PM_POWER:MEMORY", "PM", FIGURE_MEMORY, true},
-    {"PM_ENERGY:ACC", "PM", FIGURE_GPU, false},       {"PM_POWER:ACC", "PM", FIGURE_GPU, true},
-    {"PACKAGE_ENERGY", "RAPL", FIGURE_CPU, false},    {"DRAM_ENERGY", "RAPL", FIGURE_MEMORY, false},
+    {"PM_ENERGY:NODE", "PM", COMPONENT_TOTAL, false},
+    {"PM_POWER:NODE", "PM", COMPONENT_TOTAL, true},
+    {"PM_ENERGY:CPU", "PM", COMPONENT_CPU, false},
+    {"PM_POWER:CPU", "PM", COMPONENT_CPU, true},
+    {"PM_ENERGY:MEMORY", "PM", COMPONENT_MEMORY, false},
+    {"PM_POWER:MEMORY", "PM", COMPONENT_MEMORY, true},
+    {"PM_ENERGY:ACC", "PM", COMPONENT_GPU, false},
+    {"PM_POWER:ACC", "PM", COMPONENT_GPU, true},
+    {"PACKAGE_ENERGY", "RAPL", COMPONENT_CPU, false},
+    {"DRAM_ENERGY", "RAPL", COMPONENT_MEMORY, false},
     {"PP0_ENERGY", "RAPL", SUM_CORES, false},
 };
 

@@ -158,6 +158,5 @@ uint64_t job_identity_unique_key(void)
 
 bool job_identity_all_ranks_are_launched(void)
 {
-    const char *command = value_of("OMPI_COMMAND"), *slash = strrchr(command, '/');
-    return number_of("OMPI_NUM_APP_CTX") == 1 && strcmp(slash ? slash + 1 : command, "pm-mpi") == 0;
+    return number_of("OMPI_NUM_APP_CTX") == 1 && strcmp(path_last_name(value_of("OMPI_COMMAND")), "pm-mpi") == 0;
 }

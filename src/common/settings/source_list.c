@@ -2,16 +2,8 @@
 
 #include <strings.h>
 
-const struct source_kind source_kinds[SOURCE_COUNT] = {
-    [SOURCE_CRAY] = {.name = "cray"},
-    [SOURCE_RAPL] = {.name = "rapl"},
-    [SOURCE_PERF] = {.name = "perf"},
-    [SOURCE_HWMON] = {.name = "hwmon"},
-    [SOURCE_ROCM] = {.name = "rocm", .uses_library = true},
-    [SOURCE_NVML] = {.name = "nvml", .uses_library = true},
-    [SOURCE_PAPI] = {.name = "papi", .only_if_named = true, .uses_library = true},
-    [SOURCE_MODEL] = {.name = "model", .only_if_named = true},
-};
+#define SOURCE_KIND(id, word, ...) [id] = {.name = #word, __VA_ARGS__},
+const struct source_kind source_kinds[SOURCE_COUNT] = {FOR_ALL_SOURCES(SOURCE_KIND)};
 
 unsigned source_bit(const char *name)
 {

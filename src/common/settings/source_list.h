@@ -5,19 +5,23 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum source_id {
-    SOURCE_CRAY,
-    SOURCE_RAPL,
-    SOURCE_PERF,
-    SOURCE_HWMON,
-    SOURCE_ROCM,
-    SOURCE_NVML,
-    SOURCE_PAPI,
-    SOURCE_MODEL,
-    SOURCE_COUNT
-};
+/* Each entry is a source's id, its name, and its `struct source_kind`. A file in agent/sensors defines NAME_source. */
+#define FOR_HARDWARE_SOURCES(ENTRY)                                                                                    \
+    ENTRY(SOURCE_CRAY, cray, .uses_library = false)                                                                    \
+    ENTRY(SOURCE_RAPL, rapl, .uses_library = false)                                                                    \
+    ENTRY(SOURCE_PERF, perf, .uses_library = false)                                                                    \
+    ENTRY(SOURCE_HWMON, hwmon, .uses_library = false)                                                                  \
+    ENTRY(SOURCE_ROCM, rocm, .uses_library = true)                                                                     \
+    ENTRY(SOURCE_NVML, nvml, .uses_library = true)                                                                     \
+    ENTRY(SOURCE_PAPI, papi, .uses_library = true, .only_if_named = true)
+#define FOR_ALL_SOURCES(ENTRY) FOR_HARDWARE_SOURCES(ENTRY) ENTRY(SOURCE_MODEL, model, .only_if_named = true)
 
-#define SOURCE_NAMES "cray, rapl, perf, hwmon, rocm, nvml, papi, model"
+#define SOURCE_ID(id, word, ...) id,
+enum source_id { FOR_ALL_SOURCES(SOURCE_ID) SOURCE_COUNT };
+
+/* "cray, rapl, ..., model", for messages. */
+#define SOURCE_NAME(id, word, ...) #word ", "
+#define SOURCE_NAMES FOR_HARDWARE_SOURCES(SOURCE_NAME) "model"
 
 extern const struct source_kind {
     const char *name;

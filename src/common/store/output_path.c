@@ -32,7 +32,7 @@ static int create(const char *path)
 /* run.h5 becomes run.3.h5. */
 static bool number_path(const char *path, unsigned number, char *numbered)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = path_last_name(path);
     const char *extension = strrchr(name, '.') > name ? strrchr(name, '.') : name + strlen(name);
     return text_format(numbered, PATH_MAX, "%.*s.%u%s", (int)(extension - path), path, number, extension);
 }

@@ -4,7 +4,7 @@
 
 struct event_row lost_node_describe(struct node_row *node, const struct share *latest, double latest_s, double time_s)
 {
-    const bool was_measured = !isnan(latest->measures.energy_j[FIGURE_TOTAL]);
+    const bool was_measured = !isnan(latest->measures.energy_j[COMPONENT_TOTAL]);
     const double known_s = was_measured ? latest_s : 0;
     const double gaps_s = node->time_s > 0 ? (1 - node->coverage) * node->time_s : 0;
     node->has_lost_agent = true;

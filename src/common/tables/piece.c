@@ -2,27 +2,6 @@
 
 #include <string.h>
 
-const struct table *table_of(enum table_id table)
-{
-    static const struct table *const tables[TABLE_COUNT] = {
-        [TABLE_NODES] = &nodes_table,
-        [TABLE_SENSORS] = &sensors_table,
-        [TABLE_EVENTS] = &events_table,
-        [TABLE_TIMELINE] = &timeline_table,
-        [TABLE_FIT_UPDATES] = &fit_updates_table,
-        [TABLE_FIT_STRETCHES] = &fit_stretches_table,
-        [TABLE_VISITS] = &region_visits_table,
-        [TABLE_PATHS] = &region_paths_table,
-        [TABLE_REGIONS] = &regions_table,
-        [TABLE_REGION_METERS] = &region_meters_table,
-        [TABLE_SITES] = &function_sites_table,
-        [TABLE_MODULES] = &function_modules_table,
-        [TABLE_RECORDS] = &records_table,
-        [TABLE_NODE_RECORDS] = &node_records_table,
-    };
-    return tables[table];
-}
-
 struct piece piece_of_sized_rows(enum table_id table, int32_t node, const void *rows, size_t count, size_t row_size)
 {
     return (struct piece){

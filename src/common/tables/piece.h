@@ -5,37 +5,6 @@
 #include "common/base/buffer.h"
 #include "common/tables/schema.h"
 
-enum table_id {
-    /* Lists, which keep every node's rows. */
-    TABLE_NODES,
-    TABLE_SENSORS,
-    TABLE_EVENTS,
-    TABLE_TIMELINE,
-    TABLE_FIT_UPDATES,
-    TABLE_FIT_STRETCHES,
-    TABLE_VISITS,
-    /* Sums, in which rows with one key are added up. Their pieces are in order of key. */
-    TABLE_PATHS,
-    TABLE_REGIONS,
-    TABLE_REGION_METERS,
-    TABLE_SITES,
-    TABLE_MODULES,
-    /* Rows of marks, which go straight from rank 0 to the writer. */
-    TABLE_RECORDS,
-    TABLE_NODE_RECORDS,
-    TABLE_SERVED_COUNTERS,
-    TABLE_PAPI_COUNTERS,
-    TABLE_COUNT
-};
-
-static inline bool table_is_summed(enum table_id table)
-{
-    return table >= TABLE_PATHS && table <= TABLE_MODULES;
-}
-
-/* NULL for the two halves of /counters, whose columns depend on the run. */
-const struct table *table_of(enum table_id table);
-
 struct piece {
     struct piece_head {
         uint16_t table;

@@ -12,13 +12,13 @@
 #define NAMED(name, member) {name, TYPE_OF(MEMBER(member)), offsetof(ROW, member), sizeof MEMBER(member)}
 #define COLUMN(member) NAMED(#member, member)
 // NOLINTBEGIN(bugprone-macro-parentheses): these take the names of members
-#define FIGURES(suffix, array) \
-    NAMED(suffix, array[FIGURE_TOTAL]), NAMED("cpu_" suffix, array[FIGURE_CPU]), \
-    NAMED("memory_" suffix, array[FIGURE_MEMORY]), NAMED("gpu_" suffix, array[FIGURE_GPU])
+#define COMPONENTS(suffix, array) \
+    NAMED(suffix, array[COMPONENT_TOTAL]), NAMED("cpu_" suffix, array[COMPONENT_CPU]), \
+    NAMED("memory_" suffix, array[COMPONENT_MEMORY]), NAMED("gpu_" suffix, array[COMPONENT_GPU])
 #define RECORD(in) \
     NAMED("time_s", in time_s), NAMED("step", in step), NAMED("substep", in substep), \
     {"kind", COLUMN_KIND, offsetof(ROW, in kind), sizeof(int32_t)}, \
-    FIGURES("energy_j", in measures.energy_j), FIGURES("power_w", in measures.power_w), \
+    COMPONENTS("energy_j", in measures.energy_j), COMPONENTS("power_w", in measures.power_w), \
     NAMED("nodes_reporting", in measures.nodes_reporting), NAMED("flags", in measures.flags)
 // NOLINTEND(bugprone-macro-parentheses)
 #define TABLE(name, chunk_rows, ...) \
@@ -41,7 +41,7 @@ TABLE(node_records, 1024,
 #define ROW struct node_row
 TABLE(nodes, 32,
       COLUMN(host), COLUMN(rank), COLUMN(ranks), COLUMN(cpus), COLUMN(cpus_allowed), COLUMN(time_s),
-      FIGURES("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
+      COMPONENTS("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
       COLUMN(flags), COLUMN(scope), COLUMN(problem), NAMED("location", place.location),
       NAMED("cabinet", place.cabinet), NAMED("chassis", place.chassis), NAMED("affinity", place.affinity),
       COLUMN(start_unix_s));
@@ -70,8 +70,8 @@ TABLE(timeline, 1024,
 #define ROW struct region_row
 #define REGION_SUMS \
     COLUMN(threads), COLUMN(nodes), COLUMN(calls), COLUMN(time_s), COLUMN(total_time_s), \
-    COLUMN(total_exclusive_time_s), FIGURES("energy_j", inclusive.energy_j), \
-    NAMED("static_energy_j", inclusive.static_j), FIGURES("exclusive_energy_j", exclusive.energy_j), \
+    COLUMN(total_exclusive_time_s), COMPONENTS("energy_j", inclusive.energy_j), \
+    NAMED("static_energy_j", inclusive.static_j), COMPONENTS("exclusive_energy_j", exclusive.energy_j), \
     NAMED("static_exclusive_energy_j", exclusive.static_j)
 TABLE(regions, 32,
       COLUMN(name), COLUMN(variant), REGION_SUMS, NAMED("least_node_energy_j", least_node_j),
@@ -90,7 +90,7 @@ TABLE(region_visits, 1024, COLUMN(path), COLUMN(node), COLUMN(rank), COLUMN(thre
 #undef ROW
 
 #define CODE_USE \
-    NAMED("time_s", use.time_s), NAMED("cpu_time_s", use.cpu_time_s), FIGURES("energy_j", use.energy_j), \
+    NAMED("time_s", use.time_s), NAMED("cpu_time_s", use.cpu_time_s), COMPONENTS("energy_j", use.energy_j), \
     NAMED("instructions", use.instructions)
 
 #define ROW struct site_row
@@ -127,6 +127,35 @@ TABLE(attributes, 1,
 // clang-format on
 
 const char *const kind_names[KIND_COUNT] = {"open", "mark", "before_barrier", "after_barrier", "timed", "close"};
+
+#define DESCRIBE_TABLE(id, table, merging) [id] = {table, merging},
+static const struct {
+    const struct table *table;
+    enum table_merging merging;
+} travelling_tables[TABLE_COUNT] = {FOR_ALL_TABLES(DESCRIBE_TABLE)};
+
+const struct table *table_of(enum table_id table)
+{
+    return travelling_tables[table].table;
+}
+
+enum table_merging table_merging(enum table_id table)
+{
+    return travelling_tables[table].merging;
+}
+
+bool table_is_summed(enum table_id table)
+{
+    return table < TABLE_COUNT && table_merging(table) == SUMMED_BY_KEY;
+}
+
+const struct column *table_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table->columns[i].name, name) == 0)
+            return &table->columns[i];
+    return NULL;
+}
 
 void table_blank_row(const struct table *table, void *row)
 {

@@ -26,8 +26,8 @@ enum row_kind {
 
 /* What the monitors add up for each mark. */
 struct measures {
-    double energy_j[FIGURE_COUNT];
-    float power_w[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
+    float power_w[COMPONENT_COUNT];
     int32_t nodes_reporting;
     uint32_t flags;
 };
@@ -57,7 +57,7 @@ struct node_row {
     int32_t rank; /* of its monitor */
     int32_t ranks, cpus, cpus_allowed;
     double time_s;
-    double energy_j[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
     double coverage, idle_power_w, start_s;
     double start_unix_s; /* when its run began, by its own wall clock */
     int32_t estimated;
@@ -104,7 +104,7 @@ struct timeline_row {
 };
 
 struct region_energy {
-    double energy_j[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
     double static_j;
 };
 
@@ -138,7 +138,7 @@ struct visit_row {
 /* What a piece of code used. */
 struct code_use {
     double time_s, cpu_time_s; /* its share of the run's time, and the sum over threads */
-    double energy_j[FIGURE_COUNT];
+    double energy_j[COMPONENT_COUNT];
     double instructions;
 };
 
@@ -148,8 +148,8 @@ static inline void code_use_add(struct code_use *sum, const struct code_use *mor
     sum->time_s += more->time_s;
     sum->cpu_time_s += more->cpu_time_s;
     sum->instructions += more->instructions;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        sum->energy_j[figure] = add_measured(sum->energy_j[figure], more->energy_j[figure]);
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        sum->energy_j[component] = add_measured(sum->energy_j[component], more->energy_j[component]);
 }
 
 struct site_row {
@@ -223,6 +223,47 @@ extern const struct table timeline_table, regions_table, region_paths_table, reg
 extern const struct table function_sites_table, function_modules_table, functions_table;
 extern const struct table fit_updates_table, fit_stretches_table;
 extern const struct table attributes_table; /* one row, kept as the root's attributes */
+
+/* How the nodes' rows become the job's table. */
+enum table_merging {
+    LISTED_EACH_ROUND, /* every node's rows are kept, and each round replaces them */
+    LISTED_AT_CLOSE,   /* every node's rows are kept, and they are sent once */
+    SUMMED_BY_KEY,     /* rows with one key are added up, so their pieces are in order of key */
+    APPENDED_AT_MARKS  /* the rows go straight from rank 0 to the writer */
+};
+
+/* The tables that travel between processes. Parts store their ids, so a new one goes at the end. The two halves of
+ * /counters have no `struct table`, because their columns depend on the run. */
+#define FOR_ALL_TABLES(ENTRY)                                                                                          \
+    ENTRY(TABLE_NODES, &nodes_table, LISTED_EACH_ROUND)                                                                \
+    ENTRY(TABLE_SENSORS, &sensors_table, LISTED_EACH_ROUND)                                                            \
+    ENTRY(TABLE_EVENTS, &events_table, LISTED_EACH_ROUND)                                                              \
+    ENTRY(TABLE_TIMELINE, &timeline_table, LISTED_EACH_ROUND)                                                          \
+    ENTRY(TABLE_FIT_UPDATES, &fit_updates_table, LISTED_AT_CLOSE)                                                      \
+    ENTRY(TABLE_FIT_STRETCHES, &fit_stretches_table, LISTED_AT_CLOSE)                                                  \
+    ENTRY(TABLE_VISITS, &region_visits_table, LISTED_AT_CLOSE)                                                         \
+    ENTRY(TABLE_PATHS, &region_paths_table, SUMMED_BY_KEY)                                                             \
+    ENTRY(TABLE_REGIONS, &regions_table, SUMMED_BY_KEY)                                                                \
+    ENTRY(TABLE_REGION_METERS, &region_meters_table, SUMMED_BY_KEY)                                                    \
+    ENTRY(TABLE_SITES, &function_sites_table, SUMMED_BY_KEY)                                                           \
+    ENTRY(TABLE_MODULES, &function_modules_table, SUMMED_BY_KEY)                                                       \
+    ENTRY(TABLE_RECORDS, &records_table, APPENDED_AT_MARKS)                                                            \
+    ENTRY(TABLE_NODE_RECORDS, &node_records_table, APPENDED_AT_MARKS)                                                  \
+    ENTRY(TABLE_SERVED_COUNTERS, NULL, APPENDED_AT_MARKS)                                                              \
+    ENTRY(TABLE_PAPI_COUNTERS, NULL, APPENDED_AT_MARKS)
+
+#define TABLE_ID(id, table, merging) id,
+enum table_id { FOR_ALL_TABLES(TABLE_ID) TABLE_COUNT };
+
+/* NULL for the two halves of /counters. */
+const struct table *table_of(enum table_id table);
+enum table_merging table_merging(enum table_id table);
+
+/* False for TABLE_COUNT too. The summed tables have consecutive ids, from TABLE_PATHS on. */
+bool table_is_summed(enum table_id table);
+
+/* NULL if the table has no column of that name. */
+const struct column *table_column(const struct table *table, const char *name);
 
 extern const char *const kind_names[KIND_COUNT];
 

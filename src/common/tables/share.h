@@ -20,8 +20,8 @@ static inline struct share share_unmeasured(void)
 static inline struct share share_held(const struct share *before, uint32_t flags)
 {
     struct share held = share_unmeasured();
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        held.measures.energy_j[figure] = before->measures.energy_j[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        held.measures.energy_j[component] = before->measures.energy_j[component];
     held.measures.flags = flags;
     held.cores_j = before->cores_j;
     return held;
@@ -36,9 +36,9 @@ static inline double share_joules(const struct share *share, int sum)
 /* Sums are taken in varying order, so rounding alone could make energy fall. */
 static inline void measures_keep_rising(struct measures *measures, const struct measures *before)
 {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (isless(measures->energy_j[figure], before->energy_j[figure]))
-            measures->energy_j[figure] = before->energy_j[figure];
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        if (isless(measures->energy_j[component], before->energy_j[component]))
+            measures->energy_j[component] = before->energy_j[component];
 }
 
 /* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
@@ -47,9 +47,9 @@ static inline void share_add(struct share *sum, const struct share *more)
     const struct measures *from = &more->measures;
     struct measures *to = &sum->measures;
     sum->cores_j = add_measured(sum->cores_j, more->cores_j);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        to->energy_j[figure] = add_measured(to->energy_j[figure], from->energy_j[figure]);
-        to->power_w[figure] = (float)add_measured(to->power_w[figure], from->power_w[figure]);
+    for (int component = 0; component < COMPONENT_COUNT; component++) {
+        to->energy_j[component] = add_measured(to->energy_j[component], from->energy_j[component]);
+        to->power_w[component] = (float)add_measured(to->power_w[component], from->power_w[component]);
     }
     to->nodes_reporting += from->nodes_reporting;
     to->flags |= from->flags;

@@ -2,8 +2,8 @@
 
 void region_energy_add(struct region_energy *sum, const struct region_energy *more)
 {
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        sum->energy_j[figure] = add_measured(sum->energy_j[figure], more->energy_j[figure]);
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        sum->energy_j[component] = add_measured(sum->energy_j[component], more->energy_j[component]);
     sum->static_j = add_measured(sum->static_j, more->static_j);
 }
 

@@ -61,8 +61,8 @@ static bool add_domains(const json_t *execution, const char *devices, const char
 {
     const json_t *device;
     FOR_EACH_ITEM (device, execution, devices) {
-        const json_t *reading = api.json_object_get(device, domain), *figure = api.json_object_get(reading, key);
-        const double more = number_at(reading, figure && !json_is_null(figure) ? key : "total");
+        const json_t *reading = api.json_object_get(device, domain), *component = api.json_object_get(reading, key);
+        const double more = number_at(reading, component && !json_is_null(component) ? key : "total");
         if (reading && !json_is_null(reading) && isnan(more))
             return false;
         *joules = add_measured(*joules, more);
