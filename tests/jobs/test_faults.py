@@ -69,8 +69,8 @@ def test_a_stalled_cray_controller_is_not_integrated(cluster):
     truth = cluster.truth(job, result)
     assert result.energy == approx(truth[10], rel=0.25)
     report = cluster.json("report")
-    for piece in (report["phases"][0], report["regions"][0]):
-        assert piece["method"] == "unresolved" and piece["energy_high_j"] > 0.6 * truth[-1]
+    for phase, joules in ((report["phases"][0], truth[-2]), (report["regions"][0], truth[-2] - truth[10])):
+        assert phase["method"] == "unresolved" and phase["energy_low_j"] < joules < phase["energy_high_j"]
 
 
 def test_garbage_in_an_energy_file_is_bridged_by_power(cluster):

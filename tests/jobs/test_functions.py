@@ -68,12 +68,11 @@ def test_nodes_add_up_and_names_are_found_when_the_file_is_read(cluster):
         cluster.add(Machine("cray node=500 cpu=200", Logged(cluster.folder / host)), host)
     copy, stripped = shutil.copy(program("-DWITH_MPI"), cluster.folder), cluster.folder / "libstripped.so"
     subprocess.run(["strip", library("first"), "-o", stripped], check=True)
-    job = cluster.run(layout, "env", f"LD_PRELOAD={install.LIBDIR}/libpmmpi_preload.so", "PM_MPI_FUNCTIONS=1", copy, 1,
-                      stripped)
+    job = cluster.run(layout, "env", f"LD_PRELOAD={install.LIBDIR}/libpmmpi_preload.so", "PM_MPI_FUNCTIONS=1",
+                      "OMP_THREAD_LIMIT=1", copy, 1, stripped)
     functions = functions_of(cluster.json("report"))
     assert functions["hot"]["energy_j"] == approx(2 * 500 * 1.6 * 0.4 * running(job, "hot"), rel=0.2)
-    # Its four threads may have to share two cores.
-    assert 0.1 < functions["[libstripped.so]"]["time_s"] < 0.36
+    assert functions["[libstripped.so]"]["time_s"] == approx(0.3 * running(job, "threads"), rel=0.3)
     os.utime(copy, (0, 0))
     assert "hot" not in functions_of(cluster.json("report")) and "has changed" in cluster.command("report").stdout
 

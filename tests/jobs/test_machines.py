@@ -56,8 +56,7 @@ def test_rapl_wraps_many_times_between_two_marks(cluster):
     ("nvml 358,no-energy", set()), ("nvml 358,no-power", set()), ("nvml 179,slow 179,slow", set())])
 def test_gpus_alone(cluster, gpus, flags):
     cluster.add(Machine(f"gpus {gpus}\nexpect energy_j=358 gpu_energy_j=358"))
-    # Without stamps, slow calls date each end of the run only to within a sweep of the cards.
-    job, result = cluster.measure(1, f"open marks,{100 if 'slow' in gpus else 20},100 close")
+    job, result = cluster.measure(1, "open marks,20,100 close")
     integrated = any(word in gpus for word in ("frozen", "all-ones", "no-energy"))
     check_energies(cluster, job, result, 0.03 if integrated else 0.01)
     assert result.flags == flags and ("integrated power" in job.stderr) == integrated

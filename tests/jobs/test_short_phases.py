@@ -17,18 +17,21 @@ def run_phases(cluster, layout, seconds, *phases, **settings):
     cluster.result()
 
 
-def pieces_of(report):
+def phases_of(report):
     """Each phase is both a substep and a region."""
     regions = {region["name"]: region for region in report["regions"]}
     exclusive = [*(region["exclusive"] for region in report["regions"]), report["outside_regions"]]
-    assert sum(piece["energy_j"] for piece in exclusive) == approx(report["energy_j"])
+    assert sum(phase["energy_j"] for phase in exclusive) == approx(report["energy_j"])
     return report["phases"], [regions[f"phase{phase['substep']}"] for phase in report["phases"]]
 
 
-def is_near(piece, joules, prefix=""):
-    """A 95% interval misses now and then, but not by its own width."""
-    low, high = piece[f"{prefix}energy_low_j"], piece[f"{prefix}energy_high_j"]
-    return low - (high - low) / 2 <= joules <= high + (high - low) / 2
+def check_intervals(phases, truth, prefix=""):
+    """One 95% interval of three may miss the truth, but only by a quarter of its half-width."""
+    misses = []
+    for phase, joules in zip(phases, truth):
+        low, high = phase[f"{prefix}energy_low_j"], phase[f"{prefix}energy_high_j"]
+        misses.append(max(0, low - joules, joules - high) / ((high - low) / 2))
+    assert sorted(misses)[-2] == 0 and max(misses) < 0.25
 
 
 def test_work_and_then_a_wait_on_unlike_nodes_with_a_late_meter(cluster):
@@ -41,34 +44,36 @@ def test_work_and_then_a_wait_on_unlike_nodes_with_a_late_meter(cluster):
 
     unknown = cluster.json("report")
     assert unknown["meter_delay"] == "unknown" and "pm-mpi calibrate" in cluster.command("report").stdout
-    for pieces in pieces_of(unknown):
-        assert pieces[1]["method"] == "unresolved" and all(map(is_near, pieces, truth))
+    for phases in phases_of(unknown):
+        assert phases[1]["method"] == "unresolved"
+        check_intervals(phases, truth)
 
     known = cluster.json("report", "--delay", "70ms")
     assert known["meter_delay"] == "known" and known["meter_delay_s"] == approx(0.07, abs=0.004)
     assert known["badly_fitted"] == [] and known["idle_power_w"] == approx(0.3 * 920, rel=0.02)
     assert known["outside_regions"]["energy_high_j"] <= known["energy_j"]
-    for pieces in pieces_of(known):
-        assert [piece["energy_j"] for piece in pieces] == approx(truth, rel=0.08)
-        assert [2 * piece["cpu_energy_j"] for piece in pieces] == approx(truth, rel=0.15)
-        assert pieces[1]["direct_energy_j"] > 1.5 * truth[1] and {piece["method"] for piece in pieces} == {"fit"}
-        for piece, joules in zip(pieces, truth):
-            assert is_near(piece, joules) and is_near(piece, joules / 2, "cpu_")
-            assert piece["energy_high_j"] - piece["energy_low_j"] < joules / 3
-            assert piece["static_energy_j"] == approx(0.3 * 920 * piece["time_s"], rel=0.03)
+    for phases in phases_of(known):
+        assert [phase["energy_j"] for phase in phases] == approx(truth, rel=0.08)
+        assert [2 * phase["cpu_energy_j"] for phase in phases] == approx(truth, rel=0.15)
+        assert phases[1]["direct_energy_j"] > 1.5 * truth[1] and {phase["method"] for phase in phases} == {"fit"}
+        check_intervals(phases, truth)
+        check_intervals(phases, [joules / 2 for joules in truth], "cpu_")
+        for phase, joules in zip(phases, truth):
+            assert phase["energy_high_j"] - phase["energy_low_j"] < joules / 3
+            assert phase["static_energy_j"] == approx(0.3 * 920 * phase["time_s"], rel=0.03)
 
 
 def test_rapl_resolves_phases_at_their_marks(cluster):
     machine = add_node(cluster, "rapl 0/package-0=100")
-    run_phases(cluster, 1, 12, 180, 1.5, 120, 0.5)
-    for pieces in pieces_of(cluster.json("report")):
-        assert [piece["energy_j"] for piece in pieces] == \
+    run_phases(cluster, 1, 12, 60, 1.5, 40, 0.5)
+    for phases in phases_of(cluster.json("report")):
+        assert [phase["energy_j"] for phase in phases] == \
             approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
 
 
 def test_the_report_says_when_phases_cannot_be_told_apart(cluster):
     machine = add_node(cluster, "cray node=400")
-    run_phases(cluster, 1, 0.5, 0.3, 1.3, 0.2, 0.7)
+    run_phases(cluster, 1, 1.5, 0.3, 1.3, 0.2, 0.7)
     for phase in cluster.json("report")["phases"]:
         assert phase["method"] == "unresolved"
         assert phase["energy_low_j"] < 400 * machine.curve.of_phase(phase["substep"]) < phase["energy_high_j"]
@@ -80,8 +85,8 @@ def test_a_run_of_a_few_ticks_on_a_late_meter_says_how_far_off_it_may_be(cluster
     run_phases(cluster, 1, 0.1, 450, 1.5)
     report, joules = cluster.json("report"), 400 * machine.curve.of_phase(1)
     assert report["energy_j"] < 0.95 * joules
-    for piece in (report, report["phases"][0]):
-        assert piece["energy_low_j"] < joules < piece["energy_high_j"]
+    for phase in (report, report["phases"][0]):
+        assert phase["energy_low_j"] < joules < phase["energy_high_j"]
     assert "The run is short for its meter" in cluster.command("report").stdout
 
 
@@ -95,7 +100,8 @@ def test_short_functions_get_their_own_power(cluster, meters, settings, seconds,
     cluster.command("run", "--functions", program, seconds, *arguments, **settings)
     functions = {function["name"]: function for function in cluster.json("report")["functions"]}
     # A virtual machine's host may take some of a function's time, which is then not the function's.
-    for name, power in zip(("first", "second", "third"), watts):
-        function = functions[name]
-        assert function["energy_j"] == approx(power * function["time_s"], rel=tolerance)
-        assert function["method"] != "unresolved" and is_near(function, power * function["time_s"])
+    three = [functions[name] for name in ("first", "second", "third")]
+    truth = [power * function["time_s"] for function, power in zip(three, watts)]
+    assert [function["energy_j"] for function in three] == approx(truth, rel=tolerance)
+    assert "unresolved" not in [function["method"] for function in three]
+    check_intervals(three, truth)

@@ -243,22 +243,20 @@ static struct loop random_loop(void)
     return loop;
 }
 
-TEST(estimates_add_up_and_are_inside_their_intervals)
+TEST(estimates_add_up_to_the_true_total)
 {
     for (uint64_t seed = 0; seed < 6; seed++) {
         random_state = seed;
         const struct loop loop = random_loop();
         const struct outcome outcome = loop_simulate(&loop, seed);
-        double direct_j = 0, estimated_j = 0;
+        double direct_j = 0, estimated_j = 0, truth_j = 0;
         for (int phase = 0; phase < loop.phases; phase++) {
-            const struct estimate *estimate = &outcome.estimates[phase];
-            const double joules = estimate->energy_j[COMPONENT_TOTAL];
-            assert_true(estimate->low_j[COMPONENT_TOTAL] >= 0 && estimate->low_j[COMPONENT_TOTAL] <= joules &&
-                        joules < estimate->high_j[COMPONENT_TOTAL]);
             direct_j += outcome.direct_j[phase][COMPONENT_TOTAL];
-            estimated_j += joules;
+            estimated_j += outcome.estimates[phase].energy_j[COMPONENT_TOTAL];
+            truth_j += outcome.truth_j[phase];
         }
         assert_near(estimated_j, direct_j, 1e-9 * direct_j);
+        assert_near(estimated_j, truth_j, 0.01 * truth_j);
     }
 }
 
@@ -299,5 +297,5 @@ RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
           cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
           cmocka_unit_test(long_phases_keep_their_direct_figures),
           cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
-          cmocka_unit_test(estimates_add_up_and_are_inside_their_intervals),
+          cmocka_unit_test(estimates_add_up_to_the_true_total),
           cmocka_unit_test(intervals_hold_in_random_loops))
