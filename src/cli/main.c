@@ -1,3 +1,4 @@
+/* The pm-mpi command: finds the subcommand that the first argument names, and runs it. */
 #include "cli/shared/command.h"
 
 #include <errno.h>
@@ -29,7 +30,7 @@ static int dispatch(int argc, char **argv)
         return puts("pm-mpi " PM_MPI_VERSION) < 0;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (!strcmp(argv[1], commands[i]->name))
-            return commands[i]->run(argc - 1, argv + 1);
+            return commands[i]->main(argc - 1, argv + 1);
     usage_error(NULL, "there is no command \"%s\"", argv[1]);
 }
 

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void complain(const char *format, va_list arguments)
+enum { OPTION_BAD = '?' };
+
+static void print_message(const char *format, va_list arguments)
 {
     (void)fflush(stdout);
     char line[2 * PATH_MAX];
@@ -22,7 +24,7 @@ void warning(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(format, arguments);
+    print_message(format, arguments);
     va_end(arguments);
 }
 
@@ -30,7 +32,7 @@ int failure(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(format, arguments);
+    print_message(format, arguments);
     va_end(arguments);
     return EXIT_FAILURE;
 }
@@ -39,7 +41,7 @@ void usage_error(const struct command *command, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain(format, arguments);
+    print_message(format, arguments);
     va_end(arguments);
     (void)fprintf(stderr, "See `pm-mpi %s%s--help`.\n", command ? command->name : "", command ? " " : "");
     exit(EXIT_USAGE);
@@ -56,6 +58,7 @@ int next_option(const struct command *command, int argc, char **argv, const char
         usage_error(command, "%s needs a value", argv[optind - 1]);
     if (option != OPTION_BAD)
         return option;
+    /* No subcommand lists -h or --help, so getopt_long reports both as unknown. */
     if (optopt == 'h' || strcmp(argv[optind - 1], "--help") == 0) {
         (void)fputs(command->help, stdout);
         exit(EXIT_SUCCESS);
@@ -65,7 +68,7 @@ int next_option(const struct command *command, int argc, char **argv, const char
     usage_error(command, "%s has no option %s", command->name, argv[optind - 1]);
 }
 
-bool are_one_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&

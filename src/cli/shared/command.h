@@ -1,4 +1,4 @@
-/* A subcommand of pm-mpi, and what they all need to deal with the user. */
+/* What a subcommand of pm-mpi is, and the option parsing, messages and allocation that all subcommands use. */
 #ifndef CLI_SHARED_COMMAND_H
 #define CLI_SHARED_COMMAND_H
 
@@ -7,32 +7,38 @@
 #include <getopt.h>
 #include <stdbool.h>
 
-enum { EXIT_USAGE = 2, OPTIONS_END = -1, OPTION_BAD = '?' };
+enum { EXIT_USAGE = 2, OPTIONS_END = -1 };
 
 struct command {
     const char *name;
-    const char *summary;
-    const char *help;
-    int (*run)(int argc, char **argv); /* argv[0] is its name */
+    const char *summary;                /* one line, for `pm-mpi --help` */
+    const char *help;                   /* the whole text of `pm-mpi NAME --help` */
+    int (*main)(int argc, char **argv); /* argv[0] is the subcommand's name; returns an exit status */
 };
 
 extern const struct command sensors_command, calibrate_command, run_command, report_command, compare_command,
     history_command, export_command;
 
-/* getopt_long, which also answers --help and wrong options, and then exits. */
+/* Returns the next option as getopt_long does, or OPTIONS_END. `letters` lists the short options; a leading '+' stops
+ * at the first operand. For -h or --help it prints the help and exits. An unknown option or a missing value is a
+ * usage_error. */
 int next_option(const struct command *command, int argc, char **argv, const char *letters,
                 const struct option *options);
 
-_Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
-
+/* Prints one line to stderr, after "pm-mpi: " and with unprintable characters replaced. */
 void warning(const char *format, ...) PRINTF_LIKE(1);
 
-/* Returns EXIT_FAILURE. */
+/* Prints as `warning` does, and returns EXIT_FAILURE. */
 int failure(const char *format, ...) PRINTF_LIKE(1);
 
-bool are_one_file(const char *a, const char *b);
+/* Prints as `warning` does, points to the command's help, and exits with EXIT_USAGE. `command` is NULL for pm-mpi
+ * itself. */
+_Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 
-/* calloc and strdup that end the command if memory has run out. */
+/* Whether both paths lead to the same existing file. */
+bool is_same_file(const char *a, const char *b);
+
+/* calloc and strdup that never return NULL: they exit if memory has run out. The caller frees the result. */
 void *allocate(size_t count, size_t size);
 char *duplicate(const char *text);
 

@@ -8,36 +8,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A row's cells are pieces of one string, which its first cell points to. */
-static void add_row(struct grid *grid, char *line)
+/* Takes ownership of `line`, and splits it in place. The first cell points to its start, and is the one to free. */
+static void add_row(struct text_table *table, char *line)
 {
-    struct grid_row row = {{line}, NULL};
+    struct text_table_row row = {.cells = {line}};
     char **cells = row.cells, *end = line + strlen(line);
-    for (size_t i = 0; i < grid->column_count; i++)
-        cells[i] = !line ? end : i + 1 < grid->column_count ? strsep(&line, "\t") : line;
-    for (size_t i = 0; i < grid->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!line)
+            cells[i] = end;
+        else if (i + 1 < table->column_count)
+            cells[i] = strsep(&line, "\t");
+        else
+            cells[i] = line;
+    }
+    for (size_t i = 0; i < table->column_count; i++)
         make_printable(cells[i]);
-    grid->rows = reallocarray(grid->rows, grid->row_count + 1, sizeof *grid->rows);
-    if (!grid->rows)
+    table->rows = reallocarray(table->rows, table->row_count + 1, sizeof *table->rows);
+    if (!table->rows)
         exit(failure("out of memory"));
-    grid->rows[grid->row_count++] = row;
+    table->rows[table->row_count++] = row;
 }
 
-void grid_start(struct grid *grid, const char *headings)
+void text_table_start(struct text_table *table, const char *headings)
 {
-    *grid = (struct grid){.column_count = 1};
+    *table = (struct text_table){.column_count = 1};
     char *line = allocate(strlen(headings) + 1, 1);
     for (char *out = line; *headings; headings++) {
-        if (*headings == '<' && (out == line || out[-1] == '\t') && !grid->left[grid->column_count - 1])
-            grid->left[grid->column_count - 1] = true;
+        if (*headings == '<' && (out == line || out[-1] == '\t') && !table->is_left_aligned[table->column_count - 1])
+            table->is_left_aligned[table->column_count - 1] = true;
         else
             *out++ = *headings;
-        grid->column_count += *headings == '\t';
+        table->column_count += *headings == '\t';
     }
-    add_row(grid, line);
+    add_row(table, line);
 }
 
-void grid_add(struct grid *grid, const char *format, ...)
+void text_table_add(struct text_table *table, const char *format, ...)
 {
     char *line;
     va_list arguments;
@@ -45,53 +51,53 @@ void grid_add(struct grid *grid, const char *format, ...)
     if (vasprintf(&line, format, arguments) < 0)
         exit(failure("out of memory"));
     va_end(arguments);
-    add_row(grid, line);
+    add_row(table, line);
 }
 
-void grid_link(struct grid *grid, const char *path)
+void text_table_link(struct text_table *table, const char *path)
 {
-    grid->rows[grid->row_count - 1].link = duplicate(path);
+    table->rows[table->row_count - 1].link = duplicate(path);
 }
 
-bool grid_column_is_empty(const struct grid *grid, size_t column)
+bool text_table_column_is_empty(const struct text_table *table, size_t column)
 {
-    for (size_t row = 1; row < grid->row_count; row++)
-        if (grid->rows[row].cells[column][0] && strcmp(grid->rows[row].cells[column], "-") != 0)
+    for (size_t row = 1; row < table->row_count; row++)
+        if (table->rows[row].cells[column][0] && strcmp(table->rows[row].cells[column], "-") != 0)
             return false;
     return true;
 }
 
-void grid_print(FILE *out, const struct grid *grid)
+void text_table_print(FILE *out, const struct text_table *table)
 {
-    size_t widths[GRID_MAX_COLUMNS] = {0};
-    for (size_t column = 0; column < grid->column_count; column++)
-        for (size_t row = 0, rows = grid_column_is_empty(grid, column) ? 0 : grid->row_count; row < rows; row++)
+    size_t widths[TEXT_TABLE_MAX_COLUMNS] = {0};
+    for (size_t column = 0; column < table->column_count; column++)
+        for (size_t row = 0, rows = text_table_column_is_empty(table, column) ? 0 : table->row_count; row < rows; row++)
             widths[column] =
-                (size_t)max_i64((int64_t)widths[column], (int64_t)make_printable(grid->rows[row].cells[column]));
-    for (size_t row = 0; grid->row_count > 1 && row < grid->row_count; row++) {
-        size_t owed = 0; /* spaces, printed only if something follows */
-        for (size_t column = 0; column < grid->column_count; column++) {
-            char *cell = grid->rows[row].cells[column];
+                (size_t)max_i64((int64_t)widths[column], (int64_t)make_printable(table->rows[row].cells[column]));
+    for (size_t row = 0; table->row_count > 1 && row < table->row_count; row++) {
+        size_t pending_spaces = 0; /* held back so that no line ends in spaces */
+        for (size_t column = 0; column < table->column_count; column++) {
+            char *cell = table->rows[row].cells[column];
             if (widths[column] == 0)
                 continue;
             size_t padding = widths[column] - make_printable(cell);
-            owed += 2 + (grid->left[column] ? 0 : padding);
+            pending_spaces += 2 + (table->is_left_aligned[column] ? 0 : padding);
             if (cell[0]) {
-                (void)fprintf(out, "%*s%s", (int)owed, "", cell);
-                owed = 0;
+                (void)fprintf(out, "%*s%s", (int)pending_spaces, "", cell);
+                pending_spaces = 0;
             }
-            owed += grid->left[column] ? padding : 0;
+            pending_spaces += table->is_left_aligned[column] ? padding : 0;
         }
         (void)fputc('\n', out);
     }
 }
 
-void grid_free(struct grid *grid)
+void text_table_free(struct text_table *table)
 {
-    for (size_t row = 0; row < grid->row_count; row++) {
-        free(grid->rows[row].cells[0]);
-        free(grid->rows[row].link);
+    for (size_t row = 0; row < table->row_count; row++) {
+        free(table->rows[row].cells[0]);
+        free(table->rows[row].link);
     }
-    free(grid->rows);
-    *grid = (struct grid){0};
+    free(table->rows);
+    *table = (struct text_table){0};
 }

@@ -15,7 +15,7 @@
 
 #define PROGRESS_PERIOD (250 * MILLISECOND)
 
-/* A page's figures are written while the page is. */
+/* The temporary files being written, for the signal handler. They nest: a document saves its figures as it goes. */
 static char scratch_paths[4][PATH_MAX];
 static volatile sig_atomic_t depth;
 
@@ -65,15 +65,15 @@ int output_write(const char *path, int (*write)(FILE *out, const void *context),
 
 int output_make_folder(const char *path)
 {
-    char above[PATH_MAX];
+    char parent[PATH_MAX];
     for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
-        if (text_format(above, sizeof above, "%.*s", (int)(slash - path), path))
-            mkdir(above, 0777);
+        if (text_format(parent, sizeof parent, "%.*s", (int)(slash - path), path))
+            mkdir(parent, 0777);
     return mkdir(path, 0777) == 0 || errno == EEXIST ? EXIT_SUCCESS
                                                      : failure("cannot make %s: %s", path, strerror(errno));
 }
 
-void show_progress(const char *task, double share)
+void progress_update(const char *task, double share)
 {
     static int64_t next;
     static bool is_shown;

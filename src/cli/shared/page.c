@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char style[] =
+static const char style_sheet[] =
     "body{font:15px/1.5 system-ui,'DejaVu Sans',sans-serif;color:#1c2430;max-width:980px;margin:2em auto;padding:0 1em}"
     "h1{font-size:1.5em;margin:0;overflow-wrap:anywhere}"
     "h2{font-size:1.1em;margin:2em 0 .6em;padding-bottom:.2em;border-bottom:1px solid #d5dae1}"
@@ -36,17 +36,19 @@ struct wrapping {
     const char *before, *after;
 };
 
-static void put(struct page *page, struct wrapping text, struct wrapping html, const char *words)
+/* Writes `words` inside the wrapping for plain text or for HTML, whichever the document is. */
+static void put_wrapped(struct document *doc, struct wrapping text, struct wrapping html, const char *words)
 {
     const struct printable shown = printable(words);
-    (void)fputs(page->is_html ? html.before : text.before, page->out);
-    if (page->is_html)
-        put_escaped(page->out, shown.text);
+    (void)fputs(doc->is_html ? html.before : text.before, doc->out);
+    if (doc->is_html)
+        put_escaped(doc->out, shown.text);
     else
-        (void)fputs(shown.text, page->out);
-    (void)fputs(page->is_html ? html.after : text.after, page->out);
+        (void)fputs(shown.text, doc->out);
+    (void)fputs(doc->is_html ? html.after : text.after, doc->out);
 }
 
+/* Declares the array `words`, and formats the calling function's variable arguments into it. */
 #define FORMAT_INTO(words, format)                                                                                     \
     char words[sizeof(struct printable)];                                                                              \
     va_list arguments;                                                                                                 \
@@ -54,55 +56,56 @@ static void put(struct page *page, struct wrapping text, struct wrapping html, c
     text_vformat(words, sizeof(words), format, arguments);                                                             \
     va_end(arguments)
 
-void page_begin(struct page *page, const char *title)
+void document_begin(struct document *doc, const char *title)
 {
-    if (page->is_html) {
-        put(page, (struct wrapping){0},
+    if (doc->is_html) {
+        put_wrapped(
+            doc, (struct wrapping){0},
             (struct wrapping){"<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
                               "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
                               "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
                               "'unsafe-inline'; img-src data:\">\n<title>",
                               "</title>\n"},
             title);
-        (void)fprintf(page->out, "<style>%s</style></head><body>\n", style);
+        (void)fprintf(doc->out, "<style>%s</style></head><body>\n", style_sheet);
     }
-    put(page, (struct wrapping){"", "\n"}, (struct wrapping){"<h1>", "</h1>\n"}, title);
+    put_wrapped(doc, (struct wrapping){"", "\n"}, (struct wrapping){"<h1>", "</h1>\n"}, title);
 }
 
-void page_end(struct page *page)
+void document_end(struct document *doc)
 {
-    if (page->is_html)
-        (void)fputs("</body></html>\n", page->out);
+    if (doc->is_html)
+        (void)fputs("</body></html>\n", doc->out);
 }
 
-void page_heading(struct page *page, const char *format, ...)
-{
-    FORMAT_INTO(words, format);
-    put(page, (struct wrapping){"\n", "\n"}, (struct wrapping){"<h2>", "</h2>\n"}, words);
-}
-
-void page_say(struct page *page, enum tone tone, const char *format, ...)
-{
-    static const char *const starts[] = {[TONE_PLAIN] = "<p>",
-                                         [TONE_FINDING] = "<p class=finding>",
-                                         [TONE_CAUTION] = "<p class=caution>",
-                                         [TONE_ASIDE] = "<p class=aside>"};
-    FORMAT_INTO(words, format);
-    put(page, (struct wrapping){tone == TONE_ASIDE ? "    " : "  ", "\n"}, (struct wrapping){starts[tone], "</p>\n"},
-        words);
-}
-
-void page_fact(struct page *page, const char *name, const char *format, ...)
+void document_heading(struct document *doc, const char *format, ...)
 {
     FORMAT_INTO(words, format);
-    (void)fprintf(page->out, page->is_html ? "<div class=fact><span>%s</span>" : "  %-12s", name);
-    put(page, (struct wrapping){"", "\n"}, (struct wrapping){"<b>", "</b></div>\n"}, words);
+    put_wrapped(doc, (struct wrapping){"\n", "\n"}, (struct wrapping){"<h2>", "</h2>\n"}, words);
 }
 
-static void put_cell(FILE *out, const struct grid *grid, size_t row, size_t column)
+void document_paragraph(struct document *doc, enum paragraph_style style, const char *format, ...)
 {
-    const char *tag = row == 0 ? "th" : "td", *link = column == 0 ? grid->rows[row].link : NULL;
-    (void)fprintf(out, "<%s%s>", tag, grid->left[column] ? " class=left" : "");
+    static const char *const starts[] = {[STYLE_PLAIN] = "<p>",
+                                         [STYLE_FINDING] = "<p class=finding>",
+                                         [STYLE_CAUTION] = "<p class=caution>",
+                                         [STYLE_NOTE] = "<p class=aside>"};
+    FORMAT_INTO(words, format);
+    put_wrapped(doc, (struct wrapping){style == STYLE_NOTE ? "    " : "  ", "\n"},
+                (struct wrapping){starts[style], "</p>\n"}, words);
+}
+
+void document_key_value(struct document *doc, const char *name, const char *format, ...)
+{
+    FORMAT_INTO(words, format);
+    (void)fprintf(doc->out, doc->is_html ? "<div class=fact><span>%s</span>" : "  %-12s", name);
+    put_wrapped(doc, (struct wrapping){"", "\n"}, (struct wrapping){"<b>", "</b></div>\n"}, words);
+}
+
+static void put_cell(FILE *out, const struct text_table *table, size_t row, size_t column)
+{
+    const char *tag = row == 0 ? "th" : "td", *link = column == 0 ? table->rows[row].link : NULL;
+    (void)fprintf(out, "<%s%s>", tag, table->is_left_aligned[column] ? " class=left" : "");
     if (link) {
         (void)fputs("<a href=\"", out);
         for (; *link; link++)
@@ -110,37 +113,39 @@ static void put_cell(FILE *out, const struct grid *grid, size_t row, size_t colu
                           (unsigned char)*link);
         (void)fputs("\">", out);
     }
-    put_escaped(out, grid->rows[row].cells[column]);
+    put_escaped(out, table->rows[row].cells[column]);
     (void)fprintf(out, "%s</%s>", link ? "</a>" : "", tag);
 }
 
-static void put_table(FILE *out, const struct grid *grid)
+static void put_table(FILE *out, const struct text_table *table)
 {
-    bool is_empty[GRID_MAX_COLUMNS];
-    for (size_t column = 0; column < grid->column_count; column++)
-        is_empty[column] = grid_column_is_empty(grid, column);
+    bool is_empty[TEXT_TABLE_MAX_COLUMNS];
+    for (size_t column = 0; column < table->column_count; column++)
+        is_empty[column] = text_table_column_is_empty(table, column);
     (void)fputs("<div class=table><table>\n", out);
-    for (size_t row = 0; row < grid->row_count; row++) {
+    for (size_t row = 0; row < table->row_count; row++) {
         (void)fputs("<tr>", out);
-        for (size_t column = 0; column < grid->column_count; column++)
+        for (size_t column = 0; column < table->column_count; column++)
             if (!is_empty[column])
-                put_cell(out, grid, row, column);
+                put_cell(out, table, row, column);
         (void)fputs("</tr>\n", out);
     }
     (void)fputs("</table></div>\n", out);
 }
 
-void page_table(struct page *page, const char *heading, struct grid *grid)
+void document_table(struct document *doc, const char *heading, struct text_table *table)
 {
-    if (grid->row_count > 1 && heading)
-        page_heading(page, "%s", heading);
-    if (grid->row_count > 1)
-        (page->is_html ? put_table : grid_print)(page->out, grid);
-    grid_free(grid);
+    if (table->row_count > 1 && heading)
+        document_heading(doc, "%s", heading);
+    if (table->row_count > 1 && doc->is_html)
+        put_table(doc->out, table);
+    else if (table->row_count > 1)
+        text_table_print(doc->out, table);
+    text_table_free(table);
 }
 
-void page_picture(struct page *page, const char *svg, const char *caption)
+void document_figure(struct document *doc, const char *svg, const char *caption)
 {
-    (void)fprintf(page->out, "<figure>%s", svg);
-    put(page, (struct wrapping){0}, (struct wrapping){"<figcaption>", "</figcaption></figure>\n"}, caption);
+    (void)fprintf(doc->out, "<figure>%s", svg);
+    put_wrapped(doc, (struct wrapping){0}, (struct wrapping){"<figcaption>", "</figcaption></figure>\n"}, caption);
 }

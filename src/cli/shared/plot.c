@@ -16,7 +16,7 @@
 enum { WIDTH = 900, PIXELS_PER_INCH = 128, LONGEST_LABEL = 44 };
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart. */
-static const char house_style[] =
+static const char common_style[] =
     "set encoding utf8\n"
     "set linetype 1 lc rgb '#1c2430'\nset linetype 2 lc rgb '#0072b2'\n"
     "set linetype 3 lc rgb '#009e73'\nset linetype 4 lc rgb '#e69f00'\n"
@@ -33,6 +33,7 @@ struct bytes {
     size_t size;
 };
 
+/* Returns the descriptor of an unnamed file that holds both texts, or -1. */
 static int memory_file(const char *terminal, const char *script)
 {
     const int fd = memfd_create("plot", MFD_CLOEXEC);
@@ -43,7 +44,7 @@ static int memory_file(const char *terminal, const char *script)
     return fd;
 }
 
-static struct bytes contents(int fd)
+static struct bytes read_whole(int fd)
 {
     struct bytes bytes = {.size = (size_t)max_i64(0, lseek(fd, 0, SEEK_END))};
     bytes.data = allocate(bytes.size + 1, 1);
@@ -66,11 +67,13 @@ static void choose_terminal(char *command, size_t size, const char *format, int 
     text_join(command, size, " ", "noenhanced background rgb 'white'\n");
 }
 
-/* Its data is NULL, after a message, if gnuplot is missing or fails. */
-static struct bytes draw(const struct plot *plot, const char *name, const char *format)
+/* Returns the image, whose data the caller frees. The data is NULL if gnuplot is missing, or after a warning if it
+ * fails. */
+static struct bytes run_gnuplot(const struct plot *plot, const char *name, const char *format)
 {
     char terminal[256];
     choose_terminal(terminal, sizeof terminal, format, plot->height);
+    /* gnuplot's stdin, stdout and stderr. */
     const int streams[] = {memory_file(terminal, plot->text), memory_file("", ""), memory_file("", "")};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -78,13 +81,13 @@ static struct bytes draw(const struct plot *plot, const char *name, const char *
         posix_spawn_file_actions_adddup2(&actions, streams[i], i);
     pid_t process;
     int status = -1;
-    plot->page->lacks_gnuplot =
+    plot->doc->lacks_gnuplot =
         posix_spawnp(&process, "gnuplot", &actions, NULL,
                      (char *[]){"gnuplot", "--default-settings", "/dev/stdin", NULL}, environ) != 0;
-    if (!plot->page->lacks_gnuplot)
+    if (!plot->doc->lacks_gnuplot)
         waitpid(process, &status, 0);
-    const struct bytes result = contents(streams[status == 0 ? 1 : 2]);
-    if (status != 0 && !plot->page->lacks_gnuplot)
+    const struct bytes result = read_whole(streams[status == 0 ? 1 : 2]);
+    if (status != 0 && !plot->doc->lacks_gnuplot)
         warning("gnuplot could not draw the figure \"%s\" as %s: %s", name, format,
                 printable(text_trim(result.data)).text);
     if (status != 0)
@@ -95,13 +98,13 @@ static struct bytes draw(const struct plot *plot, const char *name, const char *
     return status == 0 ? result : (struct bytes){0};
 }
 
-bool plot_begin(struct plot *plot, struct page *page, int height)
+bool plot_begin(struct plot *plot, struct document *doc, int height)
 {
-    if ((!page->is_html && !page->figure_folder) || page->lacks_gnuplot)
+    if ((!doc->is_html && !doc->figure_folder) || doc->lacks_gnuplot)
         return false;
-    *plot = (struct plot){.page = page, .height = height};
+    *plot = (struct plot){.doc = doc, .height = height};
     plot->script = open_memstream(&plot->text, &plot->size);
-    return plot->script && fputs(house_style, plot->script) >= 0;
+    return plot->script && fputs(common_style, plot->script) >= 0;
 }
 
 void plot_put(struct plot *plot, const char *format, ...)
@@ -121,27 +124,28 @@ static int write_bytes(FILE *out, const void *context)
 
 void plot_end(struct plot *plot, const char *name, const char *caption)
 {
-    struct page *page = plot->page;
+    struct document *doc = plot->doc;
     (void)fclose(plot->script);
-    if (page->is_html) {
-        const struct bytes svg = draw(plot, name, "svg");
+    if (doc->is_html) {
+        const struct bytes svg = run_gnuplot(plot, name, "svg");
         if (svg.data && strstr(svg.data, "<svg"))
-            page_picture(page, strstr(svg.data, "<svg"), caption);
+            document_figure(doc, strstr(svg.data, "<svg"), caption);
         free(svg.data);
     }
-    if (page->figure_folder) {
+    if (doc->figure_folder) {
         char path[PATH_MAX];
-        text_format(path, sizeof path, "%s/%s.%s", page->figure_folder, name, page->figure_format);
-        const struct bytes file = draw(plot, name, page->figure_format);
-        page->has_failed |= !file.data || output_write(path, write_bytes, &file) != EXIT_SUCCESS;
+        text_format(path, sizeof path, "%s/%s.%s", doc->figure_folder, name, doc->figure_format);
+        const struct bytes file = run_gnuplot(plot, name, doc->figure_format);
+        doc->has_failed |= !file.data || output_write(path, write_bytes, &file) != EXIT_SUCCESS;
         free(file.data);
     }
-    if (page->lacks_gnuplot && page->is_html)
-        page_say(page, TONE_CAUTION, "This page has no figures, because gnuplot was not on the PATH.");
+    if (doc->lacks_gnuplot && doc->is_html)
+        document_paragraph(doc, STYLE_CAUTION, "This page has no figures, because gnuplot was not on the PATH.");
     free(plot->text);
 }
 
-/* Between single quotes nothing is special but the quote itself. */
+/* Between gnuplot's single quotes only the quote itself is special. Each character in `doubled` is escaped by writing
+ * it twice. */
 static struct quoted quote(const char *text, const char *doubled)
 {
     char shown[LONGEST_LABEL + sizeof "..."];

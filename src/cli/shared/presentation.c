@@ -15,54 +15,59 @@ static const char *figure_format(const struct command *command, char *given)
     usage_error(command, "--figure-format takes svg, png or pdf, not \"%s\"", given);
 }
 
-bool presentation_take(struct presentation *presentation, const struct command *command, int option)
+bool presentation_take_option(struct presentation *presentation, const struct command *command, int option)
 {
     if ((option == 'H' || option == 'F') && (!*optarg || (optarg[0] == '-' && optarg[1])))
         usage_error(command, "%s needs the name to write, not \"%s\"", option == 'H' ? "--html" : "--figures", optarg);
     presentation->as_json |= option == 'j';
-    presentation->page.lists_all |= option == 'a';
+    presentation->doc.lists_all |= option == 'a';
     if (option == 'H')
         presentation->html = optarg;
     if (option == 'F')
-        presentation->page.figure_folder = optarg;
+        presentation->doc.figure_folder = optarg;
     if (option == 'T')
-        presentation->page.figure_format = figure_format(command, optarg);
+        presentation->doc.figure_format = figure_format(command, optarg);
     return strchr("jaHFT", option) != NULL;
 }
 
-struct showing {
-    struct page *page;
-    const struct answer *answer;
+struct rendering {
+    struct document *doc;
+    const struct renderer *renderer;
 };
 
-static int show(FILE *out, const void *context)
+static int write_document(FILE *out, const void *context)
 {
-    const struct showing *showing = context;
-    showing->page->out = out;
-    showing->answer->show(showing->page, showing->answer->subject);
-    page_end(showing->page);
+    const struct rendering *rendering = context;
+    rendering->doc->out = out;
+    rendering->renderer->print(rendering->doc, rendering->renderer->data);
+    document_end(rendering->doc);
     return EXIT_SUCCESS;
 }
 
-int present(struct presentation *presentation, const struct answer *answer)
+static const char *document_path(const struct presentation *presentation)
 {
-    static bool has_hinted;
-    struct page *page = &presentation->page;
-    if (page->figure_format && !page->figure_folder)
-        page->figure_folder = ".";
-    if (!page->figure_format)
-        page->figure_format = "svg";
-    page->is_html = presentation->html != NULL;
-    int status = page->figure_folder ? output_make_folder(page->figure_folder) : EXIT_SUCCESS;
-    if (status == EXIT_SUCCESS && (page->is_html || page->figure_folder || !presentation->as_json))
-        status = output_write(page->is_html           ? presentation->html
-                              : presentation->as_json ? "/dev/null"
-                                                      : "-",
-                              show, &(struct showing){page, answer});
-    if (page->lacks_gnuplot && !has_hinted)
+    if (presentation->html)
+        return presentation->html;
+    /* With --json and --figures, the document is written only so that its figures are drawn. */
+    return presentation->as_json ? "/dev/null" : "-";
+}
+
+int present(struct presentation *presentation, const struct renderer *renderer)
+{
+    static bool has_warned;
+    struct document *doc = &presentation->doc;
+    if (doc->figure_format && !doc->figure_folder)
+        doc->figure_folder = ".";
+    if (!doc->figure_format)
+        doc->figure_format = "svg";
+    doc->is_html = presentation->html != NULL;
+    int status = doc->figure_folder ? output_make_folder(doc->figure_folder) : EXIT_SUCCESS;
+    if (status == EXIT_SUCCESS && (doc->is_html || doc->figure_folder || !presentation->as_json))
+        status = output_write(document_path(presentation), write_document, &(struct rendering){doc, renderer});
+    if (doc->lacks_gnuplot && !has_warned)
         warning("there are no figures, because gnuplot is not on the PATH. Load its module, or install gnuplot-nox");
-    has_hinted |= page->lacks_gnuplot;
+    has_warned |= doc->lacks_gnuplot;
     if (status == EXIT_SUCCESS && presentation->as_json)
-        status = json_write(answer->to_json(answer->subject), stdout);
-    return page->has_failed ? EXIT_FAILURE : status;
+        status = json_write(renderer->to_json(renderer->data), stdout);
+    return doc->has_failed ? EXIT_FAILURE : status;
 }

@@ -1,4 +1,4 @@
-/* The options by which report, compare and history choose the form of their answer. */
+/* The output options that report, compare and history share, and the choice between text, HTML and JSON. */
 #ifndef CLI_SHARED_PRESENTATION_H
 #define CLI_SHARED_PRESENTATION_H
 
@@ -19,22 +19,26 @@
     "  --figure-format TYPE  svg, png or pdf; svg unless given\n"                                                      \
     "  --all                 cut no list short\n"
 
+/* All zeros means plain text on the standard output. */
 struct presentation {
     bool as_json;
-    const char *html;
-    struct page page;
+    const char *html; /* the path of the page to write, or NULL */
+    struct document doc;
 };
 
-struct answer {
-    void (*show)(struct page *page, const void *subject);
-    json_t *(*to_json)(const void *subject);
-    const void *subject;
+/* A subcommand's result, and the two functions that render it. */
+struct renderer {
+    void (*print)(struct document *doc, const void *data); /* begins the document, but does not end it */
+    json_t *(*to_json)(const void *data);
+    const void *data;
 };
 
-/* Returns whether the option that next_option gave is one of these. */
-bool presentation_take(struct presentation *presentation, const struct command *command, int option);
+/* Applies an option from next_option if it is one of PRESENTATION_OPTIONS, and returns whether it was. A bad value is a
+ * usage_error. */
+bool presentation_take_option(struct presentation *presentation, const struct command *command, int option);
 
-/* Text is printed unless JSON or a page is asked for. Returns an exit status. */
-int present(struct presentation *presentation, const struct answer *answer);
+/* Writes the HTML page, figures and JSON that were asked for. Prints plain text if neither HTML nor JSON was. Returns
+ * an exit status, and prints the cause of a failure. */
+int present(struct presentation *presentation, const struct renderer *renderer);
 
 #endif
