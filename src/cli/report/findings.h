@@ -1,26 +1,27 @@
-/* What is worth saying about a run, in sentences that each follow from a rule. */
+/* Findings: sentences on what stands out in a run or a job, each with the rule that gave it. */
 #ifndef CLI_REPORT_FINDINGS_H
 #define CLI_REPORT_FINDINGS_H
 
 #include "analysis/run/result.h"
 #include "common/base/text.h"
 
-enum { FINDING_SIZE = 1000, NAMED = 3 /* examples in a finding */ };
+enum { FINDING_SIZE = 1000, FINDING_EXAMPLES = 3 /* the most that a finding names */ };
 
 struct findings {
     struct finding {
-        const char *topic, *rule;
+        const char *topic; /* a fixed word, for scripts that read the JSON */
+        const char *rule;  /* when the finding is made, in the user's words */
         char text[FINDING_SIZE];
-    } list[16];
+    } list[16]; /* must have room for every finding that one report can make */
     size_t count;
 };
 
-/* Starts a finding, and returns its text, to which SAY appends. */
+/* Starts a finding, and returns its empty text, for FINDING_APPEND. `topic` and `rule` are not copied. */
 char *findings_add(struct findings *findings, const char *topic, const char *rule);
 
-#define SAY(sentence, ...) text_join(sentence, FINDING_SIZE, "", __VA_ARGS__)
+#define FINDING_APPEND(text, ...) text_join(text, FINDING_SIZE, "", __VA_ARGS__)
 
-/* Adds those about one run. */
-void findings_make(struct findings *findings, const struct result *result);
+/* Adds the findings about one run. */
+void findings_of_run(struct findings *findings, const struct result *result);
 
 #endif

@@ -1,3 +1,4 @@
+/* `pm-mpi report`: its options, and the choice between a report on one run and on several job steps. */
 #include "cli/report/report.h"
 
 #include "analysis/run/step_fit.h"
@@ -7,9 +8,9 @@
 
 #include <string.h>
 
-static const struct tariff no_tariff = {NAN, NAN, ""};
+static const struct tariff no_tariff = {.price = NAN, .carbon_g = NAN};
 
-struct result *load_or_complain(const char *path, const struct delays *delays)
+struct result *load_result_or_warn(const char *path, const struct delays *delays)
 {
     char problem[256];
     struct result *result = result_load_with_delays(path, delays, problem, sizeof problem);
@@ -18,25 +19,26 @@ struct result *load_or_complain(const char *path, const struct delays *delays)
     return result;
 }
 
-void take_delays(const struct command *command, const char *text, struct delays *delays)
+void parse_delay_option(const struct command *command, const char *text, struct delays *delays)
 {
-    const char *flaw = delays_parse(text, delays);
-    if (flaw)
-        usage_error(command, "cannot use --delay \"%.80s\": %s", text, flaw);
+    const char *problem = delays_parse(text, delays);
+    if (problem)
+        usage_error(command, "cannot use --delay \"%.80s\": %s", text, problem);
 }
 
 static int report_run(const char *path, const struct tariff *tariff, const struct delays *delays,
-                      struct presentation *presentation, bool looks_for_other_steps)
+                      struct presentation *presentation, bool looks_for_other_job_steps)
 {
-    struct result *result = load_or_complain(path, delays);
+    struct result *result = load_result_or_warn(path, delays);
     if (!result)
         return EXIT_FAILURE;
     step_fit_apply(result);
     struct report report = {.path = path, .result = result, .tariff = tariff ? *tariff : no_tariff};
-    if (looks_for_other_steps)
-        find_other_steps(&report.findings, path, &result->attributes);
-    findings_make(&report.findings, result);
-    const int status = present(presentation, &(struct answer){report_show, report_json, &report});
+    if (looks_for_other_job_steps)
+        find_other_job_steps(&report.findings, path, &result->attributes);
+    findings_of_run(&report.findings, result);
+    const int status =
+        present(presentation, &(struct renderer){.print = report_print, .to_json = report_json, .data = &report});
     result_free(result);
     return status;
 }
@@ -46,7 +48,8 @@ int report_file(const char *path, const struct tariff *tariff, struct presentati
     return report_run(path, tariff, &(struct delays){0}, presentation, false);
 }
 
-/* "0.30", "EUR 0.30/kWh" or "120 $/MWh". Returns the amount for a kWh, or NaN. `unit` gets what stands around it. */
+/* Parses "0.30", "EUR 0.30/kWh" or "120 $/MWh". Returns the amount for a kWh, or NaN if the text is unclear. `unit`
+ * gets the text around the number, up to the slash. */
 static double read_rate(const char *text, char *unit, size_t size)
 {
     char *end, around[64];
@@ -54,15 +57,18 @@ static double read_rate(const char *text, char *unit, size_t size)
     const double amount = text_to_double(text + before, &end);
     const char *per = end + strcspn(end, "/"), *energy = per + strspn(per, "/ ");
     text_format(around, sizeof around, "%.*s%.*s", before, text, (int)(per - end), end);
-    const bool is_clear = text_copy(unit, size, text_trim(around)) && end > text + before && !strchr(unit, ',') &&
+    /* A comma or a further digit means that the number was not read whole. 0 and 2 are let through, as in "gCO2". */
+    const bool is_valid = text_copy(unit, size, text_trim(around)) && end > text + before && !strchr(unit, ',') &&
                           !strpbrk(end, ".13456789") && amount >= 0 && isfinite(amount);
-    return !is_clear                            ? NAN
-           : !*per || text_after(energy, "kWh") ? amount
-           : text_after(energy, "MWh")          ? amount / 1000
-                                                : NAN;
+    if (!is_valid)
+        return NAN;
+    if (!*per || text_after(energy, "kWh"))
+        return amount;
+    return text_after(energy, "MWh") ? amount / 1000 : NAN;
 }
 
-static void take_rate(struct tariff *tariff, int option)
+/* Applies --price or --intensity. */
+static void take_tariff_option(struct tariff *tariff, int option)
 {
     char unit[sizeof tariff->currency];
     const double rate = read_rate(optarg, unit, sizeof unit);
@@ -75,13 +81,18 @@ static void take_rate(struct tariff *tariff, int option)
         text_copy(tariff->currency, sizeof tariff->currency, unit);
         return;
     }
-    tariff->carbon_g = text_after(unit, "kg") ? 1000 * rate : !unit[0] || text_after(unit, "g") ? rate : NAN;
+    if (text_after(unit, "kg"))
+        tariff->carbon_g = 1000 * rate;
+    else if (!unit[0] || text_after(unit, "g"))
+        tariff->carbon_g = rate;
+    else
+        tariff->carbon_g = NAN;
     if (isnan(tariff->carbon_g))
         usage_error(&report_command, "--intensity takes grams of CO2 for a kWh, such as 200 or 0.2kg, not \"%s\"",
                     optarg);
 }
 
-static int run(int argc, char **argv)
+static int report_main(int argc, char **argv)
 {
     static const struct option options[] = {PRESENTATION_OPTIONS,
                                             {"price", required_argument, NULL, 'p'},
@@ -93,21 +104,22 @@ static int run(int argc, char **argv)
     struct delays delays = {0};
     for (int option; (option = next_option(&report_command, argc, argv, "", options)) != OPTIONS_END;)
         if (option == 'd')
-            take_delays(&report_command, optarg, &delays);
-        else if (!presentation_take(&presentation, &report_command, option))
-            take_rate(&tariff, option);
+            parse_delay_option(&report_command, optarg, &delays);
+        else if (!presentation_take_option(&presentation, &report_command, option))
+            take_tariff_option(&tariff, option);
     const size_t count = (size_t)(argc - optind);
     const char *path = count > 0 ? argv[optind] : DEFAULT_OUTPUT, *html = presentation.html;
-    bool page_is_input = html && count == 0 && (are_one_file(html, path) || strstr(html, ".h5"));
+    /* In `report --html run.h5`, the user has left out the page's name. */
+    bool html_is_input = html && count == 0 && (is_same_file(html, path) || strstr(html, ".h5"));
     for (int i = optind; html && i < argc; i++)
-        page_is_input |= are_one_file(html, argv[i]);
-    if (page_is_input)
+        html_is_input |= is_same_file(html, argv[i]);
+    if (html_is_input)
         usage_error(&report_command, "--html takes the page to write, as in --html run.html %s", html);
     if (count < 2)
         return report_run(path, &tariff, &delays, &presentation, true);
-    if (presentation.page.figure_folder || presentation.page.figure_format)
+    if (presentation.doc.figure_folder || presentation.doc.figure_format)
         usage_error(&report_command, "%s needs one file, not %zu: the report on a job's steps has no figures",
-                    presentation.page.figure_folder ? "--figures" : "--figure-format", count);
+                    presentation.doc.figure_folder ? "--figures" : "--figure-format", count);
     return report_job(argv + optind, count, &tariff, &presentation);
 }
 
@@ -130,5 +142,5 @@ const struct command report_command = {
             "  pm-mpi report --html run.html --price \"0.30 EUR\" --intensity 200 run.h5\n"
             "  pm-mpi report --figures paper --figure-format pdf run.h5\n"
             "  pm-mpi report --json run.h5 | jq .energy_j\n",
-    .run = run,
+    .main = report_main,
 };

@@ -1,4 +1,4 @@
-/* The forms of a report on one run. */
+/* The report on one run, as a document or as JSON, and the sections that the report on several job steps shares. */
 #ifndef CLI_REPORT_REPORT_H
 #define CLI_REPORT_REPORT_H
 
@@ -7,9 +7,9 @@
 
 #define JOULES_PER_KWH 3.6e6
 
-/* NaN for what the user did not give. */
+/* What a kWh costs, in money and in grams of CO2. Each is NaN unless the user gave it. */
 struct tariff {
-    double price, carbon_g; /* of a kWh */
+    double price, carbon_g;
     char currency[16];
 };
 
@@ -20,24 +20,29 @@ struct report {
     struct findings findings;
 };
 
-/* The tariff may be NULL. Returns an exit status. */
+/* Reads a run and presents its report, without looking for other steps of its job. `tariff` may be NULL. Returns an
+ * exit status, and prints the cause of a failure. */
 int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation);
 
-/* NULL, after a message, if it can't be read. */
-struct result *load_or_complain(const char *path, const struct delays *delays);
+/* Returns a result for result_free, or NULL after a warning if the file can't be read. */
+struct result *load_result_or_warn(const char *path, const struct delays *delays);
 
-/* Reads the value of --delay, or ends the command with the cause. */
-void take_delays(const struct command *command, const char *text, struct delays *delays);
+/* Parses the value of --delay. A bad value is a usage_error of `command`. */
+void parse_delay_option(const struct command *command, const char *text, struct delays *delays);
 
-void report_show(struct page *page, const void *subject);
-json_t *report_json(const void *subject);
+/* The functions of a struct renderer whose data is a struct report. */
+void report_print(struct document *doc, const void *data);
+json_t *report_json(const void *data);
 
-/* The pieces that the report on a job's steps has too. */
-void show_energy(struct page *page, double joules, double seconds, bool estimated);
-void show_cost(struct page *page, double joules, const struct tariff *tariff, bool estimated);
-void show_findings(struct page *page, const struct findings *findings);
-void show_scope(struct page *page, const char *scope);
-void set_findings(json_t *object, const struct findings *findings);
-void set_cost(json_t *object, double joules, const struct tariff *tariff);
+/* Sections of both reports. `estimated` means that the energy comes from the model source. print_scope prints a caution
+ * if the total is a sum of components on any node, and otherwise nothing. */
+void print_energy(struct document *doc, double joules, double seconds, bool estimated);
+void print_cost(struct document *doc, double joules, const struct tariff *tariff, bool estimated);
+void print_findings(struct document *doc, const struct findings *findings);
+void print_scope(struct document *doc, const char *scope);
+
+/* Keys of both reports: "findings"; and "cost", "currency" and "co2_g". */
+void json_set_findings(json_t *object, const struct findings *findings);
+void json_set_cost(json_t *object, double joules, const struct tariff *tariff);
 
 #endif

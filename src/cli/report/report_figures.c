@@ -6,13 +6,14 @@
 
 enum { STEP_BUCKETS = 800, LINE_HEIGHT = 24, RESOLVED_TICKS = 20 };
 
+/* Consecutive steps that are drawn as one point, because a run may have more steps than a figure has pixels. */
 struct bucket {
     double least, most, sum, count;
 };
 
-static struct bucket sum_up(const struct step *first, const struct step *end, bool by_time)
+static struct bucket summarise_steps(const struct step *first, const struct step *end, bool by_time)
 {
-    struct bucket bucket = {INFINITY, -INFINITY, 0, 0};
+    struct bucket bucket = {.least = INFINITY, .most = -INFINITY};
     for (const struct step *step = first; step < end; step++) {
         const double cost = by_time ? step->seconds : step->joules;
         if (isnan(cost))
@@ -22,16 +23,16 @@ static struct bucket sum_up(const struct step *first, const struct step *end, bo
         bucket.sum += cost;
         bucket.count++;
     }
-    return bucket.count > 0 ? bucket : (struct bucket){NAN, NAN, NAN, 1};
+    return bucket.count > 0 ? bucket : (struct bucket){.least = NAN, .most = NAN, .sum = NAN, .count = 1};
 }
 
-static void draw_step_panel(struct plot *plot, const struct steps *steps, size_t width, bool by_time)
+static void draw_step_panel(struct plot *plot, const struct steps *steps, size_t steps_per_bucket, bool by_time)
 {
     double greatest = 0;
     plot_put(plot, "$steps << END\n");
-    for (size_t first = 0; first < steps->count; first += width) {
-        const size_t end = min_size(first + width, steps->count), middle = (first + end) / 2;
-        const struct bucket bucket = sum_up(steps->list + first, steps->list + end, by_time);
+    for (size_t first = 0; first < steps->count; first += steps_per_bucket) {
+        const size_t end = min_size(first + steps_per_bucket, steps->count), middle = (first + end) / 2;
+        const struct bucket bucket = summarise_steps(steps->list + first, steps->list + end, by_time);
         greatest = fmax(greatest, bucket.most);
         plot_put(plot, "%.15g %g %g %g\n", steps->is_unordered ? (double)middle : (double)steps->list[middle].label,
                  bucket.sum / bucket.count, bucket.least, bucket.most);
@@ -39,7 +40,7 @@ static void draw_step_panel(struct plot *plot, const struct steps *steps, size_t
     const struct axis_unit unit = plot_unit(greatest, by_time ? "s" : "J");
     plot_put(plot, "END\nu = %.10e\nset ylabel '%s (%s)'\nset yrange [0:%g]\nplot ", unit.size,
              by_time ? "Time" : "Energy", unit.name, 1.08 * fmax(greatest / unit.size, 1e-3));
-    if (width > 1)
+    if (steps_per_bucket > 1)
         plot_put(plot, "$steps using 1:($3/u):(0):(($4-$3)/u) with vectors nohead lw 1.3 lc rgb '%s', ",
                  by_time ? "#f0c08a" : "#9cc8e4");
     plot_put(plot, "$steps using 1:($2/u) with %s lt %d lw 1.3\n",
@@ -59,43 +60,43 @@ static void explain_blur(char *caption, size_t size, const struct result *result
                   show_seconds(tick_s).text);
 }
 
-void draw_steps(struct page *page, const struct result *result)
+void draw_steps(struct document *doc, const struct result *result)
 {
     const struct steps *steps = &result->steps;
     const bool has_energy = !isnan(steps_median(steps, false));
     struct plot plot;
-    if (steps->count < 2 || !plot_begin(&plot, page, has_energy ? 420 : 240))
+    if (steps->count < 2 || !plot_begin(&plot, doc, has_energy ? 420 : 240))
         return;
-    const size_t width = (steps->count + STEP_BUCKETS - 1) / STEP_BUCKETS;
+    const size_t steps_per_bucket = (steps->count + STEP_BUCKETS - 1) / STEP_BUCKETS;
     plot_put(&plot,
              "unset key\nset autoscale xfix\nset offsets graph 0.005, graph 0.005, 0, 0\n"
              "set multiplot layout %d,1 margins 0.09,0.96,%g,0.97 spacing 0,0.09\n",
              1 + has_energy, has_energy ? 0.14 : 0.24);
     if (has_energy)
-        draw_step_panel(&plot, steps, width, false);
+        draw_step_panel(&plot, steps, steps_per_bucket, false);
     plot_put(&plot, "set xlabel '%s'\n", steps->is_unordered ? "Steps since the start" : "Step");
-    draw_step_panel(&plot, steps, width, true);
+    draw_step_panel(&plot, steps, steps_per_bucket, true);
     plot_put(&plot, "unset multiplot\n");
     char caption[640] = "Energy and time of each step.";
     if (has_energy)
         explain_blur(caption, sizeof caption, result);
-    if (width > 1)
+    if (steps_per_bucket > 1)
         text_join(caption, sizeof caption, " ",
-                  "The line is the mean of %zu steps; the band goes from their least to their most.", width);
+                  "The line is the mean of %zu steps; the band goes from their least to their most.", steps_per_bucket);
     if (steps->is_cut)
         text_join(caption, sizeof caption, " ", "Only the first %zu steps are shown and searched.", steps->count);
-    if (page->is_html)
-        page_heading(page, "Steps");
+    if (doc->is_html)
+        document_heading(doc, "Steps");
     plot_end(&plot, "steps", caption);
 }
 
-void draw_bars(struct page *page, const char *name, const char *caption, const struct bar *bars, size_t count)
+void draw_bars(struct document *doc, const char *name, const char *caption, const struct bar *bars, size_t count)
 {
     double greatest = 0;
     for (size_t i = 0; i < count; i++)
         greatest = fmax(greatest, fmax(bars[i].joules, bars[i].high_j));
     struct plot plot;
-    if (greatest == 0 || !plot_begin(&plot, page, 80 + LINE_HEIGHT * (int)count))
+    if (greatest == 0 || !plot_begin(&plot, doc, 80 + LINE_HEIGHT * (int)count))
         return;
     const struct axis_unit unit = plot_unit(greatest, "J");
     plot_put(&plot, "$bars << END\n");

@@ -14,33 +14,34 @@ struct job_report {
     struct findings findings;
 };
 
-static void show_totals(struct page *page, const struct job_report *report)
+static void print_totals(struct document *doc, const struct job_report *report)
 {
-    static const char *const parts[] = {
+    static const char *const component_labels[] = {
         [COMPONENT_CPU] = "CPU", [COMPONENT_MEMORY] = "Memory", [COMPONENT_GPU] = "GPU"};
     const struct job *job = &report->job;
     const double joules = job->energy_j[COMPONENT_TOTAL];
-    show_energy(page, joules, job->time_s, job->estimated);
+    print_energy(doc, joules, job->time_s, job->estimated);
     for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
         if (!isnan(job->energy_j[component]))
-            page_fact(page, parts[component], "%s (%s)", show_joules(job->energy_j[component]).text,
-                      show_percent(job->energy_j[component] / joules).text);
-    page_fact(page, "Time", "%s with a step running", show_seconds(job->time_s).text);
+            document_key_value(doc, component_labels[component], "%s (%s)", show_joules(job->energy_j[component]).text,
+                               show_percent(job->energy_j[component] / joules).text);
+    document_key_value(doc, "Time", "%s with a step running", show_seconds(job->time_s).text);
     if (job->hosts.count > 0)
-        page_fact(page, "Nodes", "%zu", job->hosts.count);
+        document_key_value(doc, "Nodes", "%zu", job->hosts.count);
     if (isnan(joules))
         return;
-    show_cost(page, joules, report->tariff, job->estimated);
+    print_cost(doc, joules, report->tariff, job->estimated);
     if (job->overlap_j > 0)
-        page_fact(page, "Left out", "%s that was measured twice", show_joules(job->overlap_j).text);
+        document_key_value(doc, "Left out", "%s that was measured twice", show_joules(job->overlap_j).text);
     else
-        page_fact(page, "Left out", "nothing");
+        document_key_value(doc, "Left out", "nothing");
 }
 
-static void show_steps(struct page *page, const struct job *job)
+static void print_job_steps(struct document *doc, const struct job *job)
 {
-    struct grid grid;
-    grid_start(&grid, "<file\tstart\ttime\tnodes\tenergy\tleft out\tmean power\tCPU\tmemory\tGPU\t<note\t<command");
+    struct text_table table;
+    text_table_start(&table,
+                     "<file\tstart\ttime\tnodes\tenergy\tleft out\tmean power\tCPU\tmemory\tGPU\t<note\t<command");
     for (const struct job_step *step = job->steps; step < job->steps + job->step_count; step++) {
         const double *joules = step->last.measures.energy_j, overlap_j = step->overlap.energy_j[COMPONENT_TOTAL];
         char note[128] = "", command[64];
@@ -54,32 +55,32 @@ static void show_steps(struct page *page, const struct job *job)
             text_join(note, sizeof note, ", ", "estimate");
         if (!text_copy(command, sizeof command - sizeof "...", step->command_line))
             text_join(command, sizeof command, "", "...");
-        grid_add(&grid, "%s\t%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", printable(step->path).text,
-                 show_seconds(step->start_s).text, show_seconds(step->last.time_s).text, step->nodes,
-                 show_joules(joules[COMPONENT_TOTAL]).text, show_joules(overlap_j > 0 ? overlap_j : NAN).text,
-                 show_watts(joules[COMPONENT_TOTAL] / step->last.time_s).text, show_joules(joules[COMPONENT_CPU]).text,
-                 show_joules(joules[COMPONENT_MEMORY]).text, show_joules(joules[COMPONENT_GPU]).text, note,
-                 page->lists_all ? step->command_line : command);
+        text_table_add(&table, "%s\t%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", printable(step->path).text,
+                       show_seconds(step->start_s).text, show_seconds(step->last.time_s).text, step->nodes,
+                       show_joules(joules[COMPONENT_TOTAL]).text, show_joules(overlap_j > 0 ? overlap_j : NAN).text,
+                       show_watts(joules[COMPONENT_TOTAL] / step->last.time_s).text,
+                       show_joules(joules[COMPONENT_CPU]).text, show_joules(joules[COMPONENT_MEMORY]).text,
+                       show_joules(joules[COMPONENT_GPU]).text, note, doc->lists_all ? step->command_line : command);
     }
-    page_table(page, "Steps", &grid);
+    document_table(doc, "Steps", &table);
 }
 
-static void show(struct page *page, const void *subject)
+static void print_job_report(struct document *doc, const void *data)
 {
-    const struct job_report *report = subject;
+    const struct job_report *report = data;
     const struct job *job = &report->job;
     char title[256];
     const bool has_id = job->job_id && job->job_id[0];
     text_format(title, sizeof title, "%zu step%s%s%s", job->step_count, plural((double)job->step_count),
                 has_id ? " of job " : "", has_id ? job->job_id : "");
-    page_begin(page, title);
-    show_totals(page, report);
-    show_findings(page, &report->findings);
-    show_steps(page, job);
-    page_heading(page, "What the figures cover");
-    show_scope(page, job->scope);
-    page_say(page, TONE_PLAIN, "The meters cover whole nodes, including any other job on them.");
-    page_say(page, TONE_PLAIN, "A node counts only while a step runs on it.");
+    document_begin(doc, title);
+    print_totals(doc, report);
+    print_findings(doc, &report->findings);
+    print_job_steps(doc, job);
+    document_heading(doc, "What the figures cover");
+    print_scope(doc, job->scope);
+    document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+    document_paragraph(doc, STYLE_PLAIN, "A node counts only while a step runs on it.");
 }
 
 static json_t *totals_json(const double *energy_j, double time_s, double overlap_j, size_t nodes)
@@ -98,7 +99,7 @@ static json_t *state_json(bool complete, bool estimated, double coverage, const 
                      "job_id", json_text(job_id));
 }
 
-static json_t *step_json(const struct job_step *step)
+static json_t *job_step_json(const struct job_step *step)
 {
     json_t *object =
         json_pack("{sosososo}", "file", json_text(step->path), "command_line", json_text(step->command_line),
@@ -110,17 +111,17 @@ static json_t *step_json(const struct job_step *step)
     return object;
 }
 
-static json_t *to_json(const void *subject)
+static json_t *job_report_json(const void *data)
 {
-    const struct job_report *report = subject;
+    const struct job_report *report = data;
     const struct job *job = &report->job;
     json_t *object = totals_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
     json_object_update_new(object, state_json(job->complete, job->estimated, job->coverage, job->job_id));
     json_object_set_new(object, "scope", json_text(job->scope));
-    set_findings(object, &report->findings);
-    set_cost(object, job->energy_j[COMPONENT_TOTAL], report->tariff);
+    json_set_findings(object, &report->findings);
+    json_set_cost(object, job->energy_j[COMPONENT_TOTAL], report->tariff);
     for (size_t i = 0; i < job->step_count; i++)
-        json_array_append_new(steps, step_json(&job->steps[i]));
+        json_array_append_new(steps, job_step_json(&job->steps[i]));
     json_object_set_new(object, "steps", steps);
     return object;
 }
@@ -133,13 +134,14 @@ int report_job(char *const *paths, size_t count, const struct tariff *tariff, st
     for (size_t i = 0; i < count; i++) {
         if (!job_add(&report.job, paths[i], problem, sizeof problem))
             status = failure("cannot read %s: %s", paths[i], problem);
-        show_progress("reading steps", (double)(i + 1) / (double)count);
+        progress_update("reading steps", (double)(i + 1) / (double)count);
     }
     if (status == EXIT_SUCCESS && !job_sum(&report.job, problem, sizeof problem))
         status = failure("%s", problem);
     if (status == EXIT_SUCCESS) {
         findings_of_job(&report.findings, &report.job);
-        status = present(presentation, &(struct answer){.show = show, .to_json = to_json, .subject = &report});
+        status = present(presentation,
+                         &(struct renderer){.print = print_job_report, .to_json = job_report_json, .data = &report});
     }
     job_free(&report.job);
     return status;

@@ -1,4 +1,4 @@
-/* What a reader of a job's total must know about its steps. */
+/* The findings about a job: what makes the total of its job steps incomplete or uncertain. */
 #include "cli/report/report_job.h"
 
 #include "common/base/units.h"
@@ -40,31 +40,32 @@ static bool has_rough_start(const struct job_step *step)
     return step->start.host && step->start.has_rough_nodes;
 }
 
-struct step_rule {
+struct job_step_rule {
     bool (*applies)(const struct job_step *step);
     const char *topic, *rule;
     const char *what, *consequence;
 };
 
-/* "Incomplete: 3 steps (a.h5, b.h5, ...). " and the consequence. NULL if the rule applies to no step. */
-static char *find_steps(struct findings *findings, const struct job *job, const struct step_rule *rule)
+/* Adds a finding such as "2 steps are incomplete (a.h5, b.h5).", followed by the rule's consequence. Returns its text,
+ * or NULL if the rule applies to no job step. */
+static char *apply_rule(struct findings *findings, const struct job *job, const struct job_step_rule *rule)
 {
     char names[320] = "";
     size_t count = 0;
     for (const struct job_step *step = job->steps; step < job->steps + job->step_count; step++)
-        if (rule->applies(step) && count++ < NAMED)
+        if (rule->applies(step) && count++ < FINDING_EXAMPLES)
             text_join(names, sizeof names, ", ", "%s", step->path);
     if (count == 0)
         return NULL;
     char *text = findings_add(findings, rule->topic, rule->rule);
-    SAY(text, "%zu step%s %s (%s%s). %s", count, count == 1 ? " is" : "s are", rule->what, names,
-        count > NAMED ? ", ..." : "", rule->consequence);
+    FINDING_APPEND(text, "%zu step%s %s (%s%s). %s", count, count == 1 ? " is" : "s are", rule->what, names,
+                   count > FINDING_EXAMPLES ? ", ..." : "", rule->consequence);
     return text;
 }
 
-static void find_flawed_steps(struct findings *findings, const struct job *job)
+static void find_flawed_job_steps(struct findings *findings, const struct job *job)
 {
-    static const struct step_rule rules[] = {
+    static const struct job_step_rule rules[] = {
         {.applies = has_no_energy,
          .topic = "unmeasured",
          .rule = "a step with no energy",
@@ -98,17 +99,19 @@ static void find_flawed_steps(struct findings *findings, const struct job *job)
          .consequence = "Such a step is added whole. If it overlapped another, that energy counts twice."},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        find_steps(findings, job, &rules[i]);
+        apply_rule(findings, job, &rules[i]);
 }
 
 static void find_job_ids(struct findings *findings, const struct job *job)
 {
+    /* The job has an id, which may be empty, only if all its files agree on one. */
     if (job->job_id)
         return;
     const struct job_step *first = job->steps, *other = first;
     while (strcmp(other->job_id, first->job_id) == 0)
         other++;
-    SAY(findings_add(findings, "job_id", "files with different job ids"),
+    FINDING_APPEND(
+        findings_add(findings, "job_id", "files with different job ids"),
         "The files are from different jobs, such as %s (%.150s) and %s (%.150s). They are added up all the same. To "
         "set runs side by side, use pm-mpi compare.",
         first->job_id[0] ? first->job_id : "one with no id", first->path,
@@ -119,16 +122,18 @@ static void find_overlap(struct findings *findings, const struct job *job)
 {
     if (job->overlap_j > 0) {
         char *text = findings_add(findings, "overlap", "steps that ran on one host at the same time");
-        SAY(text, "Steps overlap on the same nodes. %s was measured twice, and is left out of the total.",
-            show_joules(job->overlap_j).text);
+        FINDING_APPEND(text, "Steps overlap on the same nodes. %s was measured twice, and is left out of the total.",
+                       show_joules(job->overlap_j).text);
         if (job->pro_rata_j > 0)
-            SAY(text, " For %s of that there is no timeline, so the power is taken to be steady.",
-                show_joules(job->pro_rata_j).text);
+            FINDING_APPEND(text, " For %s of that there is no timeline, so the power is taken to be steady.",
+                           show_joules(job->pro_rata_j).text);
         if (job->sums.has_gpu_overlap)
-            SAY(text, " GPUs with the same names are taken to be the same cards. If not, the total is too low.");
+            FINDING_APPEND(text,
+                           " GPUs with the same names are taken to be the same cards. If not, the total is too low.");
     }
     if (job->differing.host)
-        SAY(findings_add(findings, "meters", "overlapping steps whose counted meters differ in name or in reading"),
+        FINDING_APPEND(
+            findings_add(findings, "meters", "overlapping steps whose counted meters differ in name or in reading"),
             "Overlapping steps measured different meters, such as other GPUs: %.150s and %.150s on %s%s. Only one "
             "step counts at a time on a node, so the total may be up to %s too low.",
             job->differing.paths[0], job->differing.paths[1], job->differing.host,
@@ -137,35 +142,37 @@ static void find_overlap(struct findings *findings, const struct job *job)
 
 static void find_rough_starts(struct findings *findings, const struct job *job)
 {
-    static const struct step_rule rule = {.applies = has_rough_start,
-                                          .topic = "rough_start",
-                                          .rule = "a file without start_unix_s, where that could change the total",
-                                          .what = "dated only to about 1 s",
-                                          .consequence = "So the overlap is uncertain"};
-    char *text = job->sums.uncertain_j > 0 || job->assumes_one_clock ? find_steps(findings, job, &rule) : NULL;
+    static const struct job_step_rule rule = {.applies = has_rough_start,
+                                              .topic = "rough_start",
+                                              .rule = "a file without start_unix_s, where that could change the total",
+                                              .what = "dated only to about 1 s",
+                                              .consequence = "So the overlap is uncertain"};
+    char *text = job->sums.uncertain_j > 0 || job->assumes_one_clock ? apply_rule(findings, job, &rule) : NULL;
     if (!text)
         return;
     if (job->sums.uncertain_j > 0)
-        SAY(text, ", by about %s", show_joules(job->sums.uncertain_j).text);
-    SAY(text, ".");
+        FINDING_APPEND(text, ", by about %s", show_joules(job->sums.uncertain_j).text);
+    FINDING_APPEND(text, ".");
     if (job->sums.moved > 0)
-        SAY(text, " Steps that seem to overlap by no more than that second are taken to run one after the other.");
+        FINDING_APPEND(text,
+                       " Steps that seem to overlap by no more than that second are taken to run one after the other.");
     if (job->assumes_one_clock)
-        SAY(text, " The dates are by different hosts' clocks. If those disagree, the total can be far off.");
+        FINDING_APPEND(text, " The dates are by different hosts' clocks. If those disagree, the total can be far off.");
 }
 
 void findings_of_job(struct findings *findings, const struct job *job)
 {
     find_job_ids(findings, job);
-    find_flawed_steps(findings, job);
+    find_flawed_job_steps(findings, job);
     find_overlap(findings, job);
     find_rough_starts(findings, job);
     if (job->hosts.group_count > 1)
-        SAY(findings_add(findings, "clocks", "groups of steps with no host in common"),
+        FINDING_APPEND(
+            findings_add(findings, "clocks", "groups of steps with no host in common"),
             "Some steps share no node with the others. The time and the mean power hold only if the nodes' clocks "
             "agree. The energy does not depend on that.");
     if (job->copy_count > 0)
-        SAY(findings_add(findings, "copies", "a file that is named twice, or is a copy of another"),
-            "%zu file%s the same run as another (%.300s%s). Each run counts once.", job->copy_count,
-            job->copy_count == 1 ? " holds" : "s hold", job->first_copy, job->copy_count > 1 ? ", ..." : "");
+        FINDING_APPEND(findings_add(findings, "copies", "a file that is named twice, or is a copy of another"),
+                       "%zu file%s the same run as another (%.300s%s). Each run counts once.", job->copy_count,
+                       job->copy_count == 1 ? " holds" : "s hold", job->first_copy, job->copy_count > 1 ? ", ..." : "");
 }

@@ -1,3 +1,4 @@
+/* The report on one run as JSON. */
 #include "cli/report/report.h"
 
 #include "cli/report/report_fit.h"
@@ -23,6 +24,7 @@ static void set_estimate(json_t *object, const struct estimate *estimate, double
     json_object_set_new(object, "direct_energy_j", json_measured(direct_j));
 }
 
+/* Adds keys to `object`, and returns the same object. */
 static json_t *with_estimate(json_t *object, const struct estimate *estimate, double direct_j, double static_j)
 {
     set_estimate(object, estimate, direct_j);
@@ -30,7 +32,7 @@ static json_t *with_estimate(json_t *object, const struct estimate *estimate, do
     return object;
 }
 
-static json_t *with_phase(json_t *object, const struct result *result, const struct phase *phase)
+static json_t *with_substep(json_t *object, const struct result *result, const struct phase *phase)
 {
     json_object_update_new(object,
                            json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
@@ -39,15 +41,15 @@ static json_t *with_phase(json_t *object, const struct result *result, const str
                          result->idle_power_w * phase->time_s);
 }
 
-static json_t *phases_json(const struct result *result)
+static json_t *substeps_json(const struct result *result)
 {
     json_t *list = json_array();
     for (const struct phase *phase = result->phases.list; phase < result->phases.list + result->phases.count; phase++)
-        json_array_append_new(list, with_phase(json_pack("{si}", "substep", phase->substep), result, phase));
+        json_array_append_new(list, with_substep(json_pack("{si}", "substep", phase->substep), result, phase));
     return list;
 }
 
-static json_t *views_json(const struct regions *regions, const struct region *region)
+static json_t *region_meters_json(const struct regions *regions, const struct region *region)
 {
     json_t *list = json_array();
     struct source_view views[MAX_SOURCE_VIEWS];
@@ -73,17 +75,17 @@ static json_t *region_json(const struct regions *regions, const struct region *r
         object, "exclusive",
         with_estimate(json_pack("{so}", "time_s", json_measured(row->total_exclusive_time_s / row->threads)),
                       &region->exclusive, row->exclusive.energy_j[COMPONENT_TOTAL], row->exclusive.static_j));
-    json_object_set_new(object, "meters", views_json(regions, region));
+    json_object_set_new(object, "meters", region_meters_json(regions, region));
     return object;
 }
 
-static void set_regions(json_t *report, const struct regions *regions)
+static void set_regions(json_t *object, const struct regions *regions)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < regions->count; i++)
         json_array_append_new(list, region_json(regions, regions->by_energy[i]));
-    json_object_set_new(report, "regions", list);
-    json_object_set_new(report, "outside_regions",
+    json_object_set_new(object, "regions", list);
+    json_object_set_new(object, "outside_regions",
                         regions->path_count == 0 ? json_null()
                                                  : with_estimate(json_object(), &regions->outside,
                                                                  regions->paths[0].exclusive.energy_j[COMPONENT_TOTAL],
@@ -154,7 +156,7 @@ static json_t *events_json(const struct result *result)
     return list;
 }
 
-void set_findings(json_t *object, const struct findings *findings)
+void json_set_findings(json_t *object, const struct findings *findings)
 {
     json_t *list = json_array();
     for (const struct finding *finding = findings->list; finding < findings->list + findings->count; finding++)
@@ -163,7 +165,7 @@ void set_findings(json_t *object, const struct findings *findings)
     json_object_set_new(object, "findings", list);
 }
 
-void set_cost(json_t *object, double joules, const struct tariff *tariff)
+void json_set_cost(json_t *object, double joules, const struct tariff *tariff)
 {
     const double kwh = joules / JOULES_PER_KWH;
     json_object_set_new(object, "cost", json_measured(kwh * tariff->price));
@@ -171,42 +173,43 @@ void set_cost(json_t *object, double joules, const struct tariff *tariff)
     json_object_set_new(object, "co2_g", json_measured(kwh * tariff->carbon_g));
 }
 
-json_t *report_json(const void *subject)
+json_t *report_json(const void *data)
 {
-    const struct result *result = ((const struct report *)subject)->result;
-    json_t *report = json_pack("{soso}", "file", json_text(((const struct report *)subject)->path), "time_s",
-                               json_measured(result->last.time_s));
-    json_set_energies(report, result->last.measures.energy_j);
-    json_object_set_new(report, "energy_low_j", json_measured(result_low_joules(result)));
-    json_object_set_new(report, "energy_high_j", json_measured(result_high_joules(result)));
-    json_object_set_new(report, "unexplained_energy_j", json_measured(result->unexplained_j));
-    json_object_set_new(report, "power_w", json_measured(result_joules(result) / result->last.time_s));
-    json_object_set_new(report, "idle_power_w", json_measured(result->idle_power_w));
-    set_static(report, result_joules(result), result->idle_power_w * result->last.time_s);
-    json_object_update_new(report, json_row(&attributes_table, &result->attributes));
-    json_object_del(report, "flag_names");
-    json_object_set_new(report, "complete", json_boolean(result->attributes.complete));
-    json_object_set_new(report, "estimated", json_boolean(result->attributes.estimated));
+    const struct report *report = data;
+    const struct result *result = report->result;
+    json_t *object = json_pack("{soso}", "file", json_text(report->path), "time_s", json_measured(result->last.time_s));
+    json_set_energies(object, result->last.measures.energy_j);
+    json_object_set_new(object, "energy_low_j", json_measured(result_low_joules(result)));
+    json_object_set_new(object, "energy_high_j", json_measured(result_high_joules(result)));
+    json_object_set_new(object, "unexplained_energy_j", json_measured(result->unexplained_j));
+    json_object_set_new(object, "power_w", json_measured(result_joules(result) / result->last.time_s));
+    json_object_set_new(object, "idle_power_w", json_measured(result->idle_power_w));
+    set_static(object, result_joules(result), result->idle_power_w * result->last.time_s);
+    json_object_update_new(object, json_row(&attributes_table, &result->attributes));
+    json_object_del(object, "flag_names");
+    json_object_set_new(object, "complete", json_boolean(result->attributes.complete));
+    json_object_set_new(object, "estimated", json_boolean(result->attributes.estimated));
     if (result->attributes.nodes == 0)
-        json_object_set_new(report, "nodes", json_null());
+        json_object_set_new(object, "nodes", json_null());
     if (result->attributes.ranks == 0)
-        json_object_update_new(report, json_pack("{snsn}", "ranks", "threads_per_rank"));
-    set_findings(report, &((const struct report *)subject)->findings);
-    set_cost(report, result_joules(result), &((const struct report *)subject)->tariff);
-    json_object_set_new(report, "counters", json_counts(&result->counts, result->last.time_s, result_joules(result)));
-    json_object_set_new(report, "rows", json_integer(result->rows));
-    json_object_set_new(report, "flagged_rows", json_integer(result->flagged_rows));
-    json_object_set_new(report, "flags", json_flags(result->flags));
-    json_object_set_new(report, "phases", phases_json(result));
-    json_object_set_new(report, "other_substeps", with_phase(json_object(), result, &result->phases.unlisted));
-    json_object_set_new(report, "barriers", with_phase(json_object(), result, &result->phases.barriers));
-    json_object_set_new(report, "after_last_mark", with_phase(json_object(), result, &result->phases.after_last_mark));
-    set_fit_notes(report, result);
-    set_regions(report, &result->regions);
-    json_object_set_new(report, "waiting", waiting_json(result));
-    json_object_set_new(report, "functions", functions_json(result));
-    json_object_set_new(report, "per_node", nodes_json(result));
-    json_object_set_new(report, "meters", meters_json(&result->meters));
-    json_object_set_new(report, "events", events_json(result));
-    return report;
+        json_object_update_new(object, json_pack("{snsn}", "ranks", "threads_per_rank"));
+    json_set_findings(object, &report->findings);
+    json_set_cost(object, result_joules(result), &report->tariff);
+    json_object_set_new(object, "counters", json_counts(&result->counts, result->last.time_s, result_joules(result)));
+    json_object_set_new(object, "rows", json_integer(result->rows));
+    json_object_set_new(object, "flagged_rows", json_integer(result->flagged_rows));
+    json_object_set_new(object, "flags", json_flags(result->flags));
+    json_object_set_new(object, "phases", substeps_json(result));
+    json_object_set_new(object, "other_substeps", with_substep(json_object(), result, &result->phases.unlisted));
+    json_object_set_new(object, "barriers", with_substep(json_object(), result, &result->phases.barriers));
+    json_object_set_new(object, "after_last_mark",
+                        with_substep(json_object(), result, &result->phases.after_last_mark));
+    json_set_fit_notes(object, result);
+    set_regions(object, &result->regions);
+    json_object_set_new(object, "waiting", waiting_json(result));
+    json_object_set_new(object, "functions", functions_json(result));
+    json_object_set_new(object, "per_node", nodes_json(result));
+    json_object_set_new(object, "meters", meters_json(&result->meters));
+    json_object_set_new(object, "events", events_json(result));
+    return object;
 }

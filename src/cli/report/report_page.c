@@ -1,3 +1,4 @@
+/* The report on one run as a document. report_print, at the end, gives the order of its sections. */
 #include "cli/report/report.h"
 
 #include "analysis/run/old_log.h"
@@ -11,137 +12,145 @@
 
 #include <string.h>
 
-static void show_heading(struct page *page, const struct report *report)
+static void print_title(struct document *doc, const struct report *report)
 {
     const struct run_attributes *run = &report->result->attributes;
     char title[512];
     text_format(title, sizeof title, "%s: %.200s", report->path,
                 is_old_log(run) ? "a log of pm_mpi_lib" : run->command_line);
-    page_begin(page, title);
+    document_begin(doc, title);
     if (!is_old_log(run))
-        page_say(page, TONE_PLAIN, "%s, %d rank%s on %d node%s%s%s%s%s", run->start_time, run->ranks,
-                 plural(run->ranks), run->nodes, plural(run->nodes), run->job_id[0] ? ", job " : "", run->job_id,
-                 run->tags[0] ? ", " : "", run->tags);
+        document_paragraph(doc, STYLE_PLAIN, "%s, %d rank%s on %d node%s%s%s%s%s", run->start_time, run->ranks,
+                           plural(run->ranks), run->nodes, plural(run->nodes), run->job_id[0] ? ", job " : "",
+                           run->job_id, run->tags[0] ? ", " : "", run->tags);
 }
 
-void show_energy(struct page *page, double joules, double seconds, bool estimated)
+void print_energy(struct document *doc, double joules, double seconds, bool estimated)
 {
     if (isnan(joules)) {
-        page_fact(page, "Energy", "not measured");
+        document_key_value(doc, "Energy", "not measured");
         return;
     }
     const double kwh = joules / JOULES_PER_KWH;
     const char *estimate = estimated ? ", an estimate" : "";
-    page_fact(page, "Energy", "%s (%.*f kWh)%s", show_joules(joules).text, decimals_for(kwh), kwh, estimate);
-    page_fact(page, "Mean power", "%s%s", show_watts(joules / seconds).text, estimate);
+    document_key_value(doc, "Energy", "%s (%.*f kWh)%s", show_joules(joules).text, decimals_for(kwh), kwh, estimate);
+    document_key_value(doc, "Mean power", "%s%s", show_watts(joules / seconds).text, estimate);
 }
 
-void show_cost(struct page *page, double joules, const struct tariff *tariff, bool estimated)
+void print_cost(struct document *doc, double joules, const struct tariff *tariff, bool estimated)
 {
     const double kwh = joules / JOULES_PER_KWH;
     const char *estimate = estimated ? ", an estimate" : "";
     if (!isnan(tariff->price))
-        page_fact(page, "Cost", "%.*f%s%s%s", decimals_for(kwh * tariff->price), kwh * tariff->price,
-                  tariff->currency[0] ? " " : "", tariff->currency, estimate);
+        document_key_value(doc, "Cost", "%.*f%s%s%s", decimals_for(kwh * tariff->price), kwh * tariff->price,
+                           tariff->currency[0] ? " " : "", tariff->currency, estimate);
     if (!isnan(tariff->carbon_g))
-        page_fact(page, "CO2", "%s%s", show_grams(kwh * tariff->carbon_g).text, estimate);
+        document_key_value(doc, "CO2", "%s%s", show_grams(kwh * tariff->carbon_g).text, estimate);
 }
 
-static void show_totals(struct page *page, const struct report *report)
+static void print_totals(struct document *doc, const struct report *report)
 {
     const struct result *result = report->result;
     const double joules = result_joules(result), static_j = result->idle_power_w * result->last.time_s;
-    page_fact(page, "Time", "%s", show_seconds(result->last.time_s).text);
-    show_energy(page, joules, result->last.time_s, result->attributes.estimated);
+    document_key_value(doc, "Time", "%s", show_seconds(result->last.time_s).text);
+    print_energy(doc, joules, result->last.time_s, result->attributes.estimated);
     if (isnan(joules))
         return;
     if (!isnan(static_j))
-        page_fact(page, "Of which", "%s static, at an idle power of %s, and %s dynamic", show_joules(static_j).text,
-                  show_watts(result->idle_power_w).text, show_joules(joules - static_j).text);
-    show_cost(page, joules, &report->tariff, result->attributes.estimated);
+        document_key_value(doc, "Of which", "%s static, at an idle power of %s, and %s dynamic",
+                           show_joules(static_j).text, show_watts(result->idle_power_w).text,
+                           show_joules(joules - static_j).text);
+    print_cost(doc, joules, &report->tariff, result->attributes.estimated);
     char from[512];
     describe_total(result->sensors, result->sensor_count, from, sizeof from);
     if (result->sensor_count > 0)
-        page_fact(page, "From", "%s", from);
+        document_key_value(doc, "From", "%s", from);
 }
 
-void show_findings(struct page *page, const struct findings *findings)
+void print_findings(struct document *doc, const struct findings *findings)
 {
     if (findings->count > 0)
-        page_heading(page, "Findings");
+        document_heading(doc, "Findings");
     for (size_t i = 0; i < findings->count; i++) {
-        page_say(page, TONE_FINDING, "%s", findings->list[i].text);
-        page_say(page, TONE_ASIDE, "Rule: %s.", findings->list[i].rule);
+        document_paragraph(doc, STYLE_FINDING, "%s", findings->list[i].text);
+        document_paragraph(doc, STYLE_NOTE, "Rule: %s.", findings->list[i].rule);
     }
 }
 
-void show_scope(struct page *page, const char *scope)
+void print_scope(struct document *doc, const char *scope)
 {
     if (!strcmp(scope, "parts") || !strcmp(scope, "mixed"))
-        page_say(page, TONE_CAUTION, "On %s the total is a sum of parts, and leaves out the rest of the node.",
-                 strcmp(scope, "parts") ? "some nodes" : "these nodes");
+        document_paragraph(doc, STYLE_CAUTION,
+                           "On %s the total is a sum of parts, and leaves out the rest of the node.",
+                           strcmp(scope, "parts") ? "some nodes" : "these nodes");
 }
 
-static void show_cautions(struct page *page, const struct result *result)
+static void print_cautions(struct document *doc, const struct result *result)
 {
     const struct run_attributes *run = &result->attributes;
-    page_heading(page, "What the figures cover");
+    document_heading(doc, "What the figures cover");
     if (!run->complete)
-        page_say(page, TONE_CAUTION,
-                 "This run is incomplete: it is still going, or was killed. Figures end at its last written row.");
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "This run is incomplete: it is still going, or was killed. Figures end at its last written row.");
     if (!run->complete && run->checkpoint_s > 0)
-        page_say(page, TONE_CAUTION, "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
-                 show_seconds(run->checkpoint_s).text);
+        document_paragraph(doc, STYLE_CAUTION,
+                           "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
+                           show_seconds(run->checkpoint_s).text);
     if (run->unmeasured_ranks > 0)
-        page_say(page, TONE_CAUTION, "The file lacks the nodes of %d of the job's %d ranks, and their energy.",
-                 run->unmeasured_ranks, run->ranks);
+        document_paragraph(doc, STYLE_CAUTION,
+                           "The file lacks the nodes of %d of the job's %d ranks, and their energy.",
+                           run->unmeasured_ranks, run->ranks);
     if (run->coverage < WHOLE_COVERAGE)
-        page_say(page, TONE_CAUTION, "Only %s of the node time was measured.", show_percent(run->coverage).text);
-    show_scope(page, run->scope);
-    show_fit_cautions(page, result);
+        document_paragraph(doc, STYLE_CAUTION, "Only %s of the node time was measured.",
+                           show_percent(run->coverage).text);
+    print_scope(doc, run->scope);
+    print_fit_cautions(doc, result);
     size_t partly_used = result_partly_used_nodes(result);
     if (partly_used)
-        page_say(page, TONE_CAUTION,
-                 "The meters cover whole nodes, but the job used under half the CPUs of %zu node%s: other jobs' energy "
-                 "may be included.",
-                 partly_used, plural((double)partly_used));
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "The meters cover whole nodes, but the job used under half the CPUs of %zu node%s: other jobs' energy "
+            "may be included.",
+            partly_used, plural((double)partly_used));
     else
-        page_say(page, TONE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+        document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
     for (size_t i = 0; i < result->node_count; i++) {
         if (result->nodes[i].problem[0]) {
-            page_say(page, TONE_CAUTION, "On %s: %s.", result->nodes[i].host, result->nodes[i].problem);
+            document_paragraph(doc, STYLE_CAUTION, "On %s: %s.", result->nodes[i].host, result->nodes[i].problem);
             break;
         }
     }
 }
 
-static void show_counts(struct page *page, const struct result *result)
+static void print_counters(struct document *doc, const struct result *result)
 {
-    struct grid grid;
-    grid_start(&grid, "<event\tcount\tper second\tper joule");
+    struct text_table table;
+    text_table_start(&table, "<event\tcount\tper second\tper joule");
     for (const struct count *count = result->counts.list; count && count < result->counts.list + result->counts.count;
          count++)
-        grid_add(&grid, "%s\t%s\t%s\t%s", count->name, show_count(count->total).text,
-                 show_count(count->total / result->last.time_s).text,
-                 show_count(count->total / result_joules(result)).text);
-    show_section(page, result, "Counters", &grid);
+        text_table_add(&table, "%s\t%s\t%s\t%s", count->name, show_count(count->total).text,
+                       show_count(count->total / result->last.time_s).text,
+                       show_count(count->total / result_joules(result)).text);
+    print_section(doc, result, "Counters", &table);
 }
 
-static void add_part(struct grid *grid, const struct result *result, const char *name, double joules)
+static void add_component(struct text_table *table, const struct result *result, const char *name, double joules)
 {
     if (!isnan(joules))
-        grid_add(grid, "%s\t%s\t%s\t%s", name, show_joules(joules).text,
-                 show_percent(joules / result_joules(result)).text, show_watts(joules / result->last.time_s).text);
+        text_table_add(table, "%s\t%s\t%s\t%s", name, show_joules(joules).text,
+                       show_percent(joules / result_joules(result)).text,
+                       show_watts(joules / result->last.time_s).text);
 }
 
-static void show_parts(struct page *page, const struct result *result)
+static void print_components(struct document *doc, const struct result *result)
 {
-    struct grid grid;
-    grid_start(&grid, "<part\tenergy\tshare\tmean power");
+    struct text_table table;
+    text_table_start(&table, "<part\tenergy\tshare\tmean power");
     for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
-        add_part(&grid, result, component_name(component), result->last.measures.energy_j[component]);
-    add_part(&grid, result, "in no part", result->unexplained_j);
-    show_section(page, result, "Parts", &grid);
+        add_component(&table, result, component_name(component), result->last.measures.energy_j[component]);
+    add_component(&table, result, "in no part", result->unexplained_j);
+    print_section(doc, result, "Parts", &table);
 }
 
 static int by_falling_energy(const void *a, const void *b)
@@ -151,18 +160,19 @@ static int by_falling_energy(const void *a, const void *b)
     return by_energy ? by_energy : (first > second) - (first < second);
 }
 
-static void show_nodes(struct page *page, const struct result *result)
+static void print_nodes(struct document *doc, const struct result *result)
 {
     const size_t count = result->node_count;
     const struct node_row **order = allocate(count, sizeof(const struct node_row *));
     for (size_t i = 0; i < count; i++)
         order[i] = &result->nodes[i];
     qsort(order, count, sizeof(const struct node_row *), by_falling_energy);
-    struct grid grid;
-    grid_start(&grid, "<host\t<place\tranks\tenergy\tmean power\tCPU\tmemory\tGPU\t<note");
+    struct text_table table;
+    text_table_start(&table, "<host\t<place\tranks\tenergy\tmean power\tCPU\tmemory\tGPU\t<note");
     for (size_t i = 0; i < count; i++) {
-        if (!page->lists_all && count > SHORT_LIST && i == SHORT_LIST / 2) {
-            grid_add(&grid, "(%zu more)", count - SHORT_LIST);
+        /* A long list is cut in the middle, to keep the nodes with the most and the least energy. */
+        if (!doc->lists_all && count > SHORT_LIST && i == SHORT_LIST / 2) {
+            text_table_add(&table, "(%zu more)", count - SHORT_LIST);
             i = count - SHORT_LIST / 2;
         }
         const struct node_row *node = order[i];
@@ -171,19 +181,20 @@ static void show_nodes(struct page *page, const struct result *result)
         flags_describe(node->flags, note, sizeof note);
         if (node->estimated)
             text_join(note, sizeof note, ", ", "estimate");
-        grid_add(&grid, "%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s", node->host, node->place.location, node->ranks,
-                 show_joules(joules[COMPONENT_TOTAL]).text, show_watts(joules[COMPONENT_TOTAL] / node->time_s).text,
-                 show_joules(joules[COMPONENT_CPU]).text, show_joules(joules[COMPONENT_MEMORY]).text,
-                 show_joules(joules[COMPONENT_GPU]).text, note);
+        text_table_add(&table, "%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s", node->host, node->place.location, node->ranks,
+                       show_joules(joules[COMPONENT_TOTAL]).text,
+                       show_watts(joules[COMPONENT_TOTAL] / node->time_s).text, show_joules(joules[COMPONENT_CPU]).text,
+                       show_joules(joules[COMPONENT_MEMORY]).text, show_joules(joules[COMPONENT_GPU]).text, note);
     }
-    show_section(page, result, "Nodes", &grid);
+    print_section(doc, result, "Nodes", &table);
     free(order);
 }
 
-static void show_meters(struct page *page, const struct result *result)
+static void print_meters(struct document *doc, const struct result *result)
 {
-    struct grid grid;
-    grid_start(&grid, "<covers\t<source\t<meter\tnodes\tenergy\tpower per node\tits own reading\t<method\t<counted in");
+    struct text_table table;
+    text_table_start(&table,
+                     "<covers\t<source\t<meter\tnodes\tenergy\tpower per node\tits own reading\t<method\t<counted in");
     for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
         for (const struct meter_group *group = result->meters.list; group < result->meters.list + result->meters.count;
              group++) {
@@ -191,20 +202,20 @@ static void show_meters(struct page *page, const struct result *result)
             if (strcmp(sensor->domain, domain_name((enum domain)domain)) != 0 ||
                 (describe_is_gauge(sensor) && !(group->mean_reported > 0)))
                 continue;
-            grid_add(&grid, "%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s", sensor->domain, sensor->source, sensor->name,
-                     group->nodes, show_joules(group->energy_j).text,
-                     show_watts(group->energy_j / result->last.time_s / group->nodes).text,
-                     describe_reported(sensor, group->mean_reported).text, sensor->method, describe_role(sensor));
+            text_table_add(&table, "%s\t%s\t%s\t%d\t%s\t%s\t%s\t%s\t%s", sensor->domain, sensor->source, sensor->name,
+                           group->nodes, show_joules(group->energy_j).text,
+                           show_watts(group->energy_j / result->last.time_s / group->nodes).text,
+                           describe_reported(sensor, group->mean_reported).text, sensor->method, describe_role(sensor));
         }
     }
-    show_section(page, result, "Meters", &grid);
+    print_section(doc, result, "Meters", &table);
 }
 
-static void show_events(struct page *page, const struct result *result)
+static void print_events(struct document *doc, const struct result *result)
 {
-    struct grid grid;
-    grid_start(&grid, "<host\t<meter\tfrom\tto\tshare of run\t<what");
-    for (size_t i = 0; i < result->event_count && (page->lists_all || i < SHORT_LIST); i++) {
+    struct text_table table;
+    text_table_start(&table, "<host\t<meter\tfrom\tto\tshare of run\t<what");
+    for (size_t i = 0; i < result->event_count && (doc->lists_all || i < SHORT_LIST); i++) {
         const struct event_row *event = &result->events[i];
         char what[256];
         flags_describe(event->flags, what, sizeof what);
@@ -212,31 +223,31 @@ static void show_events(struct page *page, const struct result *result)
             text_join(what, sizeof what, " while the node used ", "%s", show_joules(event->value).text);
         else if (!isnan(event->value))
             text_join(what, sizeof what, " to ", "%s", event->value == 0 ? "none" : show_watts(event->value).text);
-        grid_add(&grid, "%s\t%s %s\t%s\t%s\t%s\t%s", result_host(result, event->node), event->source, event->name,
-                 show_seconds(event->start_s).text, show_seconds(event->end_s).text,
-                 show_percent(event->affected_s > 0 ? event->affected_s / result->last.time_s : NAN).text, what);
+        text_table_add(&table, "%s\t%s %s\t%s\t%s\t%s\t%s", result_host(result, event->node), event->source,
+                       event->name, show_seconds(event->start_s).text, show_seconds(event->end_s).text,
+                       show_percent(event->affected_s > 0 ? event->affected_s / result->last.time_s : NAN).text, what);
     }
-    if (!page->lists_all && result->event_count > SHORT_LIST)
-        grid_add(&grid, "(%zu more)", result->event_count - SHORT_LIST);
-    show_section(page, result, "Meter faults and changes", &grid);
+    if (!doc->lists_all && result->event_count > SHORT_LIST)
+        text_table_add(&table, "(%zu more)", result->event_count - SHORT_LIST);
+    print_section(doc, result, "Meter faults and changes", &table);
 }
 
-void report_show(struct page *page, const void *subject)
+void report_print(struct document *doc, const void *data)
 {
-    const struct report *report = subject;
+    const struct report *report = data;
     const struct result *result = report->result;
-    show_heading(page, report);
-    show_totals(page, report);
-    show_findings(page, &report->findings);
-    show_cautions(page, result);
-    draw_steps(page, result);
-    draw_power(page, result);
-    show_parts(page, result);
-    show_phases(page, result);
-    show_regions(page, result);
-    show_functions(page, result);
-    show_counts(page, result);
-    show_nodes(page, result);
-    show_meters(page, result);
-    show_events(page, result);
+    print_title(doc, report);
+    print_totals(doc, report);
+    print_findings(doc, &report->findings);
+    print_cautions(doc, result);
+    draw_steps(doc, result);
+    draw_power(doc, result);
+    print_components(doc, result);
+    print_substeps(doc, result);
+    print_regions(doc, result);
+    print_functions(doc, result);
+    print_counters(doc, result);
+    print_nodes(doc, result);
+    print_meters(doc, result);
+    print_events(doc, result);
 }

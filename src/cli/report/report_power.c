@@ -1,4 +1,4 @@
-/* The figures of a run's power. */
+/* The figures of a run's power: over time, as a distribution, node by node, and by component. */
 #include "analysis/run/power.h"
 #include "cli/report/report_figures.h"
 #include "cli/shared/command.h"
@@ -10,27 +10,29 @@
 
 enum { REGIONS_SHOWN = 6, STRIP_HEIGHT = 20, HISTOGRAM_BARS = 60, NAMED_NODES = 16 };
 
-struct view {
-    struct page *page;
+/* What the four figures share. */
+struct power_figures {
+    struct document *doc;
     const struct result *result;
     const struct power *power;
     struct axis_unit time, watts;
-    bool has[COMPONENT_COUNT], has_peaks;
+    bool has_component[COMPONENT_COUNT], has_peaks;
     double greatest_w, peak_w;
 };
 
-/* Where rank 0 was in each of the regions with most energy. */
+/* The strips under the power curves: the bins in which rank 0 was in each of the regions with most energy. */
 struct strips {
-    const struct view *view;
+    const struct power_figures *figures;
     size_t count;
-    bool is_in[REGIONS_SHOWN][POWER_BINS + 1];
+    bool is_in[REGIONS_SHOWN][POWER_BINS + 1]; /* the extra bin stays false, and ends the last strip */
 };
 
+/* Rank 0's visits come first in the table, so the scan stops at another rank's. */
 static bool take_visits(const void *rows, size_t count, void *context)
 {
     struct strips *strips = context;
-    const struct regions *regions = &strips->view->result->regions;
-    const double bin_s = strips->view->power->bin_s;
+    const struct regions *regions = &strips->figures->result->regions;
+    const double bin_s = strips->figures->power->bin_s;
     const struct visit_row *visit = rows, *end = visit + count;
     for (; visit < end && visit->rank == 0; visit++) {
         for (size_t i = 0; visit->path > 0 && (size_t)visit->path < regions->path_count && i < strips->count; i++) {
@@ -46,8 +48,8 @@ static bool take_visits(const void *rows, size_t count, void *context)
 
 static void put_strips(struct plot *plot, const struct strips *strips)
 {
-    const struct view *view = strips->view;
-    const double bin = view->power->bin_s / view->time.size;
+    const struct power_figures *figures = strips->figures;
+    const double bin = figures->power->bin_s / figures->time.size;
     plot_put(plot, "$strips << END\n0 0 0\n");
     for (size_t i = 0; i < strips->count; i++) {
         for (size_t first = 0, end; first < POWER_BINS; first = end + 1) {
@@ -60,7 +62,7 @@ static void put_strips(struct plot *plot, const struct strips *strips)
     plot_put(plot, "END\nset ytics scale 0 font ',11' (");
     for (size_t i = 0; i < strips->count; i++) {
         char name[20];
-        text_copy(name, sizeof name, region_name(view->result->regions.by_energy[i]->row).text);
+        text_copy(name, sizeof name, region_name(figures->result->regions.by_energy[i]->row).text);
         plot_put(plot, "%s%s %zu", i ? ", " : "", plot_quote_tic(name).text, i);
     }
     plot_put(plot,
@@ -69,66 +71,69 @@ static void put_strips(struct plot *plot, const struct strips *strips)
              (double)strips->count - 0.5);
 }
 
-/* Columns: time, each figure, the peak, and the running sums of the parts. */
-static void put_curves(struct plot *plot, const struct view *view, double greatest_w)
+/* Writes the data block $power. Its columns are time (1), each `enum component` (2 to 5), the peak (6), and the running
+ * sum of CPU, memory and GPU (7 to 9). */
+static void put_curves(struct plot *plot, const struct power_figures *figures, double greatest_w)
 {
-    const struct power *power = view->power;
+    const struct power *power = figures->power;
     plot_put(plot, "$power << END\n");
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
-        plot_put(plot, "%g", ((double)bin + 0.5) * power->bin_s / view->time.size);
+        plot_put(plot, "%g", ((double)bin + 0.5) * power->bin_s / figures->time.size);
         for (int component = 0; component < COMPONENT_COUNT; component++)
-            plot_put(plot, " %g", power->watts[component][bin] / view->watts.size);
-        plot_put(plot, " %g", fmax(power->peak_w[bin], power->watts[COMPONENT_TOTAL][bin]) / view->watts.size);
+            plot_put(plot, " %g", power->watts[component][bin] / figures->watts.size);
+        plot_put(plot, " %g", fmax(power->peak_w[bin], power->watts[COMPONENT_TOTAL][bin]) / figures->watts.size);
         double sum = 0;
-        for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
-            plot_put(plot, " %g", (sum = add_measured(sum, power->watts[component][bin])) / view->watts.size);
+        for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++) {
+            sum = add_measured(sum, power->watts[component][bin]);
+            plot_put(plot, " %g", sum / figures->watts.size);
+        }
         plot_put(plot, "\n");
     }
     plot_put(plot, "END\nset xrange [0:%g]\nset yrange [0:%g]\nset ylabel 'Power (%s)'\n",
-             view->power->time_s / view->time.size, 1.06 * greatest_w / view->watts.size, view->watts.name);
+             figures->power->time_s / figures->time.size, 1.06 * greatest_w / figures->watts.size, figures->watts.name);
 }
 
-/* A short phase has a power in the tables that no curve reaches. */
-static void say_unfitted(char *caption, size_t size, const struct view *view)
+/* The tables give fitted power, so a short phase may have a power there that no curve reaches. The caption says why. */
+static void explain_unfitted(char *caption, size_t size, const struct power_figures *figures)
 {
-    const double tick_s = meters_longest_tick(view->result->sensors, view->result->sensor_count);
+    const double tick_s = meters_longest_tick(figures->result->sensors, figures->result->sensor_count);
     if (tick_s > 0)
         text_join(caption, size, " ",
                   "It is not fitted: anything shorter than about %s is averaged with its neighbours.",
-                  show_seconds(fmax(tick_s, view->power->bin_s)).text);
+                  show_seconds(fmax(tick_s, figures->power->bin_s)).text);
 }
 
-static void draw_over_time(const struct view *view)
+static void draw_over_time(const struct power_figures *figures)
 {
-    struct strips strips = {.view = view, .count = min_size(view->result->regions.count, REGIONS_SHOWN)};
-    if (reader_count(view->result->reader, &region_visits_table) == 0 ||
-        !reader_scan(view->result->reader, &region_visits_table, take_visits, &strips))
+    struct strips strips = {.figures = figures, .count = min_size(figures->result->regions.count, REGIONS_SHOWN)};
+    if (reader_count(figures->result->reader, &region_visits_table) == 0 ||
+        !reader_scan(figures->result->reader, &region_visits_table, take_visits, &strips))
         strips.count = 0;
     const int strips_height = (int)strips.count * STRIP_HEIGHT, height = 340 + strips_height;
     struct plot plot;
-    if (!plot_begin(&plot, view->page, height))
+    if (!plot_begin(&plot, figures->doc, height))
         return;
-    put_curves(&plot, view, fmax(view->greatest_w, view->peak_w));
+    put_curves(&plot, figures, fmax(figures->greatest_w, figures->peak_w));
     const double bottom = 56.0 / height, middle = (56.0 + strips_height) / height;
     plot_put(
         &plot,
         "set multiplot\nset lmargin screen %g\nset rmargin screen 0.96\nset tmargin screen %g\nset bmargin screen %g\n",
         strips.count ? 0.16 : 0.09, 1 - 34.0 / height, middle + (strips.count ? 0.025 : 0));
-    plot_put(&plot, strips.count ? "set format x ''\nplot " : "set xlabel 'Time (%s)'\nplot ", view->time.name);
-    if (view->has_peaks)
+    plot_put(&plot, strips.count ? "set format x ''\nplot " : "set xlabel 'Time (%s)'\nplot ", figures->time.name);
+    if (figures->has_peaks)
         plot_put(&plot, "$power using 1:2:6 with filledcurves lc rgb '#c9ced6' title 'peaks', ");
     for (int component = 0; component < COMPONENT_COUNT; component++)
-        if (view->has[component])
+        if (figures->has_component[component])
             plot_put(&plot, "$power using 1:%d with lines lt %d lw 1.4 title '%s', ", component + 2, component + 1,
                      component_name((enum component)component));
     plot_put(&plot, "\nset format x '%%.10g'\nset xlabel 'Time (%s)'\nset tmargin screen %g\nset bmargin screen %g\n",
-             view->time.name, middle, bottom);
+             figures->time.name, middle, bottom);
     if (strips.count)
         put_strips(&plot, &strips);
     plot_put(&plot, "unset multiplot\n");
     char caption[512] = "Power of the whole job over time, by part.";
-    say_unfitted(caption, sizeof caption, view);
-    if (view->has_peaks)
+    explain_unfitted(caption, sizeof caption, figures);
+    if (figures->has_peaks)
         text_join(caption, sizeof caption, " ", "The band reaches the sum of each meter's highest sample.");
     if (strips.count)
         text_join(caption, sizeof caption, " ",
@@ -136,20 +141,22 @@ static void draw_over_time(const struct view *view)
     plot_end(&plot, "power", caption);
 }
 
-static void draw_distribution(const struct view *view)
+static void draw_distribution(const struct power_figures *figures)
 {
-    const struct power *power = view->power;
+    const struct power *power = figures->power;
     size_t low = POWER_LEVELS, high = 0;
     double total_s = 0, sum_s = 0;
     for (size_t level = 0; level < POWER_LEVELS; level++) {
         total_s += power->seconds_at[level];
-        low = power->seconds_at[level] > 0 ? min_size(low, level) : low;
-        high = power->seconds_at[level] > 0 ? level : high;
+        if (power->seconds_at[level] > 0) {
+            low = min_size(low, level);
+            high = level;
+        }
     }
     struct plot plot;
-    if (total_s == 0 || !plot_begin(&plot, view->page, 280))
+    if (total_s == 0 || !plot_begin(&plot, figures->doc, 280))
         return;
-    /* No finer than half a percent of the power, which is about what a meter resolves. */
+    /* A bar is no narrower than half a percent of the power, which is about what a meter resolves. */
     const size_t width = (size_t)max_i64((int64_t)(high - low) / HISTOGRAM_BARS, (int64_t)high / 200) + 1;
     const struct axis_unit unit = plot_unit((double)high * power->level_w, "W");
     const double scale = power->level_w / unit.size, margin = 3 * (double)width;
@@ -172,16 +179,16 @@ static void draw_distribution(const struct view *view)
              power->map_rows ? "a node" : "the job", unit.name, fmax(0, (double)low - margin) * scale,
              ((double)high + margin) * scale, (double)width * scale);
     char caption[512] = "How power was distributed: a histogram, and its cumulative distribution.";
-    say_unfitted(caption, sizeof caption, view);
+    explain_unfitted(caption, sizeof caption, figures);
     plot_end(&plot, "distribution", caption);
 }
 
-static void draw_map(const struct view *view)
+static void draw_node_map(const struct power_figures *figures)
 {
-    const struct power *power = view->power;
-    const size_t nodes = view->result->node_count;
+    const struct power *power = figures->power;
+    const size_t nodes = figures->result->node_count;
     struct plot plot;
-    if (power->map_rows < 2 || !plot_begin(&plot, view->page, 90 + (int)min_size(20 * power->map_rows + 40, 340)))
+    if (power->map_rows < 2 || !plot_begin(&plot, figures->doc, 90 + (int)min_size(20 * power->map_rows + 40, 340)))
         return;
     double least = INFINITY, most = 0;
     plot_put(&plot, "$map << END\n");
@@ -191,17 +198,19 @@ static void draw_map(const struct view *view)
         most = fmax(most, watts);
         plot_put(&plot, "%.5g%c", watts, (i + 1) % MAP_COLUMNS ? ' ' : '\n');
     }
-    const double duration = view->power->time_s / view->time.size, per_row = (double)power->nodes_per_row;
+    const double duration = figures->power->time_s / figures->time.size, per_row = (double)power->nodes_per_row;
     plot_put(&plot,
              "END\nunset key\nunset grid\nset palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 "
              "'#fde725')\n"
              "set cblabel 'Power (W)'\nset cbrange [%g:%g]\nset xlabel 'Time (%s)'\nset xrange [0:%g]\nset yrange "
              "[%g:-0.5]\n",
-             fmin(least, 0.98 * most), most + 1e-3, view->time.name, duration, (double)power->map_rows * per_row - 0.5);
+             fmin(least, 0.98 * most), most + 1e-3, figures->time.name, duration,
+             (double)power->map_rows * per_row - 0.5);
     plot_put(&plot, nodes <= NAMED_NODES ? "set ytics scale 0 (" : "set ylabel 'Node'\n");
     for (size_t i = 0; nodes <= NAMED_NODES && i < nodes; i++)
-        plot_put(&plot, "%s %zu%s", plot_quote_tic(view->result->nodes[i].host).text, i, i + 1 < nodes ? ", " : ")\n");
-    /* Viewers blur an image of few rows. */
+        plot_put(&plot, "%s %zu%s", plot_quote_tic(figures->result->nodes[i].host).text, i,
+                 i + 1 < nodes ? ", " : ")\n");
+    /* Viewers blur an image of few rows, so "pixels" draws each cell as a rectangle. */
     plot_put(&plot, "plot $map matrix using (($1+0.5)*%.10e):(($2+0.5)*%.1f-0.5):3 with image%s\n",
              duration / MAP_COLUMNS, per_row, power->map_rows <= 24 ? " pixels" : "");
     char caption[256] = "Power of every node over time.";
@@ -210,59 +219,59 @@ static void draw_map(const struct view *view)
     plot_end(&plot, "nodes", caption);
 }
 
-static void draw_against_parts(const struct view *view)
+static void draw_against_components(const struct power_figures *figures)
 {
+    static const char *const colours[COMPONENT_COUNT] = {
+        [COMPONENT_CPU] = "#66aad1", [COMPONENT_MEMORY] = "#66c5ab", [COMPONENT_GPU] = "#f0c566"};
     struct plot plot;
-    if (strcmp(view->result->attributes.scope, "node") != 0 ||
-        !(view->has[COMPONENT_CPU] || view->has[COMPONENT_MEMORY] || view->has[COMPONENT_GPU]) ||
-        !plot_begin(&plot, view->page, 320))
+    if (strcmp(figures->result->attributes.scope, "node") != 0 ||
+        !(figures->has_component[COMPONENT_CPU] || figures->has_component[COMPONENT_MEMORY] ||
+          figures->has_component[COMPONENT_GPU]) ||
+        !plot_begin(&plot, figures->doc, 320))
         return;
-    put_curves(&plot, view, view->greatest_w);
+    put_curves(&plot, figures, figures->greatest_w);
     plot_put(&plot,
              "set lmargin screen 0.09\nset rmargin screen 0.96\nset xlabel 'Time (%s)'\nset style fill solid 0.6 "
              "noborder\nplot ",
-             view->time.name);
+             figures->time.name);
     for (int component = COMPONENT_GPU; component >= COMPONENT_CPU; component--)
-        if (view->has[component])
+        if (figures->has_component[component])
             plot_put(&plot, "$power using 1:%d with filledcurves y=0 lc rgb '%s' fs solid 1 title '%s', ",
-                     component + 6,
-                     component == COMPONENT_CPU   ? "#66aad1"
-                     : component == COMPONENT_GPU ? "#f0c566"
-                                                  : "#66c5ab",
-                     component_name((enum component)component));
+                     component + 6, colours[component], component_name((enum component)component));
     plot_put(&plot, "$power using 1:2 with lines lt 1 lw 1.4 title 'node meter'\n");
     plot_end(&plot, "parts",
              "The node meter against the sum of its parts. The gap is what no part's meter sees: network, board and "
              "conversion losses.");
 }
 
-void draw_power(struct page *page, const struct result *result)
+void draw_power(struct document *doc, const struct result *result)
 {
-    if ((!page->is_html && !page->figure_folder) || page->lacks_gnuplot)
+    if ((!doc->is_html && !doc->figure_folder) || doc->lacks_gnuplot)
         return;
     struct power *power = power_load(result);
     if (!power) {
         warning("the timeline is damaged, so power is not drawn");
         return;
     }
-    struct view view = {.page = page, .result = result, .power = power, .time = plot_unit(power->time_s, "s")};
+    struct power_figures figures = {
+        .doc = doc, .result = result, .power = power, .time = plot_unit(power->time_s, "s")};
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         for (int component = 0; component < COMPONENT_COUNT; component++) {
-            view.has[component] |= !isnan(power->watts[component][bin]);
-            view.greatest_w = fmax(view.greatest_w, power->watts[component][bin]);
+            figures.has_component[component] |= !isnan(power->watts[component][bin]);
+            figures.greatest_w = fmax(figures.greatest_w, power->watts[component][bin]);
         }
-        view.has_peaks |= power->has_peaks && power->peak_w[bin] > 1.05 * power->watts[COMPONENT_TOTAL][bin];
+        figures.has_peaks |= power->has_peaks && power->peak_w[bin] > 1.05 * power->watts[COMPONENT_TOTAL][bin];
     }
-    for (size_t bin = 0; view.has_peaks && bin < POWER_BINS; bin++)
-        view.peak_w = fmax(view.peak_w, power->peak_w[bin]);
-    view.watts = plot_unit(view.greatest_w, "W");
-    if (view.greatest_w > 0) {
-        if (page->is_html)
-            page_heading(page, "Power%s", result->attributes.estimated ? " (an estimate)" : "");
-        draw_over_time(&view);
-        draw_distribution(&view);
-        draw_map(&view);
-        draw_against_parts(&view);
+    for (size_t bin = 0; figures.has_peaks && bin < POWER_BINS; bin++)
+        figures.peak_w = fmax(figures.peak_w, power->peak_w[bin]);
+    figures.watts = plot_unit(figures.greatest_w, "W");
+    if (figures.greatest_w > 0) {
+        if (doc->is_html)
+            document_heading(doc, "Power%s", result->attributes.estimated ? " (an estimate)" : "");
+        draw_over_time(&figures);
+        draw_distribution(&figures);
+        draw_node_map(&figures);
+        draw_against_components(&figures);
     }
     free(power);
 }

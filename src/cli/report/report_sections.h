@@ -1,17 +1,19 @@
-/* The tables of the report that say which phase or region used the energy, and what they share with the rest. */
+/* The report's tables of substeps, regions and functions, each with its cautions and its bar chart. */
 #ifndef CLI_REPORT_REPORT_SECTIONS_H
 #define CLI_REPORT_REPORT_SECTIONS_H
 
 #include "analysis/run/result.h"
 #include "cli/shared/page.h"
 
+/* The rows of a table or the bars of a chart, where a list is cut short. */
 enum { SHORT_LIST = 16 };
 
-/* Shows the grid under a title unless it has no rows, and frees it. */
-void show_section(struct page *page, const struct result *result, const char *title, struct grid *grid);
+/* As document_table, but the title also says if the run's energy is estimated. Frees the table. */
+void print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table);
 
-void show_phases(struct page *page, const struct result *result);
-void show_regions(struct page *page, const struct result *result);
-void show_functions(struct page *page, const struct result *result);
+/* Each prints nothing if the run has no such phases. */
+void print_substeps(struct document *doc, const struct result *result);
+void print_regions(struct document *doc, const struct result *result);
+void print_functions(struct document *doc, const struct result *result);
 
 #endif
