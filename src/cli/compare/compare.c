@@ -1,3 +1,4 @@
+/* `pm-mpi compare`: its options, and the loading and grouping of runs. */
 #include "cli/compare/compare.h"
 
 #include "cli/shared/output.h"
@@ -29,14 +30,14 @@ static int by_falling_energy(const void *a, const void *b)
     return compare_falling((*(const struct piece *const *)a)->energy_j, (*(const struct piece *const *)b)->energy_j);
 }
 
-const struct piece **pieces_in_order(const struct group *group, enum piece_kind kind)
+const struct piece **phases_in_order(const struct group *group, enum piece_kind kind)
 {
-    const struct piece **pieces = allocate(group->piece_counts[kind], sizeof(const struct piece *));
+    const struct piece **phases = allocate(group->piece_counts[kind], sizeof(const struct piece *));
     for (size_t i = 0; i < group->piece_counts[kind]; i++)
-        pieces[i] = &group->pieces[kind][i];
+        phases[i] = &group->pieces[kind][i];
     if (kind != PIECE_PHASE)
-        qsort(pieces, group->piece_counts[kind], sizeof(const struct piece *), by_falling_energy);
-    return pieces;
+        qsort(phases, group->piece_counts[kind], sizeof(const struct piece *), by_falling_energy);
+    return phases;
 }
 
 double measured_dynamic_share(const struct group *base)
@@ -47,24 +48,25 @@ double measured_dynamic_share(const struct group *base)
     return moments_mean(&share);
 }
 
-/* A file that is named twice would pass for a repeat with no noise. */
+/* Returns how many runs were loaded, and warns of the rest. A file that is named twice is loaded once, or it would pass
+ * for a repeat with no noise. */
 static size_t load_runs(struct digest *runs, char **paths, size_t count)
 {
     size_t loaded = 0;
     char **real_paths = allocate(count, sizeof *real_paths);
     for (size_t i = 0; i < count; i++) {
         char problem[256];
-        size_t twin = 0;
+        size_t earlier = 0;
         real_paths[i] = realpath(paths[i], NULL);
-        while (twin < i && !(real_paths[i] && real_paths[twin] && !strcmp(real_paths[i], real_paths[twin])))
-            twin++;
-        if (twin < i)
+        while (earlier < i && !(real_paths[i] && real_paths[earlier] && !strcmp(real_paths[i], real_paths[earlier])))
+            earlier++;
+        if (earlier < i)
             warning("%s is named twice, and is used once", paths[i]);
         else if (digest_load(&runs[loaded], paths[i], problem, sizeof problem))
             loaded++;
         else
             warning("cannot read %s: %s", paths[i], problem);
-        show_progress("reading runs", (double)(i + 1) / (double)count);
+        progress_update("reading runs", (double)(i + 1) / (double)count);
     }
     for (size_t i = 0; i < count; i++)
         free(real_paths[i]);
@@ -83,18 +85,19 @@ static void take_sizes(struct comparison *comparison)
     }
 }
 
-static int compare(struct comparison *comparison, const char *by, bool scales, struct presentation *presentation)
+static int compare(struct comparison *comparison, const char *by, bool wants_scaling, struct presentation *presentation)
 {
     struct keys keys;
     struct series series = {0};
     choose_keys(&compare_command, &keys, by, comparison->runs, comparison->run_count);
     if (!groups_form(&comparison->groups, &keys, comparison->runs, comparison->run_count))
         exit(failure("out of memory"));
-    const char *problem = scales ? series_form(&series, &comparison->groups) : NULL;
-    comparison->series = scales && !problem ? &series : NULL;
+    const char *problem = wants_scaling ? series_form(&series, &comparison->groups) : NULL;
+    comparison->series = wants_scaling && !problem ? &series : NULL;
     if (comparison->series && comparison->size_count == 0)
         comparison->sizes[comparison->size_count++] = 2 * series.points[series.count - 1].size;
-    int status = present(presentation, &(struct answer){compare_show, compare_json, comparison});
+    int status =
+        present(presentation, &(struct renderer){.print = compare_print, .to_json = compare_json, .data = comparison});
     if (comparison->groups.count == 0)
         status = failure("no run is complete and wholly measured, so none is ranked");
     else if (problem)
@@ -105,7 +108,7 @@ static int compare(struct comparison *comparison, const char *by, bool scales, s
     return status;
 }
 
-static int run(int argc, char **argv)
+static int compare_main(int argc, char **argv)
 {
     static const struct option options[] = {PRESENTATION_OPTIONS,
                                             {"by", required_argument, NULL, 'b'},
@@ -115,11 +118,12 @@ static int run(int argc, char **argv)
     struct presentation presentation = {0};
     struct comparison comparison = {0};
     const char *by = NULL;
-    bool scales = false;
+    bool wants_scaling = false;
     for (int option; (option = next_option(&compare_command, argc, argv, "", options)) != OPTIONS_END;) {
-        presentation_take(&presentation, &compare_command, option);
-        by = option == 'b' ? optarg : by;
-        scales |= option == 's' || option == 'p';
+        presentation_take_option(&presentation, &compare_command, option);
+        if (option == 'b')
+            by = optarg;
+        wants_scaling |= option == 's' || option == 'p';
         if (option == 'p')
             take_sizes(&comparison);
     }
@@ -129,7 +133,7 @@ static int run(int argc, char **argv)
     struct digest *runs = allocate(count, sizeof *runs);
     comparison.runs = runs;
     comparison.run_count = load_runs(runs, argv + optind, count);
-    const int status = comparison.run_count ? compare(&comparison, by, scales, &presentation) : EXIT_FAILURE;
+    const int status = comparison.run_count ? compare(&comparison, by, wants_scaling, &presentation) : EXIT_FAILURE;
     for (size_t i = 0; i < comparison.run_count; i++)
         digest_free(&runs[i]);
     free(runs);
@@ -152,5 +156,5 @@ const struct command compare_command = {
         "  pm-mpi compare runs/*.h5\n"
         "  pm-mpi compare --by threads,affinity --html sweep.html runs/*.h5\n"
         "  pm-mpi compare --scaling --predict 4096 strong/*.h5\n",
-    .run = run,
+    .main = compare_main,
 };

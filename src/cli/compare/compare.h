@@ -1,4 +1,4 @@
-/* The forms of a comparison of runs. */
+/* The result of `pm-mpi compare`, and its output as a document or as JSON. */
 #ifndef CLI_COMPARE_COMPARE_H
 #define CLI_COMPARE_COMPARE_H
 
@@ -8,25 +8,30 @@
 enum { MAX_PREDICTIONS = 8 };
 
 struct comparison {
-    const struct digest *runs;
+    const struct digest *runs; /* including those that are set aside */
     size_t run_count;
     struct groups groups;
-    struct series *series; /* NULL without --scaling */
-    double sizes[MAX_PREDICTIONS];
+    struct series *series;         /* NULL without --scaling, or if the groups form no series */
+    double sizes[MAX_PREDICTIONS]; /* to predict for, in the series' unit */
     size_t size_count;
 };
 
-void compare_show(struct page *page, const void *subject);
-void compare_show_scaling(struct page *page, const struct comparison *comparison);
-json_t *compare_json(const void *subject);
+/* The functions of a struct renderer whose data is a struct comparison. */
+void compare_print(struct document *doc, const void *data);
+json_t *compare_json(const void *data);
 
-/* Of a group's pieces, by falling energy; phases by number. The caller frees the list. */
-const struct piece **pieces_in_order(const struct group *group, enum piece_kind kind);
+/* The sections that --scaling adds. The comparison must have a series. */
+void compare_print_scaling(struct document *doc, const struct comparison *comparison);
 
-/* The base run's dynamic share by its idle power, or NaN. */
+/* Pointers to all of a group's phases of one kind: regions and functions by falling energy, and substeps by number. The
+ * caller frees the array. */
+const struct piece **phases_in_order(const struct group *group, enum piece_kind kind);
+
+/* The mean share of a group's energy that is above its runs' idle power, or NaN if that is unknown. */
 double measured_dynamic_share(const struct group *base);
 
-/* From --by if it was given, else the default. It exits if they are no use. */
+/* Sets the keys that make a configuration: from `by`, the value of --by, or by default if that is NULL. Exits if there
+ * are too many, or `by` names a key that no run has. */
 void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct digest *runs,
                  size_t count);
 

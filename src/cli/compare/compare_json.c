@@ -1,23 +1,25 @@
+/* A comparison of runs as JSON. */
 #include "cli/compare/compare.h"
 #include "cli/shared/printable.h"
 
-static const char *const piece_keys[PIECE_KINDS] = {"phases", "regions", "functions"};
+static const char *const phase_keys[PIECE_KINDS] = {"phases", "regions", "functions"};
 
+/* Whether the group differs from the best by more than noise; null for the best itself, or if the noise is unknown. */
 static json_t *verdict_json(const struct group *group, const struct group *best, enum cost cost)
 {
     const enum verdict verdict = moments_compare(&group->costs[cost], &best->costs[cost]);
     return verdict == VERDICT_UNKNOWN || group == best ? json_null() : json_boolean(verdict == VERDICT_REAL);
 }
 
-static json_t *pieces_json(const struct group *group, enum piece_kind kind)
+static json_t *phases_json(const struct group *group, enum piece_kind kind)
 {
     json_t *list = json_array();
-    const struct piece **pieces = pieces_in_order(group, kind);
+    const struct piece **phases = phases_in_order(group, kind);
     for (size_t i = 0; i < group->piece_counts[kind]; i++)
-        json_array_append_new(list, json_pack("{sososo}", "name", json_text(pieces[i]->name), "time_s",
-                                              json_measured(pieces[i]->time_s), "energy_j",
-                                              json_measured(pieces[i]->energy_j)));
-    free(pieces);
+        json_array_append_new(list, json_pack("{sososo}", "name", json_text(phases[i]->name), "time_s",
+                                              json_measured(phases[i]->time_s), "energy_j",
+                                              json_measured(phases[i]->energy_j)));
+    free(phases);
     return list;
 }
 
@@ -37,7 +39,7 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
     json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));
     for (int kind = 0; kind < PIECE_KINDS; kind++)
-        json_object_set_new(object, piece_keys[kind], pieces_json(group, (enum piece_kind)kind));
+        json_object_set_new(object, phase_keys[kind], phases_json(group, (enum piece_kind)kind));
     return object;
 }
 
@@ -50,6 +52,7 @@ static json_t *point_json(const struct scaling_law *law, const struct scaling_po
                      json_measured(law->base.energy_j / point->energy_j));
 }
 
+/* The scaling law of one phase, or of the whole runs if `name` is NULL. */
 static json_t *law_json(const struct comparison *comparison, enum piece_kind kind, const char *name)
 {
     const struct scaling_law law = series_fit(comparison->series, kind, name);
@@ -75,7 +78,7 @@ static json_t *scaling_json(const struct comparison *comparison)
         json_t *list = json_array();
         for (size_t i = 0; i < base->piece_counts[kind]; i++)
             json_array_append_new(list, law_json(comparison, (enum piece_kind)kind, base->pieces[kind][i].name));
-        json_object_set_new(object, piece_keys[kind], list);
+        json_object_set_new(object, phase_keys[kind], list);
     }
     return object;
 }
@@ -85,9 +88,9 @@ static json_t *best_json(const struct groups *groups, enum cost cost)
     return groups->count ? json_text(groups_best(groups, cost)->label) : json_null();
 }
 
-json_t *compare_json(const void *subject)
+json_t *compare_json(const void *data)
 {
-    const struct comparison *comparison = subject;
+    const struct comparison *comparison = data;
     const struct groups *groups = &comparison->groups;
     json_t *list = json_array(), *set_aside = json_array();
     for (size_t i = 0; i < groups->count; i++)

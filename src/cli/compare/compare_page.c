@@ -1,10 +1,11 @@
+/* A comparison of runs as a document. */
 #include "cli/compare/compare.h"
 #include "cli/shared/plot.h"
 #include "cli/shared/printable.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
-enum { PIECES_SHOWN = 16, GROUPS_SHOWN = GRID_MAX_COLUMNS - 1, GROUPS_LABELLED = 24 };
+enum { PHASES_SHOWN = 16, GROUPS_SHOWN = TEXT_TABLE_MAX_COLUMNS - 1, GROUPS_LABELLED = 24 };
 
 static struct printable with_spread(const struct moments *moments, struct shown (*show)(double))
 {
@@ -24,42 +25,44 @@ static const char *against_noise(const struct group *a, const struct group *b, e
     return verdicts[moments_compare(&a->costs[cost], &b->costs[cost])];
 }
 
-static void name_best(struct page *page, const struct groups *groups)
+static void print_best(struct document *doc, const struct groups *groups)
 {
     const struct group *best = groups->list, *next = best + 1;
-    page_say(page, TONE_FINDING, "Least energy: %s, with %s. That is %s less than %s (%s).", best->label,
-             show_joules(best->costs[COST_ENERGY].mean).text,
-             show_percent(1 - best->costs[COST_ENERGY].mean / next->costs[COST_ENERGY].mean).text, next->label,
-             against_noise(best, next, COST_ENERGY));
-    page_say(page, TONE_FINDING, "Least time: %s. Least energy-delay product: %s.",
-             groups_best(groups, COST_TIME)->label, groups_best(groups, COST_PRODUCT)->label);
+    document_paragraph(doc, STYLE_FINDING, "Least energy: %s, with %s. That is %s less than %s (%s).", best->label,
+                       show_joules(best->costs[COST_ENERGY].mean).text,
+                       show_percent(1 - best->costs[COST_ENERGY].mean / next->costs[COST_ENERGY].mean).text,
+                       next->label, against_noise(best, next, COST_ENERGY));
+    document_paragraph(doc, STYLE_FINDING, "Least time: %s. Least energy-delay product: %s.",
+                       groups_best(groups, COST_TIME)->label, groups_best(groups, COST_PRODUCT)->label);
     if (moments_compare(&best->costs[COST_ENERGY], &next->costs[COST_ENERGY]) == VERDICT_UNKNOWN)
-        page_say(page, TONE_ASIDE, "Repeat the runs to learn the noise.");
+        document_paragraph(doc, STYLE_NOTE, "Repeat the runs to learn the noise.");
 }
 
-static void show_groups(struct page *page, const struct groups *groups)
+static void print_groups(struct document *doc, const struct groups *groups)
 {
-    struct grid grid;
+    struct text_table table;
     bool has_several_commands = false;
-    grid_start(&grid, "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<which is");
+    text_table_start(&table, "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<which is");
     for (const struct group *group = groups->list; group < groups->list + groups->count; group++) {
         const struct moments *costs = group->costs;
         const bool is_best = group == groups->list;
         has_several_commands |= group->has_several_commands;
-        grid_add(&grid, "%s\t%zu\t%s\t%s\t%s\t%s\t%s\t%s", printable(group->label).text, group->count,
-                 with_spread(&costs[COST_ENERGY], show_joules).text, with_spread(&costs[COST_TIME], show_seconds).text,
-                 with_spread(&costs[COST_POWER], show_watts).text,
-                 with_spread(&costs[COST_PRODUCT], show_joule_seconds).text,
-                 is_best ? "" : show_change(costs[COST_ENERGY].mean / groups->list->costs[COST_ENERGY].mean - 1).text,
-                 is_best ? "" : against_noise(group, groups->list, COST_ENERGY));
+        text_table_add(
+            &table, "%s\t%zu\t%s\t%s\t%s\t%s\t%s\t%s", printable(group->label).text, group->count,
+            with_spread(&costs[COST_ENERGY], show_joules).text, with_spread(&costs[COST_TIME], show_seconds).text,
+            with_spread(&costs[COST_POWER], show_watts).text,
+            with_spread(&costs[COST_PRODUCT], show_joule_seconds).text,
+            is_best ? "" : show_change(costs[COST_ENERGY].mean / groups->list->costs[COST_ENERGY].mean - 1).text,
+            is_best ? "" : against_noise(group, groups->list, COST_ENERGY));
     }
-    page_table(page, "Groups, with the mean and standard deviation of their runs", &grid);
+    document_table(doc, "Groups, with the mean and standard deviation of their runs", &table);
     if (has_several_commands)
-        page_say(page, TONE_CAUTION,
-                 "Runs with different command lines share a group. PM_MPI_TAGS or --by file keeps them apart.");
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "Runs with different command lines share a group. PM_MPI_TAGS or --by file keeps them apart.");
 }
 
-static void draw_groups(struct page *page, const struct groups *groups)
+static void draw_groups(struct document *doc, const struct groups *groups)
 {
     double most_j = 0, most_s = 0;
     for (size_t i = 0; i < groups->count; i++) {
@@ -67,7 +70,7 @@ static void draw_groups(struct page *page, const struct groups *groups)
         most_s = fmax(most_s, groups->list[i].costs[COST_TIME].mean);
     }
     struct plot plot;
-    if (groups->count == 0 || !plot_begin(&plot, page, 420))
+    if (groups->count == 0 || !plot_begin(&plot, doc, 420))
         return;
     const struct axis_unit joules = plot_unit(most_j, "J"), seconds = plot_unit(most_s, "s");
     plot_put(&plot,
@@ -89,76 +92,78 @@ static void draw_groups(struct page *page, const struct groups *groups)
     plot_end(&plot, "energy-time", "Energy against time, a point for each run. Lower and further left is better.");
 }
 
-static void add_piece(struct grid *grid, const struct groups *groups, enum piece_kind kind, const char *name)
+static void add_phase(struct text_table *table, const struct groups *groups, enum piece_kind kind, const char *name)
 {
     char cells[GROUPS_SHOWN * 64] = "";
     const struct piece *base = group_piece(groups->list, kind, name);
     for (size_t i = 0; i < min_size(groups->count, GROUPS_SHOWN); i++) {
-        const struct piece *piece = group_piece(&groups->list[i], kind, name);
-        text_join(cells, sizeof cells, "", "%s", show_joules(piece ? piece->energy_j : NAN).text);
-        if (i > 0 && piece && base && base->energy_j > 0)
-            text_join(cells, sizeof cells, " ", "(%s)", show_change(piece->energy_j / base->energy_j - 1).text);
+        const struct piece *phase = group_piece(&groups->list[i], kind, name);
+        text_join(cells, sizeof cells, "", "%s", show_joules(phase ? phase->energy_j : NAN).text);
+        if (i > 0 && phase && base && base->energy_j > 0)
+            text_join(cells, sizeof cells, " ", "(%s)", show_change(phase->energy_j / base->energy_j - 1).text);
         text_join(cells, sizeof cells, "", "\t");
     }
-    grid_add(grid, "%s%s", cells, name);
+    text_table_add(table, "%s%s", cells, name);
 }
 
-/* The largest of each group, so that what only a worse one has is seen too. */
-static void show_pieces(struct page *page, const struct groups *groups, enum piece_kind kind)
+/* Takes phases from the top of every group's list, so that a phase that only a worse group has is seen too. */
+static void print_phases(struct document *doc, const struct groups *groups, enum piece_kind kind)
 {
     static const char *const headings[PIECE_KINDS][2] = {
         {"Energy by substep", "substep"}, {"Energy by region", "region"}, {"Energy by function", "function"}};
     const size_t columns = min_size(groups->count, GROUPS_SHOWN);
-    char heads[GROUPS_SHOWN * 48] = "";
+    char column_headings[GROUPS_SHOWN * 48] = "";
     for (size_t i = 0; i < columns; i++)
-        text_join(heads, sizeof heads, "", "%.40s\t", printable(groups->list[i].label).text);
-    text_join(heads, sizeof heads, "", "<%s", headings[kind][1]);
-    struct grid grid;
-    grid_start(&grid, heads);
+        text_join(column_headings, sizeof column_headings, "", "%.40s\t", printable(groups->list[i].label).text);
+    text_join(column_headings, sizeof column_headings, "", "<%s", headings[kind][1]);
+    struct text_table table;
+    text_table_start(&table, column_headings);
     for (size_t i = 0; i < columns; i++) {
-        const struct piece **pieces = pieces_in_order(&groups->list[i], kind);
-        for (size_t j = 0; j < groups->list[i].piece_counts[kind] && (page->lists_all || j < PIECES_SHOWN); j++) {
+        const struct piece **phases = phases_in_order(&groups->list[i], kind);
+        for (size_t j = 0; j < groups->list[i].piece_counts[kind] && (doc->lists_all || j < PHASES_SHOWN); j++) {
             size_t row = 1;
-            while (row < grid.row_count && strcmp(grid.rows[row].cells[columns], printable(pieces[j]->name).text) != 0)
+            while (row < table.row_count &&
+                   strcmp(table.rows[row].cells[columns], printable(phases[j]->name).text) != 0)
                 row++;
-            if (row == grid.row_count)
-                add_piece(&grid, groups, kind, pieces[j]->name);
+            if (row == table.row_count)
+                add_phase(&table, groups, kind, phases[j]->name);
         }
-        free(pieces);
+        free(phases);
     }
-    page_table(page, headings[kind][0], &grid);
+    document_table(doc, headings[kind][0], &table);
 }
 
-static void show_set_aside(struct page *page, const struct comparison *comparison)
+static void print_set_aside(struct document *doc, const struct comparison *comparison)
 {
-    struct grid grid;
-    grid_start(&grid, "<file\tenergy\ttime\t<of\t<why");
+    struct text_table table;
+    text_table_start(&table, "<file\tenergy\ttime\t<of\t<why");
     for (const struct digest *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
         if (groups_exclusion(&comparison->groups, run))
-            grid_add(&grid, "%s\t%s\t%s\t%s\t%s", printable(run->path).text, show_joules(run->energy_j).text,
-                     show_seconds(run->time_s).text, isnan(run->energy_j) ? "-" : run->basis,
-                     groups_exclusion(&comparison->groups, run));
-    page_table(page, "Set aside, and neither averaged nor ranked", &grid);
+            text_table_add(&table, "%s\t%s\t%s\t%s\t%s", printable(run->path).text, show_joules(run->energy_j).text,
+                           show_seconds(run->time_s).text, isnan(run->energy_j) ? "-" : run->basis,
+                           groups_exclusion(&comparison->groups, run));
+    document_table(doc, "Set aside, and neither averaged nor ranked", &table);
 }
 
-void compare_show(struct page *page, const void *subject)
+void compare_print(struct document *doc, const void *data)
 {
-    const struct comparison *comparison = subject;
+    const struct comparison *comparison = data;
     const struct groups *groups = &comparison->groups;
     char title[64];
     text_format(title, sizeof title, "%zu run%s in %zu group%s", comparison->run_count,
                 plural((double)comparison->run_count), groups->count, plural((double)groups->count));
-    page_begin(page, title);
+    document_begin(doc, title);
     if (groups->count > 0)
-        page_say(page, groups->list->runs[0]->attributes.estimated ? TONE_CAUTION : TONE_PLAIN, "The energy is %s%s.",
-                 groups->list->runs[0]->attributes.estimated ? "" : "that of ", groups->basis);
+        document_paragraph(doc, groups->list->runs[0]->attributes.estimated ? STYLE_CAUTION : STYLE_PLAIN,
+                           "The energy is %s%s.", groups->list->runs[0]->attributes.estimated ? "" : "that of ",
+                           groups->basis);
     if (groups->count > 1)
-        name_best(page, groups);
-    show_groups(page, groups);
-    show_set_aside(page, comparison);
-    draw_groups(page, groups);
+        print_best(doc, groups);
+    print_groups(doc, groups);
+    print_set_aside(doc, comparison);
+    draw_groups(doc, groups);
     if (comparison->series)
-        compare_show_scaling(page, comparison);
+        compare_print_scaling(doc, comparison);
     for (int kind = 0; groups->count > 0 && kind < PIECE_KINDS; kind++)
-        show_pieces(page, groups, (enum piece_kind)kind);
+        print_phases(doc, groups, (enum piece_kind)kind);
 }

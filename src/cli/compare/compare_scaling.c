@@ -1,13 +1,14 @@
-/* The part of a comparison's page that --scaling adds. */
+/* The sections that --scaling adds to a comparison's document. */
 #include "cli/compare/compare.h"
 #include "cli/shared/plot.h"
 #include "cli/shared/printable.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
+/* The law for energy gets a caution if it misses any run by more than this share. */
 #define POOR_FIT 0.10
 
-enum { PIECES_SHOWN = 16, CURVE_POINTS = 60 };
+enum { PHASES_SHOWN = 16, CURVE_POINTS = 60 };
 
 static struct shown show_ratio(double ratio)
 {
@@ -17,56 +18,59 @@ static struct shown show_ratio(double ratio)
     return shown;
 }
 
-static void add_point(struct grid *grid, const struct scaling_law *law, const struct scaling_point *point,
+static void add_point(struct text_table *table, const struct scaling_law *law, const struct scaling_point *point,
                       const char *label)
 {
     const double speedup = law->base.time_s / point->time_s;
-    grid_add(grid, "%.0f\t%s\t%s\t%s\t%s\t%s\t%s\t%s", point->size, show_seconds(point->time_s).text,
-             show_ratio(speedup).text, show_percent(speedup * law->base.size / point->size).text,
-             show_joules(point->energy_j).text, show_ratio(law->base.energy_j / point->energy_j).text,
-             show_ratio(law->base.energy_j / scaling_energy(law, point->size, point->time_s)).text,
-             printable(label).text);
+    text_table_add(table, "%.0f\t%s\t%s\t%s\t%s\t%s\t%s\t%s", point->size, show_seconds(point->time_s).text,
+                   show_ratio(speedup).text, show_percent(speedup * law->base.size / point->size).text,
+                   show_joules(point->energy_j).text, show_ratio(law->base.energy_j / point->energy_j).text,
+                   show_ratio(law->base.energy_j / scaling_energy(law, point->size, point->time_s)).text,
+                   printable(label).text);
 }
 
-static void show_runs(struct page *page, const struct comparison *comparison, const struct scaling_law *law)
+static void print_law(struct document *doc, const struct comparison *comparison, const struct scaling_law *law)
 {
     const struct series *series = comparison->series;
-    char heads[160];
-    text_format(heads, sizeof heads, "%s\ttime\tspeedup\tefficiency\tenergy\tenergy speedup\tby the law\t<group",
+    char headings[160];
+    text_format(headings, sizeof headings, "%s\ttime\tspeedup\tefficiency\tenergy\tenergy speedup\tby the law\t<group",
                 series->unit);
-    struct grid grid;
-    grid_start(&grid, heads);
+    struct text_table table;
+    text_table_start(&table, headings);
     for (size_t i = 0; i < series->count; i++)
-        add_point(&grid, law, &series->points[i], series->groups[i]->label);
+        add_point(&table, law, &series->points[i], series->groups[i]->label);
     for (size_t i = 0; i < comparison->size_count; i++) {
         const struct scaling_point point = scaling_predict(law, comparison->sizes[i]);
-        add_point(&grid, law, &point, "predicted, not run");
+        add_point(&table, law, &point, "predicted, not run");
     }
-    page_table(page, "Scaling", &grid);
-    page_say(page, TONE_PLAIN, "By Amdahl's law, %s of the base run's time is serial.",
-             show_percent(law->serial_share).text);
+    document_table(doc, "Scaling", &table);
+    document_paragraph(doc, STYLE_PLAIN, "By Amdahl's law, %s of the base run's time is serial.",
+                       show_percent(law->serial_share).text);
     if (isnan(law->dynamic_share))
-        page_say(page, TONE_PLAIN, "Time scales so well that these runs can't show the dynamic share of its energy.");
+        document_paragraph(doc, STYLE_PLAIN,
+                           "Time scales so well that these runs can't show the dynamic share of its energy.");
     else
-        page_say(page, TONE_PLAIN,
-                 "By the law for energy, %s of its energy is dynamic, and every run is within %s of that law.",
-                 show_percent(law->dynamic_share).text, show_percent(law->worst_error).text);
+        document_paragraph(
+            doc, STYLE_PLAIN,
+            "By the law for energy, %s of its energy is dynamic, and every run is within %s of that law.",
+            show_percent(law->dynamic_share).text, show_percent(law->worst_error).text);
     if (!isnan(measured_dynamic_share(series->groups[0])))
-        page_say(page, TONE_PLAIN, "By its idle power, %s is dynamic.",
-                 show_percent(measured_dynamic_share(series->groups[0])).text);
+        document_paragraph(doc, STYLE_PLAIN, "By its idle power, %s is dynamic.",
+                           show_percent(measured_dynamic_share(series->groups[0])).text);
     if (law->worst_error > POOR_FIT)
-        page_say(page, TONE_CAUTION,
-                 "The law fits poorly, so don't trust the prediction. It takes static power to grow with the size, as "
-                 "it does when nodes are added.");
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "The law fits poorly, so don't trust the prediction. It takes static power to grow with the size, as "
+            "it does when nodes are added.");
     else if (series->count == 2)
-        page_say(page, TONE_CAUTION, "Any two sizes fit the laws. A third would test them.");
+        document_paragraph(doc, STYLE_CAUTION, "Any two sizes fit the laws. A third would test them.");
 }
 
-static void draw_speedups(struct page *page, const struct comparison *comparison, const struct scaling_law *law)
+static void draw_speedups(struct document *doc, const struct comparison *comparison, const struct scaling_law *law)
 {
     const struct series *series = comparison->series;
     struct plot plot;
-    if (!plot_begin(&plot, page, 340))
+    if (!plot_begin(&plot, doc, 340))
         return;
     double least = law->base.size, most = series->points[series->count - 1].size;
     for (size_t i = 0; i < comparison->size_count; i++) {
@@ -94,32 +98,34 @@ static void draw_speedups(struct page *page, const struct comparison *comparison
              "Speedups over the smallest run, and Amdahl's laws for time and energy as fitted to them.");
 }
 
-static void show_pieces(struct page *page, struct series *series, enum piece_kind kind)
+static void print_phases(struct document *doc, struct series *series, enum piece_kind kind)
 {
     static const char *const names[PIECE_KINDS] = {"substep", "region", "function"};
-    char heads[160], title[96];
-    text_format(heads, sizeof heads, "base energy\tspeedup\tenergy speedup\tserial\tdynamic\t<%s", names[kind]);
-    struct grid grid;
-    grid_start(&grid, heads);
-    const struct piece **pieces = pieces_in_order(series->groups[0], kind);
+    char headings[160], title[96];
+    text_format(headings, sizeof headings, "base energy\tspeedup\tenergy speedup\tserial\tdynamic\t<%s", names[kind]);
+    struct text_table table;
+    text_table_start(&table, headings);
+    const struct piece **phases = phases_in_order(series->groups[0], kind);
+    /* Each series_fit below refills the points with that phase's time and energy. */
     const struct scaling_point *last = &series->points[series->count - 1];
-    for (size_t i = 0; i < series->groups[0]->piece_counts[kind] && (page->lists_all || i < PIECES_SHOWN); i++) {
-        const struct scaling_law law = series_fit(series, kind, pieces[i]->name);
-        grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s", show_joules(law.base.energy_j).text,
-                 show_ratio(law.base.time_s / last->time_s).text, show_ratio(law.base.energy_j / last->energy_j).text,
-                 show_percent(law.serial_share).text, show_percent(law.dynamic_share).text, pieces[i]->name);
+    for (size_t i = 0; i < series->groups[0]->piece_counts[kind] && (doc->lists_all || i < PHASES_SHOWN); i++) {
+        const struct scaling_law law = series_fit(series, kind, phases[i]->name);
+        text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s", show_joules(law.base.energy_j).text,
+                       show_ratio(law.base.time_s / last->time_s).text,
+                       show_ratio(law.base.energy_j / last->energy_j).text, show_percent(law.serial_share).text,
+                       show_percent(law.dynamic_share).text, phases[i]->name);
     }
-    free(pieces);
+    free(phases);
     text_format(title, sizeof title, "Scaling by %s, from %.0f to %.0f %s", names[kind], series->points[0].size,
                 last->size, series->unit);
-    page_table(page, title, &grid);
+    document_table(doc, title, &table);
 }
 
-void compare_show_scaling(struct page *page, const struct comparison *comparison)
+void compare_print_scaling(struct document *doc, const struct comparison *comparison)
 {
     const struct scaling_law law = series_fit(comparison->series, PIECE_PHASE, NULL);
-    show_runs(page, comparison, &law);
-    draw_speedups(page, comparison, &law);
+    print_law(doc, comparison, &law);
+    draw_speedups(doc, comparison, &law);
     for (int kind = 0; kind < PIECE_KINDS; kind++)
-        show_pieces(page, comparison->series, (enum piece_kind)kind);
+        print_phases(doc, comparison->series, (enum piece_kind)kind);
 }

@@ -1,3 +1,4 @@
+/* `pm-mpi history`: finds the runs under a folder, and compares each with earlier runs of its configuration. */
 #include "cli/history/history.h"
 
 #include "cli/compare/compare.h"
@@ -12,11 +13,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define USUAL_THRESHOLD 0.05
+#define DEFAULT_THRESHOLD 0.05
 
 enum { MAX_RUNS = 50000 };
 
-struct found {
+struct file_list {
     struct found_file {
         char *path;
         struct timespec modified;
@@ -26,6 +27,7 @@ struct found {
     size_t count;
 };
 
+/* Oldest first. Two paths compare equal only if they lead to the same file. */
 static int by_age(const void *a, const void *b)
 {
     const struct found_file *first = a, *second = b;
@@ -36,7 +38,8 @@ static int by_age(const void *a, const void *b)
     return first->inode == second->inode && first->device == second->device ? 0 : strverscmp(first->path, second->path);
 }
 
-/* A run may have any name, so other files are passed over in silence unless they are named like one. */
+/* A run's file may have any name, so every HDF5 file is tried. A file with an HDF5 extension is tried too, so that a
+ * damaged run gives a warning. */
 static bool may_be_run(const FTSENT *file)
 {
     const char *extension = strrchr(file->fts_name, '.');
@@ -44,9 +47,9 @@ static bool may_be_run(const FTSENT *file)
            reader_is_hdf5(file->fts_path);
 }
 
-static struct found find_files(char *folder)
+static struct file_list find_files(char *folder)
 {
-    struct found found = {allocate(MAX_RUNS, sizeof *found.list), 0};
+    struct file_list found = {.list = allocate(MAX_RUNS, sizeof *found.list)};
     FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     for (const FTSENT *file; tree && (file = fts_read(tree));) {
         if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR)
@@ -55,8 +58,10 @@ static struct found find_files(char *folder)
             continue;
         if (found.count == MAX_RUNS)
             exit(failure("%s has over %d HDF5 files. Give a folder below it", folder, MAX_RUNS));
-        found.list[found.count++] = (struct found_file){duplicate(file->fts_path), file->fts_statp->st_mtim,
-                                                        file->fts_statp->st_dev, file->fts_statp->st_ino};
+        found.list[found.count++] = (struct found_file){.path = duplicate(file->fts_path),
+                                                        .modified = file->fts_statp->st_mtim,
+                                                        .device = file->fts_statp->st_dev,
+                                                        .inode = file->fts_statp->st_ino};
     }
     if (tree)
         fts_close(tree);
@@ -64,25 +69,26 @@ static struct found find_files(char *folder)
     return found;
 }
 
-/* A file that links lead to is read once. */
+/* Warns of each file that can't be read. A file that several links lead to is read once. */
 static struct digest *load_runs(char *folder, size_t *count)
 {
-    const struct found found = find_files(folder);
+    const struct file_list found = find_files(folder);
     struct digest *runs = allocate(found.count, sizeof *runs);
     *count = 0;
     for (size_t i = 0; i < found.count; i++) {
         const struct found_file *file = &found.list[i];
         char problem[256];
-        size_t twin = i;
-        while (twin > 0 && !memcmp(&found.list[twin - 1].modified, &file->modified, sizeof file->modified) &&
-               by_age(&found.list[twin - 1], file) != 0)
-            twin--;
-        const bool is_twin = twin > 0 && by_age(&found.list[twin - 1], file) == 0;
-        if (!is_twin && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
+        /* Another path to this file would be among the files just before, which have the same time. */
+        size_t earlier = i;
+        while (earlier > 0 && !memcmp(&found.list[earlier - 1].modified, &file->modified, sizeof file->modified) &&
+               by_age(&found.list[earlier - 1], file) != 0)
+            earlier--;
+        const bool is_duplicate = earlier > 0 && by_age(&found.list[earlier - 1], file) == 0;
+        if (!is_duplicate && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
             ++*count;
-        else if (!is_twin)
+        else if (!is_duplicate)
             warning("cannot read %s: %s", file->path, problem);
-        show_progress("reading runs", (double)(i + 1) / (double)found.count);
+        progress_update("reading runs", (double)(i + 1) / (double)found.count);
     }
     for (size_t i = 0; i < found.count; i++)
         free(found.list[i].path);
@@ -96,12 +102,13 @@ static bool is_newer(const char *path, const char *than)
     return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
 }
 
-/* In a folder beside the history's page. Those that are newer than their runs are kept. */
-static int write_pages(struct history *history, const char *page)
+/* Writes a report on each run into a folder beside the history's page, and sets history->links. A page that is newer
+ * than its run is kept. */
+static int write_run_pages(struct history *history, const char *html_path)
 {
-    const char *name = path_last_name(page), *dot = strrchr(name, '.');
+    const char *name = path_last_name(html_path), *dot = strrchr(name, '.');
     char path[PATH_MAX];
-    text_format(path, sizeof path, "%.*s_runs", (int)((dot > name ? dot : name + strlen(name)) - page), page);
+    text_format(path, sizeof path, "%.*s_runs", (int)((dot > name ? dot : name + strlen(name)) - html_path), html_path);
     const size_t folder = strlen(path);
     const int status = output_make_folder(path);
     history->links = allocate(history->count, sizeof *history->links);
@@ -112,8 +119,8 @@ static int write_pages(struct history *history, const char *page)
             (unsigned long long)(key_of_text(key_of_text(1, run), history->entries[i].run->attributes.start_time) >>
                                  16));
         if (is_newer(path, run) || report_file(run, NULL, &(struct presentation){.html = path}) == EXIT_SUCCESS)
-            history->links[i] = duplicate(path + (name - page));
-        show_progress("writing each run's page", (double)(i + 1) / (double)history->count);
+            history->links[i] = duplicate(path + (name - html_path));
+        progress_update("writing each run's page", (double)(i + 1) / (double)history->count);
     }
     return status;
 }
@@ -128,6 +135,7 @@ static int check_latest(const struct history *history)
     return status;
 }
 
+/* A bare number between 0 and 1 is refused, since 0.05 could mean 5% or 0.05%. */
 static double threshold_option(void)
 {
     char *end;
@@ -138,7 +146,7 @@ static double threshold_option(void)
     return percent / 100;
 }
 
-static int run(int argc, char **argv)
+static int history_main(int argc, char **argv)
 {
     static const struct option options[] = {PRESENTATION_OPTIONS,
                                             {"by", required_argument, NULL, 'b'},
@@ -146,14 +154,16 @@ static int run(int argc, char **argv)
                                             {"no-pages", no_argument, NULL, 'n'},
                                             {0}};
     struct presentation presentation = {0};
-    struct history history = {.threshold = USUAL_THRESHOLD};
+    struct history history = {.threshold = DEFAULT_THRESHOLD};
     const char *by = NULL;
-    bool checks = false, has_pages = true;
+    bool fails_on_regression = false, has_pages = true;
     for (int option; (option = next_option(&history_command, argc, argv, "", options)) != OPTIONS_END;) {
-        presentation_take(&presentation, &history_command, option);
-        by = option == 'b' ? optarg : by;
-        history.threshold = option == 'f' ? threshold_option() : history.threshold;
-        checks |= option == 'f';
+        presentation_take_option(&presentation, &history_command, option);
+        if (option == 'b')
+            by = optarg;
+        if (option == 'f')
+            history.threshold = threshold_option();
+        fails_on_regression |= option == 'f';
         has_pages &= option != 'n';
     }
     if (argc - optind != 1)
@@ -165,14 +175,16 @@ static int run(int argc, char **argv)
         exit(failure("there is no run under %s", history.folder));
     choose_keys(&history_command, &keys, by, runs, history.count);
     struct entry *entries = history_judge(&keys, runs, history.count);
-    if (!(history.entries = entries))
+    history.entries = entries;
+    if (!entries)
         exit(failure("out of memory"));
-    int status = presentation.html && has_pages && strcmp(presentation.html, "-") != 0
-                     ? write_pages(&history, presentation.html)
-                     : EXIT_SUCCESS;
+    int status = EXIT_SUCCESS;
+    if (presentation.html && has_pages && strcmp(presentation.html, "-") != 0)
+        status = write_run_pages(&history, presentation.html);
     if (status == EXIT_SUCCESS)
-        status = present(&presentation, &(struct answer){history_show, history_json, &history});
-    if (status == EXIT_SUCCESS && checks)
+        status = present(&presentation,
+                         &(struct renderer){.print = history_print, .to_json = history_json, .data = &history});
+    if (status == EXIT_SUCCESS && fails_on_regression)
         status = check_latest(&history);
     for (size_t i = 0; i < history.count; i++) {
         digest_free(&runs[i]);
@@ -198,5 +210,5 @@ const struct command history_command = {
         "Examples:\n"
         "  pm-mpi history --html history.html runs\n"
         "  pm-mpi history --by case,nodes --fail-above 5% nightly\n",
-    .run = run,
+    .main = history_main,
 };

@@ -1,4 +1,4 @@
-/* The forms of a history of runs. */
+/* The result of `pm-mpi history`, and its output as a document or as JSON. */
 #ifndef CLI_HISTORY_HISTORY_H
 #define CLI_HISTORY_HISTORY_H
 
@@ -7,13 +7,14 @@
 
 struct history {
     const char *folder;
-    const struct entry *entries;
+    const struct entry *entries; /* one for each run, by program and date */
     size_t count;
-    double threshold; /* of a regression, as a share */
-    char **links;     /* NULL, or for each entry its page, relative to the history's */
+    double threshold; /* a greater rise is a regression; 0.05 is 5% */
+    char **links;     /* each run's HTML page, relative to the history's; the array or any item may be NULL */
 };
 
-void history_show(struct page *page, const void *subject);
-json_t *history_json(const void *subject);
+/* The functions of a struct renderer whose data is a struct history. */
+void history_print(struct document *doc, const void *data);
+json_t *history_json(const void *data);
 
 #endif

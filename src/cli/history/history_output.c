@@ -1,3 +1,4 @@
+/* The output of `pm-mpi history`: a table and a figure for each program, or JSON. */
 #include "cli/history/history.h"
 #include "cli/shared/plot.h"
 #include "cli/shared/printable.h"
@@ -16,12 +17,12 @@ static const char *regression_of(const struct history *history, const struct ent
     return what_regresses[(entry->energy_change > history->threshold) + 2 * (entry->time_change > history->threshold)];
 }
 
-static void add_entry(struct grid *grid, const struct history *history, const struct entry *entry)
+static void add_entry(struct text_table *table, const struct history *history, const struct entry *entry)
 {
     const struct digest *run = entry->run;
-    char balance[256] = "", note[128] = "";
+    char per_joule[256] = "", note[128] = "";
     for (size_t i = 0; i < run->counts.count && run->energy_j > 0; i++)
-        text_join(balance, sizeof balance, ", ", "%s %s",
+        text_join(per_joule, sizeof per_joule, ", ", "%s %s",
                   text_trim(show_count(run->counts.list[i].total / run->energy_j).text), run->counts.list[i].name);
     if (digest_flaw(run))
         text_copy(note, sizeof note, digest_flaw(run));
@@ -29,30 +30,32 @@ static void add_entry(struct grid *grid, const struct history *history, const st
         text_format(note, sizeof note, "REGRESSION in %s", regression_of(history, entry));
     const char *file = text_after(run->path, history->folder);
     file = file && *file ? file + strspn(file, "/") : run->path;
-    grid_add(grid, "%.10s %.5s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", run->attributes.start_time,
-             run->attributes.start_time + 11, printable(entry->configuration).text, show_joules(run->energy_j).text,
-             show_change(entry->energy_change).text, show_seconds(run->time_s).text,
-             show_change(entry->time_change).text,
-             isnan(run->energy_j) || !strcmp(run->basis, "whole nodes") ? "" : run->basis, balance, note,
-             printable(file).text);
+    text_table_add(table, "%.10s %.5s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", run->attributes.start_time,
+                   run->attributes.start_time + 11, printable(entry->configuration).text,
+                   show_joules(run->energy_j).text, show_change(entry->energy_change).text,
+                   show_seconds(run->time_s).text, show_change(entry->time_change).text,
+                   isnan(run->energy_j) || !strcmp(run->basis, "whole nodes") ? "" : run->basis, per_joule, note,
+                   printable(file).text);
     if (history->links && history->links[entry - history->entries])
-        grid_link(grid, history->links[entry - history->entries]);
+        text_table_link(table, history->links[entry - history->entries]);
 }
 
-/* Returns how many configurations it has put, each as a block of its sound runs. */
-static size_t put_trends(struct plot *plot, const struct history *history, size_t first, size_t end, size_t *leaders)
+/* Writes a data block of sound runs for each configuration among the entries from `first` to before `end`. Returns the
+ * number of blocks, and sets `configurations` to the earliest entry of each. */
+static size_t put_trends(struct plot *plot, const struct history *history, size_t first, size_t end,
+                         size_t *configurations)
 {
     const struct entry *entries = history->entries;
     size_t count = 0;
-    /* Those that were run last. */
+    /* There are few colours, so the configurations that ran most recently are chosen. */
     for (size_t i = end; i-- > first && count < PLOT_COLOURS;)
         if (entries[i].is_latest)
-            leaders[count++] = entries[i].first_alike;
+            configurations[count++] = entries[i].first_alike;
     for (size_t line = 0; line < count; line++) {
         plot_put(plot, "$c%zu << END\n", line);
         for (const struct entry *entry = entries + first; entry < entries + end; entry++) {
             struct tm date = {0};
-            if (entry->first_alike == leaders[line] && !digest_flaw(entry->run) &&
+            if (entry->first_alike == configurations[line] && !digest_flaw(entry->run) &&
                 strptime(entry->run->attributes.start_time, "%Y-%m-%dT%H:%M:%S", &date))
                 plot_put(plot, "%lld %g %g %d %d\n", (long long)timegm(&date), entry->run->energy_j, entry->run->time_s,
                          entry->energy_change > history->threshold, entry->time_change > history->threshold);
@@ -62,22 +65,23 @@ static size_t put_trends(struct plot *plot, const struct history *history, size_
     return count;
 }
 
-static void draw_trend(struct page *page, const struct history *history, size_t first, size_t end, size_t number)
+/* Draws one program's runs. `number` counts the programs from 1. */
+static void draw_trend(struct document *doc, const struct history *history, size_t first, size_t end, size_t number)
 {
     const struct entry *entries = history->entries;
-    double most[2] = {0};
-    size_t sound = 0, leaders[PLOT_COLOURS];
+    double most[2] = {0}; /* energy and time, as the panels are */
+    size_t sound_runs = 0, configurations[PLOT_COLOURS];
     for (const struct entry *entry = entries + first; entry < entries + end; entry++) {
         if (!digest_flaw(entry->run)) {
             most[0] = fmax(most[0], entry->run->energy_j);
             most[1] = fmax(most[1], entry->run->time_s);
-            sound++;
+            sound_runs++;
         }
     }
     struct plot plot;
-    if (sound < 2 || number > PROGRAMS_DRAWN || !plot_begin(&plot, page, 440))
+    if (sound_runs < 2 || number > PROGRAMS_DRAWN || !plot_begin(&plot, doc, 440))
         return;
-    const size_t lines = put_trends(&plot, history, first, end, leaders);
+    const size_t lines = put_trends(&plot, history, first, end, configurations);
     const bool is_one_day =
         !strncmp(entries[first].run->attributes.start_time, entries[end - 1].run->attributes.start_time, 10);
     plot_put(&plot,
@@ -93,8 +97,8 @@ static void draw_trend(struct page *page, const struct history *history, size_t 
                 &plot,
                 "$c%zu using 1:($%d/u) with linespoints lt %zu pt 7 ps 0.45 title %s, $c%zu using 1:($%d > 0 ? $%d/u "
                 ": NaN) with points pt 6 ps 1.3 lw 1.5 lc rgb '#d00000' notitle, ",
-                line, panel + 2, (line + 1) % PLOT_COLOURS + 1, plot_quote(entries[leaders[line]].configuration).text,
-                line, panel + 4, panel + 2);
+                line, panel + 2, (line + 1) % PLOT_COLOURS + 1,
+                plot_quote(entries[configurations[line]].configuration).text, line, panel + 4, panel + 2);
         plot_put(&plot, "\nunset key\n");
     }
     plot_put(&plot, "unset multiplot\n");
@@ -103,45 +107,47 @@ static void draw_trend(struct page *page, const struct history *history, size_t 
     plot_end(&plot, name, "Energy and time of each sound run, by date in UTC. Regressions are ringed.");
 }
 
-static void show_regressions(struct page *page, const struct history *history)
+static void print_regressions(struct document *doc, const struct history *history)
 {
     size_t count = 0;
     for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++)
         if (entry->is_latest && entry_regresses(entry, history->threshold) &&
-            (count++ < REGRESSIONS_NAMED || page->lists_all))
-            page_say(page, TONE_CAUTION, "The latest run of %s (%s) is a regression: energy %s, time %s.",
-                     entry->run->program, entry->configuration, show_change(entry->energy_change).text,
-                     show_change(entry->time_change).text);
+            (count++ < REGRESSIONS_NAMED || doc->lists_all))
+            document_paragraph(doc, STYLE_CAUTION, "The latest run of %s (%s) is a regression: energy %s, time %s.",
+                               entry->run->program, entry->configuration, show_change(entry->energy_change).text,
+                               show_change(entry->time_change).text);
     if (count == 0)
-        page_say(page, TONE_FINDING, "No configuration's latest run is a regression.");
-    page_say(page, TONE_ASIDE,
-             "Rule: energy or time over %s above the median of the last %d sound runs of the same configuration.",
-             show_percent(history->threshold).text, BASELINE_RUNS);
+        document_paragraph(doc, STYLE_FINDING, "No configuration's latest run is a regression.");
+    document_paragraph(
+        doc, STYLE_NOTE,
+        "Rule: energy or time over %s above the median of the last %d sound runs of the same configuration.",
+        show_percent(history->threshold).text, BASELINE_RUNS);
 }
 
-void history_show(struct page *page, const void *subject)
+void history_print(struct document *doc, const void *data)
 {
-    const struct history *history = subject;
+    const struct history *history = data;
     char title[512];
     text_format(title, sizeof title, "%zu run%s under %s", history->count, plural((double)history->count),
                 history->folder);
-    page_begin(page, title);
-    show_regressions(page, history);
+    document_begin(doc, title);
+    print_regressions(doc, history);
     for (size_t first = 0, end, number = 1; first < history->count; first = end, number++) {
         const char *program = history->entries[first].run->program;
-        struct grid grid;
-        grid_start(&grid, "<date\t<configuration\tenergy\tchange\ttime\tchange\t<energy of\t<per joule\t<note\t<file");
+        struct text_table table;
+        text_table_start(&table,
+                         "<date\t<configuration\tenergy\tchange\ttime\tchange\t<energy of\t<per joule\t<note\t<file");
         for (end = first; end < history->count && !strcmp(history->entries[end].run->program, program); end++)
-            add_entry(&grid, history, &history->entries[end]);
-        page_heading(page, "%s", program);
-        draw_trend(page, history, first, end, number);
-        page_table(page, NULL, &grid);
+            add_entry(&table, history, &history->entries[end]);
+        document_heading(doc, "%s", program);
+        draw_trend(doc, history, first, end, number);
+        document_table(doc, NULL, &table);
     }
 }
 
-json_t *history_json(const void *subject)
+json_t *history_json(const void *data)
 {
-    const struct history *history = subject;
+    const struct history *history = data;
     json_t *list = json_array();
     for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++) {
         const struct digest *run = entry->run;
