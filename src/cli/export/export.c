@@ -1,3 +1,4 @@
+/* `pm-mpi export`: its options, and the choice of a format. */
 #include "cli/export/export.h"
 
 #include "cli/report/report.h"
@@ -11,7 +12,7 @@
 
 static const struct format {
     const char *name;
-    int (*write)(FILE *out, const void *job); /* NULL for otf2 */
+    int (*write)(FILE *out, const void *request); /* NULL for otf2 */
 } formats[] = {{"csv", export_csv},     {"otf2", NULL},      {"perfetto", export_perfetto},
                {"epeec", export_epeec}, {"pm3", export_pm3}, {"pm6", export_pm6}};
 
@@ -28,7 +29,7 @@ static bool take_block(const void *rows, size_t count, void *context)
     struct scan *scan = context;
     for (size_t i = 0; i < count && scan->done < scan->total; i++, scan->done++)
         scan->take((const char *)rows + i * scan->table->row_size, scan->context);
-    show_progress(scan->table->name, (double)scan->done / (double)scan->total);
+    progress_update(scan->table->name, (double)scan->done / (double)scan->total);
     return scan->done < scan->total && !(scan->out && ferror(scan->out));
 }
 
@@ -36,10 +37,13 @@ int export_rows(const struct result *result, const struct table *table, FILE *ou
                 void (*take)(const void *row, void *context), void *context)
 {
     const bool is_records = strcmp(table->name, records_table.name) == 0;
-    struct scan scan = {table,   out, take,
-                        context, 0,   is_records ? (uint64_t)result->rows : reader_count(result->reader, table)};
+    struct scan scan = {.table = table,
+                        .out = out,
+                        .take = take,
+                        .context = context,
+                        .total = is_records ? (uint64_t)result->rows : reader_count(result->reader, table)};
     const bool good = reader_scan(result->reader, table, take_block, &scan);
-    show_progress(table->name, 1);
+    progress_update(table->name, 1);
     return good || !result->attributes.complete ? EXIT_SUCCESS : failure("the table %s is damaged", table->name);
 }
 
@@ -51,7 +55,7 @@ static const struct format *format_named(char *name)
     usage_error(&export_command, "export needs --format with " FORMATS);
 }
 
-/* Most formats have no place to say so. */
+/* Most formats have no field for these flaws, so the user is told here. */
 static void warn_of_flaws(const struct run_attributes *run)
 {
     if (!run->complete)
@@ -62,7 +66,7 @@ static void warn_of_flaws(const struct run_attributes *run)
         warning("the run is only partly covered by its meters");
 }
 
-static int run(int argc, char **argv)
+static int export_main(int argc, char **argv)
 {
     static const struct option options[] = {
         {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
@@ -72,28 +76,33 @@ static int run(int argc, char **argv)
     bool as_json = false;
     struct delays delays = {0};
     for (int option; (option = next_option(&export_command, argc, argv, "f:o:", options)) != OPTIONS_END;) {
-        as_json |= option == 'j';
-        if (option == 'd')
-            take_delays(&export_command, optarg, &delays);
-        else if (optarg)
-            *(option == 'f' ? &name : option == 'o' ? &output : &table) = optarg;
+        if (option == 'j')
+            as_json = true;
+        else if (option == 'd')
+            parse_delay_option(&export_command, optarg, &delays);
+        else if (option == 'f')
+            name = optarg;
+        else if (option == 'o')
+            output = optarg;
+        else
+            table = optarg;
     }
     const struct format *format = format_named(name);
     if (argc - optind != 1)
         usage_error(&export_command, "export takes one file");
-    if (are_one_file(argv[optind], output))
+    if (is_same_file(argv[optind], output))
         usage_error(&export_command, "the output would overwrite %s", argv[optind]);
     if (table && format->write != export_csv)
         usage_error(&export_command, "--table goes with --format csv");
     if (!strcmp(output, "-") && (as_json || !format->write || (format->write == export_pm6 && isatty(STDOUT_FILENO))))
         usage_error(&export_command, "%s needs -o OUT", as_json ? "--json" : format->name);
 
-    struct result *result = load_or_complain(argv[optind], &delays);
+    struct result *result = load_result_or_warn(argv[optind], &delays);
     if (!result)
         return EXIT_FAILURE;
     warn_of_flaws(&result->attributes);
-    const struct export_job job = {result, table ? text_trim(table) : records_table.name};
-    int status = format->write ? output_write(output, format->write, &job) : export_otf2(output, &job);
+    const struct export_request request = {.result = result, .table = table ? text_trim(table) : records_table.name};
+    int status = format->write ? output_write(output, format->write, &request) : export_otf2(output, &request);
     if (status == EXIT_SUCCESS && as_json)
         status = json_write(json_pack("{sosssosbsb}", "file", json_text(argv[optind]), "format", format->name, "output",
                                       json_text(output), "complete", result->attributes.complete, "estimated",
@@ -123,5 +132,5 @@ const struct command export_command = {
             "Examples:\n"
             "  pm-mpi export --format csv --table nodes -o nodes.csv run.h5\n"
             "  pm-mpi export --format otf2 -o trace.otf2 run.h5\n",
-    .run = run,
+    .main = export_main,
 };

@@ -1,4 +1,4 @@
-/* One table, as RFC 4180 has it. */
+/* Exports one table as CSV, quoted as in RFC 4180. */
 #include "cli/export/export.h"
 #include "cli/report/report.h"
 #include "cli/shared/printable.h"
@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-struct sheet {
+struct csv {
     FILE *out;
     const struct table *table;
 };
@@ -32,6 +32,13 @@ static void put_real(FILE *out, double value, int digits)
         (void)fprintf(out, "%.*g", digits, value);
 }
 
+static int64_t integer_of(const struct column *column, const void *cell)
+{
+    if (column->type == COLUMN_I64)
+        return *(const int64_t *)cell;
+    return column->type == COLUMN_I8 ? *(const int8_t *)cell : *(const int32_t *)cell;
+}
+
 static void put_cell(FILE *out, const struct column *column, const void *cell)
 {
     if (column->type == COLUMN_TEXT)
@@ -43,18 +50,15 @@ static void put_cell(FILE *out, const struct column *column, const void *cell)
     else if (column->type == COLUMN_KIND)
         (void)fputs(*(const uint32_t *)cell < KIND_COUNT ? kind_names[*(const uint32_t *)cell] : "", out);
     else
-        (void)fprintf(out, "%" PRId64,
-                      column->type == COLUMN_I64  ? *(const int64_t *)cell
-                      : column->type == COLUMN_I8 ? *(const int8_t *)cell
-                                                  : *(const int32_t *)cell);
+        (void)fprintf(out, "%" PRId64, integer_of(column, cell));
 }
 
 static void put_row(const void *row, void *context)
 {
-    const struct sheet *sheet = context;
-    for (size_t i = 0; i < sheet->table->column_count; i++) {
-        put_cell(sheet->out, &sheet->table->columns[i], (const char *)row + sheet->table->columns[i].offset);
-        (void)fputc(i + 1 < sheet->table->column_count ? ',' : '\n', sheet->out);
+    const struct csv *csv = context;
+    for (size_t i = 0; i < csv->table->column_count; i++) {
+        put_cell(csv->out, &csv->table->columns[i], (const char *)row + csv->table->columns[i].offset);
+        (void)fputc(i + 1 < csv->table->column_count ? ',' : '\n', csv->out);
     }
 }
 
@@ -72,8 +76,9 @@ static void put_object(FILE *out, json_t *object, bool puts_keys)
     }
 }
 
-/* These are worked out by the report. */
-static int put_answer(FILE *out, const struct result *result, const char *name)
+/* "phases" and "functions" are results of the report, so they are taken from its JSON. The first object's keys are the
+ * headings. */
+static int put_report_table(FILE *out, const struct result *result, const char *name)
 {
     json_t *report = report_json(&(struct report){.result = result}), *rows = json_object_get(report, name);
     const size_t count = json_array_size(rows);
@@ -83,16 +88,16 @@ static int put_answer(FILE *out, const struct result *result, const char *name)
     return count > 0 ? EXIT_SUCCESS : failure("the run has no %s", name);
 }
 
-int export_csv(FILE *out, const void *job)
+int export_csv(FILE *out, const void *request)
 {
-    const struct result *result = ((const struct export_job *)job)->result;
-    const char *given = ((const struct export_job *)job)->table;
+    const struct result *result = ((const struct export_request *)request)->result;
+    const char *given = ((const struct export_request *)request)->table;
     char name[128], names[512];
     text_copy(name, sizeof name, given + (*given == '/'));
     for (char *letter = name; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     if (!strcmp(name, "phases") || !strcmp(name, "functions"))
-        return put_answer(out, result, name);
+        return put_report_table(out, result, name);
     struct table *table = reader_describe(result->reader, name);
     if (!table) {
         reader_list_tables(result->reader, names, sizeof names);
@@ -102,7 +107,7 @@ int export_csv(FILE *out, const void *job)
         put_text(out, table->columns[i].name);
         (void)fputc(i + 1 < table->column_count ? ',' : '\n', out);
     }
-    const int status = export_rows(result, table, out, put_row, &(struct sheet){out, table});
+    const int status = export_rows(result, table, out, put_row, &(struct csv){out, table});
     free(table);
     return status;
 }

@@ -1,4 +1,5 @@
-/* The per-task profile of the EPEEC project's Energy Manager. Each variant has one execution: its mean call. */
+/* Exports regions as the per-task profile of the EPEEC project's Energy Manager. Each variant has one execution: its
+ * mean call. */
 #include "cli/export/export.h"
 
 #include "cli/shared/command.h"
@@ -17,8 +18,9 @@ static const char *device_of(const char *variant)
     return strcasestr(variant, "cuda") || strcasestr(variant, "gpu") ? "cuda" : "host";
 }
 
-/* The member of an array that has a key's value, added if need be. It takes the value over. */
-static json_t *member(json_t *parent, const char *array_name, const char *key, json_t *value)
+/* Returns the object in parent[array_name] whose `key` equals `value`, and adds the array or the object if need be.
+ * Steals the reference to `value`, and returns a borrowed reference. */
+static json_t *find_or_add(json_t *parent, const char *array_name, const char *key, json_t *value)
 {
     if (!json_object_get(parent, array_name))
         json_object_set_new(parent, array_name, json_array());
@@ -35,7 +37,7 @@ static json_t *member(json_t *parent, const char *array_name, const char *key, j
     return item;
 }
 
-/* A socket with several dies has several meters. */
+/* Adds to any energy already there, since each die of a socket has a meter. "delta" is the dynamic energy. */
 static void add_domain(json_t *device, const char *name, double total_j, double static_j)
 {
     const json_t *before = json_object_get(device, name);
@@ -45,12 +47,13 @@ static void add_domain(json_t *device, const char *name, double total_j, double 
                   total_j - add_measured(static_j, 0) + json_number_value(json_object_get(before, "delta"))));
 }
 
-/* EPEEC's format has only parts, which leave out the rest of the node. That rest grows with a variant's time. */
+/* Adds the whole node's energy. EPEEC's format has only components, but the rest of the node also uses energy for as
+ * long as a variant runs. */
 static void add_whole(json_t *execution, const struct region *region)
 {
     const struct estimate *estimate = &region->inclusive;
     const double calls = (double)region->row->calls;
-    json_t *node = member(execution, "node", "index", json_integer(0));
+    json_t *node = find_or_add(execution, "node", "index", json_integer(0));
     add_domain(node, "whole", estimate->energy_j[COMPONENT_TOTAL] / calls, region->row->inclusive.static_j / calls);
     json_t *whole = json_object_get(node, "whole");
     json_object_set_new(whole, "low", json_measured(estimate->low_j[COMPONENT_TOTAL] / calls));
@@ -73,7 +76,7 @@ static json_t *execution_of(const struct regions *regions, size_t number)
         const enum component component = component_of_domain(meter->domain);
         if ((size_t)meter->region == number && meter->in_part && component != COMPONENT_TOTAL)
             add_domain(
-                member(execution, places[component].devices, places[component].index, json_integer(meter->index)),
+                find_or_add(execution, places[component].devices, places[component].index, json_integer(meter->index)),
                 places[component].name, meter->energy_j * regions_correction(regions, meter) / calls,
                 meter->static_energy_j / calls);
     }
@@ -82,6 +85,7 @@ static json_t *execution_of(const struct regions *regions, size_t number)
     return execution;
 }
 
+/* Whether `chosen` looks no dearer per call than `other`, although their intervals allow it to be much dearer. */
 static bool may_be_chosen_wrongly(const struct region *chosen, const struct region *other)
 {
     const struct estimate *own = &chosen->inclusive, *others = &other->inclusive;
@@ -90,7 +94,8 @@ static bool may_be_chosen_wrongly(const struct region *chosen, const struct regi
            own->high_j[COMPONENT_TOTAL] > UNSURE_CHOICE_RATIO * scale * others->low_j[COMPONENT_TOTAL];
 }
 
-/* A task with one variant offers no choice. */
+/* Whether a variant's energy is too uncertain to choose by. A task with one variant offers no choice, so is never in
+ * doubt. */
 static bool is_in_doubt(const struct regions *regions, const struct region *region)
 {
     for (const struct region *other = regions->list; other < regions->list + regions->count; other++)
@@ -115,9 +120,9 @@ static void warn_of_doubts(const struct regions *regions)
                 names);
 }
 
-int export_epeec(FILE *out, const void *job)
+int export_epeec(FILE *out, const void *request)
 {
-    const struct result *result = ((const struct export_job *)job)->result;
+    const struct result *result = ((const struct export_request *)request)->result;
     const struct regions *regions = &result->regions;
     if (regions->count == 0)
         return failure("the run has no regions%s", result->attributes.complete
@@ -127,11 +132,11 @@ int export_epeec(FILE *out, const void *job)
         json_pack("{s{ssss}sb}", "units", "time", "s", "energy", "J", "estimated", result->attributes.estimated);
     for (size_t i = 0; i < regions->count; i++) {
         const struct region_row *row = &regions->rows[i];
-        json_t *section = member(member(profile, "groups", "label", json_text(row->name)), "sections", "label",
-                                 json_text(row->variant[0] ? row->variant : "host"));
+        json_t *section = find_or_add(find_or_add(profile, "groups", "label", json_text(row->name)), "sections",
+                                      "label", json_text(row->variant[0] ? row->variant : "host"));
         json_object_set_new(section, "extra", json_string(device_of(row->variant)));
         json_t *execution = execution_of(regions, i);
-        json_object_update(member(section, "executions", "time", json_incref(json_object_get(execution, "time"))),
+        json_object_update(find_or_add(section, "executions", "time", json_incref(json_object_get(execution, "time"))),
                            execution);
         json_decref(execution);
     }

@@ -1,4 +1,4 @@
-/* An OTF2 archive: a location for each track, in a group for each rank, on a system tree of nodes. */
+/* Exports a run as an OTF2 archive: a location for each track, in a group for each rank, on a system tree of nodes. */
 #include "cli/export/export.h"
 #include "cli/shared/command.h"
 #include "config.h"
@@ -19,15 +19,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Each JSON object numbers its keys in the order they were first met. */
 struct archive {
     const struct result *result;
     OTF2_Archive *handle;
     OTF2_EvtWriter *events;
-    json_t *strings, *regions, *metrics, *groups;
-    json_t *locations; /* each an array: name, group, whether it is a metric's, events */
-    OTF2_MetricRef metric;
-    uint64_t end;
+    json_t *strings, *regions, *metrics, *groups; /* hash tables from a name to its OTF2 reference; see number_of */
+    json_t *locations;                            /* for each track: [name, group, is a metric, number of events] */
+    OTF2_MetricRef metric;                        /* of the current track */
+    uint64_t end;                                 /* the time of the latest event */
 };
 
 static OTF2_ErrorCode first_error;
@@ -48,6 +47,7 @@ static OTF2_FlushType always_flush(void *unused, OTF2_FileType type, OTF2_Locati
     return OTF2_FLUSH;
 }
 
+/* Numbers keys from 0, in the order in which they are first met. */
 static uint32_t number_of(json_t *numbers, const char *key)
 {
     if (!json_object_get(numbers, key))
@@ -66,7 +66,7 @@ static void end_track(struct archive *archive)
     OTF2_Archive_CloseEvtWriter(archive->handle, archive->events);
 }
 
-/* Meters go with their node's monitor rank. */
+/* A group's key is "NODE RANK". A track of power goes in the group of its node's monitor rank. */
 static void begin_track(void *self, const struct trace_track *track)
 {
     struct archive *archive = self;
@@ -97,7 +97,7 @@ static void leave(void *self, uint64_t time, const char *name)
     archive->end = time > archive->end ? time : archive->end;
 }
 
-/* Each value is that of the time before it. */
+/* The metric is OTF2_METRIC_ABSOLUTE_LAST, so a value is dated at the end of the time that it covers. */
 static void power(void *self, uint64_t start, uint64_t end, double watts)
 {
     struct archive *archive = self;
@@ -107,8 +107,8 @@ static void power(void *self, uint64_t start, uint64_t end, double watts)
     archive->end = end > archive->end ? end : archive->end;
 }
 
-/* A string is defined just before its first use. */
-static OTF2_StringRef string(struct archive *archive, OTF2_GlobalDefWriter *writer, const char *text)
+/* Returns a string's reference, and writes its definition if the string is new. */
+static OTF2_StringRef define_string(struct archive *archive, OTF2_GlobalDefWriter *writer, const char *text)
 {
     const size_t known = json_object_size(archive->strings);
     const uint32_t number = number_of(archive->strings, text);
@@ -117,13 +117,14 @@ static OTF2_StringRef string(struct archive *archive, OTF2_GlobalDefWriter *writ
     return number;
 }
 
-static void define_places(struct archive *archive, OTF2_GlobalDefWriter *writer)
+static void define_locations(struct archive *archive, OTF2_GlobalDefWriter *writer)
 {
-    const OTF2_StringRef job = string(archive, writer, "job"), node = string(archive, writer, "node");
+    const OTF2_StringRef job = define_string(archive, writer, "job"), node = define_string(archive, writer, "node");
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, job, job, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
     for (uint32_t i = 0; i < archive->result->node_count || i == 0; i++)
         OTF2_GlobalDefWriter_WriteSystemTreeNode(
-            writer, i + 1, string(archive, writer, printable(result_host(archive->result, (int32_t)i)).text), node, 0);
+            writer, i + 1, define_string(archive, writer, printable(result_host(archive->result, (int32_t)i)).text),
+            node, 0);
     const char *key;
     json_t *value;
     json_object_foreach (archive->groups, key, value) {
@@ -131,8 +132,8 @@ static void define_places(struct archive *archive, OTF2_GlobalDefWriter *writer)
         const uint32_t parent = (uint32_t)strtoul(key, &rank, 10) + 1;
         text_format(name, sizeof name, "rank%s", rank);
         OTF2_GlobalDefWriter_WriteLocationGroup(writer, (uint32_t)json_integer_value(value),
-                                                string(archive, writer, name), OTF2_LOCATION_GROUP_TYPE_PROCESS, parent,
-                                                OTF2_UNDEFINED_LOCATION_GROUP);
+                                                define_string(archive, writer, name), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+                                                parent, OTF2_UNDEFINED_LOCATION_GROUP);
     }
     size_t index;
     json_array_foreach (archive->locations, index, value) {
@@ -145,7 +146,7 @@ static void define_places(struct archive *archive, OTF2_GlobalDefWriter *writer)
     }
 }
 
-static void define(struct archive *archive)
+static void write_definitions(struct archive *archive)
 {
     OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(archive->handle);
     OTF2_GlobalDefWriter_WriteClockProperties(writer, SECOND, 0, archive->end + 1, OTF2_UNDEFINED_TIMESTAMP);
@@ -153,17 +154,17 @@ static void define(struct archive *archive)
     json_t *value;
     json_object_foreach (archive->strings, name, value)
         OTF2_GlobalDefWriter_WriteString(writer, (uint32_t)json_integer_value(value), name);
-    const OTF2_StringRef none = string(archive, writer, ""), unit = string(archive, writer, "W");
-    define_places(archive, writer);
+    const OTF2_StringRef none = define_string(archive, writer, ""), unit = define_string(archive, writer, "W");
+    define_locations(archive, writer);
     json_object_foreach (archive->regions, name, value) {
-        const OTF2_StringRef text = string(archive, writer, name);
+        const OTF2_StringRef text = define_string(archive, writer, name);
         OTF2_GlobalDefWriter_WriteRegion(
             writer, (uint32_t)json_integer_value(value), text, text, none, OTF2_REGION_ROLE_FUNCTION,
             text_after(name, "MPI_") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER, OTF2_REGION_FLAG_NONE, none, 0, 0);
     }
     json_object_foreach (archive->metrics, name, value) {
         const OTF2_MetricMemberRef metric = (uint32_t)json_integer_value(value);
-        OTF2_GlobalDefWriter_WriteMetricMember(writer, metric, string(archive, writer, name), none,
+        OTF2_GlobalDefWriter_WriteMetricMember(writer, metric, define_string(archive, writer, name), none,
                                                OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_LAST, OTF2_TYPE_DOUBLE,
                                                OTF2_BASE_DECIMAL, 0, unit);
         OTF2_GlobalDefWriter_WriteMetricClass(writer, metric, 1, &metric, OTF2_METRIC_ASYNCHRONOUS,
@@ -179,22 +180,29 @@ static int write_archive(const char *folder, const char *name, const struct resu
                               .handle =
                                   OTF2_Archive_Open(folder, name, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                                                     OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)};
+    archive.strings = json_object();
+    archive.regions = json_object();
+    archive.metrics = json_object();
+    archive.groups = json_object();
+    archive.locations = json_array();
+    /* This array owns all five, so that one call frees them. */
     json_t *all =
-        json_pack("[ooooo]", archive.strings = json_object(), archive.regions = json_object(),
-                  archive.metrics = json_object(), archive.groups = json_object(), archive.locations = json_array());
+        json_pack("[ooooo]", archive.strings, archive.regions, archive.metrics, archive.groups, archive.locations);
     OTF2_Archive_SetFlushCallbacks(archive.handle, &flushing, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive.handle);
     OTF2_Archive_SetCreator(archive.handle, "pm_mpi " PM_MPI_VERSION);
     OTF2_Archive_OpenEvtFiles(archive.handle);
-    const int status = trace_walk(result, &(struct trace_sink){&archive, NULL, begin_track, enter, leave, power});
+    const struct trace_sink sink = {
+        .self = &archive, .begin_track = begin_track, .enter = enter, .leave = leave, .power = power};
+    const int status = trace_walk(result, &sink);
     end_track(&archive);
     OTF2_Archive_CloseEvtFiles(archive.handle);
-    /* Readers expect a file of definitions for each location, though it is empty. */
+    /* OTF2's tools expect a file of definitions for each location, even an empty one. */
     OTF2_Archive_OpenDefFiles(archive.handle);
     for (size_t i = 0; i < json_array_size(archive.locations); i++)
         OTF2_Archive_CloseDefWriter(archive.handle, OTF2_Archive_GetDefWriter(archive.handle, i));
     OTF2_Archive_CloseDefFiles(archive.handle);
-    define(&archive);
+    write_definitions(&archive);
     OTF2_Archive_Close(archive.handle);
     json_decref(all);
     return first_error == OTF2_SUCCESS
@@ -208,8 +216,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-/* The anchor comes last, so that there is no archive until all of it is there. */
-static bool move_beside(const char *scratch, const char *name, const char *stem)
+/* Moves the archive's folder and two files out of `scratch`. The anchor file, NAME.otf2, comes last, so that no tool
+ * sees half an archive. */
+static bool move_into_place(const char *scratch, const char *name, const char *stem)
 {
     static const char *const endings[] = {"", ".def", ".otf2"};
     char from[PATH_MAX], to[PATH_MAX];
@@ -220,7 +229,7 @@ static bool move_beside(const char *scratch, const char *name, const char *stem)
     return moved;
 }
 
-int export_otf2(const char *path, const struct export_job *job)
+int export_otf2(const char *path, const struct export_request *request)
 {
     char stem[PATH_MAX], scratch[PATH_MAX];
     size_t length = strlen(path);
@@ -233,16 +242,16 @@ int export_otf2(const char *path, const struct export_job *job)
     if (mkdir(scratch, 0777) != 0)
         return failure("cannot write %s: %s", path, strerror(errno));
     (void)signal(SIGXFSZ, SIG_IGN);
-    int status = write_archive(scratch, name, job->result);
-    if (status == EXIT_SUCCESS && (names_anchor ? !move_beside(scratch, name, stem) : rename(scratch, stem) != 0))
+    int status = write_archive(scratch, name, request->result);
+    if (status == EXIT_SUCCESS && (names_anchor ? !move_into_place(scratch, name, stem) : rename(scratch, stem) != 0))
         status = failure("cannot write %s: %s is in the way (%s)", path, stem, strerror(errno));
     nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     return status;
 }
 #else
-int export_otf2(const char *path, const struct export_job *job)
+int export_otf2(const char *path, const struct export_request *request)
 {
-    (void)path, (void)job;
+    (void)path, (void)request;
     return failure("this pm-mpi was built without OTF2. Configure it with --with-otf2=DIR, or use --format perfetto");
 }
 #endif

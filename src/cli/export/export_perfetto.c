@@ -1,4 +1,5 @@
-/* The Trace Event format, which Perfetto opens. A node is a process. It is written as it goes, since it can be huge. */
+/* Exports a run in the Trace Event format, which Perfetto opens. Each node appears as a process. The JSON is written
+ * event by event, since it can be huge. */
 #include "cli/export/export.h"
 #include "cli/export/trace.h"
 #include "cli/shared/json.h"
@@ -9,15 +10,15 @@ struct events {
     FILE *out;
     struct trace_track track;
     int track_number;
-    uint64_t power_end; /* of the track's last value, if it has one */
+    uint64_t power_end; /* when the track's last value, `watts`, ends; 0 if there is none */
     double watts;
 };
 
-/* It is left open, for its arguments. */
-static void put_event(const struct events *events, char phase, uint64_t time, const char *name)
+/* Leaves the event's object open, so that the caller can add "args". `type` is the format's "ph". */
+static void put_event(const struct events *events, char type, uint64_t time, const char *name)
 {
     json_t *text = json_text(name);
-    (void)fprintf(events->out, ",\n{\"ph\":\"%c\",\"ts\":%.3f,\"pid\":%d,\"tid\":%d,\"name\":", phase,
+    (void)fprintf(events->out, ",\n{\"ph\":\"%c\",\"ts\":%.3f,\"pid\":%d,\"tid\":%d,\"name\":", type,
                   (double)time / 1000, events->track.node + 1, events->track_number);
     json_dumpf(text, events->out, JSON_ENCODE_ANY);
     json_decref(text);
@@ -39,7 +40,7 @@ static void put_watts(const struct events *events, uint64_t time)
     (void)fprintf(events->out, ",\"args\":{\"W\":%.7g}}", events->watts);
 }
 
-/* A counter's last value needs an end to be drawn. */
+/* Perfetto draws a counter's value only up to the next value, so the last is repeated at its end. */
 static void end_track(struct events *events)
 {
     if (events->power_end > 0)
@@ -72,7 +73,7 @@ static void leave(void *self, uint64_t time, const char *name)
     (void)fputc('}', ((struct events *)self)->out);
 }
 
-/* A counter has no way to be unknown, so a gap is shown beside it. */
+/* A counter can't have an unknown value, so a gap is shown as a slice beside the counter. */
 static void power(void *self, uint64_t start, uint64_t end, double watts)
 {
     struct events *events = self;
@@ -86,16 +87,18 @@ static void power(void *self, uint64_t start, uint64_t end, double watts)
     put_watts(events, start);
 }
 
-int export_perfetto(FILE *out, const void *job)
+int export_perfetto(FILE *out, const void *request)
 {
-    const struct result *result = ((const struct export_job *)job)->result;
+    const struct result *result = ((const struct export_request *)request)->result;
     struct events events = {.out = out};
     (void)fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{\"ph\":\"M\",\"ts\":0,\"pid\":1,\"tid\":0,\"name\":"
                 "\"process_sort_index\",\"args\":{\"sort_index\":0}}",
                 out);
     for (; (size_t)events.track.node < result->node_count; events.track.node++)
         put_name(&events, "process_name", result->nodes[events.track.node].host);
-    const int status = trace_walk(result, &(struct trace_sink){&events, out, begin_track, enter, leave, power});
+    const struct trace_sink sink = {
+        .self = &events, .out = out, .begin_track = begin_track, .enter = enter, .leave = leave, .power = power};
+    const int status = trace_walk(result, &sink);
     end_track(&events);
     (void)fputs("\n]}\n", out);
     return status;

@@ -10,13 +10,13 @@
 struct walk {
     const struct result *result;
     const struct trace_sink *sink;
-    uint64_t time; /* of the track's last event */
-    int32_t sensor;
-    struct visit_row *visits; /* of one thread */
+    uint64_t time;            /* of the track's last event */
+    int32_t sensor;           /* of the current track of power, or -1 */
+    struct visit_row *visits; /* of the current thread, kept until they can be sorted */
     size_t visit_count, visit_capacity;
 };
 
-/* Never before the track's last event: a node's clock is known only roughly. */
+/* Returns the time in nanoseconds, but never before the track's last event: a node's clock is known only roughly. */
 static uint64_t advance(struct walk *walk, double time_s)
 {
     if (time_s < 1e9 && time_s * 1e9 > (double)walk->time)
@@ -58,11 +58,12 @@ static struct printable name_of(const struct walk *walk, const struct visit_row 
     return printable(region_name(&regions->rows[regions->paths[visit->path].region]).text);
 }
 
-static void end_thread(struct walk *walk)
+/* Turns the current thread's visits into a track of properly nested enters and leaves. */
+static void emit_thread(struct walk *walk)
 {
     if (walk->visit_count == 0)
         return;
-    struct trace_track track = {TRACK_OF_THREAD, walk->visits->node, walk->visits->rank, ""};
+    struct trace_track track = {.kind = TRACK_OF_THREAD, .node = walk->visits->node, .rank = walk->visits->rank};
     text_format(track.name, sizeof track.name, "rank %d thread %d", track.rank, walk->visits->thread);
     begin_track(walk, track);
     qsort(walk->visits, walk->visit_count, sizeof *walk->visits, outer_first);
@@ -88,7 +89,7 @@ static void take_visit(const void *data, void *context)
     if (visit->path <= 0 || (size_t)visit->path >= walk->result->regions.path_count)
         return;
     if (walk->visit_count > 0 && (visit->rank != walk->visits->rank || visit->thread != walk->visits->thread))
-        end_thread(walk);
+        emit_thread(walk);
     if (walk->visit_count == walk->visit_capacity) {
         walk->visit_capacity = 2 * walk->visit_capacity + 64;
         struct visit_row *visits = reallocarray(walk->visits, walk->visit_capacity, sizeof *visits);
@@ -107,7 +108,7 @@ static void take_power(const void *data, void *context)
         return;
     if (row->sensor != walk->sensor) {
         const struct sensor_row *sensor = &walk->result->sensors[row->sensor];
-        struct trace_track track = {TRACK_OF_POWER, row->node, -1, ""};
+        struct trace_track track = {.kind = TRACK_OF_POWER, .node = row->node, .rank = -1};
         text_format(track.name, sizeof track.name, "%s power (%s %s)", sensor->domain, sensor->source, sensor->name);
         begin_track(walk, track);
     }
@@ -119,11 +120,11 @@ static void take_power(const void *data, void *context)
 int trace_walk(const struct result *result, const struct trace_sink *sink)
 {
     struct walk walk = {.result = result, .sink = sink, .sensor = -1};
-    begin_track(&walk, (struct trace_track){TRACK_OF_MARKS, 0, 0, "marks"});
+    begin_track(&walk, (struct trace_track){.kind = TRACK_OF_MARKS, .name = "marks"});
     int status = export_rows(result, &records_table, sink->out, take_mark, &walk);
     if (status == EXIT_SUCCESS)
         status = export_rows(result, &region_visits_table, sink->out, take_visit, &walk);
-    end_thread(&walk);
+    emit_thread(&walk);
     free(walk.visits);
     return status == EXIT_SUCCESS ? export_rows(result, &timeline_table, sink->out, take_power, &walk) : status;
 }
