@@ -1,3 +1,4 @@
+/* `pm-mpi calibrate`: its options, and the storing of the delays that it measures. */
 #include "agent/calibration/delay_paths.h"
 #include "cli/calibrate/calibration_output.h"
 #include "cli/shared/command.h"
@@ -9,14 +10,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Delays of other sources that the file already has are kept. Returns an exit status. */
-static int store(const struct calibration *calibration, const char *node_kind, bool for_site, char *path)
+/* Stores the usable delays, and keeps those of other sources that the file already has. `path`, of PATH_MAX bytes, gets
+ * the file's name. Returns an exit status. */
+static int store_delays(const struct calibration *calibration, const char *node_kind, bool for_site, char *path)
 {
     struct stored_delays delays = {0};
     char folder[PATH_MAX];
     bool has_any = false;
     for (size_t i = 0; i < calibration->source_count; i++)
-        has_any |= calibrated_source_is_sound(&calibration->sources[i]);
+        has_any |= calibrated_source_is_usable(&calibration->sources[i]);
     if (!has_any)
         return failure(calibration->source_count ? "no delay could be stored"
                                                  : "no meter can be read here. `pm-mpi sensors` says why");
@@ -30,18 +32,22 @@ static int store(const struct calibration *calibration, const char *node_kind, b
         return EXIT_FAILURE;
     stored_delays_read(&delays, path);
     for (size_t i = 0; i < calibration->source_count; i++)
-        if (calibrated_source_is_sound(&calibration->sources[i]))
+        if (calibrated_source_is_usable(&calibration->sources[i]))
             stored_delays_put(&delays, &calibration->sources[i].delay);
     const int error = stored_delays_write(&delays, path, node_kind);
     return error ? failure("cannot write %s: %s", path, strerror(error)) : EXIT_SUCCESS;
 }
 
-static int run(int argc, char **argv)
+static int calibrate_main(int argc, char **argv)
 {
     static const struct option options[] = {{"json", no_argument, NULL, 'j'}, {"site", no_argument, NULL, 's'}, {0}};
     bool as_json = false, for_site = false;
-    for (int option; (option = next_option(&calibrate_command, argc, argv, "", options)) != OPTIONS_END;)
-        *(option == 'j' ? &as_json : &for_site) = true;
+    for (int option; (option = next_option(&calibrate_command, argc, argv, "", options)) != OPTIONS_END;) {
+        if (option == 'j')
+            as_json = true;
+        else
+            for_site = true;
+    }
     if (optind < argc)
         usage_error(&calibrate_command, "calibrate takes no argument such as \"%s\"", argv[optind]);
 
@@ -56,7 +62,7 @@ static int run(int argc, char **argv)
     delay_paths_node_kind(settings_sysfs_root(), node_kind);
     int status = calibration_run(&calibration, &settings.sources);
     if (status == EXIT_SUCCESS)
-        status = store(&calibration, node_kind, for_site, path);
+        status = store_delays(&calibration, node_kind, for_site, path);
     const char *stored_in = status == EXIT_SUCCESS ? path : NULL;
     if (as_json && json_write(calibration_json(&calibration, node_kind, stored_in), stdout) != EXIT_SUCCESS)
         status = EXIT_FAILURE;
@@ -81,5 +87,5 @@ const struct command calibrate_command = {
             "  srun --nodes=1 --ntasks=1 --exclusive --cpu-bind=none pm-mpi calibrate\n"
             "  pm-mpi calibrate --site\n"
             "  pm-mpi calibrate --json | jq '.sources[].delay_s'\n",
-    .run = run,
+    .main = calibrate_main,
 };

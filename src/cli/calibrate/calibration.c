@@ -34,8 +34,8 @@ static void follow_load(const struct switched_load *load, struct meter *meter)
         if (i == plan->first_long)
             meter_hurry(meter, false);
         meter_note_mark(meter, clock_now(), i >= plan->first_long);
-        meter_horizon(meter, clock_now()); /* which notices a meter that hangs */
-        show_progress("calibrating", plan->switch_s[i] / load_plan_seconds(plan));
+        meter_horizon(meter, clock_now()); /* called only so that a hung meter is noticed */
+        progress_update("calibrating", plan->switch_s[i] / load_plan_seconds(plan));
     }
     meter_end(meter, clock_now());
 }
@@ -62,6 +62,7 @@ static int run_load(struct calibration *calibration, struct meter *meter, struct
     return EXIT_SUCCESS;
 }
 
+/* Copies a sensor's row and updates out of the meter, with times that count from `start`. */
 static void take_updates(struct calibrated_sensor *sensor, struct meter *meter, size_t index, int64_t start)
 {
     struct sensor_summary summary;
@@ -82,7 +83,7 @@ static void take_updates(struct calibrated_sensor *sensor, struct meter *meter, 
     curve_destroy(&curve);
 }
 
-/* Only the random blocks count, so that the self-test is of data that the delay has not seen. */
+/* Fits only the random blocks, so that the self-test uses data that played no role in finding the delay. */
 static void fit_sensor_delay(struct calibrated_sensor *sensor, const struct loads *loads)
 {
     const double until_s = loads->plan.switch_s[loads->plan.first_long];
@@ -92,8 +93,8 @@ static void fit_sensor_delay(struct calibrated_sensor *sensor, const struct load
         count++;
     if (!meter_intervals_create(&intervals, sensor->updates, count, sensor->row.tick_s))
         exit(failure("out of memory"));
-    /* While the load waited for a CPU, that CPU may have been idle, or at other work and drawing power as planned. The
-     * one that fits better is believed, and the error allows for the other. */
+    /* While the load waited for a CPU, that CPU may have been idle, or at other work and drawing power as planned. So
+     * both histories are fitted. The better fit is used, and its error is widened to allow for the other. */
     const struct delay_fit actual = delay_fit_sensor(&intervals, &loads->actual),
                            planned = delay_fit_sensor(&intervals, &loads->planned);
     sensor->fit = planned.outcome > actual.outcome || planned.error_s < actual.error_s ? planned : actual;
@@ -101,7 +102,7 @@ static void fit_sensor_delay(struct calibrated_sensor *sensor, const struct load
     free(intervals.list);
 }
 
-static void list_source(struct calibration *calibration, const struct sensor_row *row)
+static void add_source(struct calibration *calibration, const struct sensor_row *row)
 {
     for (size_t i = 0; i < calibration->source_count; i++)
         if (stored_delay_is_for(&calibration->sources[i].delay, row))
@@ -113,56 +114,56 @@ static void list_source(struct calibration *calibration, const struct sensor_row
     delay->tick_s = row->tick_s;
 }
 
-/* The self-test is of the sensor that the load moves most. */
-static void conclude_source(const struct calibration *calibration, struct calibrated_source *source,
-                            const struct load_plan *plan)
+/* Combines the delays of a source's sensors, and runs the self-test on the sensor whose power the load changes most. */
+static void combine_and_test(const struct calibration *calibration, struct calibrated_source *source,
+                             const struct load_plan *plan)
 {
     struct delay_fit *fits = allocate(calibration->sensor_count, sizeof *fits);
-    const struct calibrated_sensor *most_moved = NULL;
+    const struct calibrated_sensor *strongest = NULL;
     size_t count = 0;
     for (size_t i = 0; i < calibration->sensor_count; i++) {
         const struct calibrated_sensor *sensor = &calibration->sensors[i];
         if (!stored_delay_is_for(&source->delay, &sensor->row))
             continue;
         fits[count++] = sensor->fit;
-        if (sensor->fit.outcome == DELAY_MEASURED && (!most_moved || sensor->fit.step_w > most_moved->fit.step_w))
-            most_moved = sensor;
+        if (sensor->fit.outcome == DELAY_MEASURED && (!strongest || sensor->fit.step_w > strongest->fit.step_w))
+            strongest = sensor;
     }
     const struct delay_fit fit = delay_fit_combine(fits, count);
     free(fits);
     source->outcome = fit.outcome;
     source->delay.delay_s = fit.delay_s;
     source->delay.error_s = fit.error_s;
-    if (fit.outcome != DELAY_MEASURED || !most_moved)
+    if (fit.outcome != DELAY_MEASURED || !strongest)
         return;
-    struct sensor_row row = most_moved->row;
+    struct sensor_row row = strongest->row;
     row.delay_s = fit.delay_s;
     row.delay_error_s = fit.error_s;
-    source->tested = most_moved;
-    source->test = self_test_run(plan, &row, most_moved->updates, most_moved->update_count);
+    source->tested = strongest;
+    source->test = self_test_run(plan, &row, strongest->updates, strongest->update_count);
 }
 
 int calibration_run(struct calibration *calibration, const struct source_options *options)
 {
-    struct survey survey;
+    struct live_sensors live;
     struct loads loads = {0};
-    survey_open(&survey, options);
+    live_sensors_open(&live, options);
     *calibration =
-        (struct calibration){.sensors = allocate(survey.count, sizeof *calibration->sensors), .cpu_share = NAN};
+        (struct calibration){.sensors = allocate(live.count, sizeof *calibration->sensors), .cpu_share = NAN};
     bool has_sensors = false;
-    for (size_t i = 0; i < survey.count; i++)
-        has_sensors |= gives_energy(survey.meter, i);
-    const int status = has_sensors ? run_load(calibration, survey.meter, &loads) : EXIT_SUCCESS;
-    for (size_t i = 0; status == EXIT_SUCCESS && i < survey.count; i++)
-        if (gives_energy(survey.meter, i))
-            take_updates(&calibration->sensors[calibration->sensor_count++], survey.meter, i, loads.start);
-    survey_close(&survey);
+    for (size_t i = 0; i < live.count; i++)
+        has_sensors |= gives_energy(live.meter, i);
+    const int status = has_sensors ? run_load(calibration, live.meter, &loads) : EXIT_SUCCESS;
+    for (size_t i = 0; status == EXIT_SUCCESS && i < live.count; i++)
+        if (gives_energy(live.meter, i))
+            take_updates(&calibration->sensors[calibration->sensor_count++], live.meter, i, loads.start);
+    live_sensors_close(&live);
     for (size_t i = 0; i < calibration->sensor_count; i++) {
         fit_sensor_delay(&calibration->sensors[i], &loads);
-        list_source(calibration, &calibration->sensors[i].row);
+        add_source(calibration, &calibration->sensors[i].row);
     }
     for (size_t i = 0; i < calibration->source_count; i++)
-        conclude_source(calibration, &calibration->sources[i], &loads.plan);
+        combine_and_test(calibration, &calibration->sources[i], &loads.plan);
     free(loads.planned.on_s);
     free(loads.actual.on_s);
     return status;

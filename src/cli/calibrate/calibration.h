@@ -1,4 +1,4 @@
-/* The measurement of this node's meters' delays, for `pm-mpi calibrate`. */
+/* Measures how late this node's meters report, by switching a CPU load on and off, and tests the result. */
 #ifndef CLI_CALIBRATE_CALIBRATION_H
 #define CLI_CALIBRATE_CALIBRATION_H
 
@@ -15,26 +15,28 @@ struct calibrated_sensor {
 
 /* The sensors of one source that have one tick, and so share a delay. */
 struct calibrated_source {
-    struct stored_delay delay; /* NaN unless it was measured */
+    struct stored_delay delay; /* its delay_s is NaN unless the outcome is DELAY_MEASURED */
     enum delay_outcome outcome;
-    const struct calibrated_sensor *tested; /* NULL if there was no self-test */
+    const struct calibrated_sensor *tested; /* the sensor of the self-test, or NULL if there was none */
     struct self_test test;
 };
 
 struct calibration {
-    struct calibrated_sensor *sensors; /* those that can be read and give energy */
+    struct calibrated_sensor *sensors; /* only sensors that can be read and give energy */
     size_t sensor_count;
     struct calibrated_source sources[MOST_STORED_DELAYS];
     size_t source_count;
-    int cpus;
-    double cpu_share; /* of the time that the load asked for, how much it got */
+    int cpus;         /* on which the load ran */
+    double cpu_share; /* the CPU time that the load got, as a share of its plan; NaN if it did not run */
 };
 
-/* Returns an exit status, having said why if it failed. A node without sensors is no failure, and takes no time. */
+/* Takes about 15 s. Returns an exit status, and prints the cause of a failure. On a node without sensors it succeeds
+ * without running the load, and lists no sources. Call calibration_free either way. */
 int calibration_run(struct calibration *calibration, const struct source_options *options);
 void calibration_free(struct calibration *calibration);
 
-static inline bool calibrated_source_is_sound(const struct calibrated_source *source)
+/* Whether the source's delay is good enough to store. */
+static inline bool calibrated_source_is_usable(const struct calibrated_source *source)
 {
     return source->outcome == DELAY_MEASURED && source->test.verdict != SELF_TEST_FAILED;
 }

@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-/* With less of the CPU time that it asked for, the load had company. */
+/* If the load got less than this share of the CPU time that it asked for, other work was running. */
 #define QUIET_NODE_SHARE 0.9
 
 static const struct outcome_words {
@@ -42,31 +42,31 @@ static struct shown show_milliseconds(double seconds)
 
 static void print_sensors(const struct calibration *calibration)
 {
-    struct grid grid;
-    grid_start(&grid, "<source\t<meter\t<covers\tthe load adds\tdelay\terror\t<note");
+    struct text_table table;
+    text_table_start(&table, "<source\t<meter\t<covers\tthe load adds\tdelay\terror\t<note");
     for (size_t i = 0; i < calibration->sensor_count; i++) {
         const struct sensor_row *row = &calibration->sensors[i].row;
         const struct delay_fit *fit = &calibration->sensors[i].fit;
-        grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s", row->source, row->name, row->domain, show_watts(fit->step_w).text,
-                 show_milliseconds(fit->delay_s).text, show_milliseconds(fit->error_s).text,
-                 outcomes[fit->outcome].note);
+        text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", row->source, row->name, row->domain,
+                       show_watts(fit->step_w).text, show_milliseconds(fit->delay_s).text,
+                       show_milliseconds(fit->error_s).text, outcomes[fit->outcome].note);
     }
-    grid_print(stdout, &grid);
-    grid_free(&grid);
+    text_table_print(stdout, &table);
+    text_table_free(&table);
 }
 
 static void print_self_test(const struct calibrated_source *source)
 {
-    struct grid grid;
-    grid_start(&grid, "<load\tlong blocks\tshort blocks, fitted\t95% interval\tshort blocks, without the fit");
+    struct text_table table;
+    text_table_start(&table, "<load\tlong blocks\tshort blocks, fitted\t95% interval\tshort blocks, without the fit");
     for (int kind = 0; kind < BLOCK_KINDS; kind++) {
         const struct block_power *block = &source->test.blocks[kind];
-        grid_add(&grid, "%s\t%s\t%s\t%s to %s\t%s", block_names[kind], show_watts(block->long_w).text,
-                 show_watts(block->fitted_w).text, show_watts(block->low_w).text, show_watts(block->high_w).text,
-                 show_watts(block->direct_w).text);
+        text_table_add(&table, "%s\t%s\t%s\t%s to %s\t%s", block_names[kind], show_watts(block->long_w).text,
+                       show_watts(block->fitted_w).text, show_watts(block->low_w).text, show_watts(block->high_w).text,
+                       show_watts(block->direct_w).text);
     }
-    grid_print(stdout, &grid);
-    grid_free(&grid);
+    text_table_print(stdout, &table);
+    text_table_free(&table);
     printf("Self-test of %s %s: %s.\n", printable(source->tested->row.name).text, verdicts[source->test.verdict].name,
            verdicts[source->test.verdict].meaning);
 }
@@ -105,7 +105,7 @@ void calibration_print(const struct calibration *calibration, const char *node_k
     puts("");
     print_sensors(calibration);
     for (size_t i = 0; i < calibration->source_count; i++)
-        print_source(&calibration->sources[i], path && calibrated_source_is_sound(&calibration->sources[i]));
+        print_source(&calibration->sources[i], path && calibrated_source_is_usable(&calibration->sources[i]));
     if (path)
         printf("\nStored for later runs on this kind of node, in %s\n", printable(path).text);
 }
@@ -147,7 +147,7 @@ static json_t *source_json(const struct calibration *calibration, const struct c
     }
     json_t *object = json_pack("{ssso}", "source", source->delay.source, "tick_s", json_measured(source->delay.tick_s));
     json_object_update_new(object, delay_json(source->outcome, source->delay.delay_s, source->delay.error_s));
-    json_object_update_new(object, json_pack("{sbsoso}", "stored", has_file && calibrated_source_is_sound(source),
+    json_object_update_new(object, json_pack("{sbsoso}", "stored", has_file && calibrated_source_is_usable(source),
                                              "self_test", self_test_json(source), "meters", meters));
     return object;
 }

@@ -5,7 +5,8 @@
 #include "cli/calibrate/calibration.h"
 #include "cli/shared/json.h"
 
-/* `path` is where the sound delays were stored, or NULL. */
+/* The result as text on the standard output, or as JSON. `path` is the file in which the usable delays were stored, or
+ * NULL if none were. */
 void calibration_print(const struct calibration *calibration, const char *node_kind, const char *path);
 json_t *calibration_json(const struct calibration *calibration, const char *node_kind, const char *path);
 

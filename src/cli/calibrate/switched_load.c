@@ -11,10 +11,10 @@
 /* Time for hundreds of threads to start. */
 #define LEAD_TIME (100 * MILLISECOND)
 
-/* A thread that has not seen the clock for this long was not running. */
+/* A longer gap between two of a thread's clock readings means that the thread was not running. */
 #define LONGEST_PAUSE (500 * MICROSECOND)
 
-enum { MOST_CPUS = 8 * CPU_SETSIZE, LANES = 16 };
+enum { MOST_CPUS = 8 * CPU_SETSIZE, SUMS = 16 };
 
 struct running_time {
     int64_t from, until;
@@ -34,19 +34,19 @@ int64_t switched_load_time_of(const struct switched_load *load, size_t plan_swit
 }
 
 /* A few microseconds of arithmetic. Independent sums keep more of a core busy than one would. */
-static void work(double *lanes)
+static void work(double *sums)
 {
     for (int i = 0; i < 500; i++)
-        for (int lane = 0; lane < LANES; lane++)
-            lanes[lane] = lanes[lane] * -0.9999 + lane;
+        for (int sum = 0; sum < SUMS; sum++)
+            sums[sum] = sums[sum] * -0.9999 + sum;
 }
 
 static void run_until(struct load_thread *thread, int64_t end)
 {
-    double lanes[LANES] = {thread->result};
+    double sums[SUMS] = {thread->result};
     struct running_time time = {.from = clock_now()};
     for (time.until = time.from; time.until < end;) {
-        work(lanes);
+        work(sums);
         const int64_t now = clock_now();
         if (now - time.until > LONGEST_PAUSE) {
             buffer_append(&thread->times, &time, sizeof time);
@@ -55,14 +55,15 @@ static void run_until(struct load_thread *thread, int64_t end)
         time.until = now;
     }
     buffer_append(&thread->times, &time, sizeof time);
-    for (int lane = 0; lane < LANES; lane++)
-        thread->result += lanes[lane] / LANES;
+    for (int sum = 0; sum < SUMS; sum++)
+        thread->result += sums[sum] / SUMS;
 }
 
 static void *follow_plan(void *argument)
 {
     struct load_thread *thread = argument;
-    /* Threads that wake together would otherwise queue for one CPU until the kernel spreads them. */
+    /* Each thread is pinned. Threads that wake together would otherwise queue for one CPU until the kernel spreads
+     * them. */
     cpu_set_t own[MOST_CPUS / CPU_SETSIZE] = {0};
     CPU_SET_S(thread->cpu, sizeof own, own);
     sched_setaffinity(0, sizeof own, own);

@@ -9,15 +9,17 @@ struct switched_load {
     const struct load_plan *plan;
     int64_t start; /* the time of the plan's first switch */
     struct load_thread *threads;
-    int count;
+    int count; /* of threads: one for each CPU */
 };
 
-/* The plan begins a moment later. False if no thread can be started. */
+/* Starts the threads; the plan begins 100 ms later. `load` and `plan` must stay in place until switched_load_finish.
+ * False, with nothing to finish, if no thread can be started. */
 bool switched_load_start(struct switched_load *load, const struct load_plan *plan);
 
+/* The clock time of the plan's switch with this index. */
 int64_t switched_load_time_of(const struct switched_load *load, size_t plan_switch);
 
-/* Waits for the end of the plan, and adds the times in which each thread ran to the history. */
+/* Waits for the end of the plan, adds the times in which each thread ran to `history`, and frees the threads. */
 void switched_load_finish(struct switched_load *load, struct load_history *history);
 
 #endif

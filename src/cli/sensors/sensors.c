@@ -1,3 +1,4 @@
+/* `pm-mpi sensors`: lists this node's sensors with live readings, and checks or watches them. */
 #include "cli/sensors/survey.h"
 #include "cli/shared/command.h"
 #include "cli/shared/grid.h"
@@ -13,65 +14,72 @@
 #define CHECK_DURATION (2 * SECOND)
 #define WATCH_PERIOD SECOND
 #define WATCH_LAG (300 * MILLISECOND) /* so that slow meters have caught up */
+#define CLEAR_SCREEN "\033[H\033[2J"
 
-static void print_list(const struct survey *survey)
+static const char *origin_of_total(const struct meter *meter)
 {
-    struct grid grid;
-    grid_start(&grid, "<source\t<meter\t<covers\tpower\tits own reading\t<method\t<counted in\t<note");
-    for (const struct surveyed *sensor = survey->sensors; sensor < survey->sensors + survey->count; sensor++) {
+    if (meter_is_estimate(meter))
+        return "an estimate";
+    return meter_scope(meter) == SCOPE_NODE ? "from a whole-node meter"
+                                            : "a sum of parts that leaves out the rest of the node";
+}
+
+static void print_list(const struct live_sensors *live)
+{
+    struct text_table table;
+    text_table_start(&table, "<source\t<meter\t<covers\tpower\tits own reading\t<method\t<counted in\t<note");
+    for (const struct live_sensor *sensor = live->sensors; sensor < live->sensors + live->count; sensor++) {
         const struct sensor_row *row = &sensor->row;
         char note[2 * NOTE_SIZE];
         flags_describe(row->flags, note, sizeof note);
         if (sensor->note[0])
             text_join(note, sizeof note, "; ", "%s", sensor->note);
-        grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", row->source, row->name, row->domain,
-                 show_watts(sensor->power_w).text, describe_reported(row, sensor->reported).text, row->method,
-                 describe_role(row), note);
+        text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", row->source, row->name, row->domain,
+                       show_watts(sensor->power_w).text, describe_reported(row, sensor->reported).text, row->method,
+                       describe_role(row), note);
     }
-    grid_print(stdout, &grid);
-    grid_free(&grid);
-    if (meter_scope(survey->meter) == SCOPE_NONE)
+    text_table_print(stdout, &table);
+    text_table_free(&table);
+    if (meter_scope(live->meter) == SCOPE_NONE)
         puts("No meter can be read here. PM_MPI_SOURCES=auto,model gives an estimate.");
     else
-        printf("\nNode total: %s, %s.\n", isnan(survey->power_w) ? "unknown" : show_watts(survey->power_w).text,
-               meter_is_estimate(survey->meter)           ? "an estimate"
-               : meter_scope(survey->meter) == SCOPE_NODE ? "from a whole-node meter"
-                                                          : "a sum of parts that leaves out the rest of the node");
+        printf("\nNode total: %s, %s.\n", isnan(live->power_w) ? "unknown" : show_watts(live->power_w).text,
+               origin_of_total(live->meter));
 }
 
-static void print_absences(const struct survey *survey)
+static void print_unused_sources(const struct live_sensors *live)
 {
-    struct grid grid;
-    grid_start(&grid, "<source\t<why");
+    struct text_table table;
+    text_table_start(&table, "<source\t<why");
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (meter_absence(survey->meter, i))
-            grid_add(&grid, "%s\t%s", source_kinds[i].name, meter_absence(survey->meter, i));
+        if (meter_absence(live->meter, i))
+            text_table_add(&table, "%s\t%s", source_kinds[i].name, meter_absence(live->meter, i));
     puts("\nNot in use");
-    grid_print(stdout, &grid);
-    grid_free(&grid);
+    text_table_print(stdout, &table);
+    text_table_free(&table);
 }
 
-static void print_check(const struct survey *survey)
+static void print_check(const struct live_sensors *live)
 {
     static const char *const agreements[] = {
         [AGREEMENT_UNKNOWN] = "-", [AGREEMENT_GOOD] = "yes", [AGREEMENT_BAD] = "NO"};
-    struct grid grid;
-    grid_start(&grid, "<source\t<meter\t<moves\ttick\tsource's read cost\tfrom energy\tfrom power\t<agree");
-    for (const struct surveyed *sensor = survey->sensors; sensor < survey->sensors + survey->count; sensor++)
+    struct text_table table;
+    text_table_start(&table, "<source\t<meter\t<moves\ttick\tsource's read cost\tfrom energy\tfrom power\t<agree");
+    for (const struct live_sensor *sensor = live->sensors; sensor < live->sensors + live->count; sensor++)
         if (!describe_is_gauge(&sensor->row))
-            grid_add(&grid, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", sensor->row.source, sensor->row.name,
-                     sensor->moves ? "yes" : "NO", show_seconds(sensor->real_tick_s).text,
-                     show_seconds(sensor->read_cost_s).text,
-                     show_watts(sensor->has_counter && sensor->moves ? sensor->power_w : NAN).text,
-                     show_watts(sensor->row.mean_reported).text, agreements[sensor->agreement]);
-    if (survey->count)
+            text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", sensor->row.source, sensor->row.name,
+                           sensor->moves ? "yes" : "NO", show_seconds(sensor->real_tick_s).text,
+                           show_seconds(sensor->read_cost_s).text,
+                           show_watts(sensor->has_counter && sensor->moves ? sensor->power_w : NAN).text,
+                           show_watts(sensor->row.mean_reported).text, agreements[sensor->agreement]);
+    if (live->count)
         printf("\nWith every CPU busy for %.1f s (a tick under 4 ms may be shorter than it shows)\n",
-               to_seconds(survey->time - survey->begin));
-    grid_print(stdout, &grid);
-    grid_free(&grid);
+               to_seconds(live->time - live->begin));
+    text_table_print(stdout, &table);
+    text_table_free(&table);
 }
 
-static json_t *sensor_json(const struct surveyed *sensor, bool checked)
+static json_t *sensor_json(const struct live_sensor *sensor, bool checked)
 {
     json_t *object = json_row(&sensors_table, &sensor->row);
     json_object_del(object, "node");
@@ -87,64 +95,63 @@ static json_t *sensor_json(const struct surveyed *sensor, bool checked)
     return object;
 }
 
-static json_t *survey_json(const struct survey *survey, bool checked)
+static json_t *live_sensors_json(const struct live_sensors *live, bool checked)
 {
     json_t *sensors = json_array(), *missing = json_array();
-    for (size_t i = 0; i < survey->count; i++)
-        json_array_append_new(sensors, sensor_json(&survey->sensors[i], checked));
+    for (size_t i = 0; i < live->count; i++)
+        json_array_append_new(sensors, sensor_json(&live->sensors[i], checked));
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (meter_absence(survey->meter, i))
+        if (meter_absence(live->meter, i))
             json_array_append_new(missing, json_pack("{ssso}", "source", source_kinds[i].name, "reason",
-                                                     json_text(meter_absence(survey->meter, i))));
+                                                     json_text(meter_absence(live->meter, i))));
     struct utsname system = {0};
     uname(&system);
     return json_pack("{ss sososo so ss sb so so so}", "library_version", PM_MPI_VERSION, "host",
                      json_text(system.nodename), "kernel", json_text(system.release), "architecture",
                      json_text(system.machine), "sysfs_root", json_text(settings_sysfs_root()), "scope",
-                     scope_name(meter_scope(survey->meter)), "estimated", meter_is_estimate(survey->meter), "power_w",
-                     json_measured(survey->power_w), "sensors", sensors, "missing", missing);
+                     scope_name(meter_scope(live->meter)), "estimated", meter_is_estimate(live->meter), "power_w",
+                     json_measured(live->power_w), "sensors", sensors, "missing", missing);
 }
 
-static int watch(struct survey *survey, int64_t period, long count, bool as_json)
+/* Prints the list `count` times, or until interrupted if `count` is 0. */
+static int watch(struct live_sensors *live, int64_t period, long count, bool as_json)
 {
     for (long shown = 0; (count == 0 || shown < count) && !ferror(stdout); shown++) {
-        int64_t time = max_i64(survey->time + period, clock_now() - WATCH_LAG);
-        meter_note_mark(survey->meter, time, false);
-        while (clock_now() < time + WATCH_LAG || meter_horizon(survey->meter, clock_now()) < time)
+        int64_t time = max_i64(live->time + period, clock_now() - WATCH_LAG);
+        meter_note_mark(live->meter, time, false);
+        while (clock_now() < time + WATCH_LAG || meter_horizon(live->meter, clock_now()) < time)
             clock_nap(20 * MILLISECOND);
-        survey_update(survey, time);
+        live_sensors_update(live, time);
         if (as_json) {
-            json_write(survey_json(survey, false), stdout);
+            json_write(live_sensors_json(live, false), stdout);
         } else {
-            printf("%sAfter %.1f s\n",
-                   isatty(STDOUT_FILENO) ? "\033[H\033[2J"
-                   : shown               ? "\n"
-                                         : "",
-                   to_seconds(time - survey->begin));
-            print_list(survey);
+            const char *separator = shown ? "\n" : "";
+            printf("%sAfter %.1f s\n", isatty(STDOUT_FILENO) ? CLEAR_SCREEN : separator,
+                   to_seconds(time - live->begin));
+            print_list(live);
         }
         (void)fflush(stdout);
     }
     return EXIT_SUCCESS;
 }
 
-static int show_once(struct survey *survey, int64_t duration, bool check, bool as_json)
+static int print_once(struct live_sensors *live, int64_t duration, bool check, bool as_json)
 {
-    if (check && survey->count) {
-        meter_hurry(survey->meter, true);
-        survey_load_cpus(duration);
-    } else if (survey->count) {
+    if (check && live->count) {
+        meter_hurry(live->meter, true);
+        keep_cpus_busy(duration);
+    } else if (live->count) {
         clock_nap(duration);
     }
     int64_t end = clock_now();
-    meter_end(survey->meter, end);
-    survey_update(survey, end);
+    meter_end(live->meter, end);
+    live_sensors_update(live, end);
     if (as_json)
-        return json_write(survey_json(survey, check), stdout);
-    print_list(survey);
+        return json_write(live_sensors_json(live, check), stdout);
+    print_list(live);
     if (check)
-        print_check(survey);
-    print_absences(survey);
+        print_check(live);
+    print_unused_sources(live);
     return EXIT_SUCCESS;
 }
 
@@ -157,7 +164,7 @@ static int64_t seconds_option(const char *text)
     return llround(seconds * 1e9);
 }
 
-static int run(int argc, char **argv)
+static int sensors_main(int argc, char **argv)
 {
     static const struct option options[] = {
         {"json", no_argument, NULL, 'j'},        {"check", no_argument, NULL, 'c'},
@@ -182,16 +189,18 @@ static int run(int argc, char **argv)
         usage_error(&sensors_command, "--check and --watch can't be used together");
 
     struct settings settings;
-    struct survey survey;
+    struct live_sensors live;
     settings_load(&settings, API_PM);
-    if (duration == 0)
-        duration = check ? CHECK_DURATION : watching ? WATCH_PERIOD : LIST_DURATION;
+    if (duration == 0 && check)
+        duration = CHECK_DURATION;
+    else if (duration == 0)
+        duration = watching ? WATCH_PERIOD : LIST_DURATION;
     if (check)
         settings.sources.interval = MILLISECOND;
-    survey_open(&survey, &settings.sources);
-    int status = watching && survey.count ? watch(&survey, duration, count, as_json)
-                                          : show_once(&survey, duration, check, as_json);
-    survey_close(&survey);
+    live_sensors_open(&live, &settings.sources);
+    int status =
+        watching && live.count ? watch(&live, duration, count, as_json) : print_once(&live, duration, check, as_json);
+    live_sensors_close(&live);
     return status;
 }
 
@@ -210,5 +219,5 @@ const struct command sensors_command = {
             "Examples:\n"
             "  srun --nodes=1 pm-mpi sensors\n"
             "  pm-mpi sensors --check --json > attach-to-bug-report.json\n",
-    .run = run,
+    .main = sensors_main,
 };

@@ -10,11 +10,12 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* Whole watts and joules, and power that is averaged or sampled, leave this much between two honest figures. */
+/* A good counter and its power readings may differ by this much: they come in whole joules and watts, and the power is
+ * averaged or sampled. */
 #define AGREEMENT_SHARE 0.1
 #define AGREEMENT_WATTS 2.0
 
-void survey_open(struct survey *survey, const struct source_options *options)
+void live_sensors_open(struct live_sensors *live, const struct source_options *options)
 {
     /* The readers end with this process. */
     static struct readers readers;
@@ -22,23 +23,23 @@ void survey_open(struct survey *survey, const struct source_options *options)
     struct reader_address address;
     const int listener = readers_listen(&address);
     readers_start(&readers, &address, options, 0);
-    *survey = (struct survey){
+    *live = (struct live_sensors){
         .meter = reader_pool_open_meter(&pool, listener ? listener : -1, options, settings_sysfs_root())};
-    if (!survey->meter)
+    if (!live->meter)
         exit(failure("out of memory"));
-    survey->count = meter_sensor_count(survey->meter);
-    survey->sensors = allocate(survey->count, sizeof *survey->sensors);
-    survey->begin = survey->time = clock_now();
-    meter_begin(survey->meter, survey->begin);
+    live->count = meter_sensor_count(live->meter);
+    live->sensors = allocate(live->count, sizeof *live->sensors);
+    live->begin = live->time = clock_now();
+    meter_begin(live->meter, live->begin);
 }
 
-void survey_close(struct survey *survey)
+void live_sensors_close(struct live_sensors *live)
 {
-    meter_close(survey->meter);
-    free(survey->sensors);
+    meter_close(live->meter);
+    free(live->sensors);
 }
 
-static void judge(struct surveyed *sensor, const struct sensor_summary *summary, double seconds)
+static void check_sensor(struct live_sensor *sensor, const struct sensor_summary *summary, double seconds)
 {
     sensor->has_counter = summary->sensor->joules_per_count > 0;
     sensor->moves = summary->updates > 0 && !(sensor->row.flags & PM_MPI_FLAG_STUCK);
@@ -52,27 +53,27 @@ static void judge(struct surveyed *sensor, const struct sensor_summary *summary,
         sensor->agreement = AGREEMENT_BAD;
 }
 
-void survey_update(struct survey *survey, int64_t time)
+void live_sensors_update(struct live_sensors *live, int64_t time)
 {
     struct span span;
-    meter_span(survey->meter, time, &span);
-    survey->power_w = NAN;
-    for (size_t i = 0; i < survey->count; i++) {
-        struct surveyed *sensor = &survey->sensors[i];
+    meter_span(live->meter, time, &span);
+    live->power_w = NAN;
+    for (size_t i = 0; i < live->count; i++) {
+        struct live_sensor *sensor = &live->sensors[i];
         struct sensor_summary summary;
-        meter_summarise(survey->meter, i, time, &summary);
+        meter_summarise(live->meter, i, time, &summary);
         double used_j = summary.joules - add_measured(sensor->row.energy_j, 0);
         bool lost = used_j == 0 && summary.gap_s > sensor->row.gap_s;
-        sensor->power_w = lost ? NAN : used_j / to_seconds(time - survey->time);
+        sensor->power_w = lost ? NAN : used_j / to_seconds(time - live->time);
         sensor_row_fill(&sensor->row, &summary, 0);
         sensor->note = summary.sensor->note;
         sensor->reported = summary.last_reported;
         sensor->read_cost_s = summary.read_cost_s;
-        judge(sensor, &summary, to_seconds(time - survey->begin));
+        check_sensor(sensor, &summary, to_seconds(time - live->begin));
         if (sensor->row.counted)
-            survey->power_w = add_measured(survey->power_w, sensor->power_w);
+            live->power_w = add_measured(live->power_w, sensor->power_w);
     }
-    survey->time = time;
+    live->time = time;
 }
 
 static void *spin(void *deadline)
@@ -86,7 +87,7 @@ static void *spin(void *deadline)
     return NULL;
 }
 
-void survey_load_cpus(int64_t duration)
+void keep_cpus_busy(int64_t duration)
 {
     cpu_set_t allowed;
     int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1, started = 0;

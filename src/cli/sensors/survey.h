@@ -1,38 +1,42 @@
-/* A short measurement of this node's sensors, for `pm-mpi sensors`. */
+/* Reads this node's sensors directly, without a job or an agent, for `pm-mpi sensors` and `pm-mpi calibrate`. */
 #ifndef CLI_SENSORS_SURVEY_H
 #define CLI_SENSORS_SURVEY_H
 
 #include "agent/meter/meter.h"
 #include "common/tables/schema.h"
 
+/* Whether a sensor's energy counter agrees with its own power readings. */
 enum agreement { AGREEMENT_UNKNOWN, AGREEMENT_GOOD, AGREEMENT_BAD };
 
-struct surveyed {
+struct live_sensor {
     struct sensor_row row;
-    const char *note;   /* in full */
-    double power_w;     /* from its energy */
+    const char *note;   /* the whole note, which the row may have cut short */
+    double power_w;     /* from its energy between the last two calls; NaN if that was lost */
     double reported;    /* its own latest reading */
     double read_cost_s; /* of one read of its whole source */
-    double real_tick_s; /* NaN if it gave no update; at least the time between reads */
-    bool has_counter, moves;
-    enum agreement agreement; /* of its counter with its own power readings */
+    double real_tick_s; /* as observed, so at least the time between reads; NaN unless its counter moves */
+    bool has_counter;   /* it counts energy, and does not only report power */
+    bool moves;         /* it gave an update, and is not stuck */
+    enum agreement agreement;
 };
 
-struct survey {
+struct live_sensors {
     struct meter *meter;
-    struct surveyed *sensors;
+    struct live_sensor *sensors; /* filled in by live_sensors_update */
     size_t count;
-    int64_t begin, time;
-    double power_w; /* of the node's total */
+    int64_t begin, time; /* of the opening, and of the last live_sensors_update */
+    double power_w;      /* the node's total, or NaN */
 };
 
-void survey_open(struct survey *survey, const struct source_options *options);
-void survey_close(struct survey *survey);
+/* Starts the readers, finds the sensors, and begins to measure. Call it once in a process. Exits if memory runs out. */
+void live_sensors_open(struct live_sensors *live, const struct source_options *options);
+void live_sensors_close(struct live_sensors *live);
 
-/* Takes the figures from the last update, or the opening, to a time that the meter has reached. */
-void survey_update(struct survey *survey, int64_t time);
+/* Brings `sensors` and `power_w` up to `time`, which the meter must have reached. Power is the mean since the previous
+ * call, or since the opening. */
+void live_sensors_update(struct live_sensors *live, int64_t time);
 
-/* Keeps every CPU that this process may use busy for a while. */
-void survey_load_cpus(int64_t duration);
+/* Keeps every CPU that this process may use busy, and returns after `duration` nanoseconds. */
+void keep_cpus_busy(int64_t duration);
 
 #endif
