@@ -25,14 +25,14 @@
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
-/* Beside this command first, so that an installation can be moved. */
+/* Looks beside this command first, so that an installation can be moved. `path` has PATH_MAX bytes. */
 static bool find_preload(char *path)
 {
     static const char *const beside[] = {"../lib", "../lib64", ".libs", "."};
-    char own[PATH_MAX], candidate[PATH_MAX];
-    const int folder = realpath("/proc/self/exe", own) ? (int)(strrchr(own, '/') - own) : 0;
+    char command[PATH_MAX], candidate[PATH_MAX];
+    const int folder = realpath("/proc/self/exe", command) ? (int)(strrchr(command, '/') - command) : 0;
     for (size_t i = 0; i < COUNT_OF(beside); i++)
-        if (text_format(candidate, sizeof candidate, "%.*s/%s/" PRELOAD_NAME, folder, own, beside[i]) &&
+        if (text_format(candidate, sizeof candidate, "%.*s/%s/" PRELOAD_NAME, folder, command, beside[i]) &&
             realpath(candidate, path))
             return true;
     return realpath(LIBDIR "/" PRELOAD_NAME, path) != NULL;
@@ -54,6 +54,7 @@ static void add_preload(void)
         warning("%s. Only the energy of the whole run is measured.", problem);
 }
 
+/* Returns only on failure, with the exit status that a shell would give. */
 static int execute(char **program)
 {
     execvp(program[0], program);
@@ -70,7 +71,7 @@ static int execute(char **program)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* Now, while the program and its libraries are still as they were. */
+/* Writes the names of the sampled functions into the run's file, before the program or its libraries can be rebuilt. */
 static void store_function_names(const char *path)
 {
     char problem[256];
@@ -90,10 +91,10 @@ static void store_function_names(const char *path)
 static struct {
     struct job_identity job;
     struct settings settings;
-    struct launch launch;
-    struct launch_shm *shm;
-    struct run_shm *run_shm;
-} own;
+    struct launch launch;    /* what the program's processes inherit */
+    struct launch_shm *shm;  /* this launcher's, or an outer launcher's; may be NULL */
+    struct run_shm *run_shm; /* shared with the node monitor; may be NULL */
+} launcher;
 
 static void enter_run(char **program, const char *output, bool expects_mpi)
 {
@@ -103,57 +104,59 @@ static void enter_run(char **program, const char *output, bool expects_mpi)
     char command_line[sizeof entry.attributes.command_line] = "", problem[NOTE_SIZE] = "";
     for (; *program; program++)
         text_join(command_line, sizeof command_line, " ", "%s", *program);
-    run_entry_describe(&entry, RUN_OF_PROGRAM, &own.job, &own.settings, command_line);
+    run_entry_describe(&entry, RUN_OF_PROGRAM, &launcher.job, &launcher.settings, command_line);
     entry.expects_mpi = expects_mpi;
     /* One job can have several runs, one inside or after another, each with an output of its own. */
     entry.run_key = key_of_text(entry.run_key, output ? output : "") | 1;
-    if (!node_monitor_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&own.job) &&
+    if (!node_monitor_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&launcher.job) &&
         !expects_mpi)
         warning("%s, so this node is not measured.", problem);
-    own.run_shm = segment_attach(&join.ticket.shm);
+    launcher.run_shm = segment_attach(&join.ticket.shm);
     if (join.ticket.socket_key && node_monitor_join(&join, &begun))
-        own.launch.ticket = join.ticket;
+        launcher.launch.ticket = join.ticket;
 }
 
-/* The preload may send MPI messages only if this very program runs on all ranks. */
-static void note_program(const char *name)
+/* The preload may send MPI messages only if every rank runs this same program file, so the file's identity is passed
+ * on. */
+static void record_program_file(const char *name)
 {
     char path[PATH_MAX];
     struct stat status;
     if (job_identity_all_ranks_are_launched() && executable_find(name, path) && stat(path, &status) == 0) {
-        own.launch.program_device = status.st_dev;
-        own.launch.program_inode = status.st_ino;
+        launcher.launch.program_device = status.st_dev;
+        launcher.launch.program_inode = status.st_ino;
     }
 }
 
-/* Returns the file that this process is to finish and report, or NULL. */
+/* Returns the path of the run's file if this process is the one to finish and report on it, and otherwise NULL. */
 static const char *leave_run(bool was_killed)
 {
     static struct run_left left;
-    const struct run_leave leave = {.ticket = own.launch.ticket,
+    const struct run_leave leave = {.ticket = launcher.launch.ticket,
                                     .ending = was_killed ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED};
     const bool has_left = leave.ticket.socket_key && node_monitor_leave(&leave, NULL, NULL, &left);
-    if (own.shm && own.shm->owner)
-        return job_identity_is_first(&own.job) && own.shm->path[0] ? own.shm->path : NULL;
-    if (leave.ticket.socket_key && !has_left && own.run_shm && !own.run_shm->was_cancelled &&
-        job_identity_is_first(&own.job))
+    if (launcher.shm && launcher.shm->owner)
+        return job_identity_is_first(&launcher.job) && launcher.shm->path[0] ? launcher.shm->path : NULL;
+    if (leave.ticket.socket_key && !has_left && launcher.run_shm && !launcher.run_shm->was_cancelled &&
+        job_identity_is_first(&launcher.job))
         warning(RUN_LOST_MESSAGE);
     return left.is_final && left.path[0] ? left.path : NULL;
 }
 
 static int execute_as_child(char **program)
 {
-    if (own.run_shm)
-        own.run_shm->program = getpid();
+    if (launcher.run_shm)
+        launcher.run_shm->program = getpid();
     return execute(program);
 }
 
 static _Noreturn void supervise(char **program, bool prints_json)
 {
+    /* supervisor_run closes stdout in this process, so a copy is kept for the JSON. */
     const int output = prints_json ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
     const int status = supervisor_run(execute_as_child, program);
     const char *path = leave_run(WIFSIGNALED(status));
-    if (path && own.settings.functions)
+    if (path && launcher.settings.functions)
         store_function_names(path);
     if (path && prints_json && dup2(output, STDOUT_FILENO) >= 0) {
         report_file(path, NULL, &(struct presentation){.as_json = true});
@@ -166,40 +169,42 @@ int launcher_run(char **program, const char *output, bool prints_json)
 {
     struct launch outer;
     const enum program_kind kind = program_kind(program[0]);
-    supervisor_fill_streams();
+    supervisor_reserve_standard_streams();
     unsetenv(CLAIMED_VARIABLE);
     add_preload();
-    own.job = job_identity_find();
-    /* With no output of its own, a launcher inside another adds to that one's file. */
-    const bool is_inner = launch_find(&outer) && !output, is_first = job_identity_is_first(&own.job);
-    if (kind == PROGRAM_MISSING || kind == PROGRAM_BROKEN || own.job.is_spawned ||
-        (is_inner && outer.job_key == own.job.key))
+    launcher.job = job_identity_find();
+    /* With no output of its own, a launcher inside another adds to the outer launcher's file. */
+    const bool is_inner = launch_find(&outer) && !output, is_first = job_identity_is_first(&launcher.job);
+    if (kind == PROGRAM_MISSING || kind == PROGRAM_BROKEN || launcher.job.is_spawned ||
+        (is_inner && outer.job_key == launcher.job.key))
         return execute(program);
 
-    own.launch =
-        (struct launch){.job_key = own.job.key, .settings_fingerprint = settings_fingerprint(), .rank = own.job.rank};
-    if (is_first && own.launch.settings_fingerprint != outer.settings_fingerprint)
-        settings_load(&own.settings, API_PM);
+    launcher.launch = (struct launch){
+        .job_key = launcher.job.key, .settings_fingerprint = settings_fingerprint(), .rank = launcher.job.rank};
+    if (is_first && launcher.launch.settings_fingerprint != outer.settings_fingerprint)
+        settings_load(&launcher.settings, API_PM);
     else
-        settings_load_quietly(&own.settings);
-    if (is_inner && (own.shm = segment_attach(&outer.shm)))
-        own.launch.shm = outer.shm;
-    const bool has_run =
-        !own.settings.disable && (!is_inner || launch_take_over(&outer, own.shm, own.job.key, is_first));
-    if (has_run && kind == PROGRAM_STATIC && is_first)
+        settings_load_quietly(&launcher.settings);
+    if (is_inner && (launcher.shm = segment_attach(&outer.shm)))
+        launcher.launch.shm = outer.shm;
+    const bool is_measured =
+        !launcher.settings.disable && (!is_inner || launch_take_over(&outer, launcher.shm, launcher.job.key, is_first));
+    if (is_measured && kind == PROGRAM_STATIC && is_first)
         warning("%s is statically linked, so its MPI calls, library calls and functions can't be seen. Its energy is "
                 "measured from its start to its end.",
                 program[0]);
-    if (has_run)
+    if (is_measured)
         enter_run(program, output, kind == PROGRAM_MPI);
-    note_program(program[0]);
+    record_program_file(program[0]);
 
-    /* The preload sees the end of an MPI program, so the launcher can become that program, and be in nobody's way. */
-    const bool waits = has_run && (kind != PROGRAM_MPI || (is_first && (prints_json || own.settings.functions)));
-    if (waits && !own.shm)
-        own.shm = segment_create(sizeof *own.shm, &own.launch.shm);
-    own.launch.leaver = !waits && own.launch.ticket.socket_key ? getpid() : 0;
-    launch_publish(&own.launch);
+    /* The preload sees an MPI program end, so the launcher can exec it and leave no extra process. The first process
+     * still waits if it has work to do afterwards. */
+    const bool waits =
+        is_measured && (kind != PROGRAM_MPI || (is_first && (prints_json || launcher.settings.functions)));
+    if (waits && !launcher.shm)
+        launcher.shm = segment_create(sizeof *launcher.shm, &launcher.launch.shm);
+    launcher.launch.leaver = !waits && launcher.launch.ticket.socket_key ? getpid() : 0;
+    launch_publish(&launcher.launch);
     if (!waits)
         return execute(program);
     supervise(program, prints_json);

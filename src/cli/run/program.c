@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Reads item `index` of an array of `size`-byte items that starts at the file offset `table`. */
 static bool read_at(int fd, void *out, size_t size, uint64_t table, uint64_t index)
 {
     return pread(fd, out, size, (off_t)(table + index * size)) == (ssize_t)size;
@@ -33,6 +34,7 @@ static bool needs_mpi_init(int fd, const Elf64_Ehdr *header)
     Elf64_Sym symbol;
     for (uint64_t i = 0;
          i < symbols.sh_size / sizeof symbol && read_at(fd, &symbol, sizeof symbol, symbols.sh_offset, i); i++) {
+        /* Nine letters tell MPI_Init, MPI_Init_thread and Fortran's mpi_init_ from MPI_Initialized. */
         char name[sizeof "mpi_initi"] = "";
         if (symbol.st_shndx == SHN_UNDEF && read_at(fd, name, sizeof name - 1, names.sh_offset + symbol.st_name, 0) &&
             (strcmp(name, "MPI_Init") == 0 || strcasecmp(name, "mpi_init_") == 0))
@@ -51,6 +53,13 @@ static bool lacks_interpreter(int fd)
     return *interpreter && !executable_exists(interpreter);
 }
 
+static enum program_kind elf_kind(int fd, const Elf64_Ehdr *header)
+{
+    if (!has_loader(fd, header))
+        return PROGRAM_STATIC;
+    return needs_mpi_init(fd, header) ? PROGRAM_MPI : PROGRAM_OTHER;
+}
+
 enum program_kind program_kind(const char *name)
 {
     char path[PATH_MAX];
@@ -63,7 +72,7 @@ enum program_kind program_kind(const char *name)
         kind = PROGRAM_BROKEN;
     else if (read_at(fd, &header, sizeof header, 0, 0) && !memcmp(header.e_ident, ELFMAG, SELFMAG) &&
              header.e_ident[EI_CLASS] == ELFCLASS64)
-        kind = !has_loader(fd, &header) ? PROGRAM_STATIC : needs_mpi_init(fd, &header) ? PROGRAM_MPI : PROGRAM_OTHER;
+        kind = elf_kind(fd, &header);
     if (fd >= 0)
         close(fd);
     return kind;

@@ -1,3 +1,4 @@
+/* `pm-mpi run`: its options. The work is in launcher.c. */
 #include "cli/run/launcher.h"
 #include "cli/shared/command.h"
 #include "common/base/text.h"
@@ -6,7 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A wrapper script or the program may change folder before MPI_Init. */
+/* Makes the path absolute, since a wrapper script or the program may change folder before MPI_Init. The value is a
+ * pattern, so each '%' in the folder's name is doubled. */
 static void set_output(const char *given)
 {
     char folder[PATH_MAX] = "", pattern[2 * PATH_MAX] = "";
@@ -20,7 +22,7 @@ static void set_output(const char *given)
     setenv("PM_MPI_OUTPUT", pattern, 1);
 }
 
-static int run(int argc, char **argv)
+static int run_main(int argc, char **argv)
 {
     static const struct option options[] = {{"output", required_argument, NULL, 'o'},
                                             {"functions", no_argument, NULL, 'f'},
@@ -29,12 +31,14 @@ static int run(int argc, char **argv)
     bool as_json = false;
     const char *output = NULL;
     for (int option; (option = next_option(&run_command, argc, argv, "+o:", options)) != OPTIONS_END;) {
-        if (option == 'j')
+        if (option == 'j') {
             as_json = true;
-        else if (option == 'f')
+        } else if (option == 'f') {
             setenv("PM_MPI_FUNCTIONS", "1", 1);
-        else if (!text_is_blank(optarg))
-            set_output(output = optarg);
+        } else if (!text_is_blank(optarg)) {
+            output = optarg;
+            set_output(output);
+        }
     }
     if (optind == argc)
         usage_error(&run_command, "run needs a program");
@@ -56,5 +60,5 @@ const struct command run_command = {
         "Examples:\n"
         "  mpirun -n 96 pm-mpi run -o run.h5 -- ./app input\n"
         "  srun pm-mpi run --functions -- ./select_gpu.sh ./app\n",
-    .run = run,
+    .main = run_main,
 };

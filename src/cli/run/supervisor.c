@@ -13,23 +13,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A batch system signals a job's processes one after another. */
+/* How long the probe waits for a signal, since a batch system signals a job's processes one after another. */
 #define TIME_TO_REACH_ALL (20 * MILLISECOND)
 
-/* A program that stops any later than this after a signal to stop has another reason. */
+/* If the program stops later than this after we got a stop signal, that signal is not taken to be the cause. */
 #define LONGEST_TIME_TO_STOP (5 * SECOND)
 
 enum { LONGEST_ANSWER_MS = 500 };
 
-static sigset_t taken, original_mask;
+static sigset_t all_signals, original_mask;
 static struct sigaction original_child_action;
 
-static struct witness {
+/* A terminal, mpirun and Slurm signal the program as well as us, and a second SIGTERM makes some programs give up
+ * saving their state. So a signal is forwarded only if it came to us alone. The probe is a child process that does
+ * nothing but say whether it got the same signal. */
+static struct signal_probe {
     pid_t process;
-    int line;
-} witness = {.line = -1};
+    int socket;
+} signal_probe = {.socket = -1};
 
-static sigset_t only(int signal)
+static sigset_t set_of(int signal)
 {
     sigset_t set;
     sigemptyset(&set);
@@ -37,7 +40,7 @@ static sigset_t only(int signal)
     return set;
 }
 
-void supervisor_fill_streams(void)
+void supervisor_reserve_standard_streams(void)
 {
     int fd;
     while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
@@ -46,7 +49,8 @@ void supervisor_fill_streams(void)
         close(fd);
 }
 
-/* Whoever is at the other end of a pipe must see the program close it. Ours are those that close on exec. */
+/* The other end of a pipe must see the program close it, so our copies are closed. Our own descriptors are told apart
+ * by their close-on-exec flag. */
 static void close_programs_descriptors(void)
 {
     DIR *descriptors = opendir("/proc/self/fd");
@@ -57,54 +61,53 @@ static void close_programs_descriptors(void)
     }
     if (descriptors)
         closedir(descriptors);
-    supervisor_fill_streams();
+    supervisor_reserve_standard_streams();
 }
 
-/* A terminal, mpirun and Slurm signal the program as well as us, and a second SIGTERM makes some programs give up their
- * checkpoint. The witness is a process that does nothing but say whether it got a signal too. */
-static void start_witness(void)
+static void start_signal_probe(void)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    witness = (struct witness){.process = fork(), .line = ends[0]};
-    close(ends[witness.process == 0 ? 0 : 1]);
-    if (witness.process != 0)
+    signal_probe = (struct signal_probe){.process = fork(), .socket = ends[0]};
+    close(ends[signal_probe.process == 0 ? 0 : 1]);
+    if (signal_probe.process != 0)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int signal; read(ends[1], &signal, sizeof signal) == sizeof signal;) {
-        const sigset_t set = only(signal);
-        const struct timespec patience = to_timespec(TIME_TO_REACH_ALL);
-        const bool got_it = sigtimedwait(&set, NULL, &patience) == signal;
+        const sigset_t set = set_of(signal);
+        const struct timespec timeout = to_timespec(TIME_TO_REACH_ALL);
+        const bool got_it = sigtimedwait(&set, NULL, &timeout) == signal;
         send(ends[1], &got_it, sizeof got_it, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
 }
 
-static bool went_to_all(int signal)
+static bool was_sent_to_all(int signal)
 {
     bool got_it = false;
-    if (send(witness.line, &signal, sizeof signal, MSG_NOSIGNAL) <= 0)
+    if (send(signal_probe.socket, &signal, sizeof signal, MSG_NOSIGNAL) <= 0)
         return false;
-    /* The whole group was stopped, and only this process has been told to go on. */
-    const bool is_stopped =
-        signal == SIGCONT && poll(&(struct pollfd){.fd = witness.line, .events = POLLIN}, 1, LONGEST_ANSWER_MS) == 0;
+    /* No answer to SIGCONT means that the whole group was stopped, and only this process has been continued. */
+    const bool is_stopped = signal == SIGCONT && poll(&(struct pollfd){.fd = signal_probe.socket, .events = POLLIN}, 1,
+                                                      LONGEST_ANSWER_MS) == 0;
     if (is_stopped)
-        kill(witness.process, SIGCONT);
-    return read(witness.line, &got_it, sizeof got_it) > 0 && got_it && !is_stopped;
+        kill(signal_probe.process, SIGCONT);
+    return read(signal_probe.socket, &got_it, sizeof got_it) > 0 && got_it && !is_stopped;
 }
 
-static void raise_unhandled(int signal)
+static void raise_with_default_action(int signal)
 {
-    const sigset_t set = only(signal);
+    const sigset_t set = set_of(signal);
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(signal);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-/* A shell waits for this process to stop, so it does when the program has. It does not follow a stop that only the
- * program was sent, since nobody would tell it to go on. */
+/* Forwards signals until the child ends, and returns its wait status. After a stop signal a shell waits for this
+ * process to stop, so it stops once the program has. It does not follow a stop that only the program was sent, since
+ * nobody would continue this process. */
 static int await_end(pid_t child)
 {
     int64_t asked_to_stop = -LONGEST_TIME_TO_STOP;
@@ -116,20 +119,20 @@ static int await_end(pid_t child)
         }
         if (stop_signal && clock_now() - asked_to_stop < LONGEST_TIME_TO_STOP) {
             asked_to_stop = -LONGEST_TIME_TO_STOP;
-            raise_unhandled(stop_signal);
+            raise_with_default_action(stop_signal);
         }
-        const int signal = sigwaitinfo(&taken, NULL);
+        const int signal = sigwaitinfo(&all_signals, NULL);
         if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
             asked_to_stop = signal == SIGCONT ? -LONGEST_TIME_TO_STOP : clock_now();
-        if (signal > 0 && signal != SIGCHLD && !went_to_all(signal))
+        if (signal > 0 && signal != SIGCHLD && !was_sent_to_all(signal))
             kill(child, signal);
     }
 }
 
 int supervisor_run(int (*execute)(char **program), char **program)
 {
-    sigfillset(&taken);
-    sigprocmask(SIG_BLOCK, &taken, &original_mask);
+    sigfillset(&all_signals);
+    sigprocmask(SIG_BLOCK, &all_signals, &original_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_child_action);
     const pid_t child = fork();
     if (child <= 0) {
@@ -140,11 +143,11 @@ int supervisor_run(int (*execute)(char **program), char **program)
         _exit(execute(program));
     }
     close_programs_descriptors();
-    start_witness();
+    start_signal_probe();
     const int status = await_end(child);
-    if (witness.process > 0) {
-        kill(witness.process, SIGKILL);
-        waitpid(witness.process, NULL, 0);
+    if (signal_probe.process > 0) {
+        kill(signal_probe.process, SIGKILL);
+        waitpid(signal_probe.process, NULL, 0);
     }
     return status;
 }
@@ -153,8 +156,8 @@ void supervisor_exit(int wait_status)
 {
     if (WIFEXITED(wait_status))
         exit(WEXITSTATUS(wait_status));
-    /* Ours would overwrite the program's core file. */
+    /* A core dump of this process would overwrite the program's. */
     prctl(PR_SET_DUMPABLE, 0);
-    raise_unhandled(WTERMSIG(wait_status));
+    raise_with_default_action(WTERMSIG(wait_status));
     exit(128 + WTERMSIG(wait_status));
 }
