@@ -2,7 +2,7 @@
 
 #include "common/settings/budgets.h"
 
-#define BUSY_STEP_PERIOD (2 * MILLISECOND)
+#define BACKLOG_PERIOD (2 * MILLISECOND)
 
 static struct attribution_options choose_options(const struct agent *agent)
 {
@@ -24,17 +24,17 @@ static struct attribution_options choose_options(const struct agent *agent)
     return options;
 }
 
-bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meter)
+bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meters)
 {
-    *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meter = meter};
+    *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meter = meters};
     struct node_shm *node_shm = segment_attach(&start->node_shm);
-    if (!agent->shm || !node_shm || !meter)
+    if (!agent->shm || !node_shm || !meters)
         return false;
     table_sums_init(&agent->rank_sums);
-    meter_assume_idle(meter, start->settings.idle.watts);
-    agent->shm->has_fast_meter = meter_has_fast_sensor(meter);
+    meter_assume_idle(meters, start->settings.idle.watts);
+    agent->shm->has_fast_meter = meter_has_fast_sensor(meters);
     const struct attribution_options options = choose_options(agent);
-    agent->attribution = attribution_create(meter, node_shm, &options);
+    agent->attribution = attribution_create(meters, node_shm, &options);
     return agent->attribution != NULL;
 }
 
@@ -44,8 +44,8 @@ void agent_begin(struct agent *agent, int64_t time)
     meter_begin(agent->meter, time);
     meter_watch_job(agent->meter, &agent->shm->job_pid);
     attribution_begin(agent->attribution, time);
-    agent->resolver = (struct resolver){
-        .meter = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
+    agent->resolver = (struct mark_resolver){
+        .meters = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
     agent->stage = AGENT_MEASURING;
 }
 
@@ -57,29 +57,30 @@ static void note_latest_second(struct agent_shm *shm)
         shm->latest_time = seconds * SECOND;
 }
 
-static int64_t step_while_measuring(struct agent *agent, int64_t now)
+static int64_t advance_while_measuring(struct agent *agent, int64_t now)
 {
     struct agent_shm *shm = agent->shm;
     const int64_t marked = shm->marked;
     if (marked > agent->marks_seen)
         meter_note_mark(agent->meter, now, false);
     agent->marks_seen = marked;
-    const bool has_room = resolver_advance(&agent->resolver, marked, min_i64(now, meter_horizon(agent->meter, now)));
+    const bool has_room =
+        mark_resolver_advance(&agent->resolver, marked, min_i64(now, meter_horizon(agent->meter, now)));
     shm->faults |= meter_take_faults(agent->meter);
     const int64_t due = attribution_advance(agent->attribution, now);
     note_latest_second(shm);
-    /* When it is room that is lacking, the monitor says when it has made some. */
-    return has_room && marked - agent->resolver.cursor.count > MANY_MARKS ? min_i64(due, now + BUSY_STEP_PERIOD) : due;
+    /* When the ring of contributions is full, hurrying is no use: the monitor wakes the agent once it has made room. */
+    return has_room && marked - agent->resolver.cursor.count > MANY_MARKS ? min_i64(due, now + BACKLOG_PERIOD) : due;
 }
 
 int64_t agent_step(struct agent *agent, int64_t now)
 {
     agent->shm->heartbeat++;
     if (agent->stage == AGENT_MEASURING)
-        return min_i64(step_while_measuring(agent, now), now + SLICE_LENGTH);
+        return min_i64(advance_while_measuring(agent, now), now + SLICE_LENGTH);
     if (agent->stage == AGENT_ENDING &&
-        resolver_advance(&agent->resolver, min_i64(agent->shm->marked, agent->end.rows), INT64_MAX)) {
-        resolver_close(&agent->resolver, agent->end.time);
+        mark_resolver_advance(&agent->resolver, min_i64(agent->shm->marked, agent->end.rows), INT64_MAX)) {
+        mark_resolver_close(&agent->resolver, agent->end.time);
         agent->stage = AGENT_ENDED;
         agent->shm->has_ended = true;
     }

@@ -1,5 +1,6 @@
-/* A node's agent: it reads the meters, gives marks their energy, and attributes energy to regions and functions. It is
- * driven from outside, so that main.c can drive it by messages and a test in simulated time. */
+/* A node's agent: it reads the meters, gives marks their energy, and attributes energy to regions and functions. It
+ * has no loop of its own, so that serve_node.c can drive it by messages, and a test in simulated time. For one
+ * thread. */
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
@@ -12,7 +13,7 @@ struct agent {
     struct agent_start start;
     struct agent_shm *shm;
     struct meter *meter;
-    struct resolver resolver;
+    struct mark_resolver resolver;
     struct attribution *attribution;
     enum { AGENT_WAITING, AGENT_MEASURING, AGENT_ENDING, AGENT_ENDED } stage;
     struct agent_end end;
@@ -23,17 +24,21 @@ struct agent {
     struct buffer rank_visits;
 };
 
-/* Attaches the shared memory, and prepares to attribute the meter's energy. False if it can't. */
-bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meter);
+/* Attaches the shared memory, and prepares to attribute the energy of `meters`, which must outlast the agent. False
+ * if that fails, or if `meters` is NULL. */
+bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meters);
 
+/* Starts the run at `time`, on the node's clock. */
 void agent_begin(struct agent *agent, int64_t time);
 
-/* Does all the work that is due, and returns when there will be more if no message comes. */
+/* Does all the work that is due. Returns the time at which to call again if no message comes first. */
 int64_t agent_step(struct agent *agent, int64_t now);
 
-/* Waits for the meters to pass the end. The next steps resolve the marks that are left, and then set `has_ended`. */
+/* Ends the run, and waits a bounded time for the meters to pass the end. Later calls of agent_advance resolve the
+ * marks that are left, and then set `has_ended` in the shared memory. */
 void agent_end(struct agent *agent, struct agent_end end);
 
+/* Keeps a copy of a rank's own sums or visits, for the closing rounds. Pieces of other tables are ignored. */
 void agent_add_rank_piece(struct agent *agent, const struct piece *piece);
 
 #endif

@@ -1,3 +1,4 @@
+/* pm-mpi-agent: one program for the agent, the readers, the counter of PAPI events and the node monitor. */
 #include "agent/roles.h"
 #include "common/protocol/helper_main.h"
 #include "common/protocol/messages.h"
@@ -18,6 +19,6 @@ int main(int argc, char **argv)
         serve_ranks(HELPER_LISTENER_FD);
     else
         serve_node(&connection);
-    /* A thread may be stuck in a read, and a vendor's exit handler may hang. */
+    /* Skips exit handlers: a thread may be stuck in a read, and a vendor's handler may hang. */
     _Exit(EXIT_SUCCESS);
 }

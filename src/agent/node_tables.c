@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* If every meter of a whole machine fails, the list of faults still has a bounded size. */
+/* The most rows of /events for the job, so that the table is bounded even if every meter of a whole machine fails. */
 enum { JOB_EVENTS = 1 << 18 };
 
 /* Cells of a checkpoint's timeline, for the job and for each sensor. */
@@ -19,13 +19,13 @@ static void list_events(const struct episodes *episodes, const struct sensor_row
                         const struct row_sink *sink, int64_t *budget)
 {
     for (size_t i = 0; *budget > 0 && i < episodes->count; i++, --*budget) {
-        const struct episode *episode = &episodes->list[i];
+        const struct flagged_period *period = &episodes->list[i];
         struct event_row event = {.node = sensor->node,
-                                  .flags = episode->flags,
-                                  .start_s = to_seconds(episode->from - begin),
-                                  .end_s = to_seconds(episode->to - begin),
-                                  .affected_s = to_seconds(episode->affected),
-                                  .value = episode->value};
+                                  .flags = period->flags,
+                                  .start_s = to_seconds(period->from - begin),
+                                  .end_s = to_seconds(period->to - begin),
+                                  .affected_s = to_seconds(period->affected),
+                                  .value = period->value};
         memcpy(event.source, sensor->source, sizeof event.source);
         memcpy(event.name, sensor->name, sizeof event.name);
         sink->put(sink->context, piece_of(TABLE_EVENTS, sensor->node, &event, 1));
@@ -34,18 +34,19 @@ static void list_events(const struct episodes *episodes, const struct sensor_row
 
 static struct node_row describe_node(const struct agent *agent)
 {
-    const struct meter *meter = agent->meter;
+    const struct meter *meters = agent->meter;
     struct node_row node = agent->start.node;
-    text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meter)));
+    text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meters)));
     /* The monitor may know of GPUs that have no reader, which matter unless a meter covers the whole node. */
-    if (!node.problem[0] || (meter_scope(meter) == SCOPE_NODE && !meter_is_estimate(meter)))
-        text_copy(node.problem, sizeof node.problem, meter_problem(meter));
-    node.estimated = meter_is_estimate(meter);
-    node.flags = meter_scope(meter) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
+    if (!node.problem[0] || (meter_scope(meters) == SCOPE_NODE && !meter_is_estimate(meters)))
+        text_copy(node.problem, sizeof node.problem, meter_problem(meters));
+    node.estimated = meter_is_estimate(meters);
+    node.flags = meter_scope(meters) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
     return node;
 }
 
-/* Up to a time. No figure is known while that is the run's beginning. */
+/* Fills in the node's and the sensors' rows up to `end`, and lists their events. Energies are NaN while `end` is the
+ * run's beginning. */
 static void list_meters(struct agent *agent, int64_t end, const struct row_sink *sink, struct node_row *node,
                         struct sensor_row *sensors)
 {
@@ -119,7 +120,7 @@ void node_tables_list(struct agent *agent, const struct table_request *request, 
     if (request->round == ROUND_OPENING)
         return;
     node->start_s = request->clock.start_s;
-    const int64_t cells = JOB_CELLS / (job->nodes * max_i64(1, (int64_t)agent->attribution->channel_count));
+    const int64_t cells = JOB_CELLS / (job->nodes * max_i64(1, (int64_t)agent->attribution->energy_sensor_count));
     detail_list_timeline(&view, request->round == ROUND_FINAL ? 0 : (size_t)clamp_i64(cells, FEWEST_CELLS, MOST_CELLS));
     list_sums(agent, request->round, sink);
 }

@@ -3,32 +3,34 @@
 /* The monitor may overwrite marks while they are read, so a few are read and checked before any is used. */
 enum { MARKS_AT_ONCE = 256 };
 
-static void move_span(struct resolver *resolver, int64_t time)
+static void move_span(struct mark_resolver *resolver, int64_t time)
 {
-    meter_span(resolver->meter, time, &resolver->span);
+    meter_span(resolver->meters, time, &resolver->span);
     resolver->flags |= resolver->span.flags_before;
 }
 
-static inline void measure(struct resolver *resolver, int64_t time, struct share *share, struct row_detail *detail)
+static inline void measure(struct mark_resolver *resolver, int64_t time, struct share *contribution,
+                           struct row_detail *detail)
 {
     const struct span *span = &resolver->span;
     if (time >= span->until)
         move_span(resolver, time);
     const double elapsed = (double)(time - span->from);
     for (int component = 0; component < COMPONENT_COUNT; component++) {
-        share->measures.energy_j[component] = span->joules[component] + span->joules_per_ns[component] * elapsed;
-        share->measures.power_w[component] = (float)span->watts[component];
+        contribution->measures.energy_j[component] = span->joules[component] + span->joules_per_ns[component] * elapsed;
+        contribution->measures.power_w[component] = (float)span->watts[component];
     }
-    share->measures.nodes_reporting = span->reporting;
-    share->measures.flags = span->flags | resolver->flags;
-    share->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;
+    contribution->measures.nodes_reporting = span->reporting;
+    contribution->measures.flags = span->flags | resolver->flags;
+    contribution->cores_j = span->joules[SUM_CORES] + span->joules_per_ns[SUM_CORES] * elapsed;
     resolver->flags = 0;
     if (resolver->keeps_details)
         *detail = (struct row_detail){.time_s = to_seconds(time - resolver->begin), .gauges = span->gauges};
 }
 
-/* Moves the cursor over marks up to the horizon, notes their times, and returns how many there were. */
-static size_t read_times(struct agent_shm *shm, struct mark_cursor *cursor, int64_t end, int64_t horizon,
+/* Moves the cursor over at most MARKS_AT_ONCE marks, below number `end` and up to the time `known_until`. Stores
+ * their times, and returns how many there were. */
+static size_t read_times(struct agent_shm *shm, struct mark_cursor *cursor, int64_t end, int64_t known_until,
                          int64_t *times)
 {
     const size_t most = (size_t)clamp_i64(end - cursor->count, 0, MARKS_AT_ONCE);
@@ -38,17 +40,17 @@ static size_t read_times(struct agent_shm *shm, struct mark_cursor *cursor, int6
         mark_log_next(shm->marks, &next);
         times[count] = next.mark.time;
     }
-    if (count > 0 && times[count - 1] > horizon) {
-        /* This is rare enough to go over them again. */
+    if (count > 0 && times[count - 1] > known_until) {
+        /* This is rare, so the marks are simply read again. */
         next = *cursor;
-        for (count = 0; times[count] <= horizon; count++)
+        for (count = 0; times[count] <= known_until; count++)
             mark_log_next(shm->marks, &next);
     }
     *cursor = next;
     return count;
 }
 
-static void publish(struct resolver *resolver, const int64_t *times, size_t count)
+static void publish(struct mark_resolver *resolver, const int64_t *times, size_t count)
 {
     struct agent_shm *shm = resolver->shm;
     size_t slot = 0;
@@ -63,7 +65,7 @@ static void publish(struct resolver *resolver, const int64_t *times, size_t coun
     atomic_store_explicit(&shm->resolved, resolver->cursor.count + (int64_t)count, memory_order_release);
 }
 
-bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
+bool mark_resolver_advance(struct mark_resolver *resolver, int64_t end, int64_t known_until)
 {
     struct mark_cursor released = agent_shm_released(resolver->shm);
     for (;;) {
@@ -72,7 +74,7 @@ bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
         const int64_t room_until = released.count + SHARE_RING;
         struct mark_cursor cursor = resolver->cursor;
         int64_t times[MARKS_AT_ONCE];
-        const size_t count = read_times(resolver->shm, &cursor, min_i64(end, room_until), horizon, times);
+        const size_t count = read_times(resolver->shm, &cursor, min_i64(end, room_until), known_until, times);
         if (count == 0)
             return cursor.count >= end || cursor.count < room_until;
         released = agent_shm_released(resolver->shm);
@@ -83,7 +85,7 @@ bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon)
     }
 }
 
-void resolver_close(struct resolver *resolver, int64_t time)
+void mark_resolver_close(struct mark_resolver *resolver, int64_t time)
 {
     move_span(resolver, time);
     struct agent_shm *shm = resolver->shm;

@@ -1,25 +1,27 @@
-/* Gives each of a node's marks its share, as soon as the meter has caught up with it and the ring has room. */
+/* Resolves a node's marks: reads each mark's energy off the meters' curves, and puts the node's contribution to its
+ * row in the ring for the monitor. A mark waits until the meters have passed it and the ring has room. */
 #ifndef AGENT_RESOLVER_H
 #define AGENT_RESOLVER_H
 
 #include "agent/meter/meter.h"
 #include "common/shm/agent_shm.h"
 
-/* Starts as all zeros but for the first four members. */
-struct resolver {
-    struct meter *meter;
+/* The caller sets the first four members, and zeros the rest. */
+struct mark_resolver {
+    struct meter *meters;
     struct agent_shm *shm;
-    bool keeps_details;
+    bool keeps_details; /* for /node_records */
     int64_t begin;
-    struct mark_cursor cursor; /* marks behind it are resolved, or were released without a share */
+    struct mark_cursor cursor; /* marks behind it are resolved, or the monitor has released them unresolved */
     struct span span;
     uint32_t flags; /* since the last resolved mark */
 };
 
-/* Resolves marks up to a time, and below number `end`. Returns false if it stopped for lack of room. */
-bool resolver_advance(struct resolver *resolver, int64_t end, int64_t horizon);
+/* Resolves the marks below number `end` that are no later than `known_until`. Returns false if it stopped because
+ * the ring was full. */
+bool mark_resolver_advance(struct mark_resolver *resolver, int64_t end, int64_t known_until);
 
-/* Makes the closing share, which comes after every mark that is resolved. */
-void resolver_close(struct resolver *resolver, int64_t time);
+/* Stores the node's contribution to the closing row, at `time`. No mark may be resolved afterwards. */
+void mark_resolver_close(struct mark_resolver *resolver, int64_t time);
 
 #endif

@@ -1,4 +1,4 @@
-/* What pm-mpi-agent can be started as. Each serves its connection until the other end goes. */
+/* The roles of pm-mpi-agent, besides the node monitor (serve_ranks.h). Each returns when its connection closes. */
 #ifndef AGENT_ROLES_H
 #define AGENT_ROLES_H
 

@@ -1,17 +1,17 @@
-/* Counts the PAPI events of a whole node, and finds out which of the others exist. PAPI's components can hang, print,
- * and start a GPU's library, and here none of that touches the application. */
+/* Counts the PAPI events that cover a whole node, and finds out which per-process events exist. PAPI's components
+ * can hang, print, and start a GPU's library; in this process none of that touches the application. */
 #include "agent/roles.h"
 #include "common/base/text.h"
 #include "common/papi/events.h"
 #include "common/protocol/messages.h"
 
 static struct papi_events *events;
-static int places[MAX_COUNTERS];
+static int places[MAX_COUNTERS]; /* each counter's position among `events`, or -1 */
 
 static void add_event(const char *name, struct added_event *added, int *place)
 {
     const char *reason = "";
-    /* The application defines these, so this process can't know them. */
+    /* The application defines sde events, so this process can't look them up. */
     const char *component = text_after(name, "sde:::") ? "sde" : papi_event_component(name, &reason);
     if (component && papi_component_is_per_process(component)) {
         added->place = EVENT_IN_PROCESS;

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* After the run the agent waits for its monitor to take tables, so that it holds no more of them than this. */
+/* After the run, the agent waits for its monitor to take tables, so that no more than this is ever unsent. */
 enum { MOST_UNSENT_BYTES = 1 << 20 };
 
 /* No mark says when a function ends, so a fast meter is read often enough to tell one from the next. */
@@ -49,7 +49,7 @@ static void send_tables(struct connection *monitor, const struct table_request *
                           meter_sensor_count(agent.meter) * sizeof *sensors);
 }
 
-static void obey(struct connection *monitor, const struct received *message)
+static void handle_message(struct connection *monitor, const struct received *message)
 {
     struct piece piece;
     switch (message->type) {
@@ -103,8 +103,8 @@ static bool start(struct connection *monitor)
     struct source_options options = given->settings.sources;
     if (given->settings.functions)
         options.interval = min_i64(options.interval, LONGEST_INTERVAL_WITH_FUNCTIONS);
-    struct meter *meter = reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &options, given->sysfs_root);
-    if (!agent_open(&agent, given, meter))
+    struct meter *meters = reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &options, given->sysfs_root);
+    if (!agent_open(&agent, given, meters))
         return false;
     attached_logs_watch(&agent.attribution->logs);
     return true;
@@ -115,10 +115,10 @@ void serve_node(struct connection *monitor)
     if (!start(monitor))
         return;
     while (!monitor->is_broken) {
-        /* The time is taken first, so that no step goes past an end that was already on its way. */
+        /* The time is taken first, so that the agent never advances past an AGENT_END that was already on its way. */
         const int64_t now = clock_now();
         for (struct received message; connection_receive(monitor, &message);)
-            obey(monitor, &message);
+            handle_message(monitor, &message);
         const int64_t due = agent_step(&agent, now);
         connection_flush(monitor);
         connection_wait(monitor, due);

@@ -14,8 +14,9 @@ static void discover(struct connection *agent, const struct reader_discover *req
     set.options = request->options;
     text_copy(set.root, sizeof set.root, request->sysfs_root);
     set.source->discover(&set);
-    struct reader_sensors found = {
-        .obstructed = set.obstructed, .sees_only_unmetered_dies = set.sees_only_unmetered_dies, .count = set.count};
+    struct reader_sensors found = {.absence_is_problem = set.absence_is_problem,
+                                   .sees_only_unmetered_dies = set.sees_only_unmetered_dies,
+                                   .count = set.count};
     memcpy(found.absence, set.absence, sizeof found.absence);
     connection_send_parts(agent, READER_SENSORS, &found, sizeof found, set.sensors, set.count * sizeof *set.sensors);
 }

@@ -10,7 +10,7 @@
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
 
-struct attribution *attribution_create(struct meter *meter, struct node_shm *shm,
+struct attribution *attribution_create(struct meter *meters, struct node_shm *shm,
                                        const struct attribution_options *options)
 {
     struct attribution *attribution =
@@ -19,23 +19,25 @@ struct attribution *attribution_create(struct meter *meter, struct node_shm *shm
         return NULL;
     madvise(attribution, sizeof *attribution, MADV_NOHUGEPAGE);
     attribution->options = *options;
-    attribution->meter = meter;
+    attribution->meters = meters;
     attribution->logs.shm = shm;
     pthread_mutex_init(&attribution->logs.lock, NULL);
     attribution->lag = USUAL_LAG;
-    /* Those that count come first, in case there are too many. */
+    /* Counted sensors come first, in case there are too many sensors. */
     for (int counted = 1; counted >= 0; counted--) {
-        for (size_t i = 0; i < meter_sensor_count(meter) && attribution->channel_count < MAX_CHANNELS; i++) {
-            const struct account_entry *entry = meter_entry(meter, i);
-            struct channel *channel = &attribution->channels[attribution->channel_count];
+        for (size_t i = 0; i < meter_sensor_count(meters) && attribution->energy_sensor_count < MAX_ENERGY_SENSORS;
+             i++) {
+            const struct account_entry *entry = meter_entry(meters, i);
+            struct energy_sensor *sensor = &attribution->channels[attribution->energy_sensor_count];
             if (entry->sensor->quantity != QUANTITY_ENERGY || entry->sensor->unreadable ||
-                (entry->components != 0) != counted || !curve_create(&channel->curve))
+                (entry->components != 0) != counted || !curve_create(&sensor->curve))
                 continue;
-            channel->sensor = i;
-            channel->components = entry->components & ~(1U << SUM_CORES);
-            for (int track = 0; track < TRACK_COUNT; track++)
-                channel->tracks[track].capacity = track == TRACK_DETAIL ? options->detail_samples : options->samples;
-            attribution->channel_count++;
+            sensor->number = i;
+            sensor->components = entry->components & ~(1U << SUM_CORES);
+            for (int section = 0; section < TIMELINE_SECTIONS; section++)
+                sensor->tracks[section].capacity =
+                    section == TIMELINE_DETAIL ? options->detail_samples : options->samples;
+            attribution->energy_sensor_count++;
         }
     }
     return attribution;
@@ -45,10 +47,10 @@ void attribution_destroy(struct attribution *attribution)
 {
     if (!attribution)
         return;
-    FOR_EACH_CHANNEL (channel, attribution) {
-        curve_destroy(&channel->curve);
-        for (int track = 0; track < TRACK_COUNT; track++)
-            track_destroy(&channel->tracks[track]);
+    FOR_EACH_CHANNEL (sensor, attribution) {
+        curve_destroy(&sensor->curve);
+        for (int section = 0; section < TIMELINE_SECTIONS; section++)
+            track_destroy(&sensor->tracks[section]);
     }
     for (int subject = 0; subject < SUBJECT_COUNT; subject++)
         windows_destroy(&attribution->windows[subject]);
@@ -60,16 +62,16 @@ void attribution_destroy(struct attribution *attribution)
 static bool fetch_points(struct attribution *attribution, int64_t time)
 {
     bool passed = true;
-    FOR_EACH_CHANNEL (channel, attribution) {
-        bool alive = meter_drain(attribution->meter, channel->sensor, &channel->curve);
-        passed &= !alive || curve_last(&channel->curve)->time >= attribution->begin + time;
+    FOR_EACH_CHANNEL (sensor, attribution) {
+        bool alive = meter_drain(attribution->meters, sensor->number, &sensor->curve);
+        passed &= !alive || curve_last(&sensor->curve)->time >= attribution->begin + time;
     }
     return passed;
 }
 
-static double joules_at(const struct attribution *attribution, const struct channel *channel, int64_t time)
+static double joules_at(const struct attribution *attribution, const struct energy_sensor *sensor, int64_t time)
 {
-    return add_measured(curve_joules_at(&channel->curve, attribution->begin + time), 0);
+    return add_measured(curve_joules_at(&sensor->curve, attribution->begin + time), 0);
 }
 
 static int64_t slice_start(const struct attribution *attribution)
@@ -77,8 +79,8 @@ static int64_t slice_start(const struct attribution *attribution)
     return attribution->slice * SLICE_LENGTH;
 }
 
-/* The label that holds at the reader's time, and until when. */
-static unsigned peek(struct label_ring *ring, struct ring_reader *reader, int64_t *until)
+/* Returns the label that holds at the reader's time, and sets `until` to when it stops holding. */
+static unsigned peek_label(struct label_ring *ring, struct ring_reader *reader, int64_t *until)
 {
     const unsigned current = atomic_load_explicit(&ring->current, memory_order_acquire);
     const uint64_t head = atomic_load_explicit(&ring->head, memory_order_acquire);
@@ -94,14 +96,14 @@ static unsigned peek(struct label_ring *ring, struct ring_reader *reader, int64_
     return current % MAX_LABELS;
 }
 
-/* Returns the last label. */
+/* Adds the ring's labels, from the slice's start to `end`, to the occupancy. Returns the last label. */
 static unsigned read_ring(struct attribution *attribution, struct label_ring *ring, struct ring_reader *reader,
                           int64_t end, struct occupancy *occupancy, double share)
 {
     const int64_t start = reader->time = slice_start(attribution);
     unsigned label = 0;
     for (int64_t until; reader->time < end; reader->time = until) {
-        label = peek(ring, reader, &until);
+        label = peek_label(ring, reader, &until);
         until = min_i64(until, end);
         if (occupancy_add(occupancy, label, reader->time - start, until - start, share) &&
             reader != &attribution->phase_reader)
@@ -110,17 +112,21 @@ static unsigned read_ring(struct attribution *attribution, struct label_ring *ri
     return label;
 }
 
+/* Starts the slice in the windows, and gives them the counted sensors' updates in it. */
 static void begin_window_slice(struct attribution *attribution, struct windows *windows, int64_t end)
 {
     windows_begin_slice(windows, attribution->slice);
-    FOR_EACH_CHANNEL (channel, attribution) {
-        const struct point *point = channel->curve.points + channel->curve.first,
-                           *last = channel->curve.points + channel->curve.end;
-        for (; channel->components && point < last && point->time - attribution->begin <= end; point++)
+    FOR_EACH_CHANNEL (sensor, attribution) {
+        const struct point *point = sensor->curve.points + sensor->curve.first,
+                           *last = sensor->curve.points + sensor->curve.end;
+        for (; sensor->components && point < last && point->time - attribution->begin <= end; point++)
             if (point->time - attribution->begin > slice_start(attribution))
-                windows_add_update(windows, (struct update){point->time - attribution->begin,
-                                                            point->time - point->correction - attribution->begin,
-                                                            point->joules, (uint32_t)channel->sensor, point->flags});
+                windows_add_update(windows,
+                                   (struct update){.time = point->time - attribution->begin,
+                                                   .meter_time = point->time - point->correction - attribution->begin,
+                                                   .joules = point->joules,
+                                                   .sensor = (uint32_t)sensor->number,
+                                                   .flags = point->flags});
     }
 }
 
@@ -140,7 +146,7 @@ static void attribute_substeps(struct attribution *attribution, int64_t end)
     struct windows *windows = &attribution->windows[SUBJECT_SUBSTEPS];
     struct label_ring *ring = &attribution->options.phases->ring;
     int64_t until;
-    const unsigned first = peek(ring, &attribution->phase_reader, &until);
+    const unsigned first = peek_label(ring, &attribution->phase_reader, &until);
     if (attribution->awaits_label && first != LABEL_UNKNOWN)
         windows_relabel(windows, LABEL_UNKNOWN, first);
     begin_window_slice(attribution, windows, end);
@@ -154,14 +160,15 @@ static void take_region(const struct stretch *stretch, void *context)
     struct attribution *attribution = context;
     const double share = stretch->share;
     attribution->path_share_s[stretch->label] += share * to_seconds(stretch->bins * BIN_LENGTH);
-    FOR_EACH_CHANNEL (channel, attribution)
-        channel->path_j[stretch->label] +=
-            share * (channel->bin_j[stretch->first + stretch->bins] - channel->bin_j[stretch->first]);
+    FOR_EACH_CHANNEL (sensor, attribution)
+        sensor->path_j[stretch->label] +=
+            share * (sensor->bin_j[stretch->first + stretch->bins] - sensor->bin_j[stretch->first]);
     if (attribution->options.phases)
         windows_add_stretch(&attribution->windows[SUBJECT_REGIONS], attribution->slice, *stretch);
 }
 
-/* Ranks have equal shares of the node. */
+/* Reads the rings of all threads of the rank that has log `first`, and marks them `done`. Ranks have equal shares of
+ * the node. */
 static void read_rank(struct attribution *attribution, size_t first, size_t log_count, int64_t end, bool *done)
 {
     struct thread_log *const *logs = attribution->logs.list;
@@ -206,10 +213,10 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
     for (int component = 0; component < COMPONENT_COUNT; component++) {
         for (size_t edge = 0; edge <= SLICE_BINS; edge++)
             slice.joules[component][edge] = NAN;
-        FOR_EACH_CHANNEL (channel, attribution)
+        FOR_EACH_CHANNEL (sensor, attribution)
             for (size_t edge = 0;
-                 channel->components & 1U << component && curve_last(&channel->curve) && edge <= SLICE_BINS; edge++)
-                slice.joules[component][edge] = add_measured(slice.joules[component][edge], channel->bin_j[edge]);
+                 sensor->components & 1U << component && curve_last(&sensor->curve) && edge <= SLICE_BINS; edge++)
+                slice.joules[component][edge] = add_measured(slice.joules[component][edge], sensor->bin_j[edge]);
     }
     struct site_stretches *stretches = attribution->options.phases ? &attribution->site_stretches : NULL;
     sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice, stretches);
@@ -219,23 +226,27 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
     }
 }
 
-static void take_sample(struct attribution *attribution, int64_t end)
+static int current_section(const struct attribution *attribution)
+{
+    if (attribution->samples < attribution->options.detail_from)
+        return TIMELINE_BEFORE;
+    return attribution->samples < attribution->options.detail_until ? TIMELINE_DETAIL : TRACK_AFTER;
+}
+static void add_timeline_sample(struct attribution *attribution, int64_t end)
 {
     const struct attribution_options *options = &attribution->options;
     const int64_t length = end - attribution->samples * options->interval;
-    const int track = attribution->samples < options->detail_from    ? TRACK_BEFORE
-                      : attribution->samples < options->detail_until ? TRACK_DETAIL
-                                                                     : TRACK_AFTER;
-    FOR_EACH_CHANNEL (channel, attribution) {
-        const double joules = joules_at(attribution, channel, end) - channel->sampled_j;
-        const struct curve *curve = &channel->curve;
-        uint32_t flags = channel->flags | curve_release(&channel->curve, attribution->begin + end - 1);
+    const int section = current_section(attribution);
+    FOR_EACH_CHANNEL (sensor, attribution) {
+        const double joules = joules_at(attribution, sensor, end) - sensor->sampled_j;
+        const struct curve *curve = &sensor->curve;
+        uint32_t flags = sensor->flags | curve_release(&sensor->curve, attribution->begin + end - 1);
         flags |= curve->first + 1 < curve->end ? curve->points[curve->first + 1].flags : PM_MPI_FLAG_GAP;
-        track_add(&channel->tracks[track],
-                  (struct cell){joules, flags & PM_MPI_FLAG_GAP ? NAN : (float)(joules / to_seconds(length)), flags});
-        seconds_note_flags(attribution, channel, flags);
-        channel->sampled_j += joules;
-        channel->flags = 0;
+        const float watts = flags & PM_MPI_FLAG_GAP ? NAN : (float)(joules / to_seconds(length));
+        track_add(&sensor->tracks[section], (struct cell){.joules = joules, .peak_w = watts, .flags = flags});
+        seconds_note_flags(attribution, sensor, flags);
+        sensor->sampled_j += joules;
+        sensor->flags = 0;
     }
     attribution->samples++;
 }
@@ -243,9 +254,9 @@ static void take_sample(struct attribution *attribution, int64_t end)
 static void attribute_slice(struct attribution *attribution, int64_t end)
 {
     if (attribution->slice == 0) {
-        FOR_EACH_CHANNEL (channel, attribution) {
-            channel->begin_j = channel->sampled_j = joules_at(attribution, channel, 0);
-            curve_release(&channel->curve, attribution->begin);
+        FOR_EACH_CHANNEL (sensor, attribution) {
+            sensor->begin_j = sensor->sampled_j = joules_at(attribution, sensor, 0);
+            curve_release(&sensor->curve, attribution->begin);
         }
     }
     attached_logs_update(&attribution->logs);
@@ -253,9 +264,9 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
     if (attribution->options.phases)
         attribute_substeps(attribution, end);
     if (log_count > 0 || attribution->options.keeps_sites)
-        FOR_EACH_CHANNEL (channel, attribution)
-            curve_tabulate(&channel->curve, attribution->begin + slice_start(attribution), BIN_LENGTH, SLICE_BINS + 1,
-                           channel->bin_j);
+        FOR_EACH_CHANNEL (sensor, attribution)
+            curve_tabulate(&sensor->curve, attribution->begin + slice_start(attribution), BIN_LENGTH, SLICE_BINS + 1,
+                           sensor->bin_j);
     if (log_count > 0)
         attribute_regions(attribution, log_count, end);
     if (attribution->options.keeps_sites)
@@ -263,9 +274,9 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
     if ((attribution->options.seconds->count + 1) * SECOND <= end)
         seconds_add(attribution);
     while ((attribution->samples + 1) * attribution->options.interval <= end)
-        take_sample(attribution, (attribution->samples + 1) * attribution->options.interval);
-    FOR_EACH_CHANNEL (channel, attribution)
-        channel->flags |= curve_release(&channel->curve, attribution->begin + end - 1);
+        add_timeline_sample(attribution, (attribution->samples + 1) * attribution->options.interval);
+    FOR_EACH_CHANNEL (sensor, attribution)
+        sensor->flags |= curve_release(&sensor->curve, attribution->begin + end - 1);
     attribution->end = attribution->begin + end;
     attribution->slice++;
 }
@@ -288,13 +299,13 @@ int64_t attribution_advance(struct attribution *attribution, int64_t now)
     }
 }
 
-void attribution_summarise(const struct attribution *attribution, const struct channel *channel,
+void attribution_summarise(const struct attribution *attribution, const struct energy_sensor *sensor,
                            struct sensor_summary *summary)
 {
-    meter_summarise(attribution->meter, channel->sensor, attribution->finished ? attribution->end : clock_now(),
+    meter_summarise(attribution->meters, sensor->number, attribution->finished ? attribution->end : clock_now(),
                     summary);
     if (!attribution->finished && !isnan(summary->joules))
-        summary->joules = joules_at(attribution, channel, attribution->end - attribution->begin) - channel->begin_j;
+        summary->joules = joules_at(attribution, sensor, attribution->end - attribution->begin) - sensor->begin_j;
 }
 
 void attribution_finish(struct attribution *attribution, int64_t time)
@@ -304,8 +315,8 @@ void attribution_finish(struct attribution *attribution, int64_t time)
     fetch_points(attribution, end);
     while (slice_start(attribution) < end)
         attribute_slice(attribution, min_i64(slice_start(attribution) + SLICE_LENGTH, end));
-    if (attribution->channel_count > 0 && attribution->samples * attribution->options.interval < end)
-        take_sample(attribution, end);
+    if (attribution->energy_sensor_count > 0 && attribution->samples * attribution->options.interval < end)
+        add_timeline_sample(attribution, end);
     attribution->end = time;
     attribution->finished = true;
 }

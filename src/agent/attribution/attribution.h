@@ -1,5 +1,5 @@
-/* Sets a node's meter curves beside what its ranks were doing, one slice of time after another. It keeps the timeline,
- * the energy of each region path and sampled site, and the windows for the phase fit. */
+/* Matches a node's energy curves with what its ranks were doing, one slice of time (268 ms) after another. It keeps
+ * the timeline, the energy of each region path and sampled site, and the windows for the phase fit. For one thread. */
 #ifndef AGENT_ATTRIBUTION_ATTRIBUTION_H
 #define AGENT_ATTRIBUTION_ATTRIBUTION_H
 
@@ -10,58 +10,59 @@
 #include "agent/meter/meter.h"
 #include "common/shm/agent_shm.h"
 
-enum { MAX_CHANNELS = 64 };
+enum { MAX_ENERGY_SENSORS = 64 };
 
-enum { TRACK_BEFORE, TRACK_DETAIL, TRACK_AFTER, TRACK_COUNT };
+/* A sensor's timeline has three sections: before, during and after the time for which detail was asked. */
+enum { TIMELINE_BEFORE, TIMELINE_DETAIL, TRACK_AFTER, TIMELINE_SECTIONS };
 
 struct attribution_options {
-    int64_t interval;
-    size_t samples, detail_samples;    /* of each track */
-    int64_t detail_from, detail_until; /* in samples */
-    int ranks;
-    struct phase_log *phases; /* NULL unless windows are kept */
-    struct second_log *seconds;
+    int64_t interval;                  /* the length of a timeline sample */
+    size_t samples, detail_samples;    /* the most cells in each ordinary section, and in the detailed section */
+    int64_t detail_from, detail_until; /* in timeline samples */
+    int ranks;                         /* on this node */
+    struct phase_log *phases;          /* NULL unless windows are kept */
+    struct second_log *seconds;        /* gets the node's energy at each whole second */
     bool keeps_sites;
 };
 
-/* A sensor of energy. */
-struct channel {
-    size_t sensor;
+/* A sensor that measures energy, with all that has been attributed of it. */
+struct energy_sensor {
+    size_t number; /* among the node's sensors */
     unsigned components;
     struct curve curve;
-    double begin_j;
-    double sampled_j; /* how far the timeline has got on the curve */
-    uint32_t flags;   /* since the last sample */
-    struct track tracks[TRACK_COUNT];
-    double bin_j[SLICE_BINS + 1];
-    double path_j[MAX_PATHS];
+    double begin_j;   /* the curve's value when the run began */
+    double sampled_j; /* the curve's value at the end of the last timeline sample */
+    uint32_t flags;   /* since the last timeline sample */
+    struct track tracks[TIMELINE_SECTIONS];
+    double bin_j[SLICE_BINS + 1]; /* the curve's value at each bin's edge in the current slice */
+    double path_j[MAX_PATHS];     /* by path, as the threads' rings show the paths */
 };
 
 struct ring_reader {
-    uint64_t next;
+    uint64_t next; /* the ring's next record */
     int64_t time;
 };
 
-/* It is large and mostly untouched. */
+/* Several megabytes, of which most pages are never touched. */
 struct attribution {
     struct attribution_options options;
-    struct meter *meter;
+    struct meter *meters;
     struct attached_logs logs;
-    int64_t begin, end; /* of what is attributed, on the node's clock; all other times count from begin */
-    int64_t slice, samples;
+    int64_t begin, end;     /* of what is attributed, on the node's clock; all other times count from begin */
+    int64_t slice, samples; /* how many slices and timeline samples are done */
 
-    int64_t lag; /* after the next slice ends, until it is tried */
+    int64_t lag; /* from the end of the next slice until it is tried */
     bool finished;
 
     struct ring_reader phase_reader, log_readers[MAX_THREAD_LOGS];
-    bool awaits_label;
+    bool awaits_label; /* the last slice ended in a substep that has no label yet */
 
     double path_seen_s[MAX_PATHS];  /* summed over threads, as their rings show it */
     double path_share_s[MAX_PATHS]; /* the same in node-seconds */
-    struct occupancy node, threads;
+    struct occupancy node, threads; /* of the current slice: for the node, and for one rank's threads */
     struct windows windows[SUBJECT_COUNT];
-    size_t channel_count;
-    struct channel channels[MAX_CHANNELS];
+    size_t energy_sensor_count;
+    struct energy_sensor channels[MAX_ENERGY_SENSORS];
 
     uint32_t flags_this_second;
 
@@ -70,24 +71,28 @@ struct attribution {
 };
 
 #define FOR_EACH_CHANNEL(item, attribution)                                                                            \
-    for (struct channel * (item) = (attribution)->channels;                                                            \
-         (item) < (attribution)->channels + (attribution)->channel_count; (item)++)
+    for (struct energy_sensor * (item) = (attribution)->channels;                                                      \
+         (item) < (attribution)->channels + (attribution)->energy_sensor_count; (item)++)
 
-/* NULL if out of memory. */
-struct attribution *attribution_create(struct meter *meter, struct node_shm *shm,
+/* `meters`, `shm` and the logs in `options` must outlast the result. NULL if out of memory. */
+struct attribution *attribution_create(struct meter *meters, struct node_shm *shm,
                                        const struct attribution_options *options);
+
+/* `attribution` may be NULL. */
 void attribution_destroy(struct attribution *attribution);
 
+/* Starts the run at `time`, on the node's clock. */
 void attribution_begin(struct attribution *attribution, int64_t time);
 
-/* Attributes the slices that the meters have passed. Returns when the next is due. */
+/* Attributes each slice that is due and that the meters have passed, or that can wait for them no longer. Returns
+ * the time at which to call again. */
 int64_t attribution_advance(struct attribution *attribution, int64_t now);
 
-/* Up to the end of what is attributed. */
-void attribution_summarise(const struct attribution *attribution, const struct channel *channel,
+/* As node_meters_summarise, but with the energy only up to the end of what is attributed. */
+void attribution_summarise(const struct attribution *attribution, const struct energy_sensor *sensor,
                            struct sensor_summary *summary);
 
-/* After the meter has ended, at the same time. */
+/* Attributes all that is left up to `time`. Call it after node_meters_end, with the same time. */
 void attribution_finish(struct attribution *attribution, int64_t time);
 
 #endif

@@ -7,17 +7,17 @@ static void put(const struct detail_view *view, enum table_id table, const void 
     view->sink->put(view->sink->context, piece_of(table, view->node, row, 1));
 }
 
-/* Of the track's cells [first, end). `before` counts the samples of the tracks before it. */
-static struct timeline_row row_of(const struct detail_view *view, const struct track *track, int64_t before,
+/* One row for the section's cells [first, end). `before` counts the samples of the earlier sections. */
+static struct timeline_row row_of(const struct detail_view *view, const struct track *section, int64_t before,
                                   int64_t first, int64_t end)
 {
     struct cell sum = {0, NAN, 0};
-    for (const struct cell *cell = track->cells + first; cell < track->cells + end; cell++)
+    for (const struct cell *cell = section->cells + first; cell < section->cells + end; cell++)
         sum = (struct cell){sum.joules + cell->joules, fmaxf(sum.peak_w, cell->peak_w), sum.flags | cell->flags};
     const struct attribution *attribution = view->attribution;
-    const int64_t from = (before + (first << track->merges)) * attribution->options.interval;
+    const int64_t from = (before + (first << section->merges)) * attribution->options.interval;
     const int64_t until =
-        min_i64((before + min_i64(end << track->merges, track->samples)) * attribution->options.interval,
+        min_i64((before + min_i64(end << section->merges, section->samples)) * attribution->options.interval,
                 attribution->end - attribution->begin);
     return (struct timeline_row){.node = view->node,
                                  .start_s = clock_map_seconds(&view->clock, to_seconds(from)),
@@ -29,15 +29,15 @@ static struct timeline_row row_of(const struct detail_view *view, const struct t
                                  .flags = sum.flags};
 }
 
-static void list_channel(const struct detail_view *view, const struct channel *channel, size_t most_cells)
+static void list_sensor_timeline(const struct detail_view *view, const struct energy_sensor *sensor, size_t most_cells)
 {
     int64_t before = 0;
-    for (const struct track *track = channel->tracks; track < channel->tracks + TRACK_COUNT;
-         before += track++->samples) {
-        const int64_t cells = (int64_t)track->count, rows = most_cells ? min_i64(cells, (int64_t)most_cells) : cells;
+    for (const struct track *section = sensor->tracks; section < sensor->tracks + TIMELINE_SECTIONS;
+         before += section++->samples) {
+        const int64_t cells = (int64_t)section->count, rows = most_cells ? min_i64(cells, (int64_t)most_cells) : cells;
         for (int64_t i = 0; i < rows; i++) {
-            struct timeline_row row = row_of(view, track, before, i * cells / rows, (i + 1) * cells / rows);
-            row.sensor = (int32_t)channel->sensor;
+            struct timeline_row row = row_of(view, section, before, i * cells / rows, (i + 1) * cells / rows);
+            row.sensor = (int32_t)sensor->number;
             put(view, TABLE_TIMELINE, &row);
         }
     }
@@ -46,12 +46,12 @@ static void list_channel(const struct detail_view *view, const struct channel *c
 void detail_list_timeline(const struct detail_view *view, size_t most_cells)
 {
     const struct attribution *attribution = view->attribution;
-    for (size_t i = 0; i < attribution->channel_count; i++) {
-        const struct channel *channel = &attribution->channels[i];
+    for (size_t i = 0; i < attribution->energy_sensor_count; i++) {
+        const struct energy_sensor *sensor = &attribution->channels[i];
         struct sensor_summary summary;
-        attribution_summarise(attribution, channel, &summary);
-        if (!isnan(summary.joules) && (most_cells == 0 || channel->components))
-            list_channel(view, channel, most_cells);
+        attribution_summarise(attribution, sensor, &summary);
+        if (!isnan(summary.joules) && (most_cells == 0 || sensor->components))
+            list_sensor_timeline(view, sensor, most_cells);
     }
 }
 

@@ -18,20 +18,23 @@ bool occupancy_add(struct occupancy *occupancy, unsigned label, int64_t from, in
 {
     double *changes = label != 0 ? row_for(occupancy, label) : NULL;
     if (changes) {
-        occupancy_step(changes, from, share);
-        occupancy_step(changes, until, -share);
+        occupancy_add_change(changes, from, share);
+        occupancy_add_change(changes, until, -share);
     }
     return changes != NULL;
 }
 
-/* Turns every row's changes into shares, and adds those up. */
+/* Turns every row's changes into shares, in place, and adds up each bin's shares in `sums`. */
 static void sum_up(struct occupancy *occupancy, double *sums)
 {
     memset(sums, 0, SLICE_BINS * sizeof *sums);
     for (size_t row = 0; row < occupancy->active; row++) {
         double share = 0, *bins = occupancy->changes[row];
-        for (size_t bin = 0; bin < SLICE_BINS; bin++)
-            sums[bin] += bins[bin] = share += bins[bin];
+        for (size_t bin = 0; bin < SLICE_BINS; bin++) {
+            share += bins[bin];
+            bins[bin] = share;
+            sums[bin] += share;
+        }
     }
 }
 
@@ -50,9 +53,9 @@ void occupancy_fold(struct occupancy *node, struct occupancy *threads, double sh
     for (size_t row = 0; row < threads->active; row++) {
         double *changes = row_for(node, threads->labels[row]);
         for (size_t bin = 0; changes && bin < SLICE_BINS; bin++) {
-            const double part = share * threads->changes[row][bin] / (inside[bin] > 1 ? inside[bin] : 1);
-            changes[bin] += part;
-            changes[bin + 1] -= part;
+            const double folded_share = share * threads->changes[row][bin] / (inside[bin] > 1 ? inside[bin] : 1);
+            changes[bin] += folded_share;
+            changes[bin + 1] -= folded_share;
         }
     }
     clear(threads);
@@ -65,7 +68,11 @@ static void drain_row(const double *shares, size_t bins, uint16_t label, void (*
         for (end = first + 1; end < bins && fabs(shares[end] - shares[first]) < NO_SHARE;)
             end++;
         if (shares[first] > NO_SHARE)
-            take(&(struct stretch){(uint16_t)first, (uint16_t)(end - first), label, (float)shares[first]}, context);
+            take(&(struct stretch){.first = (uint16_t)first,
+                                   .bins = (uint16_t)(end - first),
+                                   .label = label,
+                                   .share = (float)shares[first]},
+                 context);
     }
 }
 

@@ -24,8 +24,9 @@ struct sharing {
     } * shares;
 };
 
-/* Outside any region gets what the regions leave of a whole; if they claim more, they give way in proportion. */
-static void fit_into(struct sharing *sharing, size_t member, double whole)
+/* Gives path 0, outside any region, what the regions leave of `whole`. If they claim more than that, they are scaled
+ * down. `member` is the offset of the seconds or the joules in struct path_share. */
+static void share_out_whole(struct sharing *sharing, size_t member, double whole)
 {
     double claimed = 0;
     for (size_t i = 1; i < sharing->count; i++)
@@ -35,22 +36,22 @@ static void fit_into(struct sharing *sharing, size_t member, double whole)
     *(double *)((char *)&sharing->shares[0] + member) = fmax(0, whole - claimed);
 }
 
-/* Rings only sample short regions. They give the power, and the threads' own clocks give the time. */
+/* Rings only sample short regions, so the rings give a path's power, and the threads' own clocks give its time. */
 static void share_time(struct sharing *sharing)
 {
     const struct attribution *attribution = sharing->attribution;
     for (unsigned label = 1; label <= attribution->logs.shm->path_count; label++) {
         const struct region_row *row = row_sums_find(&sharing->sums->paths, attribution->logs.shm->paths[label].key);
         if (row && attribution->path_seen_s[label] > 0 && attribution->path_share_s[label] > 0)
-            sharing->shares[row - sharing->paths] =
-                (struct path_share){label, row->total_exclusive_time_s / attribution->path_seen_s[label], 0, 0};
+            sharing->shares[row - sharing->paths] = (struct path_share){
+                .label = label, .scale = row->total_exclusive_time_s / attribution->path_seen_s[label]};
     }
     for (size_t i = 1; i < sharing->count; i++) {
         struct path_share *share = &sharing->shares[i];
         share->seconds = share->label ? attribution->path_share_s[share->label] * share->scale
                                       : sharing->paths[i].total_exclusive_time_s / attribution->options.ranks;
     }
-    fit_into(sharing, offsetof(struct path_share, seconds), sharing->duration_s);
+    share_out_whole(sharing, offsetof(struct path_share, seconds), sharing->duration_s);
 }
 
 static struct region_row *parent_of(const struct row_sums *paths, const struct region_row *path)
@@ -58,16 +59,18 @@ static struct region_row *parent_of(const struct row_sums *paths, const struct r
     return path->key == 0 ? NULL : row_sums_find(paths, path->parent_key);
 }
 
-static void add_to_meters(struct sharing *sharing, size_t path, const struct sensor_summary *sensor)
+/* Adds a path's energy on one sensor to each distinct region on the path. */
+static void add_to_meters(struct sharing *sharing, size_t path, const struct sensor_summary *summary)
 {
     const struct path_share *share = &sharing->shares[path];
-    struct region_meter_row row = {
-        .index = sensor->sensor->index, .energy_j = share->joules, .static_energy_j = share->seconds * sensor->idle_w};
-    row.route = (int8_t)sensor->sensor->route;
-    row.in_part = (sensor->components & COMPONENTS_BUT_TOTAL) != 0;
-    text_copy(row.source, sizeof row.source, sensor->source);
-    text_copy(row.name, sizeof row.name, sensor->sensor->name);
-    text_copy(row.domain, sizeof row.domain, domain_name(sensor->sensor->domain));
+    struct region_meter_row row = {.index = summary->sensor->index,
+                                   .energy_j = share->joules,
+                                   .static_energy_j = share->seconds * summary->idle_w};
+    row.route = (int8_t)summary->sensor->route;
+    row.in_part = (summary->components & COMPONENTS_BUT_TOTAL) != 0;
+    text_copy(row.source, sizeof row.source, summary->source);
+    text_copy(row.name, sizeof row.name, summary->sensor->name);
+    text_copy(row.domain, sizeof row.domain, domain_name(summary->sensor->domain));
     const struct region_row *own = &sharing->paths[path];
     for (const struct region_row *above = own; above && above->key != 0;
          above = parent_of(&sharing->sums->paths, above)) {
@@ -80,27 +83,28 @@ static void add_to_meters(struct sharing *sharing, size_t path, const struct sen
     }
 }
 
-static void share_channel(struct sharing *sharing, const struct channel *channel)
+static void share_sensor_energy(struct sharing *sharing, const struct energy_sensor *sensor)
 {
-    struct sensor_summary sensor;
-    attribution_summarise(sharing->attribution, channel, &sensor);
-    if (isnan(sensor.joules))
+    struct sensor_summary summary;
+    attribution_summarise(sharing->attribution, sensor, &summary);
+    if (isnan(summary.joules))
         return;
     for (struct path_share *share = sharing->shares + 1; share < sharing->shares + sharing->count; share++)
-        share->joules = share->label ? channel->path_j[share->label] * share->scale
-                                     : sensor.joules * share->seconds / sharing->duration_s;
-    fit_into(sharing, offsetof(struct path_share, joules), sensor.joules);
+        share->joules = share->label ? sensor->path_j[share->label] * share->scale
+                                     : summary.joules * share->seconds / sharing->duration_s;
+    share_out_whole(sharing, offsetof(struct path_share, joules), summary.joules);
     for (size_t i = 0; i < sharing->count; i++) {
         struct region_energy energy;
         for (int component = 0; component < COMPONENT_COUNT; component++)
-            energy.energy_j[component] = channel->components & 1U << component ? sharing->shares[i].joules : NAN;
+            energy.energy_j[component] = sensor->components & 1U << component ? sharing->shares[i].joules : NAN;
         energy.static_j =
-            channel->components & 1U << COMPONENT_TOTAL ? sharing->shares[i].seconds * sensor.idle_w : NAN;
+            sensor->components & 1U << COMPONENT_TOTAL ? sharing->shares[i].seconds * summary.idle_w : NAN;
         region_energy_add(&sharing->paths[i].exclusive, &energy);
-        add_to_meters(sharing, i, &sensor);
+        add_to_meters(sharing, i, &summary);
     }
 }
 
+/* From the paths' exclusive energies, finds their inclusive energies and both energies of each region. */
 static void sum_up_node(struct table_sums *sums)
 {
     FOR_EACH_ROW (path, &sums->paths)
@@ -124,16 +128,16 @@ static void share_out(struct table_sums *sums, const struct attribution *attribu
 {
     struct region_row outside = region_row_of(&(struct region_entry){0});
     row_sums_add(&sums->paths, &outside);
-    struct sharing sharing = {sums,
-                              attribution,
-                              (struct region_row *)sums->paths.rows,
-                              sums->paths.count,
-                              to_seconds(attribution->end - attribution->begin),
-                              calloc(sums->paths.count + 1, sizeof *sharing.shares)};
+    struct sharing sharing = {.sums = sums,
+                              .attribution = attribution,
+                              .paths = (struct region_row *)sums->paths.rows,
+                              .count = sums->paths.count,
+                              .duration_s = to_seconds(attribution->end - attribution->begin),
+                              .shares = calloc(sums->paths.count + 1, sizeof *sharing.shares)};
     if (sharing.shares && row_sums_find(&sums->paths, 0)) {
         share_time(&sharing);
-        for (size_t i = 0; i < attribution->channel_count; i++)
-            share_channel(&sharing, &attribution->channels[i]);
+        for (size_t i = 0; i < attribution->energy_sensor_count; i++)
+            share_sensor_energy(&sharing, &attribution->channels[i]);
         sum_up_node(sums);
     } else {
         sums->paths.lost = true;
@@ -161,7 +165,7 @@ static void add_times_so_far(struct table_sums *sums, const struct attribution *
             threads[path] += calls > 0;
         }
     }
-    /* A path comes after its parent. */
+    /* A path's number is higher than its parent's, so children are done first. */
     for (size_t path = paths; path > 0; path--) {
         times[path].calls = max_i64(1, times[path].calls);
         times[path].time = times[path].time_in_children + (int64_t)(attribution->path_seen_s[path] * SECOND);

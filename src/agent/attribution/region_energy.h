@@ -4,8 +4,9 @@
 
 #include "agent/attribution/attribution.h"
 
-/* Adds the node's paths, regions and their meters to the sums, which may already hold the times of threads whose logs
- * are not attached. While the run lasts, times are those that the logs' rings have shown. */
+/* Adds the node's paths, its regions and their energy by meter to `sums`, which may already hold the times of
+ * threads whose logs are not attached. Until the run has finished, times are those that the logs' rings have shown.
+ * Adds nothing before the first slice, and sets `sums->paths.lost` if there is no memory for the energies. */
 void region_energy_list(const struct attribution *attribution, struct table_sums *sums);
 
 #endif

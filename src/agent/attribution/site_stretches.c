@@ -35,7 +35,7 @@ static size_t count_in(const struct drawn_site *bin)
     return count;
 }
 
-/* Each half of a hole takes after its neighbour. */
+/* Fills each short run of empty bins, each half from its nearer neighbour. */
 static void fill_holes(struct site_stretches *stretches, size_t bins)
 {
     for (size_t first = 0, end; first < bins; first = end + 1) {
@@ -62,7 +62,11 @@ void site_stretches_drain(struct site_stretches *stretches, size_t bins,
                  end < bins && stretches->bins[end][place].label == label && count_in(stretches->bins[end]) == count;)
                 end++;
             if (place < count)
-                take(&(struct stretch){(uint16_t)first, (uint16_t)(end - first), label, 1.0F / (float)count}, context);
+                take(&(struct stretch){.first = (uint16_t)first,
+                                       .bins = (uint16_t)(end - first),
+                                       .label = label,
+                                       .share = 1.0F / (float)count},
+                     context);
         }
     }
     memset(stretches, 0, sizeof *stretches);

@@ -10,29 +10,32 @@ struct thread_share {
     double seconds[SLICE_BINS + 2], joules[COMPONENT_COUNT][SLICE_BINS + 2];
 };
 
-struct stay {
+struct sample_period {
     int64_t from, until; /* since the slice began */
 };
 
-/* A sample stands for the time around it. Shifting all by the same amount leaves no gap between a thread's. */
+/* A sample stands for the time around it. Shifting all by the same amount leaves no gap between a thread's samples. */
 static int64_t end_of(const struct code_sample *sample)
 {
     return sample->time + SAMPLE_PERIOD / 2;
 }
 
-static bool stay_in(const struct slice_energy *slice, const struct code_sample *sample, struct stay *stay)
+/* Sets `period` to the sample's time within the slice. False if it has none there. */
+static bool clip_to_slice(const struct slice_energy *slice, const struct code_sample *sample,
+                          struct sample_period *period)
 {
-    *stay = (struct stay){max_i64(end_of(sample) - sample->cpu_time, slice->from) - slice->from,
-                          min_i64(end_of(sample), slice->until) - slice->from};
-    return stay->from < stay->until;
+    *period = (struct sample_period){max_i64(end_of(sample) - sample->cpu_time, slice->from) - slice->from,
+                                     min_i64(end_of(sample), slice->until) - slice->from};
+    return period->from < period->until;
 }
 
-static double between(const double *edges, struct stay stay)
+/* How much a value rises during the period. `edges` has the value at each bin's edge. */
+static double rise_during(const double *edges, struct sample_period period)
 {
-    const double *from = edges + stay.from / BIN_LENGTH, *until = edges + stay.until / BIN_LENGTH;
+    const double *from = edges + period.from / BIN_LENGTH, *until = edges + period.until / BIN_LENGTH;
     return until[0] - from[0] +
-           ((until[1] - until[0]) * (double)(stay.until % BIN_LENGTH) -
-            (from[1] - from[0]) * (double)(stay.from % BIN_LENGTH)) /
+           ((until[1] - until[0]) * (double)(period.until % BIN_LENGTH) -
+            (from[1] - from[0]) * (double)(period.from % BIN_LENGTH)) /
                BIN_LENGTH;
 }
 
@@ -79,14 +82,15 @@ static struct site_row *site_of(struct sites *sites, uint64_t module_key, int64_
     return &sites->rows[*slot - 1];
 }
 
-static struct code_use use_of(const struct code_sample *sample, struct stay stay, const struct thread_share *per_thread)
+static struct code_use use_of(const struct code_sample *sample, struct sample_period period,
+                              const struct thread_share *per_thread)
 {
-    const int64_t length = stay.until - stay.from;
-    struct code_use use = {.time_s = between(per_thread->seconds, stay),
+    const int64_t length = period.until - period.from;
+    struct code_use use = {.time_s = rise_during(per_thread->seconds, period),
                            .cpu_time_s = to_seconds(length),
                            .instructions = sample->instructions * (double)length / sample->cpu_time};
     for (int component = 0; component < COMPONENT_COUNT; component++)
-        use.energy_j[component] = between(per_thread->joules[component], stay);
+        use.energy_j[component] = rise_during(per_thread->joules[component], period);
     return use;
 }
 
@@ -96,12 +100,12 @@ void sites_attribute(struct sites *sites, struct samples *samples, const struct 
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
     struct code_sample sample;
-    struct stay stay;
+    struct sample_period period;
     double changes[SLICE_BINS + 2] = {0};
     for (uint64_t i = first; i < head; i++) {
-        if (samples_get(samples, i, &sample) && stay_in(slice, &sample, &stay)) {
-            occupancy_step(changes, stay.from, 1);
-            occupancy_step(changes, stay.until, -1);
+        if (samples_get(samples, i, &sample) && clip_to_slice(slice, &sample, &period)) {
+            occupancy_add_change(changes, period.from, 1);
+            occupancy_add_change(changes, period.until, -1);
         }
     }
     struct thread_share per_thread;
@@ -112,12 +116,12 @@ void sites_attribute(struct sites *sites, struct samples *samples, const struct 
             continue;
         all_done &= end_of(&sample) <= slice->until;
         sites->next_sample = all_done ? i + 1 : sites->next_sample;
-        if (stay_in(slice, &sample, &stay)) {
-            const struct code_use use = use_of(&sample, stay, &per_thread);
+        if (clip_to_slice(slice, &sample, &period)) {
+            const struct code_use use = use_of(&sample, period, &per_thread);
             struct site_row *site = site_of(sites, samples->modules[sample.module].key, sample.offset);
             code_use_add(&site->use, &use);
             if (stretches)
-                site_stretches_add(stretches, i, (uint32_t)(site - sites->rows) + 1, stay.from, stay.until);
+                site_stretches_add(stretches, i, (uint32_t)(site - sites->rows) + 1, period.from, period.until);
         }
     }
 }

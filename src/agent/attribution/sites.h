@@ -1,5 +1,5 @@
-/* Shares a node's energy among the instructions at which its threads were sampled. At each moment it is split equally
- * among the threads that were running; while none was, it goes to no site. */
+/* Shares a node's energy among sites: the instructions at which its threads were sampled. At each moment the energy
+ * is split equally among the threads that were running. While none was, it goes to no site. */
 #ifndef AGENT_ATTRIBUTION_SITES_H
 #define AGENT_ATTRIBUTION_SITES_H
 
@@ -7,17 +7,17 @@
 #include "common/shm/samples.h"
 #include "common/tables/table_sums.h"
 
-/* Past the first limit, new addresses count towards their module as a whole. */
+/* Past MAX_ADDRESSES, new addresses count towards their module as a whole. */
 enum { MAX_ADDRESSES = 1 << 16, MAX_SITES = MAX_ADDRESSES + MAX_MODULES, OFFSET_UNKNOWN = -1 };
 
-/* No site has it. */
+/* Stands for the time in which no thread ran. */
 #define NO_SITE_KEY UINT64_MAX
 
-/* All zeros is an empty one. */
+/* Starts as all zeros. */
 struct sites {
     uint64_t next_sample;
     size_t count;
-    uint32_t slots[4 * MAX_ADDRESSES]; /* rows, plus 1 */
+    uint32_t slots[4 * MAX_ADDRESSES]; /* a hash table of row numbers, plus 1 */
     struct site_row rows[MAX_SITES];
 };
 
@@ -26,11 +26,13 @@ struct slice_energy {
     double joules[COMPONENT_COUNT][SLICE_BINS + 1]; /* rising, at each bin's edge; NaN for what the node lacks */
 };
 
-/* Slices come in order. The samples are also added to `stretches`, unless that is NULL. */
+/* Shares one slice's energy among the samples in it. Slices must come in order. The samples are also added to
+ * `stretches`, unless that is NULL. */
 void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice,
                      struct site_stretches *stretches);
 
-/* Adds the sites, and the modules that they lie in, to the sums. */
+/* Adds the sites, and the modules that they lie in, to `sums`. The sites are left out if there is no memory to sort
+ * them. */
 void sites_list(const struct sites *sites, const struct samples *samples, struct table_sums *sums);
 
 #endif

@@ -8,22 +8,22 @@ static struct cell merged(struct cell a, struct cell b)
     return (struct cell){a.joules + b.joules, fmaxf(a.peak_w, b.peak_w), a.flags | b.flags};
 }
 
-void track_add(struct track *track, struct cell sample)
+void track_add(struct track *section, struct cell sample)
 {
-    if (!track->cells && !(track->cells = malloc(track->capacity * sizeof *track->cells)))
+    if (!section->cells && !(section->cells = malloc(section->capacity * sizeof *section->cells)))
         return;
-    if ((size_t)(track->samples >> track->merges) == track->capacity) {
-        track->count /= 2;
-        track->merges++;
-        for (size_t i = 0; i < track->count; i++)
-            track->cells[i] = merged(track->cells[2 * i], track->cells[2 * i + 1]);
+    if ((size_t)(section->samples >> section->merges) == section->capacity) {
+        section->count /= 2;
+        section->merges++;
+        for (size_t i = 0; i < section->count; i++)
+            section->cells[i] = merged(section->cells[2 * i], section->cells[2 * i + 1]);
     }
-    const size_t cell = (size_t)(track->samples++ >> track->merges);
-    track->cells[cell] = cell < track->count ? merged(track->cells[cell], sample) : sample;
-    track->count = cell + 1;
+    const size_t cell = (size_t)(section->samples++ >> section->merges);
+    section->cells[cell] = cell < section->count ? merged(section->cells[cell], sample) : sample;
+    section->count = cell + 1;
 }
 
-void track_destroy(struct track *track)
+void track_destroy(struct track *section)
 {
-    free(track->cells);
+    free(section->cells);
 }

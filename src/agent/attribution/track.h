@@ -1,5 +1,5 @@
-/* One sensor's power over a stretch of the run, in bounded space. When the cells are used up, neighbours merge, so
- * the stretch stays evenly covered, and its energy and its peaks are kept. */
+/* One section of one sensor's timeline, in bounded space. When the cells are used up, neighbours merge, so that the
+ * section stays evenly covered, and its energy and its peaks are kept. */
 #ifndef AGENT_ATTRIBUTION_TRACK_H
 #define AGENT_ATTRIBUTION_TRACK_H
 
@@ -8,7 +8,7 @@
 
 struct cell {
     double joules;
-    float peak_w; /* of its samples; NaN if none was measured */
+    float peak_w; /* the highest power of its samples; NaN if none was measured */
     uint32_t flags;
 };
 
@@ -20,8 +20,8 @@ struct track {
     unsigned merges; /* a cell holds 1 << merges samples */
 };
 
-/* The sample is dropped only if there is no memory for a first cell. */
-void track_add(struct track *track, struct cell sample);
-void track_destroy(struct track *track);
+/* Appends the next timeline sample. It is dropped only if there is no memory for the cells. */
+void track_add(struct track *section, struct cell sample);
+void track_destroy(struct track *section);
 
 #endif

@@ -26,7 +26,7 @@ static bool has_rare_label(struct windows *windows, const struct window *window)
 {
     bool counted[MAX_LABELS] = {false}, rare = false;
     for (size_t i = 0; i < window->stretch_count; i++) {
-        /* Sites can be more than the labels, and then share their counts. */
+        /* There can be more sites than MAX_LABELS, and then some share a count. */
         const unsigned label = window->stretches[i].label % MAX_LABELS;
         if (!counted[label] && windows->appearances[label] < CERTAIN_APPEARANCES) {
             windows->appearances[label]++;
@@ -37,7 +37,7 @@ static bool has_rare_label(struct windows *windows, const struct window *window)
     return rare;
 }
 
-/* Returns the bytes that are left. */
+/* Returns the size in bytes of the windows that are kept. */
 static size_t drop_undrawn(struct windows *windows)
 {
     size_t kept = 0, bytes = 0;
@@ -85,8 +85,8 @@ void windows_begin_slice(struct windows *windows, int64_t slice)
     windows->stretch_capacity = windows->update_capacity = 0;
 }
 
-/* The array with room for one more, or NULL if that would take the window past a quarter of the budget. The fit
- * uses only the time that a window's stretches account for, so one that is cut short is still sound. */
+/* The array with room for one more item, or NULL if the array would pass a quarter of the budget. The fit uses only
+ * the time that a window's stretches account for, so a window that is cut short is still valid. */
 static void *with_room(void *array, size_t count, size_t *capacity, size_t item_size)
 {
     if (count < *capacity)
@@ -104,16 +104,20 @@ void windows_add_stretch(struct windows *windows, int64_t slice, struct stretch 
     struct stretch *stretches =
         with_room(window->stretches, window->stretch_count, &windows->stretch_capacity, sizeof stretch);
     stretch.first = (uint16_t)(stretch.first + slice % WINDOW_SLICES * SLICE_BINS);
-    if (stretches)
-        (window->stretches = stretches)[window->stretch_count++] = stretch;
+    if (stretches) {
+        window->stretches = stretches;
+        stretches[window->stretch_count++] = stretch;
+    }
 }
 
 void windows_add_update(struct windows *windows, struct update update)
 {
     struct window *window = &windows->list[windows->count - 1];
     struct update *updates = with_room(window->updates, window->update_count, &windows->update_capacity, sizeof update);
-    if (updates)
-        (window->updates = updates)[window->update_count++] = update;
+    if (updates) {
+        window->updates = updates;
+        updates[window->update_count++] = update;
+    }
 }
 
 void windows_relabel(struct windows *windows, unsigned from, unsigned to)
@@ -133,8 +137,9 @@ void windows_relabel(struct windows *windows, unsigned from, unsigned to)
 
 double windows_weight(const struct windows *windows, const struct window *window)
 {
-    return window->certain || window == &windows->list[windows->count - 1] ? 1
-                                                                           : (double)(UINT64_C(1) << windows->halvings);
+    if (window->certain || window == &windows->list[windows->count - 1])
+        return 1;
+    return (double)(UINT64_C(1) << windows->halvings);
 }
 
 void windows_destroy(struct windows *windows)

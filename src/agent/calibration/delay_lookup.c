@@ -19,7 +19,7 @@ static struct found_delays {
 
 static pid_t searcher;
 
-/* It is in the agent's process group, so it is killed with the agent. */
+/* The child is in the agent's process group, so it is killed with the agent. */
 static _Noreturn void search(const char *sysfs_root)
 {
     char kind[NODE_KIND_SIZE], path[PATH_MAX];

@@ -57,7 +57,7 @@ bool delay_paths_user(const char *node_kind, char *path)
            path_in(getenv("HOME"), "/.config", node_kind, path);
 }
 
-/* The length of the longest folder that holds both. */
+/* The length of the longest folder that holds both paths. */
 static size_t common_folder(const char *first, const char *second)
 {
     size_t length = 0;
@@ -66,7 +66,7 @@ static size_t common_folder(const char *first, const char *second)
     return length;
 }
 
-/* An installation that was moved has taken its etc along, and the agent's path says where to. */
+/* An installation that was moved has taken its etc folder along, so the site's file is found from the agent's path. */
 bool delay_paths_site(const char *node_kind, char *path)
 {
     static const char built[] = LIBDIR "/" HELPER_FOLDER "/" AGENT_PROGRAM, etc[] = SYSCONFDIR;

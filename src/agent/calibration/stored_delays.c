@@ -84,12 +84,12 @@ void stored_delays_read(struct stored_delays *delays, const char *path)
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return;
-    const bool is_fit = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE;
-    const ssize_t size = is_fit ? read(fd, text, LARGEST_FILE) : 0;
+    const bool is_usable = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE;
+    const ssize_t size = is_usable ? read(fd, text, LARGEST_FILE) : 0;
     close(fd);
     text[max_i64(0, size)] = '\0';
-    const char *after_mark = text_after(text, "\xEF\xBB\xBF");
-    char *rest = text + (after_mark ? after_mark - text : 0);
+    const char *after_bom = text_after(text, "\xEF\xBB\xBF");
+    char *rest = text + (after_bom ? after_bom - text : 0);
     for (char *line; (line = next_item(&rest, "\r\n"));)
         read_line(delays, line);
 }

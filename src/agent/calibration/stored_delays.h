@@ -19,18 +19,20 @@ struct stored_delays {
     } list[MOST_STORED_DELAYS];
 };
 
+/* Whether the sensor is a meter with the delay's source and tick. */
 bool stored_delay_is_for(const struct stored_delay *delay, const struct sensor_row *sensor);
 
-/* Replaces the delay of the same source and tick, if there is one. */
+/* Adds a delay, or replaces the delay of the same source and tick. In a full list, a new delay replaces the last. */
 void stored_delays_put(struct stored_delays *delays, const struct stored_delay *delay);
 
 /* Sets the delay of each sensor that has one in the list. */
 void stored_delays_apply(const struct stored_delays *delays, struct sensor_row *sensors, size_t count);
 
-/* Puts each sound line of the file in the list. Anything but a small regular file has none. It may wait for a disk. */
+/* Puts each valid line of the file in the list. Adds nothing unless the path is a small, readable, regular file. May
+ * block on the disk. */
 void stored_delays_read(struct stored_delays *delays, const char *path);
 
-/* Replaces the file in one step, so that any number of nodes may write it at once. Returns 0 or an errno value. */
+/* Replaces the file atomically, so that any number of nodes may write it at once. Returns 0 or an errno value. */
 int stored_delays_write(const struct stored_delays *delays, const char *path, const char *node_kind);
 
 #endif

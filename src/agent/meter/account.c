@@ -1,9 +1,9 @@
-/* node > module > { cpu, memory, gpu }, and an APU's gpu > { cpu, memory }. */
+/* A node contains modules, and a module contains CPU, memory and GPU. An APU's GPU sensor contains CPU and memory. */
 #include "agent/meter/account.h"
 
 enum { NO_ROUTE = -1 };
 
-struct choice {
+struct route_choice {
     int route;
     bool whole; /* every sensor of the route works */
 };
@@ -13,16 +13,17 @@ static bool measures(const struct account_entry *entry, enum domain domain)
     return entry->sensor->quantity == QUANTITY_ENERGY && entry->sensor->domain == domain;
 }
 
-/* If nothing has moved yet, whatever can be read may still start to. */
+/* While no meter has moved yet, every readable sensor is assumed to work. */
 static bool works(const struct account_entry *entry, bool any_alive)
 {
     return !entry->sensor->unreadable && (entry->alive || !any_alive);
 }
 
 /* The best route whose sensors all work, or else the best on which some do. */
-static struct choice choose_route(const struct account_entry *entries, size_t count, enum domain domain, bool any_alive)
+static struct route_choice choose_route(const struct account_entry *entries, size_t count, enum domain domain,
+                                        bool any_alive)
 {
-    struct choice choice = {NO_ROUTE, false};
+    struct route_choice choice = {NO_ROUTE, false};
     for (int route = 0; route < ROUTE_COUNT && !choice.whole; route++) {
         size_t members = 0, working = 0;
         for (size_t i = 0; i < count; i++) {
@@ -31,18 +32,19 @@ static struct choice choose_route(const struct account_entry *entries, size_t co
             working += member && works(&entries[i], any_alive);
         }
         if (working > 0 && (working == members || choice.route == NO_ROUTE))
-            choice = (struct choice){route, working == members};
+            choice = (struct route_choice){.route = route, .whole = working == members};
     }
     return choice;
 }
 
+/* The components that a domain adds to. `top` is the domain that gives the total, or DOMAIN_COUNT for none. */
 static unsigned components_of(enum domain domain, enum domain top)
 {
-    static const unsigned part[DOMAIN_COUNT] = {[DOMAIN_CPU] = 1U << COMPONENT_CPU,
-                                                [DOMAIN_MEMORY] = 1U << COMPONENT_MEMORY,
-                                                [DOMAIN_GPU] = 1U << COMPONENT_GPU};
-    bool in_total = domain == top || (top == DOMAIN_COUNT && part[domain]);
-    return part[domain] | (in_total ? 1U << COMPONENT_TOTAL : 0);
+    static const unsigned component_bit[DOMAIN_COUNT] = {[DOMAIN_CPU] = 1U << COMPONENT_CPU,
+                                                         [DOMAIN_MEMORY] = 1U << COMPONENT_MEMORY,
+                                                         [DOMAIN_GPU] = 1U << COMPONENT_GPU};
+    bool in_total = domain == top || (top == DOMAIN_COUNT && component_bit[domain]);
+    return component_bit[domain] | (in_total ? 1U << COMPONENT_TOTAL : 0);
 }
 
 enum scope account_choose(struct account_entry *entries, size_t count)
@@ -53,14 +55,14 @@ enum scope account_choose(struct account_entry *entries, size_t count)
         any_alive |= entries[i].alive && sensor->quantity == QUANTITY_ENERGY && sensor->domain != DOMAIN_DETAIL;
         apu |= sensor->includes_cpu && !sensor->unreadable;
     }
-    struct choice choices[DOMAIN_COUNT];
+    struct route_choice choices[DOMAIN_COUNT];
     for (int domain = 0; domain < DOMAIN_COUNT; domain++)
         choices[domain] = choose_route(entries, count, (enum domain)domain, any_alive);
-    choices[DOMAIN_DETAIL] = (struct choice){NO_ROUTE, true};
+    choices[DOMAIN_DETAIL] = (struct route_choice){NO_ROUTE, true};
     if (apu && choices[DOMAIN_GPU].route != NO_ROUTE)
-        choices[DOMAIN_CPU] = choices[DOMAIN_MEMORY] = (struct choice){NO_ROUTE, true};
+        choices[DOMAIN_CPU] = choices[DOMAIN_MEMORY] = (struct route_choice){NO_ROUTE, true};
 
-    enum domain top = DOMAIN_COUNT; /* none: the parts add up to the total */
+    enum domain top = DOMAIN_COUNT; /* none: the components add up to the total */
     if (choices[DOMAIN_NODE].route != NO_ROUTE)
         top = DOMAIN_NODE;
     else if (choices[DOMAIN_MODULE].route != NO_ROUTE)
@@ -70,7 +72,7 @@ enum scope account_choose(struct account_entry *entries, size_t count)
     int cores_route = NO_ROUTE;
     for (size_t i = 0; i < count; i++) {
         const struct sensor *sensor = entries[i].sensor;
-        const struct choice *choice = &choices[sensor->domain];
+        const struct route_choice *choice = &choices[sensor->domain];
         unsigned components = sensor->quantity == QUANTITY_ENERGY ? components_of(sensor->domain, top) : 0;
         entries[i].components = (int)sensor->route == choice->route && !sensor->unreadable ? components : 0;
         if (sensor->all_cores && works(&entries[i], any_alive) &&

@@ -1,4 +1,5 @@
-/* The one place that knows what contains what, and chooses the sensors that make up a node's figures. */
+/* Chooses which sensors count towards a node's total and its components, so that no energy counts twice. This is the
+ * only module that knows which domain contains which. */
 #ifndef AGENT_METER_ACCOUNT_H
 #define AGENT_METER_ACCOUNT_H
 
@@ -6,11 +7,13 @@
 
 struct account_entry {
     const struct sensor *sensor;
-    unsigned components; /* set by account_choose: bit n if it is added into figure n */
-    bool alive;
-    bool missed; /* set by account_choose: it can't be read, and the total lacks what it covers */
+    unsigned components; /* output: bit n is set if the sensor is added into sum n (a component, or SUM_CORES) */
+    bool alive;          /* input: the sensor has measured something */
+    bool missed;         /* output: the sensor can't be read, and the total lacks what it covers */
 };
 
+/* Sets the outputs of every entry, and returns what the node's total covers. For each domain, only the sensors of
+ * one route count. */
 enum scope account_choose(struct account_entry *entries, size_t count);
 
 #endif

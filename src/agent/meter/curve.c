@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* No reading is dated further than this from when it is seen. */
+/* No reading is dated further than this from when it is seen, so points further than this from a mark can go. */
 #define MARK_REACH SECOND
 
-/* Sliding down early keeps a curve that is read promptly within a few pages. */
+/* Moving the live points to the array's start early keeps a curve that is read promptly within a few pages. */
 enum { SLIDE_AFTER = 128 };
 
 bool curve_create(struct curve *curve)
@@ -44,8 +44,8 @@ static void slide_down(struct curve *curve)
         resize(curve, CURVE_CAPACITY);
 }
 
-/* Between two times, keeps one point in each `stride`. The first and last points always stay. Merged segments
- * get the flags. */
+/* Between two times, keeps one point in each `stride`. The first and last points always stay. `flags` is added to
+ * the segments that were merged. */
 static void thin(struct curve *curve, int64_t from, int64_t to, size_t stride, uint32_t flags)
 {
     size_t kept = 1;
@@ -69,7 +69,8 @@ static void make_room(struct curve *curve, int64_t now)
         thin(curve, curve->last_mark + MARK_REACH, now - MARK_REACH, SIZE_MAX, 0);
     if (curve->end <= enough)
         return;
-    /* What is left lies among marks that have yet to get their energy, as on a node that is far ahead of the others. */
+    /* The remaining points lie among marks that still await their energy, as on a node that is far ahead of the
+     * others. */
     if (!curve->gives_rows || curve->capacity == GROWN_CURVE_CAPACITY || !resize(curve, 2 * curve->capacity))
         thin(curve, INT64_MIN, INT64_MAX, 2, curve->gives_rows ? PM_MPI_FLAG_OVERRUN : 0);
 }
@@ -111,7 +112,10 @@ const struct point *curve_segment_at(const struct curve *curve, int64_t time)
     size_t low = curve->first, high = curve->end - 1;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(curve->points[middle].time <= time ? &low : &high) = middle;
+        if (curve->points[middle].time <= time)
+            low = middle;
+        else
+            high = middle;
     }
     return &curve->points[high];
 }
@@ -135,15 +139,15 @@ double segment_watts(const struct point *start, const struct point *end, bool ha
     return end->time > start->time ? (end->joules - start->joules) / to_seconds(end->time - start->time) : NAN;
 }
 
-void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules)
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t spacing, size_t count, double *joules)
 {
     const struct point *point = curve->points + curve->first, *last = curve_last(curve);
     size_t i = 0;
-    for (; last && i < count && from <= point->time; from += step)
+    for (; last && i < count && from <= point->time; from += spacing)
         joules[i++] = point->joules;
     for (; last && point < last && i < count; point++) {
         const double slope = (point[1].joules - point->joules) / (double)(point[1].time - point->time);
-        for (; i < count && from <= point[1].time; from += step)
+        for (; i < count && from <= point[1].time; from += spacing)
             joules[i++] = point->joules + slope * (double)(from - point->time);
     }
     while (i < count)

@@ -13,42 +13,44 @@ struct point {
     double joules;      /* since the first reading */
     float reported;     /* the sensor's own power reading, or a gauge's value */
     uint32_t flags;     /* of the segment that ends here */
-    int64_t correction; /* in its time: less this, times are as far apart as the meter's stamps */
+    int64_t correction; /* included in `time`; without it, points are as far apart as the meter's stamps */
 };
 
 struct curve {
     struct point *points;
-    size_t first, end, capacity;
-    int64_t last_mark; /* detail long after it is given up first when the curve is full */
-    bool gives_rows;   /* then it grows while marks wait for it, and flags the detail that it has to give up */
+    size_t first, end, capacity; /* the live points are [first, end) */
+    int64_t last_mark;           /* when the curve is full, points long after this time are dropped first */
+    bool gives_rows; /* marks depend on the curve, so it grows when full, and flags any points it must drop */
 };
 
+/* False if out of memory. */
 bool curve_create(struct curve *curve);
 void curve_destroy(struct curve *curve);
 
-/* A point that is not later than the last is moved just after it. A full curve grows, or merges segments. */
+/* A point that is not later than the last is moved to just after the last. A full curve grows, or merges segments. */
 void curve_append(struct curve *curve, struct point point);
 
 /* NULL if the curve is empty. */
 const struct point *curve_last(const struct curve *curve);
 
-/* Flags the segments that end after a time. */
+/* Adds `flags` to the segments that end after `time`. */
 void curve_flag_after(struct curve *curve, int64_t time, uint32_t flags);
 
-/* Drops the segments that end at or before a time, and returns their flags. */
+/* Drops the segments that end at or before `time`, and returns their flags. The last point always stays. */
 uint32_t curve_release(struct curve *curve, int64_t time);
 
-/* Level before the first point and after the last; NaN if there is none. */
+/* Interpolates the energy at `time`. It is constant before the first point and after the last, and NaN if the curve
+ * is empty. */
 double curve_joules_at(const struct curve *curve, int64_t time);
 
-/* The point that ends the segment which holds a time, or NULL if none does. */
+/* The point that ends the segment which holds `time`, or NULL if no segment does. */
 const struct point *curve_segment_at(const struct curve *curve, int64_t time);
 
-/* The `power_w` of any row in the segment between two points: the sensor's own reading if it has one that is finer
- * than the slope, and else the slope. NaN in a gap. */
+/* The `power_w` of any row in the segment between two points: the sensor's own power reading if `has_instant_power`
+ * and there is a reading, or else the slope. NaN in a gap. */
 double segment_watts(const struct point *start, const struct point *end, bool has_instant_power);
 
-/* As curve_joules_at, at `count` evenly spaced times, with 0 for an empty curve. */
-void curve_tabulate(const struct curve *curve, int64_t from, int64_t step, size_t count, double *joules);
+/* Fills `joules` as curve_joules_at would, at `count` times from `from` onward. An empty curve gives 0. */
+void curve_tabulate(const struct curve *curve, int64_t from, int64_t spacing, size_t count, double *joules);
 
 #endif

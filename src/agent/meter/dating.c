@@ -6,17 +6,18 @@
 /* A stamp that would make a fresh value older than this, or put it this far ahead, comes from a clock that was set. */
 #define OLDEST_FRESH_VALUE (500 * MILLISECOND)
 
-/* Corrections are spread out, so that they change no segment's power by more than one part in these. */
-enum { HASTEN_PARTS = 25, DELAY_PARTS = 2000 };
+/* Corrections are spread out: a segment is shortened or lengthened by at most its length over these divisors. */
+enum { EARLIER_DIVISOR = 25, LATER_DIVISOR = 2000 };
 
-/* The youngest value ever seen ties the two clocks together. The slight delay follows a meter's clock that is slow. */
+/* A value can't be later than its read, so dates move earlier until none is. They also creep later, to follow a
+ * meter whose clock runs slow. `elapsed` is the time between the last two stamps. */
 static int64_t follow_stamp(int64_t last_date, int64_t elapsed, int64_t read_now)
 {
     int64_t date = last_date + elapsed;
-    return date + clamp_i64(read_now - date, -elapsed / HASTEN_PARTS, elapsed / DELAY_PARTS);
+    return date + clamp_i64(read_now - date, -elapsed / EARLIER_DIVISOR, elapsed / LATER_DIVISOR);
 }
 
-/* Updates are taken to be regular for as long as the reads around them agree. */
+/* Without stamps, updates are assumed to come once a tick for as long as the times of the reads allow that. */
 static int64_t follow_ticks(int64_t last_date, int64_t tick, int64_t read_before, int64_t read_now)
 {
     int64_t earliest = max_i64(read_before, read_now - tick), middle = earliest + (read_now - earliest) / 2;

@@ -1,4 +1,4 @@
-/* When a new value was true, which is earlier than when it was seen. */
+/* Works out when a meter's new value was true, its "date", which is earlier than when the value was read. */
 #ifndef AGENT_METER_DATING_H
 #define AGENT_METER_DATING_H
 
@@ -6,12 +6,13 @@
 
 /* Starts as all zeros. */
 struct dating {
-    int64_t stamp; /* of the last value; 0 if it had none */
-    int64_t date;
-    int64_t correction; /* the sum of what dates have been moved from where the stamps put them */
+    int64_t stamp;      /* the meter's own time of the last value; 0 if it had none */
+    int64_t date;       /* of the last value, on the node's clock */
+    int64_t correction; /* how far, in all, dates have been moved from where the stamps put them */
 };
 
-/* The value appeared between the read before and this one. Its stamp, if not 0, may have any origin. */
+/* Returns the date of a value that appeared between the times `read_before` and `read_now`. `stamp` is the meter's
+ * own time of the value, from any origin, or 0 if it has none. */
 int64_t dating_date(struct dating *dating, int64_t tick, int64_t stamp, int64_t read_before, int64_t read_now);
 
 #endif

@@ -1,4 +1,5 @@
-/* When a sensor was at fault, in bounded space. */
+/* A bounded list of the periods in which a sensor was at fault or its cap changed, or in which the job was
+ * suspended. They become rows of /events. */
 #ifndef AGENT_METER_EPISODES_H
 #define AGENT_METER_EPISODES_H
 
@@ -7,19 +8,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct episode {
+struct flagged_period {
     int64_t from, to;
-    int64_t affected; /* less than to - from once separate faults have been folded in */
+    int64_t affected; /* less than to - from once separate periods have been merged */
     uint32_t flags;
-    double value; /* a new power cap, else NaN */
+    double value; /* a new power cap, or the energy of a suspension; otherwise NaN */
 };
 
 struct episodes {
-    struct episode list[MAX_EPISODES];
+    struct flagged_period list[MAX_EPISODES];
     size_t count;
 };
 
-/* A fault that goes on extends its episode. When the list is full, the last episode takes in the rest. */
+/* A period with a NaN value that starts where the last ended extends the last. Once the list is full, every new
+ * period is merged into the last. */
 void episodes_add(struct episodes *episodes, int64_t from, int64_t to, uint32_t flags, double value);
 
 #endif

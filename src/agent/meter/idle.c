@@ -1,14 +1,14 @@
-/* What a node draws when it does nothing. */
+/* A node's idle power: measured before the run, or given by the user. */
 #include "agent/meter/meter_private.h"
 
-/* Clocks fall and slow meters catch up in the first part of the wait, which is left out. */
+/* The start of the wait is left out, while clock speeds fall and slow meters catch up. */
 #define LONGEST_SETTLING SECOND
 
-/* NaN if the sensor has not reached the end yet; 0 if it measured nothing, or not all the time. */
-static double mean_watts(struct meter *meter, size_t sensor, int64_t from, int64_t until)
+/* NaN if the sensor's curve has not reached `until` yet. 0 if the sensor measured nothing, or had a gap. */
+static double mean_watts(struct meter *meters, size_t sensor, int64_t from, int64_t until)
 {
-    struct feed *feed;
-    struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
+    struct active_source *source;
+    struct tracker *tracker = node_meters_lock_tracker(meters, sensor, &source);
     const struct curve *curve = &tracker->curve;
     double watts = tracker->alive && tracker->sensor->quantity == QUANTITY_ENERGY ? NAN : 0;
     if (isnan(watts) && tracker_covers(tracker, until))
@@ -16,38 +16,38 @@ static double mean_watts(struct meter *meter, size_t sensor, int64_t from, int64
     for (size_t i = curve->first; i < curve->end; i++)
         if (curve->points[i].time > from && curve->points[i].flags & PM_MPI_FLAG_GAP)
             watts = 0;
-    sampler_unlock(feed->sampler);
+    sampler_unlock(source->sampler);
     return watts;
 }
 
-void meter_measure_idle(struct meter *meter, int64_t duration)
+void meter_measure_idle(struct meter *meters, int64_t duration)
 {
     const int64_t start = clock_now(), from = start + min_i64(duration / 4, LONGEST_SETTLING), until = start + duration;
-    meter_hurry(meter, false);
-    meter_note_mark(meter, from, false);
+    meter_hurry(meters, false);
+    meter_note_mark(meters, from, false);
     clock_sleep_until(until);
-    meter_hurry(meter, true);
-    for (size_t i = 0; i < meter->entry_count; i++)
-        while (isnan(meter->idle_w[i] = mean_watts(meter, i, from, until)) && clock_now() < until + LAST_UPDATE_LIMIT)
+    meter_hurry(meters, true);
+    for (size_t i = 0; i < meters->entry_count; i++)
+        while (isnan(meters->idle_w[i] = mean_watts(meters, i, from, until)) && clock_now() < until + LAST_UPDATE_LIMIT)
             clock_nap(MILLISECOND);
 }
 
-void meter_assume_idle(struct meter *meter, double watts)
+void meter_assume_idle(struct meter *meters, double watts)
 {
-    meter->assumed_idle_w = watts;
+    meters->assumed_idle_w = watts;
 }
 
-double meter_idle_watts(struct meter *meter, size_t sensor, double joules, int64_t time)
+double node_meters_idle_watts(struct meter *meters, size_t sensor, double joules, int64_t time)
 {
-    if (meter->assumed_idle_w == 0)
-        return meter->idle_w[sensor] > 0 ? meter->idle_w[sensor] : NAN;
+    if (meters->assumed_idle_w == 0)
+        return meters->idle_w[sensor] > 0 ? meters->idle_w[sensor] : NAN;
     double total_j = NAN;
-    for (size_t i = 0; i < meter->entry_count; i++) {
-        if (meter->entries[i].components & 1U << COMPONENT_TOTAL) {
-            struct feed *feed;
-            total_j = add_measured(total_j, tracker_joules_at(meter_lock_tracker(meter, i, &feed), time));
-            sampler_unlock(feed->sampler);
+    for (size_t i = 0; i < meters->entry_count; i++) {
+        if (meters->entries[i].components & 1U << COMPONENT_TOTAL) {
+            struct active_source *source;
+            total_j = add_measured(total_j, tracker_joules_at(node_meters_lock_tracker(meters, i, &source), time));
+            sampler_unlock(source->sampler);
         }
     }
-    return meter->assumed_idle_w * joules / total_j;
+    return meters->assumed_idle_w * joules / total_j;
 }

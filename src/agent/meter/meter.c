@@ -1,4 +1,4 @@
-/* Reading a node's figures off its sensors' curves. */
+/* Reads a node's energy, power and gauges off its sensors' curves. */
 #include "agent/meter/meter_private.h"
 
 #define LAST_READ_LIMIT SECOND
@@ -8,53 +8,53 @@ static bool gives_energy(const struct tracker *tracker)
     return tracker->sensor->quantity == QUANTITY_ENERGY && !tracker->sensor->unreadable;
 }
 
-static bool is_hung(const struct sampled *sampled, int64_t now)
+static bool is_hung(const struct sampler_data *data, int64_t now)
 {
-    return sampled->reading_since != 0 && now - sampled->reading_since > TRACKER_PATIENCE;
+    return data->reading_since != 0 && now - data->reading_since > SENSOR_TIMEOUT;
 }
 
-void meter_await(struct meter *meter, bool (*test)(const struct tracker *tracker), int64_t deadline)
+void node_meters_await(struct meter *meters, bool (*test)(const struct tracker *tracker), int64_t deadline)
 {
     for (int64_t now; (now = clock_now()) < deadline; clock_nap(250 * MICROSECOND)) {
         bool all = true;
-        FOR_EACH_FEED (feed, meter) {
-            sampler_lock(feed->sampler);
-            for (size_t i = 0; i < feed->count && !is_hung(feed->sampled, now); i++)
-                all &= !gives_energy(&feed->sampled->trackers[i]) || test(&feed->sampled->trackers[i]);
-            sampler_unlock(feed->sampler);
+        FOR_EACH_FEED (source, meters) {
+            sampler_lock(source->sampler);
+            for (size_t i = 0; i < source->count && !is_hung(source->data, now); i++)
+                all &= !gives_energy(&source->data->trackers[i]) || test(&source->data->trackers[i]);
+            sampler_unlock(source->sampler);
         }
         if (all)
             return;
     }
 }
 
-static void tell_trackers(struct meter *meter, void (*tell)(struct tracker *tracker, int64_t time), int64_t time)
+static void call_trackers(struct meter *meters, void (*call)(struct tracker *tracker, int64_t time), int64_t time)
 {
-    FOR_EACH_FEED (feed, meter) {
-        sampler_lock(feed->sampler);
-        for (size_t i = 0; i < feed->count; i++)
-            if (!feed->sampled->trackers[i].sensor->unreadable)
-                tell(&feed->sampled->trackers[i], time);
-        sampler_unlock(feed->sampler);
+    FOR_EACH_FEED (source, meters) {
+        sampler_lock(source->sampler);
+        for (size_t i = 0; i < source->count; i++)
+            if (!source->data->trackers[i].sensor->unreadable)
+                call(&source->data->trackers[i], time);
+        sampler_unlock(source->sampler);
     }
 }
 
-void meter_hurry(struct meter *meter, bool hurry)
+void meter_hurry(struct meter *meters, bool hurry)
 {
-    FOR_EACH_FEED (feed, meter)
-        sampler_hurry(feed->sampler, hurry);
+    FOR_EACH_FEED (source, meters)
+        sampler_hurry(source->sampler, hurry);
 }
 
-void meter_begin(struct meter *meter, int64_t time)
+void meter_begin(struct meter *meters, int64_t time)
 {
-    meter->begin = meter->last_mark = time;
-    tell_trackers(meter, tracker_begin, time);
-    for (size_t i = 0; i < meter->entry_count; i++) {
-        struct feed *feed;
-        meter_lock_tracker(meter, i, &feed)->curve.gives_rows = meter->entries[i].components != 0;
-        sampler_unlock(feed->sampler);
+    meters->begin = meters->last_mark = time;
+    call_trackers(meters, tracker_begin, time);
+    for (size_t i = 0; i < meters->entry_count; i++) {
+        struct active_source *source;
+        node_meters_lock_tracker(meters, i, &source)->curve.gives_rows = meters->entries[i].components != 0;
+        sampler_unlock(source->sampler);
     }
-    meter_hurry(meter, false);
+    meter_hurry(meters, false);
 }
 
 static bool was_read_after_end(const struct tracker *tracker)
@@ -67,15 +67,15 @@ static bool is_final(const struct tracker *tracker)
     return tracker_covers(tracker, tracker->tally.to) || !tracker->alive;
 }
 
-void meter_end(struct meter *meter, int64_t time)
+void meter_end(struct meter *meters, int64_t time)
 {
-    meter_look_at_job(meter, true);
-    tell_trackers(meter, tracker_end, time);
-    meter_hurry(meter, true);
-    meter_await(meter, was_read_after_end, time + LAST_READ_LIMIT);
-    meter_await(meter, is_final, clock_now() + LAST_UPDATE_LIMIT);
-    tell_trackers(meter, tracker_settle, time);
-    meter_hurry(meter, false);
+    node_meters_check_job(meters, true);
+    call_trackers(meters, tracker_end, time);
+    meter_hurry(meters, true);
+    node_meters_await(meters, was_read_after_end, time + LAST_READ_LIMIT);
+    node_meters_await(meters, is_final, clock_now() + LAST_UPDATE_LIMIT);
+    call_trackers(meters, tracker_settle, time);
+    meter_hurry(meters, false);
 }
 
 static void note_mark(struct tracker *tracker, int64_t time)
@@ -83,47 +83,48 @@ static void note_mark(struct tracker *tracker, int64_t time)
     tracker->curve.last_mark = time;
 }
 
-void meter_note_mark(struct meter *meter, int64_t time, bool precise)
+void meter_note_mark(struct meter *meters, int64_t time, bool precise)
 {
-    if (time - meter->last_mark > 100 * MILLISECOND) {
-        meter->last_mark = time;
-        tell_trackers(meter, note_mark, time);
+    if (time - meters->last_mark > 100 * MILLISECOND) {
+        meters->last_mark = time;
+        call_trackers(meters, note_mark, time);
     }
-    FOR_EACH_FEED (feed, meter)
-        if (precise && feed->fine)
-            sampler_poke(feed->sampler);
+    FOR_EACH_FEED (source, meters)
+        if (precise && source->has_fast_sensor)
+            sampler_request_read(source->sampler);
 }
 
-int64_t meter_horizon(struct meter *meter, int64_t now)
+int64_t meter_horizon(struct meter *meters, int64_t now)
 {
-    int64_t horizon = INT64_MAX;
-    meter_look_at_job(meter, false);
-    FOR_EACH_FEED (feed, meter) {
-        sampler_lock(feed->sampler);
-        for (size_t i = 0; i < feed->count; i++) {
-            struct tracker *tracker = &feed->sampled->trackers[i];
-            if (gives_energy(tracker) && is_hung(feed->sampled, now))
-                tracker_give_up(tracker, now - now % (50 * MILLISECOND), PM_MPI_FLAG_HUNG);
-            meter->faults |= meter->entries[feed->first + i].components ? tracker->untold_faults : 0;
-            tracker->untold_faults = 0;
+    int64_t known_until = INT64_MAX;
+    node_meters_check_job(meters, false);
+    FOR_EACH_FEED (source, meters) {
+        sampler_lock(source->sampler);
+        for (size_t i = 0; i < source->count; i++) {
+            struct tracker *tracker = &source->data->trackers[i];
+            if (gives_energy(tracker) && is_hung(source->data, now))
+                tracker_extend_with_gap(tracker, now - now % (50 * MILLISECOND), PM_MPI_FLAG_HUNG);
+            meters->faults |= meters->entries[source->first + i].components ? tracker->unreported_faults : 0;
+            tracker->unreported_faults = 0;
             const struct point *last = curve_last(&tracker->curve);
-            if (meter->entries[feed->first + i].components)
-                horizon = min_i64(horizon, last ? last->time : meter->begin);
+            if (meters->entries[source->first + i].components)
+                known_until = min_i64(known_until, last ? last->time : meters->begin);
         }
-        sampler_unlock(feed->sampler);
+        sampler_unlock(source->sampler);
     }
-    return horizon;
+    return known_until;
 }
 
-uint32_t meter_take_faults(struct meter *meter)
+uint32_t meter_take_faults(struct meter *meters)
 {
-    uint32_t faults = meter->faults;
-    meter->faults = 0;
+    uint32_t faults = meters->faults;
+    meters->faults = 0;
     return faults;
 }
 
-/* A sensor that is not counted leaves no gap in any figure, and one that never worked has not gone wrong. */
-static uint32_t telling_flags(const struct tracker *tracker, unsigned components)
+/* The flags of a sensor that rows should show. A sensor that is not counted leaves no gap in any sum, and a sensor
+ * that never worked has not gone wrong. */
+static uint32_t relevant_flags_mask(const struct tracker *tracker, unsigned components)
 {
     if (components)
         return UINT32_MAX;
@@ -178,12 +179,12 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
 {
     struct curve *curve = &tracker->curve;
     /* A point at the very time of a mark still ends that mark's segment. */
-    span->flags_before |= curve_release(curve, span->from - 1) & telling_flags(tracker, components);
+    span->flags_before |= curve_release(curve, span->from - 1) & relevant_flags_mask(tracker, components);
     const double latest = curve->end > 0 ? curve->points[curve->first].reported : NAN;
     const struct point *next = curve->first + 1 < curve->end ? &curve->points[curve->first + 1] : NULL;
     if (next) {
         span->until = min_i64(span->until, next->time + 1);
-        span->flags |= next->flags & telling_flags(tracker, components);
+        span->flags |= next->flags & relevant_flags_mask(tracker, components);
     }
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
         add_gauge(&span->gauges, sums, tracker->sensor, latest);
@@ -196,81 +197,85 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
         add_energy(span, tracker, next, components);
 }
 
-void meter_span(struct meter *meter, int64_t time, struct span *span)
+void meter_span(struct meter *meters, int64_t time, struct span *span)
 {
     struct gauge_sums sums = {.gpu_caps = {NAN, NAN}};
     *span = (struct span){.from = time, .until = time + SECOND, .joules = {NAN, NAN, NAN, NAN, NAN}};
-    span->gauges = (struct gauges){{NAN, NAN, NAN, NAN}, NAN, NAN, NAN, NAN};
-    span->reporting = meter->scope != SCOPE_NONE;
+    span->gauges = (struct gauges){.cpu_temp_c = {NAN, NAN, NAN, NAN},
+                                   .power_cap_w = NAN,
+                                   .gpu_power_cap_w = NAN,
+                                   .gpu_busy_percent = NAN,
+                                   .gpu_reported_power_w = NAN};
+    span->reporting = meters->scope != SCOPE_NONE;
 
-    FOR_EACH_FEED (feed, meter) {
-        sampler_lock(feed->sampler);
-        for (size_t i = 0; i < feed->count; i++)
-            if (!feed->sampled->trackers[i].sensor->unreadable)
-                add_tracker(span, &sums, &feed->sampled->trackers[i], meter->entries[feed->first + i].components);
-        sampler_unlock(feed->sampler);
+    FOR_EACH_FEED (source, meters) {
+        sampler_lock(source->sampler);
+        for (size_t i = 0; i < source->count; i++)
+            if (!source->data->trackers[i].sensor->unreadable)
+                add_tracker(span, &sums, &source->data->trackers[i], meters->entries[source->first + i].components);
+        sampler_unlock(source->sampler);
     }
     for (int component = 0; component < COMPONENT_COUNT; component++)
         if (isnan(span->joules[component]))
             span->watts[component] = NAN;
     if (!span->reporting)
-        span->flags |= meter->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP;
-    /* A node with no meter has no curve to carry the flag, and the times of its rows are as wrong. */
-    if (!span->reporting && meter_was_suspended(meter, meter->last_span, time))
+        span->flags |= meters->scope == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP;
+    /* A node with no meter has no curve to carry the flag, but a suspension distorts the times of its rows too. */
+    if (!span->reporting && node_meters_was_suspended(meters, meters->last_span, time))
         span->flags_before |= PM_MPI_FLAG_SUSPENDED;
-    meter->last_span = time;
-    if (time == meter->begin)
+    meters->last_span = time;
+    if (time == meters->begin)
         span->flags_before = 0;
     span->gauges.gpu_power_cap_w = isnan(sums.gpu_caps[0]) ? sums.gpu_caps[1] : sums.gpu_caps[0];
     span->gauges.gpu_busy_percent = sums.busy_count ? sums.busy / sums.busy_count : NAN;
 }
 
-struct tracker *meter_lock_tracker(struct meter *meter, size_t sensor, struct feed **feed)
+struct tracker *node_meters_lock_tracker(struct meter *meters, size_t sensor, struct active_source **source)
 {
-    for (*feed = meter->feeds; sensor >= (*feed)->first + (*feed)->count;)
-        ++*feed;
-    sampler_lock((*feed)->sampler);
-    return &(*feed)->sampled->trackers[sensor - (*feed)->first];
+    for (*source = meters->sources; sensor >= (*source)->first + (*source)->count;)
+        ++*source;
+    sampler_lock((*source)->sampler);
+    return &(*source)->data->trackers[sensor - (*source)->first];
 }
 
-bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve)
+bool meter_drain(struct meter *meters, size_t sensor, struct curve *curve)
 {
-    struct feed *feed;
-    meter_look_at_job(meter, false);
-    struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
-    struct curve *unread = &tracker->unread;
-    /* Its last point stays behind, and has been taken before. */
-    for (size_t i = unread->first + (curve->end > 0); i < unread->end; i++)
-        curve_append(curve, unread->points[i]);
-    curve_release(unread, INT64_MAX);
+    struct active_source *source;
+    node_meters_check_job(meters, false);
+    struct tracker *tracker = node_meters_lock_tracker(meters, sensor, &source);
+    struct curve *undrained = &tracker->undrained;
+    /* The last point of each call stays behind in `undrained`, and must not be appended twice. */
+    for (size_t i = undrained->first + (curve->end > 0); i < undrained->end; i++)
+        curve_append(curve, undrained->points[i]);
+    curve_release(undrained, INT64_MAX);
     const bool alive = tracker->alive && curve->end > 0;
-    sampler_unlock(feed->sampler);
+    sampler_unlock(source->sampler);
     return alive;
 }
 
-void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct sensor_summary *summary)
+void meter_summarise(struct meter *meters, size_t sensor, int64_t time, struct sensor_summary *summary)
 {
-    struct feed *feed;
-    const struct tracker *tracker = meter_lock_tracker(meter, sensor, &feed);
+    struct active_source *source;
+    const struct tracker *tracker = node_meters_lock_tracker(meters, sensor, &source);
     const struct tally *tally = &tracker->tally;
     bool counts = gives_energy(tracker) && tracker->sensor->joules_per_count > 0;
     *summary = (struct sensor_summary){
-        .source = source_kinds[feed->sampled->set.source->id].name,
+        .source = source_kinds[source->data->set.source->id].name,
         .sensor = tracker->sensor,
-        .components = meter->entries[sensor].components,
+        .components = meters->entries[sensor].components,
         .joules = gives_energy(tracker) ? tracker_joules_at(tracker, time) : NAN,
         .mean_reported = tally->value_time > 0 ? tally->value_seconds / tally->value_time : tracker->watts,
         .last_reported = tracker->watts,
         .first_reading_j = counts ? (double)tally->first_count * tracker->sensor->joules_per_count : NAN,
         .gap_s = to_seconds(tally->gap),
         .integrated_s = to_seconds(tally->integrated),
-        .read_cost_s = feed->sampled->reads ? to_seconds(feed->sampled->read_time / feed->sampled->reads) : NAN,
+        .read_cost_s = source->data->reads ? to_seconds(source->data->read_time / source->data->reads) : NAN,
         .wraps = tally->wraps,
         .updates = tally->updates,
         .episodes = tally->episodes,
     };
     for (size_t i = 0; i < tally->episodes.count; i++)
-        summary->flags |= tally->episodes.list[i].flags & telling_flags(tracker, summary->components);
-    sampler_unlock(feed->sampler);
-    summary->idle_w = meter_idle_watts(meter, sensor, summary->joules, time);
+        summary->flags |= tally->episodes.list[i].flags & relevant_flags_mask(tracker, summary->components);
+    sampler_unlock(source->sampler);
+    summary->idle_w = node_meters_idle_watts(meters, sensor, summary->joules, time);
 }

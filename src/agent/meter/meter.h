@@ -1,5 +1,8 @@
-/* A node's energy over time, from all its sources. For one thread at a time. No call waits on a sensor, except that
- * open and end do so for a bounded time. */
+/* All of a node's sensors, from all sources, and the node's energy over time.
+ *
+ * The calls are for one thread at a time, and times are those of clock_now. A sensor is named by its number, from 0
+ * to node_meters_sensor_count - 1. No call reads a sensor itself, so a hung sensor blocks none. Opening, closing,
+ * ending, measuring idle power and noticing a suspension wait for the sampler threads, for a bounded time. */
 #ifndef AGENT_METER_METER_H
 #define AGENT_METER_METER_H
 
@@ -11,7 +14,7 @@ enum { MAX_GIVEN_SOURCES = 64, MAX_NODE_SENSORS = 768 };
 
 struct meter;
 
-/* A stretch of time in which each of the node's figures rises in a straight line. */
+/* A span of time in which the node's total energy and that of each component rise in a straight line. */
 struct span {
     int64_t from, until;
     double joules[SUM_COUNT]; /* at `from`, since the run began */
@@ -19,7 +22,7 @@ struct span {
     double watts[SUM_COUNT];
     uint32_t flags;
     uint32_t flags_before; /* of the time since the span before */
-    bool reporting;
+    bool reporting;        /* every meter that counts towards the total works */
     struct gauges gauges;
 };
 
@@ -27,10 +30,10 @@ struct sensor_summary {
     const char *source;
     const struct sensor *sensor;
     unsigned components;
-    uint32_t flags;         /* that bear on the node, as its rows have them */
+    uint32_t flags;         /* those that bear on the node, as its rows have them */
     double joules;          /* NaN for a gauge, and for a sensor that never measured */
     double mean_reported;   /* of its own power readings, or of a gauge */
-    double last_reported;   /* likewise */
+    double last_reported;   /* the latest such value */
     double first_reading_j; /* the raw counter when the run began */
     double idle_w;          /* NaN unless it was measured or given */
     double gap_s, integrated_s, read_cost_s;
@@ -38,62 +41,74 @@ struct sensor_summary {
     struct episodes episodes;
 };
 
-/* Finds the sensors, waits for each to move, and chooses which count. It starts the wanted sources that use no library,
- * and the given ones, which must outlast it. NULL if out of memory. */
+/* Finds the sensors, waits for each to move, and chooses which count. Starts the wanted sources that use no library,
+ * and the `given` sources (at most MAX_GIVEN_SOURCES), which must outlast the result. NULL if out of memory; a node
+ * without meters is no failure. */
 struct meter *meter_open(const struct source_options *options, const char *sysfs_root,
                          const struct source *const *given, size_t given_count);
-void meter_close(struct meter *meter);
 
-/* Before the beginning: sleeps, and takes each sensor's mean power meanwhile for its idle power. */
-void meter_measure_idle(struct meter *meter, int64_t duration);
+/* Stops the sampler threads, and frees `meters`, which may be NULL. */
+void meter_close(struct meter *meters);
 
-/* The node's idle power is known. Each sensor is taken to have the same share of it as of the run's energy. */
-void meter_assume_idle(struct meter *meter, double watts);
+/* Sleeps for `duration`, and takes each sensor's mean power meanwhile as its idle power. Call it before the run
+ * begins. */
+void meter_measure_idle(struct meter *meters, int64_t duration);
 
-void meter_begin(struct meter *meter, int64_t time);
+/* Sets the node's idle power, unless `watts` is 0. Each sensor gets the same share of it as of the run's energy. */
+void meter_assume_idle(struct meter *meters, double watts);
 
-/* After the beginning: flags the time in which the job is suspended. `pid` holds one of its processes, or 0, and may
- * change. From now on meter_horizon must be called several times a second. */
-void meter_watch_job(struct meter *meter, const _Atomic pid_t *pid);
-const struct episodes *meter_suspensions(const struct meter *meter);
+/* Starts the run: energy counts from `time`. */
+void meter_begin(struct meter *meters, int64_t time);
+
+/* From now on, flags the time in which the job is suspended. `pid` holds one of the job's processes, or 0, and may
+ * change. The run must have begun, and node_meters_known_until must then be called several times a second. */
+void meter_watch_job(struct meter *meters, const _Atomic pid_t *pid);
+
+/* The suspensions so far. The value of each is the node's energy during it. */
+const struct episodes *meter_suspensions(const struct meter *meters);
 
 /* While hurrying, every sensor is read each few milliseconds, whatever that costs. */
-void meter_hurry(struct meter *meter, bool hurry);
+void meter_hurry(struct meter *meters, bool hurry);
 
-/* Waits for the first update after the time, and then stops counting. */
-void meter_end(struct meter *meter, int64_t time);
+/* Ends the run at `time`, and waits for each meter's first update after that. */
+void meter_end(struct meter *meters, int64_t time);
 
-/* Tells the meter of a mark. If `precise`, sensors that update often are read at once, on their own threads. */
-void meter_note_mark(struct meter *meter, int64_t time, bool precise);
+/* Keeps the curves detailed around a mark's time. If `precise`, also asks for fast meters to be read at once. */
+void meter_note_mark(struct meter *meters, int64_t time, bool precise);
 
-/* Everything that counts is known for times before this. It is never much more than a second behind. */
-int64_t meter_horizon(struct meter *meter, int64_t now);
+/* The time up to which every counted sensor's energy is known, or INT64_MAX if no sensor counts. It is never much
+ * more than a second behind `now`, because a hung sensor's curve is extended with a gap. */
+int64_t meter_horizon(struct meter *meters, int64_t now);
 
-/* Times must not go back from call to call. Past the horizon, energy holds its last value. */
-void meter_span(struct meter *meter, int64_t time, struct span *span);
+/* Fills in the span that starts at `time`, and frees the points before it, so `time` must not go back from call to
+ * call. Past node_meters_known_until, energy holds its last value. */
+void meter_span(struct meter *meters, int64_t time, struct span *span);
 
-/* The flags of faults that were met since the last call, as of the last meter_horizon. */
-uint32_t meter_take_faults(struct meter *meter);
+/* Returns and clears the fault flags of counted sensors that node_meters_known_until has collected. */
+uint32_t meter_take_faults(struct meter *meters);
 
-enum scope meter_scope(const struct meter *meter);
-bool meter_is_estimate(const struct meter *meter);
+/* What the node's total covers, and whether it comes from the model source. */
+enum scope meter_scope(const struct meter *meters);
+bool meter_is_estimate(const struct meter *meters);
 
-/* Whether a counted sensor updates so often that a read at a mark is worth making. */
-bool meter_has_fast_sensor(const struct meter *meter);
+/* Whether a counted sensor updates so often that it is worth reading at a mark. */
+bool meter_has_fast_sensor(const struct meter *meters);
 
 /* Why the node has no energy, or lacks some of it. Empty if all is well. */
-const char *meter_problem(const struct meter *meter);
+const char *meter_problem(const struct meter *meters);
 
 /* Why sources[source] has no sensors, or NULL if it has some. */
-const char *meter_absence(const struct meter *meter, size_t source);
+const char *meter_absence(const struct meter *meters, size_t source);
 
-size_t meter_sensor_count(const struct meter *meter);
-const struct account_entry *meter_entry(const struct meter *meter, size_t sensor);
+size_t meter_sensor_count(const struct meter *meters);
+const struct account_entry *meter_entry(const struct meter *meters, size_t sensor);
 
-/* Appends a sensor's points since the last call, and returns whether it is alive and has any. */
-bool meter_drain(struct meter *meter, size_t sensor, struct curve *curve);
+/* Appends to `curve` a sensor's points since the last call; pass the same curve each time. Returns whether the
+ * sensor has measured something and `curve` has points. */
+bool meter_drain(struct meter *meters, size_t sensor, struct curve *curve);
 
-/* From the beginning up to a time, which is not before that of the last span. */
-void meter_summarise(struct meter *meter, size_t sensor, int64_t time, struct sensor_summary *summary);
+/* Summarises a sensor, with its energy from the run's beginning up to `time`, which must not be before the last
+ * span. */
+void meter_summarise(struct meter *meters, size_t sensor, int64_t time, struct sensor_summary *summary);
 
 #endif

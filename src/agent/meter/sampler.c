@@ -12,19 +12,20 @@
 #define GAUGE_PERIOD SECOND
 #define FREQUENT_GAUGE_PERIOD (50 * MILLISECOND)
 
-/* However dear a meter is to read, the thread rests this many times as long as it works. */
+/* However costly a meter is to read, the thread rests this many times as long as it works. */
 enum { REST_PER_WORK = 35 };
 
 struct sampler {
-    struct sampled sampled;
+    struct sampler_data data;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t wake;
     atomic_bool discovered;
-    bool poked, hurrying, stopping, ended, abandoned;
+    bool read_requested, hurrying, stopping, ended, abandoned;
 };
 
-/* Odd fractions of a tick, so that reads drift through it and close in on the moment of an update. */
+/* How often to read a sensor. A slow counter is read at an odd fraction of its tick, so that reads drift through the
+ * tick and close in on the moment of an update. A fast counter is read often enough to see every wrap. */
 static int64_t period_for(const struct sensor *sensor, int64_t interval)
 {
     if (sensor->joules_per_count == 0)
@@ -34,7 +35,7 @@ static int64_t period_for(const struct sensor *sensor, int64_t interval)
     if (sensor->tick > 2 * MILLISECOND)
         return sensor->tick * (sensor->stamped ? 93 : 37) / 100;
     double range_j = (double)sensor->wraps_at * sensor->joules_per_count;
-    return range_j > 0 ? (int64_t)fmin((double)interval, range_j / (2 * HOTTEST_PART_W) * 1e9) : interval;
+    return range_j > 0 ? (int64_t)fmin((double)interval, range_j / (2 * MOST_WRAPPING_COUNTER_W) * 1e9) : interval;
 }
 
 static int64_t choose_period(const struct sensor_set *set)
@@ -46,40 +47,40 @@ static int64_t choose_period(const struct sensor_set *set)
     return max_i64(period, MILLISECOND);
 }
 
-static bool discover(struct sampled *sampled)
+/* Returns whether any sensor can be read. */
+static bool discover(struct sampler_data *data)
 {
-    struct sensor_set *set = &sampled->set;
+    struct sensor_set *set = &data->set;
     bool readable = false;
     set->source->discover(set);
     for (size_t i = 0; i < set->count; i++) {
-        if (!tracker_create(&sampled->trackers[i], &set->sensors[i]))
+        if (!tracker_create(&data->trackers[i], &set->sensors[i]))
             set->sensors[i].unreadable = true;
         readable |= !set->sensors[i].unreadable;
     }
-
     return readable;
 }
 
 /* Called and returns with the lock held. */
 static void read_once(struct sampler *sampler, bool with_gauges)
 {
-    struct sampled *sampled = &sampler->sampled;
-    struct sensor_set *set = &sampled->set;
+    struct sampler_data *data = &sampler->data;
+    struct sensor_set *set = &data->set;
     struct reading readings[MAX_SENSORS];
     const size_t count = set->count;
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct reading){.value = NAN};
-    const int64_t before = sampled->reading_since = clock_now();
+    const int64_t before = data->reading_since = clock_now();
     sampler_unlock(sampler);
 
     set->source->read(set, with_gauges, readings);
 
     int64_t after = clock_now();
     sampler_lock(sampler);
-    const bool has_hung = after - sampled->reading_since > TRACKER_PATIENCE;
-    sampled->reading_since = 0;
-    sampled->read_time += after - before;
-    sampled->reads++;
+    const bool has_hung = after - data->reading_since > SENSOR_TIMEOUT;
+    data->reading_since = 0;
+    data->read_time += after - before;
+    data->reads++;
     for (size_t i = 0; i < count && !sampler->stopping; i++) {
         if (set->sensors[i].unreadable)
             continue;
@@ -87,31 +88,31 @@ static void read_once(struct sampler *sampler, bool with_gauges)
             readings[i].faults |= PM_MPI_FLAG_HUNG;
         if (readings[i].time == 0)
             readings[i].time = after;
-        tracker_feed(&sampled->trackers[i], &readings[i]);
+        tracker_feed(&data->trackers[i], &readings[i]);
     }
 }
 
-/* Until the next read is due, or a poke brings it forward to the soonest that it may be. */
+/* Waits until the next read is `due`, or only until `soonest` if a read is requested. Hurrying ignores `soonest`. */
 static void rest(struct sampler *sampler, int64_t due, int64_t soonest)
 {
     int64_t deadline;
     do {
         const int64_t earliest = sampler->hurrying ? 0 : soonest;
-        deadline = sampler->poked ? earliest : max_i64(due, earliest);
+        deadline = sampler->read_requested ? earliest : max_i64(due, earliest);
     } while (!sampler->stopping && thread_wait_until(&sampler->wake, &sampler->lock, deadline));
 }
 
 static void read_until_stopped(struct sampler *sampler)
 {
-    const struct sensor_set *set = &sampler->sampled.set;
+    const struct sensor_set *set = &sampler->data.set;
     int64_t period = choose_period(set), gauges_due = 0, work = 0, cpu_time = clock_thread_cpu_time();
     sampler_lock(sampler);
     while (!sampler->stopping) {
         int64_t start = clock_now();
-        bool with_gauges = start >= gauges_due || (sampler->poked && sampler->hurrying);
+        bool with_gauges = start >= gauges_due || (sampler->read_requested && sampler->hurrying);
         if (with_gauges)
             gauges_due = start + (set->options.frequent_gauges ? FREQUENT_GAUGE_PERIOD : GAUGE_PERIOD);
-        sampler->poked = false;
+        sampler->read_requested = false;
         read_once(sampler, with_gauges);
 
         int64_t cpu_time_before = cpu_time;
@@ -125,8 +126,8 @@ static void read_until_stopped(struct sampler *sampler)
 
 static void destroy(struct sampler *sampler)
 {
-    for (size_t i = 0; i < MAX_SENSORS && sampler->sampled.trackers[i].sensor; i++)
-        tracker_destroy(&sampler->sampled.trackers[i]);
+    for (size_t i = 0; i < MAX_SENSORS && sampler->data.trackers[i].sensor; i++)
+        tracker_destroy(&sampler->data.trackers[i]);
     pthread_cond_destroy(&sampler->wake);
     pthread_mutex_destroy(&sampler->lock);
     free(sampler);
@@ -136,11 +137,11 @@ static void *run_thread(void *argument)
 {
     struct sampler *sampler = argument;
 
-    bool readable = discover(&sampler->sampled);
+    bool readable = discover(&sampler->data);
     sampler->discovered = true;
     if (readable)
         read_until_stopped(sampler);
-    sensor_set_close(&sampler->sampled.set);
+    sensor_set_close(&sampler->data.set);
 
     sampler_lock(sampler);
     sampler->ended = true;
@@ -156,22 +157,21 @@ struct sampler *sampler_start(const struct source *source, const struct source_o
 {
     struct sampler *sampler = calloc(1, sizeof *sampler);
     if (sampler) {
-        sampler->sampled.set.source = source;
-        sampler->sampled.set.options = *options;
-        text_copy(sampler->sampled.set.root, sizeof sampler->sampled.set.root, root);
+        sampler->data.set.source = source;
+        sampler->data.set.options = *options;
+        text_copy(sampler->data.set.root, sizeof sampler->data.set.root, root);
         sampler->hurrying = true;
         thread_init_waiting(&sampler->lock, &sampler->wake);
         if (thread_start(&sampler->thread, source_kinds[source->id].name, run_thread, sampler))
             return sampler;
         destroy(sampler);
     }
-
     return NULL;
 }
 
-struct sampled *sampler_found(struct sampler *sampler)
+struct sampler_data *sampler_discovered(struct sampler *sampler)
 {
-    return sampler->discovered ? &sampler->sampled : NULL;
+    return sampler->discovered ? &sampler->data : NULL;
 }
 
 void sampler_lock(struct sampler *sampler)
@@ -184,10 +184,10 @@ void sampler_unlock(struct sampler *sampler)
     pthread_mutex_unlock(&sampler->lock);
 }
 
-void sampler_poke(struct sampler *sampler)
+void sampler_request_read(struct sampler *sampler)
 {
     sampler_lock(sampler);
-    sampler->poked = true;
+    sampler->read_requested = true;
     sampler_unlock(sampler);
     thread_wake(&sampler->wake);
 }
@@ -197,7 +197,7 @@ void sampler_hurry(struct sampler *sampler, bool hurry)
     sampler_lock(sampler);
     sampler->hurrying = hurry;
     sampler_unlock(sampler);
-    sampler_poke(sampler);
+    sampler_request_read(sampler);
 }
 
 void sampler_stop(struct sampler *sampler, int64_t deadline)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The agent never sleeps for nearly this long between two looks. */
+/* The agent never sleeps for nearly this long between two snapshots. */
 #define SHORTEST_FREEZE (1500 * MILLISECOND)
 
 static int64_t active_time(pid_t pid)
@@ -20,7 +20,7 @@ static int64_t active_time(pid_t pid)
     return running + strtoll(rest, NULL, 10);
 }
 
-/* The file `stat` of a whole process takes longer to read with each thread that it has. */
+/* Reads the main thread's `stat`, because that of the whole process takes longer with each thread. */
 static bool is_stopped(pid_t pid)
 {
     char line[1024];
@@ -48,22 +48,23 @@ static bool was_frozen(const struct job_signs *before, const struct job_signs *n
     return elapsed - active > max_i64(SHORTEST_FREEZE, elapsed / 2);
 }
 
-bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *signs)
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *snapshot)
 {
     const struct job_signs *last = &suspensions->last;
-    return last->time != 0 && (signs->is_stopped || last->is_stopped || was_frozen(last, signs));
+    return last->time != 0 && (snapshot->is_stopped || last->is_stopped || was_frozen(last, snapshot));
 }
 
-void suspensions_note(struct suspensions *suspensions, const struct job_signs *signs, bool was_suspended, double joules)
+void suspensions_note(struct suspensions *suspensions, const struct job_signs *snapshot, bool was_suspended,
+                      double joules)
 {
     struct episodes *episodes = &suspensions->episodes;
     if (was_suspended) {
         const size_t count = episodes->count;
         const double earlier_j = count > 0 ? episodes->list[count - 1].value : NAN;
-        episodes_add(episodes, suspensions->last.time, signs->time, PM_MPI_FLAG_SUSPENDED, NAN);
+        episodes_add(episodes, suspensions->last.time, snapshot->time, PM_MPI_FLAG_SUSPENDED, NAN);
         episodes->list[episodes->count - 1].value =
             add_measured(episodes->count == count ? earlier_j : NAN, joules - suspensions->last_j);
     }
-    suspensions->last = *signs;
+    suspensions->last = *snapshot;
     suspensions->last_j = joules;
 }

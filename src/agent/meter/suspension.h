@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* What one look shows of the agent, and of one of the job's processes. */
+/* The state of the agent, and of one of the job's processes, at one moment. */
 struct job_signs {
     int64_t time;
     pid_t pid;
@@ -19,17 +19,18 @@ struct job_signs {
 struct suspensions {
     struct job_signs last;
     double last_j;
-    struct episodes episodes; /* the value of each is the node's energy in it */
+    struct episodes episodes; /* the value of each is the node's energy during it */
 };
 
-/* `pid` is 0 if no process is known. */
+/* Reads /proc. `pid` is one of the job's processes, or 0 if none is known. */
 struct job_signs job_signs_read(pid_t pid);
 
-/* Whether the job was suspended for some of the time since the last look. Looks are due several times a second. */
-bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *signs);
+/* Whether the job was suspended for some of the time since the last snapshot. Snapshots must be taken several times
+ * a second, because a long time between two is the only sign of a freeze. */
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *snapshot);
 
-/* Makes this the last look. `joules` is the node's energy so far. */
-void suspensions_note(struct suspensions *suspensions, const struct job_signs *signs, bool was_suspended,
+/* Makes this the last snapshot, and records the suspension if there was one. `joules` is the node's energy so far. */
+void suspensions_note(struct suspensions *suspensions, const struct job_signs *snapshot, bool was_suspended,
                       double joules);
 
 #endif

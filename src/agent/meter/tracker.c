@@ -1,8 +1,8 @@
 #include "agent/meter/tracker.h"
 
-/* Nothing real draws more, over this long or longer. */
+/* No real node or component draws more, averaged over SHORTEST_CHECKED or longer. */
 #define MOST_NODE_WATTS 50e3
-#define MOST_PART_WATTS 10e3
+#define MOST_COMPONENT_WATTS 10e3
 #define SHORTEST_CHECKED (250 * MILLISECOND)
 
 /* A counter that shows less than this share of what its own power readings add up to is not counting. */
@@ -17,21 +17,21 @@ bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
 {
     *tracker = (struct tracker){.sensor = sensor, .watts = NAN};
     tracker->tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
-    return curve_create(&tracker->curve) && curve_create(&tracker->unread);
+    return curve_create(&tracker->curve) && curve_create(&tracker->undrained);
 }
 
 void tracker_destroy(struct tracker *tracker)
 {
     curve_destroy(&tracker->curve);
-    curve_destroy(&tracker->unread);
+    curve_destroy(&tracker->undrained);
 }
 
 static double most_watts(const struct sensor *sensor)
 {
-    return sensor->domain == DOMAIN_NODE ? MOST_NODE_WATTS : MOST_PART_WATTS;
+    return sensor->domain == DOMAIN_NODE ? MOST_NODE_WATTS : MOST_COMPONENT_WATTS;
 }
 
-static void tally_segment(struct tally *tally, const struct point *a, const struct point *b)
+static void add_segment_to_stats(struct tally *tally, const struct point *a, const struct point *b)
 {
     int64_t from = max_i64(a->time, tally->from), to = min_i64(b->time, tally->to);
     if (to <= from)
@@ -46,7 +46,7 @@ static void tally_segment(struct tally *tally, const struct point *a, const stru
         tally->value_seconds += (double)b->reported * to_seconds(to - from);
         tally->value_time += to_seconds(to - from);
     }
-    /* A suspension is an episode of the node's, and not of each sensor's. */
+    /* A suspension is recorded once for the node, and not for each sensor. */
     const uint32_t flags = b->flags & ~(uint32_t)PM_MPI_FLAG_SUSPENDED;
     if (flags & PM_MPI_FLAG_CAP_CHANGED)
         episodes_add(&tally->episodes, to, to, flags, b->reported);
@@ -54,20 +54,24 @@ static void tally_segment(struct tally *tally, const struct point *a, const stru
         episodes_add(&tally->episodes, from, to, flags, NAN);
 }
 
+/* Appends a point to the curves, with any faults that were met since the last point. */
 static void publish(struct tracker *tracker, int64_t time, double added_j, uint32_t flags)
 {
     struct point last = *curve_last(&tracker->curve);
-    bool has_value = tracker->watts_time > last.time - TRACKER_PATIENCE && !(flags & PM_MPI_FLAG_GAP);
+    bool has_value = tracker->watts_time > last.time - SENSOR_TIMEOUT && !(flags & PM_MPI_FLAG_GAP);
     flags |= last.time < tracker->suspended_until ? PM_MPI_FLAG_SUSPENDED : 0;
-    curve_append(&tracker->curve, (struct point){time, last.joules + added_j, has_value ? (float)tracker->watts : NAN,
-                                                 flags | tracker->faults, tracker->dating.correction});
+    curve_append(&tracker->curve, (struct point){.time = time,
+                                                 .joules = last.joules + added_j,
+                                                 .reported = has_value ? (float)tracker->watts : NAN,
+                                                 .flags = flags | tracker->faults,
+                                                 .correction = tracker->dating.correction});
     if (tracker->sensor->quantity == QUANTITY_ENERGY) {
-        if (tracker->unread.end == 0)
-            curve_append(&tracker->unread, last);
-        curve_append(&tracker->unread, *curve_last(&tracker->curve));
+        if (tracker->undrained.end == 0)
+            curve_append(&tracker->undrained, last);
+        curve_append(&tracker->undrained, *curve_last(&tracker->curve));
     }
-    tally_segment(&tracker->tally, &last, curve_last(&tracker->curve));
-    tracker->untold_faults |= flags;
+    add_segment_to_stats(&tracker->tally, &last, curve_last(&tracker->curve));
+    tracker->unreported_faults |= flags;
     tracker->faults = 0;
     tracker->unpublished_j = 0;
     tracker->alive |= added_j > 0;
@@ -93,7 +97,7 @@ static void take_power(struct tracker *tracker, double watts, int64_t time)
     tracker->watts = watts;
     tracker->watts_time = time;
     tracker->power_since = continuous ? tracker->power_since : time;
-    /* One value proves nothing: a dead controller shows its last. */
+    /* A single value proves nothing, because a dead controller keeps showing its last. */
     tracker->alive |= continuous && watts > 0;
 }
 
@@ -102,7 +106,7 @@ static bool power_can_stand_in(const struct tracker *tracker)
 {
     int64_t published = curve_last(&tracker->curve)->time;
     return tracker->watts_time > published && tracker->power_since <= published + 2 * tracker->sensor->tick &&
-           tracker->last_read - tracker->watts_time < TRACKER_PATIENCE / 2;
+           tracker->last_read - tracker->watts_time < SENSOR_TIMEOUT / 2;
 }
 
 static void publish_power(struct tracker *tracker, uint32_t flags)
@@ -112,7 +116,7 @@ static void publish_power(struct tracker *tracker, uint32_t flags)
 }
 
 /* The energy from one count to a later one, or NaN if the counter can't have got there by counting. */
-static double joules_between(const struct sensor *sensor, struct sample from, struct sample to)
+static double joules_between(const struct sensor *sensor, struct timed_count from, struct timed_count to)
 {
     uint64_t counts = to.count - from.count;
     if (to.count < from.count && from.count > sensor->wraps_at)
@@ -128,12 +132,12 @@ static bool wraps_may_be_lost(const struct tracker *tracker, int64_t now)
 {
     double range_j = (double)tracker->sensor->wraps_at * tracker->sensor->joules_per_count;
     int64_t unseen = now - tracker->last_count_read;
-    return range_j > 0 && unseen > TRACKER_PATIENCE && to_seconds(unseen) * HOTTEST_PART_W > range_j;
+    return range_j > 0 && unseen > SENSOR_TIMEOUT && to_seconds(unseen) * MOST_WRAPPING_COUNTER_W > range_j;
 }
 
-static void believe(struct tracker *tracker, struct sample sample)
+static void accept_count(struct tracker *tracker, struct timed_count sample)
 {
-    tracker->believed = sample;
+    tracker->accepted = sample;
     tracker->suspect.time = 0;
     tracker->bridged_j = 0;
 }
@@ -144,7 +148,7 @@ static int64_t date_of(struct tracker *tracker, const struct reading *reading)
                        reading->time);
 }
 
-static void count_on(struct tracker *tracker, const struct reading *reading, double joules)
+static void publish_count(struct tracker *tracker, const struct reading *reading, double joules)
 {
     /* A counter that comes back may or may not make up for the time that power stood in for it. */
     int64_t date = date_of(tracker, reading);
@@ -155,14 +159,15 @@ static void count_on(struct tracker *tracker, const struct reading *reading, dou
     /* What a counter counted during a gap is real, but when it was used is unknown. */
     const struct point *last = curve_last(&tracker->curve);
     publish(tracker, date, joules,
-            last->flags & PM_MPI_FLAG_GAP && tracker->believed.time < last->time ? PM_MPI_FLAG_GAP : 0);
+            last->flags & PM_MPI_FLAG_GAP && tracker->accepted.time < last->time ? PM_MPI_FLAG_GAP : 0);
     tracker->unpublished_j = since_date_j;
-    tracker->tally.wraps += reading->count < tracker->believed.count && reading->time > tracker->tally.from;
-    believe(tracker, (struct sample){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
+    tracker->tally.wraps += reading->count < tracker->accepted.count && reading->time > tracker->tally.from;
+    accept_count(tracker,
+                 (struct timed_count){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
 }
 
-/* The counter goes on from somewhere else. */
-static void start_afresh(struct tracker *tracker, const struct reading *reading, uint32_t flags)
+/* The counter continues from an unrelated value. Integrated power covers the time up to it, or else a gap does. */
+static void restart_from_count(struct tracker *tracker, const struct reading *reading, uint32_t flags)
 {
     int64_t date = date_of(tracker, reading);
     if (power_can_stand_in(tracker))
@@ -171,15 +176,18 @@ static void start_afresh(struct tracker *tracker, const struct reading *reading,
                 flags | PM_MPI_FLAG_INTEGRATED);
     else
         publish(tracker, date, 0, flags | PM_MPI_FLAG_GAP);
-    believe(tracker, (struct sample){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
+    accept_count(tracker,
+                 (struct timed_count){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
 }
 
-static void doubt(struct tracker *tracker, const struct reading *reading)
+/* A count that can't follow the accepted count is a bad value, until another count rises from it and so proves a
+ * jump. */
+static void note_suspect_count(struct tracker *tracker, const struct reading *reading)
 {
-    struct sample sample = {reading->count, reading->time};
+    struct timed_count sample = {reading->count, reading->time};
     if (tracker->suspect.time != 0 && joules_between(tracker->sensor, tracker->suspect, sample) > 0) {
         tracker->faults &= ~(uint32_t)PM_MPI_FLAG_BAD_VALUE;
-        start_afresh(tracker, reading, PM_MPI_FLAG_JUMP);
+        restart_from_count(tracker, reading, PM_MPI_FLAG_JUMP);
         return;
     }
     if (tracker->suspect.time == 0 || tracker->suspect.count != sample.count)
@@ -198,19 +206,19 @@ static bool is_progress(const struct tracker *tracker, const struct reading *rea
 
 static void take_count(struct tracker *tracker, const struct reading *reading)
 {
-    struct sample sample = {reading->count, reading->time};
-    double joules = joules_between(tracker->sensor, tracker->believed, sample);
-    /* A counter that seems to wrap back to near where it was doubted has been reset, however long ago that was. */
+    struct timed_count sample = {reading->count, reading->time};
+    double joules = joules_between(tracker->sensor, tracker->accepted, sample);
+    /* A counter that seems to wrap, but is close to the suspect count, has been reset, however long ago that was. */
     bool follows_suspect = tracker->suspect.time != 0 && sample.count >= tracker->suspect.count &&
                            joules_between(tracker->sensor, tracker->suspect, sample) < joules / 2;
-    if (tracker->believed.time == 0 && tracker->first_read == reading->time)
-        believe(tracker, sample);
-    else if (tracker->believed.time == 0 || wraps_may_be_lost(tracker, reading->time))
-        start_afresh(tracker, reading, 0);
+    if (tracker->accepted.time == 0 && tracker->first_read == reading->time)
+        accept_count(tracker, sample);
+    else if (tracker->accepted.time == 0 || wraps_may_be_lost(tracker, reading->time))
+        restart_from_count(tracker, reading, 0);
     else if (isnan(joules) || follows_suspect)
-        doubt(tracker, reading);
+        note_suspect_count(tracker, reading);
     else if (is_progress(tracker, reading, joules))
-        count_on(tracker, reading, joules);
+        publish_count(tracker, reading, joules);
     else
         tracker->suspect.time = 0;
     tracker->last_count_read = reading->time;
@@ -232,7 +240,7 @@ static void do_without_count(struct tracker *tracker, bool overdue)
     }
 }
 
-static void feed_energy(struct tracker *tracker, const struct reading *reading)
+static void add_energy_reading(struct tracker *tracker, const struct reading *reading)
 {
     const struct sensor *sensor = tracker->sensor;
     take_power(tracker, reading->value, reading->time);
@@ -241,17 +249,16 @@ static void feed_energy(struct tracker *tracker, const struct reading *reading)
     if (sensor->joules_per_count == 0 && power_can_stand_in(tracker))
         publish_power(tracker, 0);
 
-    int64_t patience =
-        max_i64(tracker->faults & READ_FAULTS ? TRACKER_PATIENCE / 2 : TRACKER_PATIENCE, 4 * sensor->tick);
-    int64_t last_news = sensor->joules_per_count > 0 ? tracker->believed.time : tracker->watts_time;
+    int64_t timeout = max_i64(tracker->faults & READ_FAULTS ? SENSOR_TIMEOUT / 2 : SENSOR_TIMEOUT, 4 * sensor->tick);
+    int64_t last_progress = sensor->joules_per_count > 0 ? tracker->accepted.time : tracker->watts_time;
     /* Between two power readings that stand in for the counter there is nothing to record. */
     bool awaits_power = tracker->watts_time != 0 && tracker->watts_time <= curve_last(&tracker->curve)->time &&
-                        reading->time - tracker->watts_time < patience;
-    if (reading->time - max_i64(last_news, tracker->first_read) > patience && !awaits_power)
+                        reading->time - tracker->watts_time < timeout;
+    if (reading->time - max_i64(last_progress, tracker->first_read) > timeout && !awaits_power)
         do_without_count(tracker, true);
 }
 
-static void feed_gauge(struct tracker *tracker, const struct reading *reading)
+static void add_gauge_reading(struct tracker *tracker, const struct reading *reading)
 {
     const double most[] = {[QUANTITY_TEMPERATURE] = 200, [QUANTITY_POWER_CAP] = MOST_NODE_WATTS, [QUANTITY_BUSY] = 100};
     enum quantity quantity = tracker->sensor->quantity;
@@ -268,19 +275,19 @@ static void feed_gauge(struct tracker *tracker, const struct reading *reading)
     publish(tracker, reading->time, 0, changed && quantity == QUANTITY_POWER_CAP ? PM_MPI_FLAG_CAP_CHANGED : 0);
 }
 
-/* The first value is of unknown age, so the curve starts again at the first change, unless the run needs it by then. */
+/* The first value is of unknown age, so the curve starts again at the first change, unless the run has begun. */
 static void restart_at_first_change(struct tracker *tracker, const struct reading *reading)
 {
-    if (tracker->counting || tracker->curve.end != 1 || tracker->believed.time == 0 || !reading->has_count ||
+    if (tracker->counting || tracker->curve.end != 1 || tracker->accepted.time == 0 || !reading->has_count ||
         tracker->tally.from != INT64_MAX)
         return;
-    struct sample sample = {reading->count, reading->time};
-    if (!(joules_between(tracker->sensor, tracker->believed, sample) > 0))
+    struct timed_count sample = {reading->count, reading->time};
+    if (!(joules_between(tracker->sensor, tracker->accepted, sample) > 0))
         return;
     tracker->curve.points[0].time = date_of(tracker, reading);
     tracker->alive = tracker->counting = true;
     tracker->unpublished_j = 0;
-    believe(tracker, sample);
+    accept_count(tracker, sample);
 }
 
 void tracker_feed(struct tracker *tracker, const struct reading *reading)
@@ -292,15 +299,15 @@ void tracker_feed(struct tracker *tracker, const struct reading *reading)
     tracker->last_read = reading->time;
     tracker->faults |= reading->faults;
     if (tracker->sensor->quantity != QUANTITY_ENERGY) {
-        feed_gauge(tracker, reading);
+        add_gauge_reading(tracker, reading);
         return;
     }
-    tracker->untold_faults |= reading->faults;
+    tracker->unreported_faults |= reading->faults;
     restart_at_first_change(tracker, reading);
-    feed_energy(tracker, reading);
+    add_energy_reading(tracker, reading);
 }
 
-void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags)
+void tracker_extend_with_gap(struct tracker *tracker, int64_t time, uint32_t flags)
 {
     if (tracker->curve.end == 0)
         curve_append(&tracker->curve, (struct point){.time = min_i64(time, tracker->tally.from) - 1, .reported = NAN});
@@ -314,7 +321,7 @@ void tracker_note_suspension(struct tracker *tracker, int64_t from, int64_t unti
         return;
     tracker->suspended_until = until;
     curve_flag_after(&tracker->curve, from, PM_MPI_FLAG_SUSPENDED);
-    curve_flag_after(&tracker->unread, from, PM_MPI_FLAG_SUSPENDED);
+    curve_flag_after(&tracker->undrained, from, PM_MPI_FLAG_SUSPENDED);
 }
 
 void tracker_begin(struct tracker *tracker, int64_t time)
@@ -323,9 +330,9 @@ void tracker_begin(struct tracker *tracker, int64_t time)
     if (!tracker->counting && tracker->curve.end > 0 && tracker->unpublished_j > 0 && power_can_stand_in(tracker))
         publish_power(tracker, 0);
     const struct point *last = curve_last(&tracker->curve);
-    tracker->untold_faults = 0;
+    tracker->unreported_faults = 0;
     tracker->tally.from = time;
-    tracker->tally.first_count = tracker->believed.count;
+    tracker->tally.first_count = tracker->accepted.count;
     if (last && last->time >= time)
         tracker->tally.joules_before = curve_joules_at(&tracker->curve, time);
     tracker->curve.last_mark = time;
@@ -341,8 +348,8 @@ void tracker_settle(struct tracker *tracker, int64_t end)
     if (tracker->sensor->quantity != QUANTITY_ENERGY || tracker_covers(tracker, end))
         return;
     if (tracker->last_read >= end)
-        do_without_count(tracker, tracker->last_read - tracker->believed.time > 3 * tracker->sensor->tick);
-    tracker_give_up(tracker, end, tracker->last_read < end ? PM_MPI_FLAG_HUNG : 0);
+        do_without_count(tracker, tracker->last_read - tracker->accepted.time > 3 * tracker->sensor->tick);
+    tracker_extend_with_gap(tracker, end, tracker->last_read < end ? PM_MPI_FLAG_HUNG : 0);
 }
 
 bool tracker_covers(const struct tracker *tracker, int64_t time)

@@ -1,4 +1,5 @@
-/* Turns one sensor's raw readings into a curve that never falls and holds nothing absurd. Not thread-safe. */
+/* Turns one sensor's raw readings into a curve that never falls and holds nothing absurd. It handles a counter's
+ * wraps, resets and stalls, integrates power while the counter fails, and flags each fault. Not thread-safe. */
 #ifndef AGENT_METER_TRACKER_H
 #define AGENT_METER_TRACKER_H
 
@@ -7,42 +8,43 @@
 #include "agent/meter/episodes.h"
 #include "agent/sensors/source.h"
 
-/* A sensor that gives no new energy for this long, or for four ticks, is at fault. */
-#define TRACKER_PATIENCE SECOND
+/* A sensor that gives no new energy for this long, or for four ticks if that is longer, is at fault. */
+#define SENSOR_TIMEOUT SECOND
 
-/* No part whose counter wraps draws more. */
-#define HOTTEST_PART_W 1000.0
+/* No component whose counter wraps draws more. */
+#define MOST_WRAPPING_COUNTER_W 1000.0
 
 struct tracker {
     const struct sensor *sensor;
     struct curve curve;
-    struct curve unread; /* the same points, until the attribution takes them */
+    struct curve undrained; /* the same points, until node_meters_drain takes them */
     struct dating dating;
     int64_t first_read, last_read;
-    uint32_t faults;         /* since the last point */
-    uint32_t untold_faults;  /* since the meter last asked */
-    int64_t suspended_until; /* a segment that starts before this is flagged */
-    bool alive;              /* it has measured something */
-    bool counting;           /* its counter was seen to move before the run began */
+    uint32_t faults;            /* since the last point */
+    uint32_t unreported_faults; /* since node_meters_known_until last collected them */
+    int64_t suspended_until;    /* a segment that starts before this is flagged as suspended */
+    bool alive;                 /* the sensor has measured something */
+    bool counting;              /* its counter was seen to move before the run began */
 
-    /* The last count that was believed, and one that waits for the next reading to confirm or refute it. */
-    struct sample {
+    /* The last count that was accepted, and an implausible count that the next reading will confirm or refute. */
+    struct timed_count {
         uint64_t count;
         int64_t time; /* 0: there is none */
-    } believed, suspect;
+    } accepted, suspect;
     int64_t last_count_read;
 
-    /* Power is integrated all the time, to check the counter and to stand in for it. */
-    double watts;
-    int64_t watts_time, power_since;
-    double unpublished_j; /* since the last point */
-    double bridged_j;     /* published since the believed count */
+    /* Power is integrated all the time, to check the counter and to stand in for it. To "publish" energy is to add
+     * it to the curve. */
+    double watts;                    /* the latest power reading, or a gauge's value */
+    int64_t watts_time, power_since; /* of that reading, and since when readings have been unbroken */
+    double unpublished_j;            /* integrated since the last point */
+    double bridged_j;                /* integrated and published since the accepted count */
 
-    /* The run, between two times. */
+    /* What the sensor did during the run. */
     struct tally {
-        int64_t from, to; /* to is INT64_MAX while it lasts */
-        double joules_before;
-        int64_t gap, integrated;
+        int64_t from, to;                 /* each is INT64_MAX until the run has begun, or ended */
+        double joules_before;             /* the curve's value at `from`; NaN until the curve reaches that time */
+        int64_t gap, integrated;          /* how long the curve had these flags */
         double value_seconds, value_time; /* for the mean of `reported` */
         uint64_t first_count;
         unsigned wraps, updates;
@@ -50,29 +52,32 @@ struct tracker {
     } tally;
 };
 
+/* `sensor` must outlast the tracker. False if out of memory; the tracker must be destroyed even then. */
 bool tracker_create(struct tracker *tracker, const struct sensor *sensor);
 void tracker_destroy(struct tracker *tracker);
 
+/* Readings come in time order. A reading adds points to the curve only if it brings news, or a fault is overdue. */
 void tracker_feed(struct tracker *tracker, const struct reading *reading);
 
-/* Brings the curve up to a time although no reading has come, as a gap with these flags. */
-void tracker_give_up(struct tracker *tracker, int64_t time, uint32_t flags);
+/* Extends the curve to `time`, although no reading has come, with a gap that has these flags. */
+void tracker_extend_with_gap(struct tracker *tracker, int64_t time, uint32_t flags);
 
-/* Flags the segments that overlap two times, both those that it has and those to come. */
+/* Flags as suspended the segments that overlap two times, including segments still to come. */
 void tracker_note_suspension(struct tracker *tracker, int64_t from, int64_t until);
 
-/* The run starts, at a time that no point has passed yet. */
+/* Starts the run at `time`. */
 void tracker_begin(struct tracker *tracker, int64_t time);
 
-/* The run ends. Points up to the first after that time still count. */
+/* Ends the run at `time`. Points up to the first after that time still count. */
 void tracker_end(struct tracker *tracker, int64_t time);
 
-/* No more readings will come: makes the curve reach the end of the run. */
+/* Makes the curve reach `end`, the end of the run, without waiting for more readings. */
 void tracker_settle(struct tracker *tracker, int64_t end);
 
+/* Whether the curve has reached `time`. */
 bool tracker_covers(const struct tracker *tracker, int64_t time);
 
-/* Since the run began. NaN for a sensor that has never measured. */
+/* The energy from the run's beginning to `time`. NaN for a sensor that has never measured. */
 double tracker_joules_at(const struct tracker *tracker, int64_t time);
 
 #endif

@@ -1,4 +1,5 @@
-/* A node's cards are the union of what its readers see. Each is taken from one reader, and known by its identity. */
+/* A node's cards are the union of what its readers see. Each card is known by its identity, and taken from one
+ * reader. */
 #include "agent/readers/reader_pool.h"
 
 #include "common/base/text.h"
@@ -9,7 +10,7 @@
     for (struct remote_source * (reader) = (pool)->readers; (reader) < (pool)->readers + (pool)->count; (reader)++)    \
         if ((reader)->source.id == (id))
 
-/* With no identity given, any card will do. */
+/* If `identity` is NULL, any card will do. */
 static bool has_card(const struct remote_source *reader, const char *identity, bool with_energy)
 {
     for (size_t i = 0; i < reader->found.count; i++) {
@@ -31,7 +32,7 @@ static const struct remote_source *owner_of(struct reader_pool *pool, enum sourc
     return NULL;
 }
 
-/* A reader that sees one card calls it number 0, whichever it is. */
+/* Gives the reader's cards numbers that no other card has. A reader that sees one card calls it 0, whichever it is. */
 static void number_cards(struct remote_source *reader, bool *is_taken)
 {
     int numbers[MAX_NODE_SENSORS] = {0}; /* by the reader's own number, plus 1 */
@@ -64,7 +65,7 @@ static void choose_for_source(struct reader_pool *pool, enum source_id id)
             const char *identity = reader->sensors[i].identity;
             reader->request.is_unwanted[i] = reader != (identity[0] ? owner_of(pool, id, identity) : first);
             if (reader != first && !identity[0]) {
-                reader->found.obstructed = true;
+                reader->found.absence_is_problem = true;
                 text_format(reader->found.absence, NOTE_SIZE,
                             "%s can't tell its GPUs apart, so only those of one rank are counted",
                             source_kinds[id].name);
@@ -72,7 +73,7 @@ static void choose_for_source(struct reader_pool *pool, enum source_id id)
         }
         /* One rank may have the second die of a card, and another rank the first. */
         if (first && reader->found.sees_only_unmetered_dies)
-            reader->found.obstructed = false;
+            reader->found.absence_is_problem = false;
         number_cards(reader, is_taken);
     }
 }

@@ -1,4 +1,4 @@
-/* The data of the messages between an agent and a reader. Both are the same program. */
+/* The data of the messages between an agent and a reader. Each struct is named after its message type. */
 #ifndef AGENT_READERS_EXCHANGE_H
 #define AGENT_READERS_EXCHANGE_H
 
@@ -10,10 +10,10 @@ struct reader_discover {
     char sysfs_root[PATH_MAX];
 };
 
-/* The sensors follow it. */
+/* `count` of struct sensor follow. The other fields are those of the reader's struct sensor_set. */
 struct reader_sensors {
     char absence[NOTE_SIZE];
-    bool obstructed, sees_only_unmetered_dies;
+    bool absence_is_problem, sees_only_unmetered_dies;
     size_t count;
 };
 
@@ -22,7 +22,7 @@ struct reader_read {
     bool is_unwanted[MAX_SENSORS]; /* another reader has the same card */
 };
 
-/* A reading for each sensor follows it. */
+/* A struct reading for each sensor follows. */
 struct reader_readings {
     int64_t cpu_time; /* that the reader has used since its discovery */
 };

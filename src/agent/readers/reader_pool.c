@@ -12,7 +12,7 @@ static void list_sensors(struct sensor_set *set)
 {
     struct remote_source *reader = (struct remote_source *)set->source;
     memcpy(set->absence, reader->found.absence, sizeof set->absence);
-    set->obstructed = reader->found.obstructed;
+    set->absence_is_problem = reader->found.absence_is_problem;
     for (size_t i = 0; i < reader->found.count; i++)
         if (!reader->request.is_unwanted[i])
             set->sensors[set->count++] = reader->sensors[i];
@@ -21,7 +21,7 @@ static void list_sensors(struct sensor_set *set)
         connection_close(&reader->connection);
 }
 
-/* It waits for as long as the reader hangs, as a source in this process would. */
+/* Blocks for as long as the reader hangs, as a source in this process would. */
 static void read_sensors(struct sensor_set *set, bool with_gauges, struct reading *readings)
 {
     struct remote_source *reader = (struct remote_source *)set->source;
@@ -79,7 +79,7 @@ static void await_sensors(struct remote_source *reader, int64_t deadline)
             reader->found = (struct reader_sensors){0};
         return;
     }
-    reader->found.obstructed = true;
+    reader->found.absence_is_problem = true;
     if (reader->connection.is_broken)
         text_format(reader->found.absence, NOTE_SIZE,
                     "the %s source crashed as it started. Leave it out of PM_MPI_SOURCES", name);

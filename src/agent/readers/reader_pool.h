@@ -1,4 +1,5 @@
-/* The agent's side of its node's readers. Each becomes a source of the meter, with the cards that no other has. */
+/* The agent's side of its node's readers. Each reader becomes a source of the node's meters, and each card is read
+ * through only one reader. */
 #ifndef AGENT_READERS_READER_POOL_H
 #define AGENT_READERS_READER_POOL_H
 
@@ -18,8 +19,9 @@ struct reader_pool {
     size_t count;
 };
 
-/* Takes the readers that have connected to the listening socket, closes that, and opens the node's meter with them.
- * The pool starts as all zeros, and outlasts the meter. NULL if out of memory. */
+/* Accepts the readers that have connected to `listener`, closes that socket, waits a bounded time for their sensors,
+ * and calls node_meters_open with them. The pool starts as all zeros, and must outlast the result. NULL if out of
+ * memory. */
 struct meter *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
                                      const char *sysfs_root);
 

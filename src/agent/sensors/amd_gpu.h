@@ -15,7 +15,7 @@ struct amd_device {
 
 struct amd_library {
     const char *name;
-    const char *const *files;
+    const char *const *files; /* the names to try loading, ending with NULL */
     /* Starts the library and lists its devices. Returns their number, or 0 with the set's absence explained. */
     size_t (*start)(void *library, struct sensor_set *set, struct amd_device *devices);
     struct gpu_calls calls;
@@ -23,10 +23,13 @@ struct amd_library {
 
 extern const struct amd_library rocm_smi_library, amd_smi_library;
 
-/* Both libraries have this call's results: microjoules per count, and all ones for what the chip lacks. */
+/* Converts the results of either library's energy call: `resolution` is in microjoules per count, and a value that
+ * the chip lacks is all ones. False if there is no energy. */
 static inline bool amd_energy(uint64_t count, float resolution, uint64_t stamp, struct gpu_energy *energy)
 {
-    *energy = (struct gpu_energy){count, (double)resolution * 1e-6, stamp < INT64_MAX / 2 ? (int64_t)stamp : 0};
+    *energy = (struct gpu_energy){.count = count,
+                                  .joules_per_count = (double)resolution * 1e-6,
+                                  .stamp = stamp < INT64_MAX / 2 ? (int64_t)stamp : 0};
     return count != UINT64_MAX && resolution > 0;
 }
 

@@ -6,7 +6,7 @@
 
 enum { INIT_GPUS = 2, NO_VALUE = 0xFFFF };
 
-/* The library's structs grow from release to release, and only their first words are used. */
+/* Room for any of the library's structs. They grow from release to release, and only their first words are used. */
 union roomy {
     uint32_t words[256];
     uint64_t wide;
@@ -39,7 +39,7 @@ static const struct loader_symbol symbols[] = {
     SYMBOL(amdsmi_get_gpu_activity, false),
 };
 
-/* Its form is known for ROCm 6.0 to 6.2 (library 23.4 to 24) and for 7 (26). */
+/* The layout of amdsmi_get_power_info's result is known for ROCm 6.0 to 6.2 (library 23.4 to 24) and for 7 (26). */
 static bool knows_power_call(void)
 {
     union roomy version = {0};
@@ -74,7 +74,6 @@ static size_t start(void *library, struct sensor_set *set, struct amd_device *de
     void *sockets[MAX_AMD_DEVICES];
     uint32_t socket_count = MAX_AMD_DEVICES;
     unsigned status = api.amdsmi_init(INIT_GPUS);
-
     if (status != 0 || (status = api.amdsmi_get_socket_handles(&socket_count, sockets)) != 0) {
         sensor_set_absent(set, "AMD SMI did not start (status %u): no AMD GPU or driver, or no access to it", status);
         return 0;
@@ -129,5 +128,5 @@ const struct amd_library amd_smi_library = {
     .files = (const char *const[]){"libamd_smi.so", "libamd_smi.so.27", "libamd_smi.so.26", "libamd_smi.so.25",
                                    "libamd_smi.so.24", "libamd_smi.so.23", NULL},
     .start = start,
-    .calls = {read_energy, read_watts, read_busy, read_cap},
+    .calls = {.energy = read_energy, .watts = read_watts, .busy_percent = read_busy, .cap_watts = read_cap},
 };

@@ -4,9 +4,10 @@
 
 enum cpu_vendor { CPU_UNKNOWN, CPU_AMD, CPU_OTHER };
 
+/* CPU_UNKNOWN if sysfs does not say. */
 enum cpu_vendor cpu_vendor(const char *sysfs_root);
 
-/* Physical cores, without their hardware threads. */
+/* The number of physical cores that are online, not counting hardware threads. At least 1. */
 int cpu_core_count(const char *sysfs_root);
 
 #endif

@@ -35,15 +35,16 @@ static void add_gauge(struct sensor_set *set, enum quantity quantity, const stru
         sysfs_close(&gauge.value_file);
 }
 
+/* Adds the sensor whose files start with `prefix`, and its power cap. Returns whether the node has that hardware. */
 static bool add_domain(struct sensor_set *set, const char *prefix, struct sensor sensor)
 {
     struct cray *cray = set->state;
     int energy_error = sysfs_open(&sensor.energy_file, "%s/%senergy", cray->folder, prefix);
     sysfs_open(&sensor.value_file, "%s/%spower", cray->folder, prefix);
-    bool fitted = sensor.domain == DOMAIN_NODE
-                      ? sensor.energy_file.path || sensor.value_file.path
-                      : !reads_zero(&sensor.energy_file, "J") || !reads_zero(&sensor.value_file, "W");
-    if (fitted) {
+    bool is_present = sensor.domain == DOMAIN_NODE
+                          ? sensor.energy_file.path || sensor.value_file.path
+                          : !reads_zero(&sensor.energy_file, "J") || !reads_zero(&sensor.value_file, "W");
+    if (is_present) {
         struct counter_line line;
         sensor.joules_per_count = sensor.energy_file.path ? 1 : 0;
         sensor.tick = cray->tick;
@@ -56,7 +57,7 @@ static bool add_domain(struct sensor_set *set, const char *prefix, struct sensor
         sysfs_close(&sensor.energy_file);
         sysfs_close(&sensor.value_file);
     }
-    return fitted;
+    return is_present;
 }
 
 static void cray_discover(struct sensor_set *set)
@@ -100,7 +101,7 @@ static uint64_t read_number(struct sysfs_file *file, uint64_t otherwise)
     return sysfs_read_line(file, "", &line) == 0 ? line.value : otherwise;
 }
 
-/* Power counts only when it is news: a stalled controller repeats its last value, which must not be integrated. */
+/* Power is taken only when it is new: a stalled controller repeats its last value, which must not be integrated. */
 static void read_domain(struct sensor_set *set, size_t i, bool rescanned, struct reading *reading, int64_t *power_stamp)
 {
     struct cray *cray = set->state;
@@ -143,7 +144,7 @@ static void cray_read(struct sensor_set *set, bool with_gauges, struct reading *
     do {
         before = after;
         scan(set, with_gauges, before != cray->freshness || !cray->freshness_file.path, readings, power_stamps);
-        /* Lines that carry their own times need not be of one scan. */
+        /* The files are read again if the controller updated them meanwhile, unless each line has its own time. */
         after = set->sensors[0].stamped ? before : read_number(&cray->freshness_file, before);
     } while (after != before && ++attempts < SCAN_ATTEMPTS);
     cray->freshness = before;

@@ -22,6 +22,7 @@ static bool has_sensor(const struct sensor_set *set, const struct sensor *like)
     return false;
 }
 
+/* Keeps the sensor as a detail, which never counts. */
 static void demote(struct sensor *sensor, const char *why)
 {
     sensor->domain = DOMAIN_DETAIL;
@@ -84,7 +85,7 @@ static void add_acpi_meter(struct sensor_set *set, const char *device)
     sensor_add(set, sensor, "%s", sensor.route == ROUTE_ACPI ? "power_meter" : label);
 }
 
-/* Two of them may be two halves of the node, or one meter twice. */
+/* Two ACPI meters may be two halves of the node, or one meter twice, so neither counts. */
 static void doubt_several_node_meters(struct sensor_set *set)
 {
     size_t count = 0, number = 0;
@@ -114,7 +115,7 @@ static void add_amd_energy(struct sensor_set *set, const char *folder)
 
 static void add_amd_hsmp(struct sensor_set *set, const char *folder)
 {
-    /* Each read is a message to the firmware, so it is asked less often than it could answer. */
+    /* Each read is a message to the firmware, so the tick is longer than the firmware's own. */
     struct sensor sensor = {.domain = DOMAIN_CPU, .route = ROUTE_HWMON_POWER, .tick = 50 * MILLISECOND};
     while (has_sensor(set, &sensor))
         sensor.index++;
@@ -126,26 +127,27 @@ static void add_amd_hsmp(struct sensor_set *set, const char *folder)
         sensor_add(set, cap, "hsmp%d_power_cap", cap.index);
 }
 
-/* "System", "Chip 8", "Chip 8 Memory", "Chip 8 GPU", and rails and fans that are inside those. */
+/* Labels are "System", "Chip 8", "Chip 8 Memory" and "Chip 8 GPU". Other labels are rails and fans inside those. */
 static struct sensor classify_occ(const char *label)
 {
     struct sensor sensor = {.domain = DOMAIN_DETAIL, .route = ROUTE_BOARD, .tick = 100 * MILLISECOND};
     const char *chip = text_after(label, "Chip ");
-    char *part = NULL;
+    char *suffix = NULL;
     if (chip && isdigit((unsigned char)*chip))
-        sensor.index = (int)strtol(chip, &part, 10);
+        sensor.index = (int)strtol(chip, &suffix, 10);
     if (!strcmp(label, "System"))
         sensor.domain = DOMAIN_NODE;
-    else if (part && !*part)
+    else if (suffix && !*suffix)
         sensor.domain = DOMAIN_CPU;
-    else if (part && !strcmp(part, " Memory"))
+    else if (suffix && !strcmp(suffix, " Memory"))
         sensor.domain = DOMAIN_MEMORY;
-    else if (part && !strcmp(part, " GPU"))
+    else if (suffix && !strcmp(suffix, " GPU"))
         sensor.domain = DOMAIN_GPU;
     return sensor;
 }
 
-/* Channels are numbered apart for power and energy, and may have holes. Returns 0 if there is none. */
+/* The number of the hwmon channel with the wanted label, or 0 if there is none. `kind` is "power" or "energy": each
+ * has its own numbering, which may have holes. */
 static int find_channel(const glob_t *labels, const char *wanted, const char *kind)
 {
     char label[LABEL_SIZE];
@@ -211,7 +213,7 @@ static void hwmon_read(struct sensor_set *set, bool with_gauges, struct reading 
         reading_take_count(&readings[i], &sensor->energy_file);
         if (!reading_from_file(&readings[i], &sensor->value_file, "", &line))
             continue;
-        /* A running node or socket that reads 0 W has a meter that doesn't know. */
+        /* A running node or socket never draws 0 W, so that value means that the meter has none. */
         if (line.value == 0 && sensor->quantity == QUANTITY_ENERGY && sensor->domain <= DOMAIN_CPU)
             readings[i].faults |= PM_MPI_FLAG_BAD_VALUE;
         else

@@ -67,7 +67,7 @@ static void model_read(struct sensor_set *set, bool with_gauges, struct reading 
         readings->faults = PM_MPI_FLAG_READ_ERROR;
         return;
     }
-    /* The kernel counts in steps of 10 ms; between them the last share holds. */
+    /* The kernel counts in units of 10 ms. Until its counts rise, the last share holds. */
     if (cpu_time.all > model->cpu_time.all && cpu_time.busy >= model->cpu_time.busy) {
         model->busy_share =
             fmin(1, (double)(cpu_time.busy - model->cpu_time.busy) / (double)(cpu_time.all - model->cpu_time.all));
@@ -83,7 +83,6 @@ static void model_read(struct sensor_set *set, bool with_gauges, struct reading 
 
 const struct source model_source = {
     .id = SOURCE_MODEL,
-
     .discover = model_discover,
     .read = model_read,
 };

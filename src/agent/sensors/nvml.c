@@ -31,7 +31,7 @@ static bool read_energy(const struct sensor *card, struct gpu_energy *energy)
     if (!api.nvmlDeviceGetTotalEnergyConsumption ||
         api.nvmlDeviceGetTotalEnergyConsumption(card->device.handle, &millijoules) != 0)
         return false;
-    *energy = (struct gpu_energy){millijoules, 1e-3, 0};
+    *energy = (struct gpu_energy){.count = millijoules, .joules_per_count = 1e-3};
     return true;
 }
 
@@ -60,7 +60,8 @@ static double read_busy(const struct sensor *card)
     return NAN;
 }
 
-static const struct gpu_calls calls = {read_energy, read_watts, read_busy, read_cap};
+static const struct gpu_calls calls = {
+    .energy = read_energy, .watts = read_watts, .busy_percent = read_busy, .cap_watts = read_cap};
 
 static bool is_in_grace_module(const struct sensor_set *set, const char *model)
 {
@@ -82,7 +83,7 @@ static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_s
     text_copy(card.identity, sizeof card.identity, uuid);
     gpu_probe(&calls, &card);
 
-    /* On these the counter has been found to cover the CPU too, while the power reading is the GPU's alone. */
+    /* In a Grace module the counter has been found to cover the CPU too, while the power reading is the GPU's alone. */
     struct sensor counter = card;
     bool split = card.joules_per_count > 0 && is_in_grace_module(set, model);
     if (split)
@@ -106,11 +107,10 @@ static void add_cards(struct sensor_set *set, void *library)
         return;
     }
     unsigned count = 0, status = api.nvmlInit_v2();
-
     if (status != 0 || (status = api.nvmlDeviceGetCount_v2(&count)) != 0) {
-        set->obstructed = status != DRIVER_NOT_LOADED;
+        set->absence_is_problem = status != DRIVER_NOT_LOADED;
         sensor_set_absent(set, "NVML did not start (status %u): %s", status,
-                          set->obstructed ? "see whether nvidia-smi works" : "the NVIDIA driver is not loaded");
+                          set->absence_is_problem ? "see whether nvidia-smi works" : "the NVIDIA driver is not loaded");
         return;
     }
     sensor_set_absent(set, "NVML finds no GPU that this job may use");

@@ -11,7 +11,7 @@
 
 static const struct kind {
     const char *pattern;
-    const char *index_after;
+    const char *index_after; /* the socket's or card's number follows this text in the event's name */
     enum domain domain;
     enum route route;
     double joules_per_count, watts_per_count;
@@ -77,7 +77,7 @@ static void papi_discover(struct sensor_set *set)
     add_event("cray_pm:::PM_ENERGY:MEMORY", set);
     papi_events_list("rapl", add_event, set);
     papi_events_list("sde", add_event, set);
-    /* Another source reads those cards already. */
+    /* A GPU's events are left out when another source reads its cards. */
     if (!source_is_wanted(&set->options, SOURCE_ROCM)) {
         papi_events_list("rocm_smi", add_event, set);
         papi_events_list("amd_smi", add_event, set);
@@ -109,8 +109,6 @@ static void papi_read(struct sensor_set *set, bool with_gauges, struct reading *
 
 const struct source papi_source = {
     .id = SOURCE_PAPI,
-
     .discover = papi_discover,
     .read = papi_read,
-
 };

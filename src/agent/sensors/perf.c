@@ -57,7 +57,7 @@ static void add_cpu(struct sensor_set *set, int cpu, int position)
     for (size_t i = 0; amd && i < set->count; i++)
         if (set->sensors[i].index == socket)
             return; /* AMD's dies mirror one counter */
-    /* AMD has only the package's, although older kernels list more. */
+    /* AMD has only the package's event, although older kernels list more. */
     for (size_t i = 0; i < (amd ? 1 : COUNT_OF(events)); i++)
         if (events[i].domain != DOMAIN_NODE || position == 0)
             add_event(set, &events[i], cpu, socket);

@@ -15,8 +15,8 @@ enum { PRODUCT_MI300A = 0x74a0 };
 static const struct amd_library *const libraries[] = {&rocm_smi_library, &amd_smi_library};
 static const struct amd_library *chosen;
 
-/* With both in one process AMD SMI finds no GPU, so only one is loaded. A reader starts with any that its rank had
- * loaded, and that one comes first. */
+/* With both libraries in one process AMD SMI finds no GPU, so only one is loaded. A reader starts with any library
+ * that its rank had loaded, and that library is preferred. */
 static void *load(void)
 {
     char rocm_lib[PATH_MAX];
@@ -37,7 +37,8 @@ static bool same_card(const struct amd_device *a, const struct amd_device *b)
            (a->has_pci_address && b->has_pci_address && ((a->pci_address ^ b->pci_address) & ~PARTITION_BITS) == 0);
 }
 
-/* Older releases repeat the card's figures for each partition; newer ones give them for one. */
+/* Adds the card of devices[first]. Older releases repeat a card's values for each partition, and newer releases give
+ * them for only one, so the first partition that is metered stands for the card. */
 static void add_card(struct sensor_set *set, const struct amd_device *devices, size_t first, size_t count)
 {
     struct sensor card;
@@ -72,7 +73,7 @@ static void add_cards(struct sensor_set *set, const struct amd_device *devices, 
         if (set->sensors[i].quantity == QUANTITY_ENERGY)
             return;
     set->count = 0;
-    set->obstructed = set->sees_only_unmetered_dies = true;
+    set->absence_is_problem = set->sees_only_unmetered_dies = true;
     sensor_set_absent(set, "the AMD GPUs in view read 0, as the second die of an MI250X does. Ask for whole cards");
 }
 
@@ -99,7 +100,6 @@ static void rocm_read(struct sensor_set *set, bool with_gauges, struct reading *
 
 const struct source rocm_source = {
     .id = SOURCE_ROCM,
-
     .discover = rocm_discover,
     .read = rocm_read,
 };

@@ -28,7 +28,6 @@ static size_t start(void *library, struct sensor_set *set, struct amd_device *de
     }
     uint32_t count = 0;
     unsigned status = api.rsmi_init(0);
-
     if (status != 0 || (status = api.rsmi_num_monitor_devices(&count)) != 0) {
         sensor_set_absent(set, "ROCm SMI did not start (status %u): no AMD GPU or driver, or no access to it", status);
         return 0;
@@ -85,5 +84,5 @@ const struct amd_library rocm_smi_library = {
     .files = (const char *const[]){"librocm_smi64.so", "librocm_smi64.so.1", "librocm_smi64.so.7", "librocm_smi64.so.6",
                                    "librocm_smi64.so.5", "librocm_smi64.so.2", NULL},
     .start = start,
-    .calls = {read_energy, read_watts, read_busy, read_cap},
+    .calls = {.energy = read_energy, .watts = read_watts, .busy_percent = read_busy, .cap_watts = read_cap},
 };

@@ -12,19 +12,18 @@ FOR_ALL_SOURCES(DECLARE_SOURCE)
 #define LIST_SOURCE(id, word, ...) [id] = &word##_source,
 const struct source *const sources[SOURCE_COUNT] = {FOR_ALL_SOURCES(LIST_SOURCE)};
 
-struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...)
+void sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...)
 {
     if (set->count == MAX_SENSORS) {
         sysfs_close(&sensor.energy_file);
         sysfs_close(&sensor.value_file);
-        return NULL;
+        return;
     }
     va_list arguments;
     va_start(arguments, format);
     text_vformat(sensor.name, sizeof sensor.name, format, arguments);
     va_end(arguments);
-    set->sensors[set->count] = sensor;
-    return &set->sensors[set->count++];
+    set->sensors[set->count++] = sensor;
 }
 
 void sensor_check_access(struct sensor *sensor, const struct sysfs_file *file, int error)

@@ -16,7 +16,8 @@ enum { MAX_SENSORS = 96, IDENTITY_SIZE = 96 };
 #define DISCOVERY_LIMIT (6 * SECOND)
 #define SOURCE_SILENT_FORMAT "the %s source did not answer in %.0f s. Leave it out of PM_MPI_SOURCES"
 
-/* Best first. Sensors of one domain and route don't overlap; those of different routes do. */
+/* The ways to measure a domain, best first. Sensors of one domain and route don't overlap; those of different routes
+ * do. */
 enum route {
     ROUTE_CRAY,
     ROUTE_CRAY_SOCKETS,
@@ -59,38 +60,39 @@ struct sensor {
     bool all_cores;     /* a detail that covers every core of its socket */
     bool unreadable;
 
-    /* For the source's own use. The files are closed for it. */
+    /* For the source's own use. sensor_set_close closes the files. */
     struct sysfs_file energy_file, value_file;
     union device device;
 };
 
 struct reading {
-    int64_t time; /* when it was read; filled in for sources that leave it 0 */
-    int64_t stamp;
+    int64_t time;  /* when it was read; filled in for sources that leave it 0 */
+    int64_t stamp; /* the meter's own time of the count, in nanoseconds from any origin; 0 if it has none */
     uint64_t count;
-    double value;    /* watts for an energy sensor; NaN if there is no new one */
+    double value;    /* watts for a meter, or a gauge's value; NaN if there is no new value */
     uint32_t faults; /* PM_MPI_FLAG_ bits */
     bool has_count;
 };
 
-/* One source at work on one node. */
+/* The sensors that one source has found on one node, with the source's state. */
 struct sensor_set {
     const struct source *source;
     struct source_options options;
-    char root[PATH_MAX];
+    char root[PATH_MAX]; /* of sysfs */
     struct sensor sensors[MAX_SENSORS];
     size_t count;
     char absence[NOTE_SIZE];       /* why there are no sensors */
-    bool obstructed;               /* the hardware seems to be there, so the absence is worth a warning */
+    bool absence_is_problem;       /* the hardware seems to be there, so the absence is worth a warning */
     bool sees_only_unmetered_dies; /* the absence is no fault if another process sees the metered dies */
-    int64_t cpu_time_elsewhere;    /* that its reads have taken in another process */
-    void *state;                   /* freed after close */
+    int64_t cpu_time_elsewhere;    /* what the reads have taken so far in a reader process */
+    void *state;                   /* the source's own, from malloc; sensor_set_close frees it */
 };
 
-/* The calls are made on one thread of the source's own, and may block. */
+/* The calls are all made on one thread, and may block. */
 struct source {
     enum source_id id;
 
+    /* Adds the source's sensors to the set, or says in `absence` why there are none. */
     void (*discover)(struct sensor_set *set);
     /* readings[i] is for sensors[i], and starts empty. Gauges may be skipped unless with_gauges is set. */
     void (*read)(struct sensor_set *set, bool with_gauges, struct reading *readings);
@@ -99,19 +101,23 @@ struct source {
 
 extern const struct source *const sources[SOURCE_COUNT];
 
-/* Adds a copy of the sensor under a name. NULL if the set is full. */
-struct sensor *sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...) PRINTF_LIKE(3);
+/* Adds a copy of the sensor, named by the format, and takes over its files. A full set drops it and closes them. */
+void sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...) PRINTF_LIKE(3);
 
-/* Marks a sensor as unreadable if opening its file was refused. */
+/* Marks a sensor as unreadable, with a note, if `error` from opening `file` says that permission was refused. */
 void sensor_check_access(struct sensor *sensor, const struct sysfs_file *file, int error);
 
+/* Sets the set's `absence`, which is shown only if the set ends up with no sensors. */
 void sensor_set_absent(struct sensor_set *set, const char *format, ...) PRINTF_LIKE(2);
+
+/* Calls the source's `close`, closes the sensors' files and frees `state`. */
 void sensor_set_close(struct sensor_set *set);
 
-/* Reads a line into *line, or notes the fault in the reading. A file that was never named is no fault. */
+/* Reads the file's line, whose value has `unit`, into `*line`. On failure returns false, and notes the fault in the
+ * reading, unless the sensor has no such file. */
 bool reading_from_file(struct reading *reading, struct sysfs_file *file, const char *unit, struct counter_line *line);
 
-/* The same, for a file that holds a bare count. */
+/* Sets the reading's count from a file that holds a bare number. Faults are noted as by reading_from_file. */
 void reading_take_count(struct reading *reading, struct sysfs_file *file);
 
 #endif
