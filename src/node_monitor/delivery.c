@@ -19,12 +19,12 @@ static bool claim_place(struct delivery *delivery, const char *place)
 {
     char folder[PATH_MAX];
     const bool is_first = delivery->claim.is_first_nodes;
-    disk_worker_note_step();
+    disk_worker_note_progress();
     if (mkdir(job_claim_folder(folder, place, &delivery->claim), 0777) != 0)
         return false;
     if (is_first)
         part_folder_lock(folder);
-    /* Even with no claim, the folder serves this node. */
+    /* Even if the claim can't be written, the folder serves this node. */
     job_claim_write(place, delivery->run_key, &delivery->claim, is_first);
     return true;
 }
@@ -44,14 +44,14 @@ static void make_claim(struct delivery *delivery, bool is_first)
             delivery->place = i;
     if (made > 0)
         return;
-    /* The part can still give the closing summary. */
+    /* No place can be written to. A part in the temporary folder can still give the closing summary. */
     delivery->place = min_size(places->count, MAX_PART_FOLDERS - 1);
     places->count = delivery->place + 1;
     text_copy(places->paths[delivery->place], PATH_MAX, text_is_blank(getenv("TMPDIR")) ? "/tmp" : getenv("TMPDIR"));
     claim_place(delivery, places->paths[delivery->place]);
 }
 
-/* Its folders go with the last part that leaves them. */
+/* Removes a claim that this node made in the first node's absence. Such a claim's folders go once they are empty. */
 static void leave_claim(const struct delivery *delivery, const struct job_claim *claim, bool is_own)
 {
     char folder[PATH_MAX];
@@ -65,7 +65,7 @@ static void leave_claim(const struct delivery *delivery, const struct job_claim 
 static int move_part(struct delivery *delivery, const struct job_claim *claim, size_t place)
 {
     char folder[PATH_MAX];
-    disk_worker_note_step();
+    disk_worker_note_progress();
     return part_file_place(&delivery->part, job_claim_folder(folder, delivery->places.paths[place], claim));
 }
 
@@ -104,12 +104,12 @@ bool delivery_find_claim(struct delivery *delivery, struct job_claim *claim, siz
             *claim = found;
             *place = index;
         }
-        disk_worker_note_step();
+        disk_worker_note_progress();
     }
     return claim->number != 0;
 }
 
-/* Returns whether the part is in that claim's folder. */
+/* Moves the part to the claim's folder, and returns whether it is there. */
 static bool follow(struct delivery *delivery, const struct job_claim *claim, size_t place)
 {
     if (claim->number != delivery->claim.number) {
@@ -136,7 +136,7 @@ void delivery_place_part(struct delivery *delivery)
     if (delivery_is_first(delivery) || part->error ||
         (delivery_find_claim(delivery, &best, &place) && follow(delivery, &best, place)))
         return;
-    /* The first node may have given up on this one, and removed the folder. */
+    /* The first node may have given up on this node, and removed the folder. */
     if (!part->folder[0] || access(part->folder, F_OK) != 0)
         move_to_new_claim(delivery, false, true);
 }
@@ -165,7 +165,7 @@ void delivery_remove_run(struct delivery *delivery, const char *kept)
         job_claim_folder(folder, delivery->places.paths[i], &delivery->claim);
         if (!kept || strcmp(folder, kept) != 0) {
             job_claim_remove(delivery->places.paths[i], delivery->run_key, delivery->claim.number);
-            part_folder_remove(folder, disk_worker_note_step);
+            part_folder_remove(folder, disk_worker_note_progress);
         }
     }
 }

@@ -1,7 +1,9 @@
-/* Gets a node's part to a folder where the job's other nodes have theirs. For the disk worker.
+/* Gets a node's part to a folder where the job's other nodes have theirs. Only the disk worker makes the calls that
+ * are not inline, since any of them may block on the disk.
  *
- * The node of rank 0 makes a claim and a folder in each place that the nodes may share, and the others follow it. A
- * node that finds no claim makes its own, which others may follow until the first node's turns up. */
+ * The first node, which is that of rank 0, makes a claim (job_claim.h) and a folder in each place that the nodes may
+ * share. The other nodes "follow" the claim: they put their parts in its folder. A node that finds no claim makes
+ * its own, which others may follow until the first node's turns up. */
 #ifndef NODE_MONITOR_DELIVERY_H
 #define NODE_MONITOR_DELIVERY_H
 
@@ -17,44 +19,46 @@ struct delivery {
     struct settings settings;
 
     struct part_folders places;
-    struct job_claim claim; /* that the part follows */
-    size_t place;           /* where that was found */
+    struct job_claim claim; /* the claim that the part follows */
+    size_t place;           /* the index of the place where the claim was found or made */
     bool is_own_claim;
     uint64_t refused_number; /* of a claim whose folder has a part of this node already */
     struct part_file part;
 };
 
-/* For the first node. It holds the lock of each of its folders. */
+/* Makes the first node's claim, takes the lock of each of its folders, and moves the part there if there is a part. */
 void delivery_claim_job(struct delivery *delivery);
 
+/* Whether this node has made the first node's claim. */
 static inline bool delivery_is_first(const struct delivery *delivery)
 {
     return delivery->is_own_claim && delivery->claim.is_first_nodes;
 }
 
-/* Whether the job has a part of this node already. Processes with network namespaces of their own don't find each
- * other's run. */
+/* Whether the job already has a part from another node monitor on this node. That happens when processes have
+ * network namespaces of their own, and so can't reach each other's node monitor. */
 static inline bool delivery_is_second_of_node(const struct delivery *delivery)
 {
     return delivery->refused_number && delivery->is_own_claim && !delivery->claim.is_first_nodes;
 }
 
-/* The best of the claims that there are now. False if there is none. */
+/* Reads the best claim that there is now: the first node's, or else the lowest number. False if there is none. */
 bool delivery_find_claim(struct delivery *delivery, struct job_claim *claim, size_t *place);
 
-/* Makes the part, or moves it, where the best claim says. Its head is filled in. */
+/* Makes the part in the best claim's folder, or moves it there. The caller has filled in the part's head. A failure
+ * is left in `part.error`. */
 void delivery_place_part(struct delivery *delivery);
 
-/* The next claims that are looked for have another key. */
+/* Leaves the current claim, and from now on looks for claims under `run_key`. */
 void delivery_move_to_key(struct delivery *delivery, uint64_t run_key);
 
-/* The claim's folders, as far as this node sees them. */
+/* Lists those of the claim's folders that this node can see. */
 void delivery_list_folders(const struct delivery *delivery, struct part_folders *folders);
 
-/* Removes the claim and its folders with every part in them, but for one folder to keep, which may be NULL. */
+/* Removes the claim, and its folders with every part in them. The folder `kept` stays, unless that is NULL. */
 void delivery_remove_run(struct delivery *delivery, const char *kept);
 
-/* Removes this node's part, and whatever else only this node needs. */
+/* Removes this node's part and any claim of its own. On the first node, that removes the other nodes' parts too. */
 void delivery_withdraw(struct delivery *delivery);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define LOOK_PERIOD (50 * MILLISECOND)
+#define POLL_PERIOD (50 * MILLISECOND)
 
 struct disk_state disk = {.file.delivery = &disk.delivery};
 
@@ -21,7 +21,7 @@ void disk_task_open_file(void)
     job_file_open(&disk.file);
 }
 
-void disk_task_look(void)
+void disk_task_find_claim(void)
 {
     size_t place;
     if (!delivery_find_claim(&disk.delivery, &disk.found, &place) || !disk.found.is_first_nodes)
@@ -51,16 +51,16 @@ void disk_task_write(void)
         job_file_update(&disk.file);
 }
 
-/* After a short run, the first node may have yet to make its claim. If that node has called MPI_Init and this one has
- * not, its claim has another key. */
+/* After a short run, the first node may have yet to make its claim. If that node has called MPI_Init and this node
+ * has not, the claim has another key. */
 static void await_first_claim(struct delivery *delivery)
 {
     const uint64_t own_key = delivery->run_key, mpi_key = run_key_of_mpi(delivery->job.key);
-    for (const int64_t deadline = disk.file.begin + job_file_meeting_time(delivery);; clock_nap(LOOK_PERIOD)) {
-        disk_task_look();
+    for (const int64_t deadline = disk.file.begin + job_file_arrival_timeout(delivery);; clock_nap(POLL_PERIOD)) {
+        disk_task_find_claim();
         if (!disk.found.number && own_key != mpi_key) {
             delivery->run_key = mpi_key;
-            disk_task_look();
+            disk_task_find_claim();
             delivery->run_key = own_key;
             if (disk.found.number) {
                 delivery_move_to_key(delivery, mpi_key);
@@ -89,12 +89,12 @@ void disk_task_finish(void)
     delivery_place_part(delivery);
     write_rows();
     part_file_finish(&delivery->part, &disk.unwritten.tables, disk.details_size);
-    disk_worker_note_step();
+    disk_worker_note_progress();
     if (disk.part_is_carried && !part_file_pack(&delivery->part, &disk.carried_part))
         disk.carried_part.size = 0;
     if (disk.is_first && delivery->part.error)
         tell_of_failure(&delivery->part);
-    /* The two runs of an MPI job's node cover the same time, and the machine must count once. */
+    /* Two node monitors on one node of an MPI job cover the same time, and the node must count only once. */
     if (disk.part_is_carried || (delivery->kind == RUN_OF_MPI && delivery_is_second_of_node(delivery)))
         delivery_withdraw(delivery);
     else

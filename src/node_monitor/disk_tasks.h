@@ -1,4 +1,5 @@
-/* What a node's run has its disk worker do. The main thread fills this in while the worker is idle. */
+/* The tasks that a node monitor gives its disk worker. They take their arguments from `disk`, and leave their
+ * results there. The main thread may touch `disk` only while the worker is idle. */
 #ifndef NODE_MONITOR_DISK_TASKS_H
 #define NODE_MONITOR_DISK_TASKS_H
 
@@ -10,31 +11,33 @@ extern struct disk_state {
     struct job_file file;
     bool is_first; /* the node has the job's first process */
     struct unwritten unwritten;
-    struct job_claim found; /* by disk_task_look */
-    struct buffer carried_part;
+    struct job_claim found;     /* by disk_task_find_claim; its number is 0 if there is none */
+    struct buffer carried_part; /* a packed part that travels over MPI, for lack of a shared folder */
 
     /* For disk_task_finish. */
-    size_t details_size;
+    size_t details_size; /* how many bytes at the end of the unwritten tables are of ROUND_DETAILS */
     bool has_finalized, part_is_carried;
 } disk;
 
-/* On the first node: makes the claim, and then the file. */
+/* On the first node: make the claim, and the result file. Each does nothing if that is already done. */
 void disk_task_claim(void);
 void disk_task_open_file(void);
 
-/* On another node: looks for the first node's claim. */
-void disk_task_look(void);
+/* On any other node: looks for the first node's claim, and sets `found`. */
+void disk_task_find_claim(void);
 
-/* Writes what is unwritten, and does whatever of the above is still to do. The part's head is filled in. */
+/* Writes and frees the unwritten rows and tables. The first node also makes the claim and the file if it has yet to,
+ * and has the parts joined when that is due. The caller has filled in the part's head. */
 void disk_task_write(void);
 
-/* Finishes the part with the unwritten tables. Then it packs the part to be carried, or sees to the job's file. */
+/* Finishes the part with the unwritten rows and tables. Then packs it into `carried_part` if `part_is_carried`, or
+ * else calls job_file_finish. */
 void disk_task_finish(void);
 
-/* Stores the carried part of another node. */
+/* Stores `carried_part`, which is another node's, in this node's folder, and frees it. */
 void disk_task_store(void);
 
-/* Leaves nothing of this node's. */
+/* Removes all that this node has written. */
 void disk_task_cancel(void);
 
 #endif

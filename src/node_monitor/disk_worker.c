@@ -7,7 +7,7 @@
 
 static sem_t has_task;
 static void (*_Atomic current_task)(void), (*after_task)(void);
-static _Atomic uint64_t steps;
+static _Atomic uint64_t progress;
 
 static void *work(void *unused)
 {
@@ -15,7 +15,7 @@ static void *work(void *unused)
         if (sem_wait(&has_task) != 0)
             continue;
         current_task();
-        steps++;
+        progress++;
         current_task = NULL;
         after_task();
     }
@@ -40,12 +40,12 @@ void disk_worker_give(void (*task)(void))
     sem_post(&has_task);
 }
 
-void disk_worker_note_step(void)
+void disk_worker_note_progress(void)
 {
-    steps++;
+    progress++;
 }
 
-uint64_t disk_worker_steps(void)
+uint64_t disk_worker_progress(void)
 {
-    return steps;
+    return progress;
 }

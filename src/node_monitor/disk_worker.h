@@ -1,5 +1,5 @@
-/* The one thread of a node's run that touches the disk, so that a slow or dead one holds up nothing else. It does one
- * task at a time. What a task uses belongs to the main thread only while the worker is idle. */
+/* The only thread of a node monitor that touches the disk, so that a slow or dead disk holds up nothing else. It
+ * does one task at a time. The main thread may touch a task's data only while the worker is idle. */
 #ifndef NODE_MONITOR_DISK_WORKER_H
 #define NODE_MONITOR_DISK_WORKER_H
 
@@ -11,11 +11,13 @@ bool disk_worker_start(void (*done)(void));
 
 bool disk_worker_is_idle(void);
 
-/* The worker is idle. */
+/* Starts a task, and does not wait for it. The worker must be idle. */
 void disk_worker_give(void (*task)(void));
 
-/* A task calls the first whenever the disk has answered, and the second rises each time. */
-void disk_worker_note_step(void);
-uint64_t disk_worker_steps(void);
+/* A task calls this whenever the disk has answered, so that a slow disk can be told from a dead disk. */
+void disk_worker_note_progress(void);
+
+/* A count that rises with each such call, and with each finished task. */
+uint64_t disk_worker_progress(void);
 
 #endif

@@ -30,7 +30,7 @@ void job_file_open(struct job_file *file)
         text_join(start.path, sizeof start.path, ".", "rank%d.h5", file->delivery->job.rank);
     if (!writer_link_open(&file->writer, &start, problem, sizeof problem))
         message("%s. No file is written.", problem);
-    file->writer.note_progress = disk_worker_note_step;
+    file->writer.note_progress = disk_worker_note_progress;
     writer_link_await_path(&file->writer);
 }
 
@@ -52,8 +52,8 @@ void job_file_discard(struct job_file *file)
     file->is_open = false;
 }
 
-/* Where nodes share no folder, each writes a file of its own, and the first node has said why. */
-static bool leaves_words_to_first(const struct job_file *file)
+/* Where nodes share no folder, each writes a file of its own, and the first node has told the user why. */
+static bool leaves_messages_to_first_node(const struct job_file *file)
 {
     const struct delivery *delivery = file->delivery;
     return !delivery->claim.is_first_nodes && file->joined.summary.nodes == 1 && delivery->job.node_index > 1 &&
@@ -65,7 +65,7 @@ static void tell_user(struct job_file *file)
     const struct joined_run *joined = &file->joined;
     const struct run_attributes *attributes = &joined->attributes;
     const char *host = file->delivery->part.head.facts.node.host;
-    if (joined->summary.nodes == 0 || leaves_words_to_first(file))
+    if (joined->summary.nodes == 0 || leaves_messages_to_first_node(file))
         return;
     if (!file->has_warned_of_meters)
         summary_warn_of_meters(&joined->summary);
@@ -104,8 +104,8 @@ static void join_and_close(struct job_file *file)
     file->outcome.is_final = file->request.job != JOB_MAY_GO_ON;
 }
 
-/* The nodes that go on may see only one of the folders, so this node's part moves there. */
-static void gather_for_others(struct job_file *file, const struct part_survey *survey)
+/* The nodes that are still running may see only one of the folders, so this node's part moves there. */
+static void move_part_to_running_nodes(struct job_file *file, const struct part_survey *survey)
 {
     struct delivery *delivery = file->delivery;
     if (strcmp(survey->unfinished_folder, delivery->part.folder) != 0)
@@ -115,6 +115,7 @@ static void gather_for_others(struct job_file *file, const struct part_survey *s
     delivery_list_folders(delivery, &file->request.folders);
 }
 
+/* Notes the unfinished file in the claim, so that the last node can replace it, and releases the locks. */
 static void leave_file_to_others(struct job_file *file)
 {
     struct delivery *delivery = file->delivery;
@@ -133,34 +134,37 @@ static void leave_file_to_others(struct job_file *file)
         part_folder_unlock(file->request.folders.paths[i]);
 }
 
-/* The node holds the lock. Returns whether it has left the rest to others. */
+/* The node must hold the lock. Returns whether the file is left for another node to finish. */
 static bool write_file(struct job_file *file, bool has_finalized)
 {
     static struct part_survey survey;
     struct delivery *delivery = file->delivery;
     delivery_list_folders(delivery, &file->request.folders);
     const enum parts_state state = part_survey_await(&survey, &file->request.folders, delivery, has_finalized,
-                                                     file->begin + job_file_meeting_time(delivery));
-    file->request.job = state == PARTS_GROW                    ? JOB_MAY_GO_ON
-                        : state == PARTS_DONE || has_finalized ? JOB_HAS_FINISHED
-                                                               : JOB_HAS_STOPPED;
-    if (state == PARTS_GROW)
-        gather_for_others(file, &survey);
+                                                     file->begin + job_file_arrival_timeout(delivery));
+    if (state == PARTS_GROWING)
+        file->request.job = JOB_MAY_GO_ON;
+    else if (state == PARTS_DONE || has_finalized)
+        file->request.job = JOB_HAS_FINISHED;
+    else
+        file->request.job = JOB_HAS_STOPPED;
+    if (state == PARTS_GROWING)
+        move_part_to_running_nodes(file, &survey);
     join_and_close(file);
-    if (state != PARTS_GROW)
+    if (state != PARTS_GROWING)
         tell_user(file);
     const bool is_in_file = writer_link_is_sound(&file->writer) || file->joined.summary.nodes == 0;
     if (file->request.job == JOB_HAS_FINISHED && is_in_file && !file->writer.is_lost) {
         delivery_remove_run(delivery, NULL);
         return false;
     }
-    if (state != PARTS_GROW)
+    if (state != PARTS_GROWING)
         message("the nodes' parts are kept in %s, where pm-mpi report can read them.", delivery->part.folder);
     leave_file_to_others(file);
     return file->request.job != JOB_HAS_FINISHED;
 }
 
-/* False if the unfinished file is out of this node's reach. Another file of its name must not be taken for it. */
+/* False if the unfinished file is out of this node's reach. Another file of the same name is not removed. */
 static bool remove_unfinished_file(const struct job_claim *claim)
 {
     struct stat status;
@@ -176,7 +180,8 @@ static bool are_all_done(struct job_file *file)
     return survey.unfinished == 0;
 }
 
-/* A node that finishes while another holds the lock leaves, so whoever gives the lock up looks once more. */
+/* Takes the lock if every part is finished. A node that finishes while another holds the lock just leaves, so a node
+ * that releases the lock checks the parts once more. */
 static bool lock_as_last(struct job_file *file)
 {
     const char *folder = file->delivery->part.folder;

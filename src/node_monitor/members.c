@@ -19,9 +19,9 @@ enum { MAX_CALLERS = 1024, MOST_HELD_BYTES = 1 << 16 };
 static int listener, wake_fd;
 static struct segment_address run_shm;
 
-/* Connections whose request has yet to come, and those that wait for members_answer_others. */
-static struct connection callers[MAX_CALLERS], others[MAX_CALLERS];
-static size_t caller_count, other_count;
+/* `callers` have yet to send their request. `deferred` wait for members_answer_cancels_and_parts. */
+static struct connection callers[MAX_CALLERS], deferred[MAX_CALLERS];
+static size_t caller_count, deferred_count;
 
 static struct buffer held_messages;
 static pthread_mutex_t holding = PTHREAD_MUTEX_INITIALIZER;
@@ -88,15 +88,16 @@ void member_answer(struct member *member, enum run_message_type type, const void
     member->state++;
 }
 
-void members_answer_others(void)
+void members_answer_cancels_and_parts(void)
 {
-    while (other_count > 0) {
-        send_whole(&others[--other_count], RUN_LEFT, NULL, 0);
-        connection_close(&others[other_count]);
+    while (deferred_count > 0) {
+        send_whole(&deferred[--deferred_count], RUN_LEFT, NULL, 0);
+        connection_close(&deferred[deferred_count]);
     }
 }
 
-/* A rank of an MPI job comes once. A second with its number is a program that it has started, or a later one. */
+/* A rank of an MPI job enters once. A second process with its number is a program that it has started, or a later
+ * one. */
 static bool is_wanted(const struct members *members, const struct run_entry *entry)
 {
     for (size_t i = 0; entry->kind == RUN_OF_MPI && !entry->job.is_spawned && i < members->count; i++)
@@ -123,10 +124,10 @@ static struct member *admit(struct members *members, const struct run_entry *ent
 
 static struct member *member_of(struct members *members, const struct run_ticket *ticket)
 {
-    struct member *member = ticket->shm.token == run_shm.token && (size_t)ticket->member < members->count
-                                ? &members->list[ticket->member]
-                                : NULL;
-    return member && (member->state == MEMBER_ENTERED || member->state == MEMBER_RUNS) ? member : NULL;
+    if (ticket->shm.token != run_shm.token || (size_t)ticket->member >= members->count)
+        return NULL;
+    struct member *member = &members->list[ticket->member];
+    return member->state == MEMBER_ENTERED || member->state == MEMBER_RUNNING ? member : NULL;
 }
 
 static struct member *note_join(struct members *members, const struct run_join *join)
@@ -155,8 +156,8 @@ static struct member *note_leave(struct members *members, const struct run_leave
     return member;
 }
 
-/* Returns whether its request is one that members_answer_others answers. */
-static bool note_other(struct members *members, const struct received *request)
+/* Returns whether the request is an accepted RUN_CANCEL or RUN_PART. */
+static bool note_cancel_or_part(struct members *members, const struct received *request)
 {
     if (request->type == RUN_PART)
         return members->carried_part.size == 0 && buffer_append(&members->carried_part, request->data, request->size);
@@ -166,8 +167,8 @@ static bool note_other(struct members *members, const struct received *request)
     return cancels;
 }
 
-/* Returns whether the caller is done with, or has been handed on. */
-static bool hear(struct members *members, struct connection *caller)
+/* Returns false while the request has yet to come. Otherwise the connection has been handed on or closed. */
+static bool read_request(struct members *members, struct connection *caller)
 {
     struct received request;
     bool has_come;
@@ -185,8 +186,8 @@ static bool hear(struct members *members, struct connection *caller)
 
     if (member) {
         member->connection = *caller;
-    } else if (has_come && note_other(members, &request) && other_count < MAX_CALLERS) {
-        others[other_count++] = *caller;
+    } else if (has_come && note_cancel_or_part(members, &request) && deferred_count < MAX_CALLERS) {
+        deferred[deferred_count++] = *caller;
     } else {
         connection_send(caller, RUN_REFUSED, NULL, 0);
         connection_close(caller);
@@ -208,8 +209,8 @@ static void say_busy(struct members *members)
     for (struct member *member = members->list; member < members->list + members->count; member++)
         if (is_waiting(member))
             connection_send(&member->connection, RUN_BUSY, NULL, 0);
-    for (size_t i = 0; i < other_count; i++)
-        connection_send(&others[i], RUN_BUSY, NULL, 0);
+    for (size_t i = 0; i < deferred_count; i++)
+        connection_send(&deferred[i], RUN_BUSY, NULL, 0);
 }
 
 void members_serve(struct members *members, int64_t deadline)
@@ -232,7 +233,7 @@ void members_serve(struct members *members, int64_t deadline)
             close(fd);
     }
     for (size_t i = caller_count; i-- > 0;)
-        if (hear(members, &callers[i]))
+        if (read_request(members, &callers[i]))
             callers[i] = callers[--caller_count];
     say_busy(members);
 }
@@ -245,7 +246,8 @@ size_t members_count(const struct members *members, enum member_state state)
     return count;
 }
 
-/* A process that has ended stays as a zombie until its parent waits for it. So does a main thread that ends first. */
+/* A process that has ended stays as a zombie until its parent waits for it. A main thread that ends before the other
+ * threads also shows as a zombie, so the threads are counted. */
 static bool is_alive(pid_t pid)
 {
     enum { THREADS_FIELD = 18 };
@@ -262,7 +264,7 @@ static bool is_alive(pid_t pid)
     return field && strtol(field, NULL, 10) > 1;
 }
 
-bool members_any_runs(struct members *members)
+bool members_any_running(struct members *members)
 {
     for (struct member *member = members->list; member < members->list + members->count; member++) {
         if (member->state >= MEMBER_LEAVING)

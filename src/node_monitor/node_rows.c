@@ -4,16 +4,16 @@
 
 #include <string.h>
 
-/* Past this, the marks stay where they are, until the rank that makes them gives them up. */
+/* Past MOST_UNWRITTEN_BYTES no more rows are taken, so marks pile up until the rank that makes them drops some. */
 enum { MOST_UNWRITTEN_BYTES = 256 << 20, ROWS_AT_ONCE = 256 };
 
-#define LOOK_PERIOD MILLISECOND
+#define POLL_PERIOD MILLISECOND
 
 void node_rows_measure_idle(struct node_rows *rows, int64_t duration)
 {
     agent_link_start_idle(&rows->agent, duration);
     while (!agent_link_has_idle_power(&rows->agent))
-        rows->wait(max_i64(rows->agent.busy_until, clock_now() + LOOK_PERIOD));
+        rows->wait(max_i64(rows->agent.busy_until, clock_now() + POLL_PERIOD));
 }
 
 static int64_t marks_logged(const struct node_rows *rows)
@@ -44,10 +44,10 @@ static void log_marks(struct node_rows *rows)
 static void take_rows(struct node_rows *rows, int64_t count)
 {
     struct agent_link *agent = &rows->agent;
-    struct marked_share shares[ROWS_AT_ONCE];
+    struct marked_share contributions[ROWS_AT_ONCE];
     struct node_record own_rows[ROWS_AT_ONCE];
     struct mark_cursor cursor = agent->released;
-    agent_link_take(agent, rows->rows_taken, count, shares, rows->has_gauges ? own_rows : NULL);
+    agent_link_take(agent, rows->rows_taken, count, contributions, rows->has_gauges ? own_rows : NULL);
     for (int64_t i = 0; i < count; i++) {
         const struct mark *mark = cursor.count < agent->end.count ? &cursor.mark : &agent->close_mark;
         if (cursor.count < agent->end.count)
@@ -58,7 +58,7 @@ static void take_rows(struct node_rows *rows, int64_t count)
                                      .step = mark->step,
                                      .substep = mark->substep,
                                      .time_s = to_seconds(mark->time - agent->begin),
-                                     .share = shares[i].share,
+                                     .share = contributions[i].share,
                                      .gauges =
                                          rows->has_gauges ? own_rows[i].gauges : (struct gauges){.power_cap_w = NAN}};
         if (mark->kind == KIND_OPEN)
@@ -111,12 +111,12 @@ void node_rows_end(struct node_rows *rows)
     struct agent_link *agent = &rows->agent;
     node_rows_advance(rows);
     while (marks_logged(rows) < rows->shm->marks_put && rows->unwritten.marks.size < MOST_UNWRITTEN_BYTES) {
-        rows->wait(clock_now() + LOOK_PERIOD);
+        rows->wait(clock_now() + POLL_PERIOD);
         node_rows_advance(rows);
     }
     agent_link_end(agent, agent->end.count, (struct mark){.time = clock_now(), .substep = 1, .kind = KIND_CLOSE});
     while (rows->rows_taken <= agent->rows_before_close) {
-        rows->wait(clock_now() + LOOK_PERIOD);
+        rows->wait(clock_now() + POLL_PERIOD);
         node_rows_advance(rows);
     }
 }
@@ -137,7 +137,7 @@ static void list_counts(struct node_rows *rows, bool has_closed, struct buffer *
     }
 }
 
-/* A checkpoint has no sensors of its own, and a part's tables must stand alone. */
+/* A checkpoint round has no /sensors, but a part's tables must stand alone, so the last known rows are added. */
 static void list_node(struct node_rows *rows, enum table_round round, struct buffer *pieces)
 {
     const struct buffer *kept = &rows->agent.sensors;
@@ -157,7 +157,7 @@ void node_rows_list_tables(struct node_rows *rows, enum table_round round, struc
     agent_link_request_tables(&rows->agent, &(struct table_request){.round = round, .clock.rate = 1});
     for (enum fetch fetched; (fetched = agent_link_fetch_piece(&rows->agent, &piece)) != FETCH_DONE;) {
         if (fetched == FETCH_LATER) {
-            connection_wait(&rows->agent.helper.connection, clock_now() + 10 * LOOK_PERIOD);
+            connection_wait(&rows->agent.helper.connection, clock_now() + 10 * POLL_PERIOD);
             rows->wait(0);
         } else if (piece.head.table == TABLE_NODES) {
             list_node(rows, round, pieces);

@@ -13,7 +13,8 @@
 
 #define LONGEST_READER_START (3 * SECOND)
 
-/* Each view has up to two readers, and an agent takes 64. A list of nodes is taken to name about so many. */
+/* A view is a set of GPUs that a member can reach. Each has up to two readers, and an agent takes 64. The node list
+ * of a detailed timeline is assumed to name about USUAL_NAMED_NODES. */
 enum { MOST_VIEWS = 31, USUAL_NAMED_NODES = 8 };
 
 static struct agent_start start;
@@ -34,7 +35,7 @@ bool node_start_misses_devices(const struct member *member)
     return member->has_devices && !has_reader(member->view);
 }
 
-/* Returns whether they have all started. */
+/* Has the member start readers for its view. Returns whether they have all started. */
 static bool start_readers(struct member *member, const struct reader_address *address)
 {
     struct received answer;
@@ -53,7 +54,7 @@ static int by_rank(const void *a, const void *b)
     return (*(struct member *const *)a)->job.rank - (*(struct member *const *)b)->job.rank;
 }
 
-/* Returns the listening socket that the readers have connected to. */
+/* Starts the readers, and fills in the node's row. Returns the listening socket that the readers have connected to. */
 static int describe_node(struct members *members, struct node_rows *rows)
 {
     static void *joining[MAX_MEMBERS];
@@ -82,7 +83,7 @@ static int describe_node(struct members *members, struct node_rows *rows)
     return listener;
 }
 
-/* PAPI counts for the thread that called MPI_Init, so a run without that has nothing to count. */
+/* PAPI counts for the thread that called MPI_Init, so a run without MPI has nothing to count. */
 static void prepare_counts(const struct members *members, struct node_rows *rows, struct run_begun *begun)
 {
     static struct counter_table table;

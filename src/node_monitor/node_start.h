@@ -5,14 +5,15 @@
 #include "node_monitor/members.h"
 #include "node_monitor/node_rows.h"
 
-/* `begun` has the settings, and gets what is the same for every member. The node's first tables are left unwritten.
- * Returns the node's memory, or NULL, after a message, if the node can't be measured. */
+/* Starts the helpers for the members that are joining, and waits for the opening round of tables, which goes into
+ * `rows->unwritten`. The caller has set `begun->settings`; the memory's address and the PAPI events are filled in.
+ * Returns the node's shared memory, or NULL, after a message, if the node can't be measured. */
 struct node_shm *node_start(struct members *members, struct node_rows *rows, struct run_begun *begun);
 
-/* Fills in what `begun` has for one member alone. */
+/* Fills in the fields of `begun` that differ from member to member. node_start must have succeeded. */
 void node_start_describe_member(const struct member *member, const struct node_rows *rows, struct run_begun *begun);
 
-/* Whether a member, which may have come late, has GPUs that nobody reads. */
+/* Whether a member, which may have come late, has GPUs that no reader was started for. */
 bool node_start_misses_devices(const struct member *member);
 
 #endif

@@ -14,12 +14,12 @@
 
 #include <unistd.h>
 
-#define LOOK_PERIOD (100 * MILLISECOND)
+#define POLL_PERIOD (100 * MILLISECOND)
 
-/* For the node's other ranks, since the last one came. */
+/* The wait for the node's other ranks, counted from when the last rank came. */
 #define LONGEST_WAIT_FOR_RANKS SECOND
 
-/* A rank that waits for the disk at the start, and at the end since the disk last answered. */
+/* How long a rank may wait for the disk. At the end, the time counts from when the disk last answered. */
 #define LONGEST_WAIT_AT_START (500 * MILLISECOND)
 #define LONGEST_WAIT_FOR_CLAIM (3 * SECOND)
 #define LONGEST_SILENCE_AT_END (22 * SECOND)
@@ -27,8 +27,8 @@
 /* Every node of an MPI job begins this long after MPI_Init if its meters are ready, and so all begin together. */
 #define COMMON_START (250 * MILLISECOND)
 
-/* A program that goes on to call MPI_Init cancels its first run, which usually has touched no disk by then. The first
- * node comes before the others, so that they find its claim. */
+/* A program that goes on to call MPI_Init cancels its first run, so such a run waits this long before it touches the
+ * disk. The first node writes before the others, so that they find its claim. */
 #define FIRST_NODES_DELAY (600 * MILLISECOND)
 #define OTHER_NODES_DELAY (1100 * MILLISECOND)
 
@@ -62,17 +62,17 @@ static bool await_disk(int64_t longest_wait)
     return disk_worker_is_idle();
 }
 
-/* For as long as the disk answers. */
+/* Waits for as long as the disk keeps answering. Returns whether the worker is idle. */
 static bool await_disk_at_end(void)
 {
     struct watchdog watchdog = {.last_look = clock_now()};
-    for (uint64_t steps = 0; !await_disk(LOOK_PERIOD); steps = disk_worker_steps())
-        if (watchdog_look(&watchdog, clock_now(), disk_worker_steps() != steps) >= LONGEST_SILENCE_AT_END)
+    for (uint64_t progress = 0; !await_disk(POLL_PERIOD); progress = disk_worker_progress())
+        if (watchdog_look(&watchdog, clock_now(), disk_worker_progress() != progress) >= LONGEST_SILENCE_AT_END)
             return false;
     return true;
 }
 
-/* The worker is idle. */
+/* The worker must be idle. */
 static void give_task(void (*task)(void))
 {
     struct delivery *delivery = &disk.delivery;
@@ -87,7 +87,7 @@ static void give_task(void (*task)(void))
     disk_worker_give(task);
 }
 
-/* The claim is made before rank 0 calls MPI_Init, so the other nodes find it when that returns. */
+/* The claim is made before rank 0 calls MPI_Init, so that the other nodes find it when MPI_Init returns. */
 static void answer_entries(void)
 {
     if (is_mpi() && members.has_first && !has_claimed && disk_worker_is_idle()) {
@@ -106,7 +106,8 @@ static void answer_entries(void)
     }
 }
 
-/* The job's first process may read the file next, and so waits for it, unless the others could be long. */
+/* The job's first process may read the file next, so it waits for the file, unless the other nodes may run on for
+ * long. */
 static bool waits_for_end(const struct member *member)
 {
     return member->carries_part || (job_identity_is_first(&member->job) && member->ending == RUN_HAS_FINALIZED);
@@ -125,25 +126,25 @@ static void answer_leaves(void)
     }
 }
 
-/* Ranks that came before MPI_Init are all there are, and the launcher's count says how many others to expect. */
+/* If ranks enter before MPI_Init, all have entered by the time one joins. Otherwise the launcher's count, if any,
+ * says how many to expect. */
 static bool have_all_joined(void)
 {
     const struct run_entry *lead = &members.lead;
     const size_t joining = members_count(&members, MEMBER_JOINING);
     const bool are_all_known =
         lead->awaits_all_ranks || (lead->job.node_ranks > 0 && joining >= (size_t)lead->job.node_ranks);
-    const int64_t patience = (are_all_known ? 5 : 1) * LONGEST_WAIT_FOR_RANKS;
-    return joining > 0 &&
-           ((are_all_known && joining == members.count) || clock_now() - members.last_arrival > patience);
+    const int64_t timeout = (are_all_known ? 5 : 1) * LONGEST_WAIT_FOR_RANKS;
+    return joining > 0 && ((are_all_known && joining == members.count) || clock_now() - members.last_arrival > timeout);
 }
 
-/* False if nobody is left to measure. */
-static bool gather(void)
+/* Waits for the node's processes to join. False if the run is cancelled, or no process is left to measure. */
+static bool await_members(void)
 {
     while (!members.is_cancelled && !have_all_joined()) {
-        serve(clock_now() + LOOK_PERIOD);
+        serve(clock_now() + POLL_PERIOD);
         answer_entries();
-        if (members.count > 0 ? !members_any_runs(&members) : clock_now() - members.last_arrival > 10 * SECOND)
+        if (members.count > 0 ? !members_any_running(&members) : clock_now() - members.last_arrival > 10 * SECOND)
             return false;
         answer_leaves();
     }
@@ -156,13 +157,13 @@ static void choose_settings(void)
     begun.settings = members.has_first_settings ? members.first_settings : members.lead.settings;
     if (!is_mpi() || members.has_first)
         return;
-    give_task(disk_task_look);
+    give_task(disk_task_find_claim);
     begun.needs_carrying = !await_disk(LONGEST_WAIT_FOR_CLAIM) || !disk.found.number;
     if (!begun.needs_carrying)
         begun.settings = disk.found.settings;
 }
 
-/* With one node there is no need to wait for the join. */
+/* A job of one node can warn at the start, without waiting for the parts to be joined. */
 static void warn_of_own_meters(void)
 {
     static struct summary summary;
@@ -175,7 +176,7 @@ static void warn_of_own_meters(void)
         summary_warn_of_meters(&summary);
 }
 
-static void *pass_on_news(void *unused)
+static void *wake_on_marks(void *unused)
 {
     for (;;) {
         sem_wait(&rows.shm->news);
@@ -208,25 +209,26 @@ static void begin(void)
     shm->samples_functions = begun.settings.functions;
     shm->wants_each_mark = rows.agent.shm->has_fast_meter;
     shm->is_measuring = true;
-    thread_start(&thread, "marks", pass_on_news, NULL);
+    thread_start(&thread, "marks", wake_on_marks, NULL);
 }
 
-static const struct member *choose_marker(void)
+/* The lowest joining rank that shares memory with this process makes the node's marks. NULL if there is none. */
+static const struct member *choose_marking_rank(void)
 {
-    const struct member *marker = NULL;
+    const struct member *marking_rank = NULL;
     for (const struct member *member = members.list; member < members.list + members.count; member++)
         if (member->state == MEMBER_JOINING && member->shares_memory && !member->job.is_spawned &&
-            (!marker || member->job.rank < marker->job.rank))
-            marker = member;
-    return marker;
+            (!marking_rank || member->job.rank < marking_rank->job.rank))
+            marking_rank = member;
+    return marking_rank;
 }
 
-static void answer_joins(const struct member *marker)
+static void answer_joins(const struct member *marking_rank)
 {
     for (struct member *member = members.list; member < members.list + members.count; member++) {
         if (member->state != MEMBER_JOINING)
             continue;
-        begun.makes_marks = member == marker;
+        begun.makes_marks = member == marking_rank;
         if (node_shm)
             node_start_describe_member(member, &rows, &begun);
         has_unread_devices |= node_shm && node_start_misses_devices(member);
@@ -259,7 +261,7 @@ static void fill_head(struct part_head *head)
     has_head = true;
 }
 
-/* The worker is idle. */
+/* Gives the worker a task, with the unwritten rows. The worker must be idle. */
 static void hand_over_rows(void (*task)(void))
 {
     if (!has_head)
@@ -273,7 +275,8 @@ static void write_if_due(void)
 {
     static int64_t next_write, last_checkpoint, checkpoint_work;
     const int64_t now = clock_now(), age = now - begun.begin;
-    const int64_t delay = is_mpi() ? 0 : members.has_first ? FIRST_NODES_DELAY : OTHER_NODES_DELAY;
+    const int64_t delay_without_mpi = members.has_first ? FIRST_NODES_DELAY : OTHER_NODES_DELAY;
+    const int64_t delay = is_mpi() ? 0 : delay_without_mpi;
     if (!disk_worker_is_idle() || rows.rows_taken == 0 || age < delay || now < next_write)
         return;
     if (budget_checkpoint_is_due(&last_checkpoint, age, rows.nodes, checkpoint_work)) {
@@ -297,24 +300,25 @@ static void store_carried_part(void)
     }
     members.carried_part.size = 0;
     if (!members.is_cancelled)
-        members_answer_others();
+        members_answer_cancels_and_parts();
 }
 
-/* A launcher that waits for its program is the member, and does not stop when only the program does. */
+/* The process that shows whether the job is suspended. The program is preferred: a launcher that waits for it is the
+ * member, but does not stop when only the program does. */
 static pid_t choose_watched_process(void)
 {
     const pid_t program = rows.shm->program;
     if (program > 0 && getpgid(program) >= 0)
         return program;
     for (const struct member *member = members.list; member < members.list + members.count; member++)
-        if (member->state == MEMBER_RUNS)
+        if (member->state == MEMBER_RUNNING)
             return member->pid;
     return 0;
 }
 
 static void measure(void)
 {
-    while (!members.is_cancelled && members_any_runs(&members)) {
+    while (!members.is_cancelled && members_any_running(&members)) {
         answer_leaves();
         store_carried_part();
         if (node_shm) {
@@ -323,13 +327,13 @@ static void measure(void)
             write_if_due();
         }
         const bool has_backlog = node_shm && rows.agent.end.count - rows.rows_taken > MANY_MARKS;
-        serve(clock_now() + (has_backlog ? MILLISECOND : LOOK_PERIOD));
+        serve(clock_now() + (has_backlog ? MILLISECOND : POLL_PERIOD));
         answer_entries();
         answer_joins(NULL);
     }
 }
 
-/* Returns whether the worker has done it. */
+/* Ends the run, and has the worker finish the part. False if the disk stopped answering. */
 static bool finish_part(void)
 {
     struct piece piece;
@@ -363,6 +367,7 @@ static bool finish_part(void)
     return await_disk_at_end();
 }
 
+/* One member gets the messages and the outcome: a member that waits for the end, if there is any. */
 static void answer_last_leaves(bool is_done)
 {
     static const struct run_left nothing;
@@ -389,9 +394,9 @@ void serve_ranks(int listener)
         !disk_worker_start(members_wake))
         return;
     message_redirect(members_hold_message);
-    if (gather()) {
+    if (await_members()) {
         begin();
-        answer_joins(choose_marker());
+        answer_joins(choose_marking_rank());
         measure();
     }
     rows.shm->is_measuring = false;
@@ -414,5 +419,5 @@ void serve_ranks(int listener)
         members_stop_listening();
         answer_last_leaves(false);
     }
-    members_answer_others();
+    members_answer_cancels_and_parts();
 }
