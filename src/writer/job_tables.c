@@ -53,7 +53,7 @@ static void renumber(const struct job_tables *tables, const struct piece *piece)
     }
 }
 
-/* The first rows of a table in a round replace those of the round before. The queue is locked. */
+/* The first rows of a table in a round replace those of the round before. The caller holds the queue's lock. */
 static void queue_rows(struct job_tables *tables, struct piece piece)
 {
     if (!tables->is_restarted[piece.head.table])
@@ -62,7 +62,7 @@ static void queue_rows(struct job_tables *tables, struct piece piece)
     write_queue_append(&piece);
 }
 
-/* /nodes is held in every round, so that a kill can't leave it with rows of two. */
+/* /nodes is held in every round, so that a kill can't leave it with rows of two rounds. */
 static bool is_held(const struct job_tables *tables, enum table_id table)
 {
     return table == TABLE_NODES || (tables->round == ROUND_CHECKPOINT && table <= TABLE_TIMELINE);

@@ -20,7 +20,7 @@ struct join {
     size_t count_rows;
 };
 
-/* A node knows neither its number in the job nor when it began on the job's clock. */
+/* A node knows neither its number in the job nor when it began on the job's clock, so its rows are given both here. */
 static void place_rows(const struct piece *piece, double start_s)
 {
     const enum table_id table = piece->head.table;
@@ -50,7 +50,8 @@ static void put(struct join *join, const struct join_node *node, struct piece pi
     job_tables_add(&join->tables, &piece);
 }
 
-/* A finished part's last row of counts is its closing one. A sum that lacks a node is NaN. */
+/* Adds a part's PAPI counts, which may be NULL, to the job's. A finished part's last row is its closing row. A sum
+ * that lacks a node is NaN. */
 static void add_counts(struct join *join, const struct part *part, const struct piece *piece)
 {
     const size_t width = join->counters.counted.column_count;
@@ -74,7 +75,7 @@ static void put_loss(struct join *join, const struct join_node *node, struct nod
     put(join, node, piece_of(TABLE_EVENTS, 0, &loss, 1));
 }
 
-static bool is_sound(const struct piece *piece)
+static bool is_valid_piece(const struct piece *piece)
 {
     return table_merging(piece->head.table) != APPENDED_AT_MARKS &&
            piece->head.row_size == table_of(piece->head.table)->row_size;
@@ -90,7 +91,7 @@ static void put_tables(struct join *join, const struct join_node *node)
         const enum table_id table = piece.head.table;
         if (table == TABLE_PAPI_COUNTERS)
             counts = piece;
-        else if (!is_sound(&piece) || piece.head.count == 0)
+        else if (!is_valid_piece(&piece) || piece.head.count == 0)
             continue;
         else if (table == TABLE_NODES)
             row = *(const struct node_row *)piece.rows;
@@ -108,7 +109,7 @@ static void put_details(struct join *join, const struct join_node *node)
     struct piece piece;
     part_read_tables(&node->part, true, &join->pieces);
     for (size_t offset = 0; piece_next(join->pieces.bytes, join->pieces.size, &offset, &piece);)
-        if (is_sound(&piece) && table_merging(piece.head.table) == LISTED_AT_CLOSE)
+        if (is_valid_piece(&piece) && table_merging(piece.head.table) == LISTED_AT_CLOSE)
             put(join, node, piece);
 }
 
@@ -122,7 +123,7 @@ static void queue_counts(const struct join *join)
     write_queue_unlock();
 }
 
-/* Returns whether the run is complete. */
+/* Sets the attributes that depend on all the nodes. Returns whether the run is complete. */
 static bool describe_job(struct join *join, const struct join_request *request, struct round_end *end)
 {
     struct run_attributes *attributes = &end->attributes;
@@ -156,7 +157,7 @@ static void join_tables(struct join *join, const struct join_request *request, c
     const struct join_node *const first = join->nodes.list, *const last = first + join->nodes.count - 1;
     end = (struct round_end){.attributes = *attributes};
     job_tables_begin_round(&join->tables, ROUND_FINAL);
-    for (const struct join_node *node = first; node <= last; node++, join->nodes.step())
+    for (const struct join_node *node = first; node <= last; node++, join->nodes.note_progress())
         put_tables(join, node);
     if (join->counts)
         queue_counts(join);
@@ -164,7 +165,8 @@ static void join_tables(struct join *join, const struct join_request *request, c
     job_tables_end_round(&join->tables, &end);
 
     job_tables_begin_round(&join->tables, ROUND_DETAILS);
-    for (const struct join_node *node = first; join->nodes.have_ended && node <= last; node++, join->nodes.step())
+    for (const struct join_node *node = first; join->nodes.have_ended && node <= last;
+         node++, join->nodes.note_progress())
         put_details(join, node);
     end.attributes.complete = is_complete;
     end.attributes.checkpoint_s = is_complete ? NAN : end.attributes.checkpoint_s;
@@ -174,7 +176,7 @@ static void join_tables(struct join *join, const struct join_request *request, c
     join->joined->attributes = end.attributes;
 }
 
-void join_parts(const struct join_request *request, const struct counter_list *counters, void (*step)(void),
+void join_parts(const struct join_request *request, const struct counter_list *counters, void (*note_progress)(void),
                 struct joined_run *joined)
 {
     static struct part_head head;
@@ -183,7 +185,7 @@ void join_parts(const struct join_request *request, const struct counter_list *c
     *joined = (struct joined_run){0};
     join = (struct join){.joined = joined};
     counter_table_init(&join.counters, counters);
-    join_nodes_open(&join.nodes, request, step);
+    join_nodes_open(&join.nodes, request, note_progress);
     if (join.nodes.count > 0 && part_read_head(&join.nodes.list[0].part, &head)) {
         const int64_t rows = join_rows(&join.nodes, &join.counters, joined);
         const size_t counts_size = join.counters.counted.row_size;

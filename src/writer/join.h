@@ -5,9 +5,10 @@
 
 #include "common/protocol/messages.h"
 
-/* `counters` are the file's. `step` is called after each read of a part. The file is left alone if no part can be read.
- */
-void join_parts(const struct join_request *request, const struct counter_list *counters, void (*step)(void),
+/* Reads the parts in the request's folders, queues the tables for the disk, and describes the result in `joined`.
+ * `counters` are the file's. `note_progress` is called after each read of a part, and while waiting for the queue.
+ * If no part can be read, the file is left alone and `joined` has no nodes. */
+void join_parts(const struct join_request *request, const struct counter_list *counters, void (*note_progress)(void),
                 struct joined_run *joined);
 
 #endif

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* A running node's rows are at most this old, and one period of writing. */
+/* A running node's last row is at most this old, plus one period of writing. */
 #define LONGEST_LAG_S 3.0
 
-/* By its wall clock, a node may begin this long before the first node's start or after its end. Any further off, and
- * it is the clock that is wrong. */
+/* By its wall clock, a node may begin this long before the first node's start or after its end. If it is further
+ * off, the clock is taken to be wrong. */
 #define LONGEST_STAGGER_S 60.0
 
 enum { SPARE_DESCRIPTORS = 32 };
@@ -56,7 +56,7 @@ static void open_parts(struct join_nodes *nodes, const struct part_folders *fold
     nodes->list = count > 0 ? calloc(count, sizeof *nodes->list) : NULL;
     if (nodes->list) {
         qsort(files, count, sizeof *files, by_name_finished_first);
-        for (size_t i = 0; i < count; i++, nodes->step())
+        for (size_t i = 0; i < count; i++, nodes->note_progress())
             if (nodes->count == 0 || strcmp(files[i].name, nodes->list[nodes->count - 1].part.file.name) != 0)
                 nodes->count += part_open(&nodes->list[nodes->count].part, &files[i], nodes->count < descriptors);
         qsort(nodes->list, nodes->count, sizeof *nodes->list, by_rank);
@@ -64,16 +64,16 @@ static void open_parts(struct join_nodes *nodes, const struct part_folders *fold
     buffer_free(&listing);
 }
 
-/* The nodes of one MPI_Init leave it together, whatever their wall clocks say. */
+/* How long after `first` a part began. The nodes of one MPI_Init leave it together, whatever their wall clocks say. */
 static double start_after(const struct part *part, const struct part *first)
 {
     const double by_init_s = part->facts.since_init_s - first->facts.since_init_s,
                  by_wall_s = part->facts.start_unix_s - first->facts.start_unix_s;
     if (!isnan(by_init_s))
         return by_init_s;
-    return by_wall_s > -part->last.time_s - LONGEST_STAGGER_S && by_wall_s < first->last.time_s + LONGEST_STAGGER_S
-               ? by_wall_s
-               : 0;
+    const bool is_plausible =
+        by_wall_s > -part->last.time_s - LONGEST_STAGGER_S && by_wall_s < first->last.time_s + LONGEST_STAGGER_S;
+    return is_plausible ? by_wall_s : 0;
 }
 
 static void place_in_time(struct join_nodes *nodes, bool job_is_over)
@@ -99,9 +99,9 @@ static void place_in_time(struct join_nodes *nodes, bool job_is_over)
     nodes->end_s = fmin(latest_s, written_s);
 }
 
-void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*step)(void))
+void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*note_progress)(void))
 {
-    *nodes = (struct join_nodes){.step = step};
+    *nodes = (struct join_nodes){.note_progress = note_progress};
     open_parts(nodes, &request->folders);
     if (nodes->count > 0)
         place_in_time(nodes, request->job != JOB_MAY_GO_ON);
@@ -117,5 +117,5 @@ void join_nodes_close(struct join_nodes *nodes)
 void join_nodes_await_queue(const struct join_nodes *nodes)
 {
     while (!write_queue_await_room(true))
-        nodes->step();
+        nodes->note_progress();
 }

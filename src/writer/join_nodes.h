@@ -8,22 +8,23 @@
 struct join_node {
     struct part part;
     double start_s; /* on the job's clock, which starts with the earliest node */
-    bool is_lost;   /* it has not finished, and will write no more */
+    bool is_lost;   /* the node has not finished, and will write no more */
 };
 
 struct join_nodes {
     struct join_node *list; /* by rank, with spawned workers last. The first gives the marks their times and labels */
     size_t count;
-    bool have_ended; /* each is finished or lost */
-    double end_s;    /* of the last node, or else how far every running node has written */
-    void (*step)(void);
+    bool have_ended; /* every node is finished or lost */
+    double end_s;    /* when the last node ended, or else how far every running node has written */
+    void (*note_progress)(void);
 };
 
-/* There may be none. `step` is called after each read of a part. */
-void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*step)(void));
+/* Opens the parts in the request's folders. A part that can't be read is left out, so `count` may be 0.
+ * `note_progress` is called after each read of a part. */
+void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*note_progress)(void));
 void join_nodes_close(struct join_nodes *nodes);
 
-/* Waits until the write queue has room. */
+/* Waits until the write queue has room, calling `note_progress` meanwhile. */
 void join_nodes_await_queue(const struct join_nodes *nodes);
 
 #endif

@@ -1,5 +1,5 @@
 /* The first node's marks and the job's whole seconds make the rows. They are taken a block at a time, and every part
- * adds its share to the block, so that memory grows with neither the nodes nor the marks. */
+ * adds its contribution to the block, so that memory grows with neither the nodes nor the marks. */
 #include "writer/join_rows.h"
 
 #include "writer/write_queue.h"
@@ -8,14 +8,14 @@
 
 enum { BLOCK_ROWS = 1 << 16, NODE_ROWS_BYTES = 32 << 20 };
 
-/* A second that a mark follows this soon gets no row, so that timed rows fill only long stretches. */
+/* A second that a mark follows this soon gets no row, so that timed rows fill only long waits between marks. */
 #define SOON_S 0.5
 
 struct job_row {
     struct record record;
     struct share sum;
     int64_t marks_before;
-    bool is_out_of_turn; /* a second that does not follow the same mark on every node */
+    bool is_ambiguous; /* a second that follows different marks on different nodes; it gets no row */
 };
 
 struct joiner {
@@ -42,7 +42,7 @@ static void add_row(struct joiner *joiner, double time_s, int64_t step, int32_t 
     joiner->last_step = step;
 }
 
-/* Returns whether all the seconds before a time had room. */
+/* Adds timed rows up to `until_s`. Returns whether the block has room for another row. */
 static bool add_seconds(struct joiner *joiner, double until_s)
 {
     for (; (double)joiner->next_second <= until_s && joiner->count < joiner->capacity; joiner->next_second++)
@@ -52,7 +52,7 @@ static bool add_seconds(struct joiner *joiner, double until_s)
     return joiner->count < joiner->capacity;
 }
 
-/* A running node that has yet to write a mark would look as if it had missed it. */
+/* How many marks to join. A running node that has yet to write a mark would look as if it had missed that mark. */
 static int64_t count_marks(const struct join_nodes *nodes)
 {
     int64_t marks = nodes->list[0].part.marks;
@@ -72,7 +72,7 @@ static void lay_out_block(struct joiner *joiner, int64_t all_marks)
         add_row(joiner, 0, -1, 1, KIND_OPEN);
         joiner->next_second = 1;
     }
-    /* One more than fits is read, so that only the true end of the marks leaves room in the block. */
+    /* One mark more than fits is read, so that only the true end of the marks leaves room in the block. */
     const size_t wanted = (size_t)min_i64(all_marks - joiner->marks, (int64_t)joiner->capacity + 1),
                  count = part_read_marks(&first->part, joiner->marks, wanted, joiner->own_marks);
     for (const struct part_row *mark = joiner->own_marks; mark < joiner->own_marks + count; mark++) {
@@ -95,38 +95,39 @@ static double blend(double from, double to, double fraction)
     return isnan(from) ? to * fraction : from + (to - from) * fraction;
 }
 
-/* The node's share at a time of its own. `next` is the first of its seconds that may come later, and only rises. */
-static struct share share_at(const struct join_node *node, const struct part_row *seconds, size_t count, size_t *next,
-                             double time_s)
+/* The node's contribution at a time on its own clock, interpolated between its `seconds`. `next` is the first of
+ * those that may come later, and only rises. */
+static struct share contribution_at(const struct join_node *node, const struct part_row *seconds, size_t count,
+                                    size_t *next, double time_s)
 {
     const struct part *part = &node->part;
     if (time_s < 0)
         return share_held(&part->facts.opening.share, 0);
     if (time_s > part->last.time_s + 1e-6) {
+        if (!node->is_lost)
+            return share_held(&part->last.share, 0);
         const bool was_measured = !isnan(part->last.share.measures.energy_j[COMPONENT_TOTAL]);
-        return share_held(&part->last.share, !node->is_lost ? 0
-                                             : was_measured ? PM_MPI_FLAG_GAP
-                                                            : PM_MPI_FLAG_NO_METER);
+        return share_held(&part->last.share, was_measured ? PM_MPI_FLAG_GAP : PM_MPI_FLAG_NO_METER);
     }
     while (*next < count && seconds[*next].time_s < time_s)
         ++*next;
     const struct part_row *before = *next > 0 ? &seconds[*next - 1] : &part->facts.opening,
                           *after = *next < count ? &seconds[*next] : &part->last;
     const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
-    struct share share = after->share;
+    struct share contribution = after->share;
     for (int component = 0; component < COMPONENT_COUNT; component++) {
         const struct measures *earlier = &before->share.measures;
-        share.measures.energy_j[component] =
-            blend(earlier->energy_j[component], share.measures.energy_j[component], fraction);
+        contribution.measures.energy_j[component] =
+            blend(earlier->energy_j[component], contribution.measures.energy_j[component], fraction);
         /* Power is that of a moment, so the nearer row gives it. */
-        if (fraction < 0.5 && !isnan(earlier->power_w[component]) && !isnan(share.measures.power_w[component]))
-            share.measures.power_w[component] = earlier->power_w[component];
+        if (fraction < 0.5 && !isnan(earlier->power_w[component]) && !isnan(contribution.measures.power_w[component]))
+            contribution.measures.power_w[component] = earlier->power_w[component];
     }
-    return share;
+    return contribution;
 }
 
 static void keep_node_row(struct joiner *joiner, size_t row, const struct join_node *node, const struct part_row *own,
-                          const struct share *share)
+                          const struct share *contribution)
 {
     const size_t index = (size_t)(node - joiner->nodes->list);
     struct node_record *out = &joiner->node_rows[row * joiner->nodes->count + index];
@@ -135,7 +136,7 @@ static void keep_node_row(struct joiner *joiner, size_t row, const struct join_n
     out->rank = node->part.facts.node.rank;
     out->record = joiner->block[row].record;
     out->record.time_s = own ? own->time_s : NAN;
-    out->record.measures = share->measures;
+    out->record.measures = contribution->measures;
     if (own && node->part.facts.has_gauges)
         out->gauges = own->gauges;
 }
@@ -146,7 +147,7 @@ static bool has_more_marks(const struct part *part, const struct part *first)
     return part->marks > first->marks && part_is_finished(first) && !first->facts.was_cut_short;
 }
 
-/* `own` is NULL if the node has no row of its own there. */
+/* Flags a node whose mark is missing or differs from the job's row. `own` is NULL if the node has no row there. */
 static uint32_t flags_of_pairing(const struct joiner *joiner, const struct join_node *node, const struct part_row *own,
                                  const struct record *row)
 {
@@ -172,18 +173,22 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
         const int32_t kind = row->record.kind;
         const size_t mark = (size_t)(row->marks_before - joiner->first_mark);
         const bool is_mark = kind != KIND_OPEN && kind != KIND_TIMED && kind != KIND_CLOSE;
-        const struct part_row *own = kind == KIND_OPEN                              ? &part->facts.opening
-                                     : kind == KIND_CLOSE && part_is_finished(part) ? &part->facts.closing
-                                     : is_mark && mark < marks                      ? &joiner->own_marks[mark]
-                                                                                    : NULL;
+        const struct part_row *own = NULL;
+        if (kind == KIND_OPEN)
+            own = &part->facts.opening;
+        else if (kind == KIND_CLOSE && part_is_finished(part))
+            own = &part->facts.closing;
+        else if (is_mark && mark < marks)
+            own = &joiner->own_marks[mark];
         const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
-        struct share share = own ? own->share : share_at(node, joiner->own_seconds, seconds, &next, time_s);
-        share.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
+        struct share contribution =
+            own ? own->share : contribution_at(node, joiner->own_seconds, seconds, &next, time_s);
+        contribution.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
-            row->is_out_of_turn |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
-        share_add(&row->sum, &share);
+            row->is_ambiguous |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
+        share_add(&row->sum, &contribution);
         if (joiner->node_rows)
-            keep_node_row(joiner, i, node, own, &share);
+            keep_node_row(joiner, i, node, own, &contribution);
     }
 }
 
@@ -230,7 +235,7 @@ static void queue_block(struct joiner *joiner)
             write_queue_restart(TABLE_NODE_RECORDS);
     }
     for (size_t i = 0; i < joiner->count; i++)
-        if (!joiner->block[i].is_out_of_turn)
+        if (!joiner->block[i].is_ambiguous)
             queue_row(joiner, i);
     write_queue_unlock();
 }
@@ -261,7 +266,7 @@ int64_t join_rows(const struct join_nodes *nodes, const struct counter_table *co
     table_blank_row(&records_table, &joiner.last);
     while (has_memory && !joiner.has_closed) {
         lay_out_block(&joiner, marks);
-        for (size_t i = 0; i < nodes->count; i++, nodes->step())
+        for (size_t i = 0; i < nodes->count; i++, nodes->note_progress())
             add_node(&joiner, &nodes->list[i]);
         queue_block(&joiner);
     }

@@ -1,5 +1,5 @@
-/* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. Rank 0 starts it, or
- * in a launched job, the node that has the parts joined. */
+/* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. A monitor starts it:
+ * rank 0, or in a launched job the node monitor that has the parts joined. */
 #include "common/base/message.h"
 #include "common/protocol/helper_main.h"
 #include "writer/job_tables.h"
@@ -10,34 +10,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How often rank 0 hears, while it waits in close, that the disk still answers. */
+/* How often the monitor hears, while it waits for a close or a join, that the disk still answers. */
 #define STATUS_PERIOD (250 * MILLISECOND)
 
-/* Both threads send. Receiving has a struct of its own on the same socket, and needs no lock. */
-static struct connection to_rank_0, from_rank_0;
+/* The main thread and the queue's thread both send. Receiving has a struct of its own on the same socket, and needs
+ * no lock. */
+static struct connection to_monitor, from_monitor;
 static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER, reporting = PTHREAD_MUTEX_INITIALIZER;
 
 static struct job_tables tables;
 static struct counter_list counters;
 static bool is_closing;
-static _Atomic uint64_t join_steps;
+static _Atomic uint64_t join_progress;
 
 static void send_warning(const char *text)
 {
     pthread_mutex_lock(&sending);
-    connection_send(&to_rank_0, WRITER_WARNING, text, strlen(text) + 1);
+    connection_send(&to_monitor, WRITER_WARNING, text, strlen(text) + 1);
     pthread_mutex_unlock(&sending);
 }
 
-/* One at a time, so that an older status never follows a newer one. */
+/* `reporting` lets only one thread in at a time, so that an older status never follows a newer status. */
 static void send_status(void)
 {
     static struct writer_status status;
     pthread_mutex_lock(&reporting);
     write_queue_status(&status);
-    status.disk_operations += join_steps;
+    status.disk_operations += join_progress;
     pthread_mutex_lock(&sending);
-    connection_send(&to_rank_0, WRITER_STATUS, &status, sizeof status);
+    connection_send(&to_monitor, WRITER_STATUS, &status, sizeof status);
     pthread_mutex_unlock(&sending);
     pthread_mutex_unlock(&reporting);
 }
@@ -56,10 +57,10 @@ static void take_piece(const struct received *message)
     write_queue_unlock();
 }
 
-static void note_join_step(void)
+static void note_join_progress(void)
 {
     static int64_t next_status;
-    join_steps++;
+    join_progress++;
     if (clock_now() >= next_status) {
         send_status();
         next_status = clock_now() + STATUS_PERIOD;
@@ -69,13 +70,13 @@ static void note_join_step(void)
 static void join(const struct join_request *request)
 {
     static struct joined_run joined;
-    join_parts(request, &counters, note_join_step, &joined);
+    join_parts(request, &counters, note_join_progress, &joined);
     pthread_mutex_lock(&sending);
-    connection_send(&to_rank_0, WRITER_JOINED, &joined, sizeof joined);
+    connection_send(&to_monitor, WRITER_JOINED, &joined, sizeof joined);
     pthread_mutex_unlock(&sending);
 }
 
-static void obey(const struct received *message)
+static void handle_message(const struct received *message)
 {
     if (message->type == WRITER_PIECE) {
         take_piece(message);
@@ -94,7 +95,7 @@ static void obey(const struct received *message)
 
 static void serve(void)
 {
-    for (int64_t next_status = 0; !from_rank_0.is_broken;) {
+    for (int64_t next_status = 0; !from_monitor.is_broken;) {
         if (is_closing && clock_now() >= next_status) {
             send_status();
             next_status = clock_now() + STATUS_PERIOD;
@@ -102,10 +103,10 @@ static void serve(void)
         if (!write_queue_await_room(is_closing))
             continue;
         struct received message;
-        if (connection_receive(&from_rank_0, &message))
-            obey(&message);
+        if (connection_receive(&from_monitor, &message))
+            handle_message(&message);
         else
-            connection_wait(&from_rank_0, is_closing ? next_status : INT64_MAX);
+            connection_wait(&from_monitor, is_closing ? next_status : INT64_MAX);
     }
 }
 
@@ -121,12 +122,12 @@ static bool start_file(const struct writer_start *start)
 
 int main(int argc, char **argv)
 {
-    to_rank_0 = from_rank_0 = helper_main_begin(argc, argv);
+    to_monitor = from_monitor = helper_main_begin(argc, argv);
     message_redirect(send_warning);
     struct received start;
-    if (connection_await(&from_rank_0, &start, INT64_MAX) && start.size == sizeof(struct writer_start) &&
+    if (connection_await(&from_monitor, &start, INT64_MAX) && start.size == sizeof(struct writer_start) &&
         start_file(start.data))
         serve();
-    /* The other thread may be waiting for the disk. */
+    /* Skips exit handlers, since the queue's thread may be waiting for the disk. */
     _Exit(EXIT_SUCCESS);
 }

@@ -8,12 +8,12 @@
 #include "common/store/writer.h"
 #include "common/tables/counter_table.h"
 
-/* While the disk keeps up, the sender is held to the usual length. A slow disk may let the queue grow to the longest.
- */
+/* While writes take less than PROMPT_WRITE, the sender is held to USUAL_BYTES. A slow disk lets the queue grow to
+ * LONGEST_BYTES. */
 enum { USUAL_BYTES = 4 << 20, LONGEST_BYTES = 256 << 20 };
 #define PROMPT_WRITE (100 * MILLISECOND)
 
-/* Opening the file costs as much as writing thousands of rows, so when they come in bulk, more are waited for. */
+/* Opening the file costs as much as writing thousands of rows, so when rows come in bulk, the thread waits for more. */
 enum { BULK_BYTES = 512 << 10 };
 #define LONGEST_WAIT_FOR_MORE (20 * MILLISECOND)
 
@@ -125,12 +125,12 @@ static struct rows rows_of(enum table_id id, const struct queued_rows *queued)
 
 static void write_batch(struct writer *writer, struct batch *batch)
 {
-    struct rows pieces[TABLE_COUNT];
+    struct rows changed[TABLE_COUNT];
     size_t count = 0;
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         if (batch->tables[table].is_changed)
-            pieces[count++] = rows_of(table, &batch->tables[table]);
-    writer_write(writer, pieces, count, batch->has_attributes ? &batch->attributes : NULL);
+            changed[count++] = rows_of(table, &batch->tables[table]);
+    writer_write(writer, changed, count, batch->has_attributes ? &batch->attributes : NULL);
     for (struct queued_rows *queued = batch->tables; queued < batch->tables + TABLE_COUNT; queued++) {
         if (queued->rows.capacity > 2 * (size_t)USUAL_BYTES)
             buffer_free(&queued->rows);
@@ -161,7 +161,7 @@ static struct batch *take_batch(void)
 
 static void note_file(struct writer *writer, int stage)
 {
-    /* It may ask the disk, so it comes before the lock. */
+    /* writer_path may wait for the disk, so it is called before the lock is taken. */
     const char *path = writer_path(writer);
     write_queue_lock();
     text_copy(queue.status.path, sizeof queue.status.path, path);
@@ -236,6 +236,5 @@ void write_queue_status(struct writer_status *status)
     *status = queue.status;
     status->has_failed |= queue.has_overflowed;
     status->disk_operations = ordered_vfd_operations;
-
     pthread_mutex_unlock(&queue.lock);
 }
