@@ -7,7 +7,8 @@
 
 #include <sched.h>
 
-/* Pauses a little longer each time it is called for one wait, so that a long wait leaves the core to others. */
+/* Pauses between two polls. `waiting_since` is the clock_now() at which the wait began. The pause grows with the wait,
+ * up to 500 us, so that a long wait leaves the core to other processes. */
 static inline void back_off(int64_t waiting_since)
 {
     const int64_t waited = clock_now() - waiting_since;

@@ -1,4 +1,5 @@
-/* The one clock of a node: monotonic nanoseconds. A test that links tests/unit/simulated_time.c drives it. */
+/* Time on a node, in nanoseconds of the monotonic clock. A test that links tests/unit/simulated_time.c replaces the
+ * functions that are not inline, and so controls the time. */
 #ifndef COMMON_BASE_CLOCK_H
 #define COMMON_BASE_CLOCK_H
 
@@ -9,6 +10,7 @@
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
+/* Reads any of the system's clocks, in nanoseconds. This is never simulated. */
 static inline int64_t clock_read(clockid_t clock)
 {
     struct timespec now = {0};
@@ -31,9 +33,10 @@ static inline struct timespec to_timespec(int64_t nanoseconds)
     return (struct timespec){.tv_sec = nanoseconds / SECOND, .tv_nsec = nanoseconds % SECOND};
 }
 
-/* A signal may cut it short, so callers loop on a deadline. */
+/* Sleeps for a duration. A signal may cut the sleep short, so callers loop on a deadline. */
 void clock_nap(int64_t nanoseconds);
 
+/* Sleeps until clock_now() reaches `time`, whatever signals come. */
 static inline void clock_sleep_until(int64_t time)
 {
     for (int64_t now; (now = clock_now()) < time;)

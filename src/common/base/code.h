@@ -6,16 +6,11 @@
 #include <stdint.h>
 
 struct code_range {
-    uintptr_t from, until;
-    const char *file; /* as the loader names it; empty for the program */
+    uintptr_t from, until; /* `until` is exclusive */
+    const char *file;      /* as the loader names it; empty for the program */
 };
 
-/* The segment that holds an address. All zeros if there is none. */
+/* Returns the loaded ELF segment that holds an address, or all zeros if there is none. `file` belongs to the loader. */
 struct code_range code_range_of(uintptr_t address);
-
-static inline bool code_range_has(struct code_range range, const void *address)
-{
-    return (uintptr_t)address >= range.from && (uintptr_t)address < range.until;
-}
 
 #endif

@@ -1,4 +1,4 @@
-/* Small things that every folder needs. */
+/* Macros and small arithmetic functions that every folder uses. */
 #ifndef COMMON_BASE_COMMON_H
 #define COMMON_BASE_COMMON_H
 
@@ -34,7 +34,7 @@ static inline size_t min_size(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* A sum of whatever was measured: NaN only if neither was. */
+/* Adds two values, skipping one that was not measured (NaN). The sum is NaN only if both are. */
 static inline double add_measured(double a, double b)
 {
     if (isnan(a))
@@ -42,15 +42,15 @@ static inline double add_measured(double a, double b)
     return isnan(b) ? a : a + b;
 }
 
-/* `changes` holds how much each bin's mean differs from that of the bin before. This adds a rise of `height` that comes
- * the fraction `late` of the way through a bin. */
+/* Adds a rise of `height` to a binned signal, at the fraction `late` of the way through `bin`. `changes` holds how much
+ * each bin's mean differs from the mean of the bin before, and must have an element at `bin + 1`. */
 static inline void bins_add_rise(double *changes, size_t bin, double late, double height)
 {
     changes[bin] += height * (1 - late);
     changes[bin + 1] += height * late;
 }
 
-/* For qsort: the greatest first, and what was not measured last. */
+/* An order for qsort: the greatest value first, and NaN last. */
 static inline int compare_falling(double a, double b)
 {
     return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a < b) - (a > b);

@@ -4,9 +4,11 @@
 
 #include <stdbool.h>
 
+/* Whether the path names a regular file that this user may execute. */
 bool executable_exists(const char *path);
 
-/* On the PATH, unless the name has a slash. `path` has PATH_MAX bytes. */
+/* Looks for `name` on the PATH, unless the name has a slash. Writes the result to `path`, which has PATH_MAX bytes.
+ * Returns false if there is no such program. */
 bool executable_find(const char *name, char *path);
 
 #endif

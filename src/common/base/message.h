@@ -4,10 +4,10 @@
 
 #include "common/base/common.h"
 
-/* Writes "pm_mpi: ...\n" in one piece, so that it is not mixed with other ranks' output. */
+/* Writes "pm_mpi: ...\n" in one write, so that the line is not mixed with other ranks' output. */
 void message(const char *format, ...) PRINTF_LIKE(1);
 
-/* For a helper program, which has no stderr: from here on, the text of each message goes to the function. */
+/* For a helper, which has no stderr: passes the text of every later message to `take`, without prefix or newline. */
 void message_redirect(void (*take)(const char *text));
 
 #endif

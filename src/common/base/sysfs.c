@@ -152,17 +152,21 @@ static int read_line(struct sysfs_file *file, const char *unit, struct counter_l
     return 0;
 }
 
+static uint64_t checksum_of(const struct counter_line *line)
+{
+    return 1 + line->value + (uint64_t)line->stamp;
+}
+
 int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_line *line)
 {
-    /* Where a site's daemon copies root-only counters for its users, each update replaces the file, and the one that is
-     * open stops changing. */
+    /* A site's daemon may copy root-only counters for its users. Each update then replaces the file, and the copy that
+     * we have open stops changing. So a file that repeats its line is opened again if it has been unlinked. */
     struct stat status;
     int error = read_line(file, unit, line);
-    const bool stale =
-        error ? error == EBADMSG : file->last_line == 0 || file->last_line == 1 + line->value + (uint64_t)line->stamp;
+    const bool stale = error ? error == EBADMSG : file->last_checksum == 0 || file->last_checksum == checksum_of(line);
     if (stale && fstat(file->fd, &status) == 0 && status.st_nlink == 0 && !(error = reopen(file)))
         error = read_line(file, unit, line);
-    file->last_line = error ? 0 : 1 + line->value + (uint64_t)line->stamp;
+    file->last_checksum = error ? 0 : checksum_of(line);
     return error;
 }
 

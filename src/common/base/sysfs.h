@@ -1,4 +1,5 @@
-/* Small text files that the kernel fills in at each read. Functions that return int give 0 or an errno value. */
+/* Reads the small text files that the kernel fills in at each read. Functions that return int give 0 or an errno value.
+ * Each `format` and its arguments give a path, as for printf. */
 #ifndef COMMON_BASE_SYSFS_H
 #define COMMON_BASE_SYSFS_H
 
@@ -7,34 +8,39 @@
 #include <glob.h>
 #include <stdbool.h>
 
-/* All zeros is a file that was never named. */
+/* A file that is kept open for repeated reads. A zeroed struct has no file, and reading it gives ENOENT. */
 struct sysfs_file {
     char *path;
-    int fd;
-    uint64_t last_line; /* a digest */
+    int fd;                 /* -1 while the file can't be opened */
+    uint64_t last_checksum; /* of the last line read, to notice a file that has stopped changing; 0 for none */
 };
 
-/* "<value> [<unit> [<stamp> us]]" */
+/* A line of the form "<value> [<unit> [<stamp> us]]". */
 struct counter_line {
     uint64_t value;
     char unit[4];
     int64_t stamp; /* nanoseconds on the meter's own clock; 0 if it gives none */
 };
 
+/* Returns false, and leaves `line` as it was, if the text has another form. */
 bool counter_line_parse(const char *text, struct counter_line *line);
 
-/* Names a file and opens it. Unless it does not exist, it stays named, and each later read tries again. */
+/* Opens a file, which the caller closes whatever the result. ENOENT means that the file does not exist. After any other
+ * failure to open it, the path is kept, and each read tries to open the file again. */
 int sysfs_open(struct sysfs_file *file, const char *format, ...) PRINTF_LIKE(2);
 void sysfs_close(struct sysfs_file *file);
 
-/* Retries a busy file a few times. EBADMSG: it held something else than a count in this unit, or a bare count. */
+/* Reads the file's line, retrying for up to about 0.4 ms if the file is busy. EBADMSG means that the line is neither a
+ * count in `unit` nor a bare count. */
 int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_line *line);
 
-/* For files that are read once. The text is trimmed, and empty on failure. */
+/* These open, read and close a file. On failure, the text is empty and the number is `otherwise`. The text is
+ * trimmed. */
 int sysfs_text(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 uint64_t sysfs_number(uint64_t otherwise, const char *format, ...) PRINTF_LIKE(2);
 
-/* Paths below a folder that match a pattern, in natural order. The caller frees them with globfree. */
+/* Finds the paths below `folder` that match a glob pattern, with numbers in numeric order. The caller frees `found`
+ * with globfree, even if nothing matched. */
 void sysfs_find(glob_t *found, const char *folder, const char *pattern);
 
 #endif

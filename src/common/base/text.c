@@ -7,7 +7,8 @@
 
 static const char white_space[] = " \t\r\n\v\f";
 
-static void drop_last_character_if_wide(char *text, size_t length)
+/* Ends a text that was cut at `length`. A multi-byte character at the end may be incomplete, so it is dropped. */
+static void end_at_whole_character(char *text, size_t length)
 {
     while (length > 0 && ((unsigned char)text[length - 1] & 0xC0) == 0x80)
         length--;
@@ -21,7 +22,7 @@ bool text_vformat(char *out, size_t size, const char *format, va_list arguments)
     int length = vsnprintf(out, size, format, arguments);
     if (length >= 0 && (size_t)length < size)
         return true;
-    drop_last_character_if_wide(out, length < 0 ? 0 : size - 1);
+    end_at_whole_character(out, length < 0 ? 0 : size - 1);
     return false;
 }
 
@@ -36,11 +37,11 @@ bool text_format(char *out, size_t size, const char *format, ...)
 
 bool text_copy(char *out, size_t size, const char *text)
 {
-    /* Not by printf, which needs more stack than a wrapped call may take. */
+    /* This avoids printf, which needs more stack than a wrapped call may take. */
     const size_t length = strnlen(text, size);
     memmove(out, text, length < size ? length + 1 : size);
     if (length == size)
-        drop_last_character_if_wide(out, size - 1);
+        end_at_whole_character(out, size - 1);
     return length < size;
 }
 

@@ -7,6 +7,7 @@ struct unit {
     const char *prefix;
 };
 
+/* Here and below, 0.99995 is the least value that rounds up to 1 at four significant digits. */
 static struct shown show(double value, const char *prefix, const char *symbol)
 {
     struct shown shown = {"-"};

@@ -1,4 +1,5 @@
-/* Quantities as people read them. Each result lives to the end of the expression that uses it. */
+/* Formats quantities for people to read. The text is returned by value, so `show_joules(j).text` is valid until the end
+ * of the expression that uses it. */
 #ifndef COMMON_BASE_UNITS_H
 #define COMMON_BASE_UNITS_H
 
@@ -6,7 +7,7 @@ struct shown {
     char text[32];
 };
 
-/* Four significant digits and a fitting unit, or "-" for NaN. */
+/* These give four significant digits and a fitting unit, or "-" for NaN. */
 struct shown show_joules(double joules);
 struct shown show_watts(double watts);
 struct shown show_seconds(double seconds);
@@ -14,14 +15,16 @@ struct shown show_joule_seconds(double product);
 struct shown show_count(double count);
 struct shown show_grams(double grams);
 
+/* A fraction as a percentage with one decimal, or "-" unless it is finite. */
 struct shown show_percent(double share);
 
-/* With its sign. */
+/* Like show_percent, but always with a sign. */
 struct shown show_change(double share);
 
-/* For four significant digits, where there is no unit to choose. */
+/* How many decimals give a value four significant digits, from 0 to 12. It is 0 unless the value is positive. */
 int decimals_for(double value);
 
+/* The ending of an English noun that follows the count. */
 static inline const char *plural(double count)
 {
     return count == 1 ? "" : "s";

@@ -1,4 +1,4 @@
-/* Measures how long another process has given no sign of life. */
+/* Measures how long another process has been silent. */
 #ifndef COMMON_BASE_WATCHDOG_H
 #define COMMON_BASE_WATCHDOG_H
 
@@ -7,13 +7,13 @@
 
 #include <stdbool.h>
 
-/* Starts as all zeros. */
+/* Starts as all zeros. Both members are in nanoseconds. */
 struct watchdog {
     int64_t last_look, silence;
 };
 
-/* Returns the length of the silence. At most a second counts between two looks, because the whole job may have been
- * suspended, and the other process with it. */
+/* Records a check at time `now`, and returns the length of the silence, which `has_news` resets to 0. At most a second
+ * is counted between two checks, because the whole job may have been suspended, and the other process with it. */
 static inline int64_t watchdog_look(struct watchdog *watchdog, int64_t now, bool has_news)
 {
     watchdog->silence = has_news ? 0 : watchdog->silence + clamp_i64(now - watchdog->last_look, 0, SECOND);
