@@ -1,6 +1,6 @@
 #include "common/shm/agent_shm.h"
 
-/* With two slots, a monitor that stops in the middle of this holds up no reader. */
+/* There are two slots so that a monitor that stops in the middle of a release does not hold up the agent. */
 void agent_shm_release(struct agent_shm *shm, const struct mark_cursor *cursor)
 {
     const uint64_t number = shm->release_number + 1;
@@ -26,7 +26,7 @@ struct mark_cursor agent_shm_released(struct agent_shm *shm)
 
 bool second_log_read(const struct second_log *log, int64_t second, struct measures *measures)
 {
-    /* Not the oldest few, which the agent may be overwriting. */
+    /* The oldest few entries are left out, because the agent may be overwriting them. */
     const bool is_kept = second >= log->count - SECONDS_KEPT + 16;
     if (is_kept)
         *measures = log->rows[second % SECONDS_KEPT];

@@ -1,4 +1,5 @@
-/* Marks that wait for their energy, packed in a ring: most take one word. Each reader keeps a cursor of its own. */
+/* The log of marks that wait for their energy. It is a ring of words, in which most marks take one word, because they
+ * are stored as differences from the mark before. One thread writes it, and each user keeps a cursor of its own. */
 #ifndef COMMON_SHM_MARK_LOG_H
 #define COMMON_SHM_MARK_LOG_H
 
@@ -6,24 +7,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MARK_LOG_WORDS = 3 << 19, MARK_LOG_LONGEST_MARK = 3 };
+enum { MARK_LOG_WORDS = 3 << 19, MARK_LOG_LONGEST_MARK = 3 }; /* both in words */
 
 struct mark {
     int64_t time;
     int64_t step;
     int32_t substep;
-    int32_t kind;
+    int32_t kind; /* an enum row_kind */
 };
 
-/* Starts as all zeros. */
+/* A position between two marks. A zeroed cursor is at the start of the log. */
 struct mark_cursor {
     uint64_t word;
-    int64_t count;    /* marks behind it */
-    struct mark mark; /* the last of them */
+    int64_t count;    /* how many marks are behind the cursor */
+    struct mark mark; /* the last of those marks */
 };
 
 /* A short mark, from the top bit down: 0, kind:3, substep:12, step change + 32768:16, time change:32.
- * A long one: 1, kind:3, unused:28, substep:32; then the time; then the step. */
+ * A long mark: 1, kind:3, unused:28, substep:32; then a word for the time; then a word for the step. */
 #define MARK_IS_LONG (UINT64_C(1) << 63)
 #define MARK_STEP_BIAS UINT64_C(0x8000)
 
@@ -37,7 +38,7 @@ static inline uint64_t mark_log_next_word(_Atomic uint64_t *words, struct mark_c
     return atomic_load_explicit(&words[cursor->word++ % MARK_LOG_WORDS], memory_order_acquire);
 }
 
-/* The caller makes sure of room. */
+/* Appends a mark at `end`, and advances that cursor. The caller makes sure of room for MARK_LOG_LONGEST_MARK words. */
 static inline void mark_log_put(_Atomic uint64_t *words, struct mark_cursor *end, struct mark mark)
 {
     uint64_t elapsed = (uint64_t)mark.time - (uint64_t)end->mark.time;
@@ -54,7 +55,7 @@ static inline void mark_log_put(_Atomic uint64_t *words, struct mark_cursor *end
     end->count++;
 }
 
-/* Moves a cursor that is behind the end over one mark. */
+/* Reads the next mark into `cursor->mark`, and advances the cursor, which must be behind the end of the log. */
 static inline void mark_log_next(_Atomic uint64_t *words, struct mark_cursor *cursor)
 {
     uint64_t word = mark_log_next_word(words, cursor);

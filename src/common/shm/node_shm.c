@@ -14,7 +14,7 @@ struct node_shm *node_shm_create(struct segment_address *address)
     return shm;
 }
 
-/* A process that holds it for a second has been killed. */
+/* After a second the lock is taken anyway, because its holder must have been killed. */
 static void lock(struct node_shm *shm)
 {
     for (const int64_t start = clock_now(); atomic_exchange(&shm->locked, 1) && clock_now() - start < SECOND;)
@@ -26,6 +26,7 @@ static void unlock(struct node_shm *shm)
     shm->locked = 0;
 }
 
+/* Returns the slot that holds the key, or the empty slot where it belongs. *region becomes the slot's content. */
 static _Atomic uint16_t *region_slot(struct node_shm *shm, uint64_t key, unsigned *region)
 {
     for (uint64_t i = key >> 32;; i++) {
@@ -63,6 +64,7 @@ unsigned node_shm_add_region(struct node_shm *shm, const char *name, const char 
     return region;
 }
 
+/* Like region_slot, for the path of `region` inside `parent`. */
 static _Atomic uint16_t *path_slot(struct node_shm *shm, unsigned parent, unsigned region, unsigned *path)
 {
     for (uint32_t i = (parent << 11 | region) * 2654435761U >> 16;; i++) {
@@ -84,7 +86,7 @@ unsigned node_shm_path(struct node_shm *shm, unsigned parent, unsigned region)
     if (path == 0 && shm->path_count < MAX_PATHS - 1) {
         path = shm->path_count + 1;
         uint64_t key = (shm->paths[parent].key * UINT64_C(0x9E3779B97F4A7C15) + 1) ^ shm->regions[region].key;
-        shm->paths[path] = (struct path_entry){key, (uint16_t)parent, (uint16_t)region};
+        shm->paths[path] = (struct path_entry){.key = key, .parent = (uint16_t)parent, .region = (uint16_t)region};
         *slot = (uint16_t)path;
         shm->path_count = path;
     }

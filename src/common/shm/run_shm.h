@@ -1,4 +1,4 @@
-/* Memory that a node's run shares with the processes of a launched job. */
+/* Memory that a node monitor shares with the processes of a launched job, for one run. */
 #ifndef COMMON_SHM_RUN_SHM_H
 #define COMMON_SHM_RUN_SHM_H
 
@@ -11,16 +11,18 @@
 enum { RUN_MARKS = 1 << 16 };
 
 struct run_shm {
-    uint64_t token;
+    uint64_t token; /* reserved by segment.h */
 
-    /* For a launcher's descendants, which show the run their regions and samples without a word. */
+    /* For descendants of `pm-mpi run`, which log their regions and samples without sending the node monitor a
+     * message. */
     _Atomic bool is_measuring, was_cancelled;
     struct segment_address node_shm;
     int64_t begin;
     bool samples_functions;
-    _Atomic pid_t program; /* the last that a launcher on the node started, or 0 */
+    _Atomic pid_t program; /* the last program that `pm-mpi run` started on the node, or 0 */
 
-    /* One rank puts its marks here. It posts `news` when they should not wait for the run's next look. */
+    /* One rank puts its marks in this ring. It posts `news` when they should not wait for the node monitor's next
+     * poll. */
     bool wants_each_mark; /* a meter is fast enough to be read at a mark */
     sem_t news;
     _Atomic int64_t marks_put;

@@ -1,5 +1,5 @@
-/* Where a node's threads were running: a ring that their signal handlers write and the agent reads, with no lock.
- */
+/* Samples of where a node's threads were running: a ring that their signal handlers write and the agent reads, with no
+ * lock. */
 #ifndef COMMON_SHM_SAMPLES_H
 #define COMMON_SHM_SAMPLES_H
 
@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Of a thread's CPU time. The kernel rounds it up to its own tick. */
+/* The CPU time of a thread between its samples. The kernel rounds it up to a multiple of its timer's period. */
 #define SAMPLE_PERIOD (4 * MILLISECOND)
 
 /* The ring holds 2 s of 256 busy threads. */
@@ -18,30 +18,32 @@ enum { SAMPLE_RING = 1 << 17, MAX_MODULES = 1024 };
 struct code_sample {
     int64_t time;
     int64_t offset;     /* of the instruction, in its module's file */
-    int32_t cpu_time;   /* that it stands for */
-    float instructions; /* in that time; NaN if they are not counted */
-    uint32_t module;
-    uint32_t callers; /* room for the number of a call path; always 0 */
+    int32_t cpu_time;   /* the nanoseconds that the sample stands for */
+    float instructions; /* executed in that time; NaN if they are not counted */
+    uint32_t module;    /* an index into `modules` */
+    uint32_t callers;   /* reserved for the number of a call stack; always 0 */
 };
 
 /* A program or library. Module 0 is code that is in no file. */
 struct module {
     _Atomic uint64_t key; /* the same on every node */
-    /* A signal handler gives the path. The agent then asks the disk for the rest, which the handler must not. */
+    /* A signal handler sets the path. The agent then adds the file's size and time, because a handler must not wait for
+     * the disk. */
     _Atomic enum { MODULE_UNNAMED, MODULE_NAMED, MODULE_DESCRIBED } stage;
     int64_t size, modified;
     char path[MODULE_PATH_SIZE];
 };
 
 struct samples {
-    _Alignas(128) _Atomic uint64_t head;
+    _Alignas(128) _Atomic uint64_t head; /* the number of the next sample */
     struct module modules[MAX_MODULES];
     struct sample_slot {
-        _Atomic uint64_t number; /* plus 1, once the sample is whole */
+        _Atomic uint64_t number; /* the sample's number plus 1, set once the sample is complete */
         struct code_sample sample;
     } ring[SAMPLE_RING];
 };
 
+/* Appends a sample, overwriting the oldest. Any thread or signal handler may call this. */
 static inline void samples_put(struct samples *samples, struct code_sample sample)
 {
     const uint64_t number = atomic_fetch_add_explicit(&samples->head, 1, memory_order_relaxed);
@@ -50,7 +52,7 @@ static inline void samples_put(struct samples *samples, struct code_sample sampl
     atomic_store_explicit(&slot->number, number + 1, memory_order_release);
 }
 
-/* False if it is still being written, or has been overwritten. */
+/* Reads the sample of a given number. Returns false if it is still being written, or has been overwritten. */
 static inline bool samples_get(struct samples *samples, uint64_t number, struct code_sample *sample)
 {
     struct sample_slot *slot = &samples->ring[number % SAMPLE_RING];

@@ -11,7 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* UCX, under MPI, hooks the C library's calls and allocates in them. That would give each thread an arena of 64 MB. */
+/* These bypass the C library. UCX, under MPI, hooks its calls and allocates in the hooks, which would give each thread
+ * a malloc arena of 64 MB. */
 #ifdef SYS_shmat
 #define shmat(id, address, flags) ((void *)syscall(SYS_shmat, id, address, flags)) // NOLINT(performance-no-int-to-ptr)
 #define shmdt(address) syscall(SYS_shmdt, address)
@@ -35,7 +36,7 @@ static uint64_t *map_file(int fd, size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* The first choice: it needs no descriptor, and ranks in containers of their own usually share it. */
+/* System V is the first choice: it needs no descriptor, and ranks in separate containers can usually share it. */
 static uint64_t *create_system_v(struct segment_address *address)
 {
     address->kind = SEGMENT_SYSTEM_V;
@@ -43,7 +44,7 @@ static uint64_t *create_system_v(struct segment_address *address)
     if (address->id < 0)
         return NULL;
     uint64_t *memory = attach_system_v(address->id, address->size);
-    /* Linux lets others attach it all the same. */
+    /* Removed at once, so that it goes with its last user. Linux still lets other processes attach it. */
     shmctl(address->id, IPC_RMID, NULL);
     return memory;
 }
@@ -95,7 +96,7 @@ static uint64_t *attach_memfd(const struct segment_address *address)
 {
     char link[64], target[sizeof "/memfd:pm_mpi"] = "";
     text_format(link, sizeof link, "/proc/%d/fd/%d", address->creator, address->id);
-    /* In another container, those numbers may name any file of any process. */
+    /* In another container, the pid and descriptor may name any file of any process. */
     if (readlink(link, target, sizeof target - 1) < 0 || !text_after(target, "/memfd:pm_mpi"))
         return NULL;
     const int fd = open(link, O_RDWR | O_CLOEXEC);

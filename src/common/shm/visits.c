@@ -9,21 +9,21 @@ void visits_thin(struct visits *visits)
     if (most < 2)
         return;
 
-    enum { WHOLE, KEEP_NEXT, DROP_NEXT };
-    uint8_t fates[MAX_PATHS] = {WHOLE};
+    enum { KEEP_ALL, KEEP_NEXT, DROP_NEXT };
+    uint8_t actions[MAX_PATHS] = {KEEP_ALL};
     for (size_t i = 0; i < visits->count; i++) {
         const uint32_t path = visits->list[i].path;
         struct visit_rate *rate = &visits->rates[path];
-        if (fates[path] == WHOLE && 2 * rate->kept > most) {
-            fates[path] = KEEP_NEXT;
+        if (actions[path] == KEEP_ALL && 2 * rate->kept > most) {
+            actions[path] = KEEP_NEXT;
             rate->mask = 2 * rate->mask + 1;
         }
-        if (fates[path] == DROP_NEXT)
+        if (actions[path] == DROP_NEXT)
             rate->kept--;
         else
             visits->list[kept++] = visits->list[i];
-        if (fates[path] != WHOLE)
-            fates[path] = fates[path] == KEEP_NEXT ? DROP_NEXT : KEEP_NEXT;
+        if (actions[path] != KEEP_ALL)
+            actions[path] = actions[path] == KEEP_NEXT ? DROP_NEXT : KEEP_NEXT;
     }
     visits->count = kept;
 }
