@@ -14,9 +14,10 @@ struct header {
     uint32_t type, size;
 };
 
-static size_t send_some(struct connection *connection, struct iovec *parts, size_t count)
+/* Returns how many bytes the socket took. */
+static size_t send_some(struct connection *connection, struct iovec *chunks, size_t count)
 {
-    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
+    const struct msghdr message = {.msg_iov = chunks, .msg_iovlen = count};
     const ssize_t sent = sendmsg(connection->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
     connection->is_broken |= sent < 0 && errno != EAGAIN && errno != EINTR && errno != ENOBUFS;
     connection->total_sent += (uint64_t)max_i64(sent, 0);
@@ -41,26 +42,26 @@ void connection_send_parts(struct connection *connection, uint32_t type, const v
                            const void *body, size_t body_size)
 {
     struct header header = {.type = type, .size = (uint32_t)(head_size + body_size)};
-    struct iovec parts[] = {{&header, sizeof header}, {(void *)head, head_size}, {(void *)body, body_size}};
-    size_t sent =
-        connection_flush(connection) > 0 || connection->is_broken ? 0 : send_some(connection, parts, COUNT_OF(parts));
-    for (const struct iovec *part = parts; part < parts + COUNT_OF(parts) && !connection->is_broken; part++) {
-        if (sent < part->iov_len &&
-            !buffer_append(&connection->outgoing, (char *)part->iov_base + sent, part->iov_len - sent))
+    struct iovec chunks[] = {{&header, sizeof header}, {(void *)head, head_size}, {(void *)body, body_size}};
+    const bool can_send_now = connection_flush(connection) == 0 && !connection->is_broken;
+    size_t sent = can_send_now ? send_some(connection, chunks, COUNT_OF(chunks)) : 0;
+    for (const struct iovec *chunk = chunks; chunk < chunks + COUNT_OF(chunks) && !connection->is_broken; chunk++) {
+        if (sent < chunk->iov_len &&
+            !buffer_append(&connection->outgoing, (char *)chunk->iov_base + sent, chunk->iov_len - sent))
             connection->is_broken = true;
-        sent -= min_size(sent, part->iov_len);
+        sent -= min_size(sent, chunk->iov_len);
     }
 }
 
-/* Returns whether `incoming` has reached the size. */
+/* Returns whether `incoming` has reached `size` bytes. */
 static bool receive_up_to(struct connection *connection, size_t size)
 {
     struct buffer *incoming = &connection->incoming;
     if (incoming->size >= size)
         return true;
-    const ssize_t got = buffer_reserve(incoming, size) ? recv(connection->fd, incoming->bytes + incoming->size,
-                                                              size - incoming->size, MSG_DONTWAIT)
-                                                       : 0;
+    ssize_t got = 0;
+    if (buffer_reserve(incoming, size))
+        got = recv(connection->fd, incoming->bytes + incoming->size, size - incoming->size, MSG_DONTWAIT);
     connection->is_broken |= got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
     incoming->size += (size_t)max_i64(got, 0);
     return incoming->size == size;

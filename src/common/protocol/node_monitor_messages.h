@@ -1,5 +1,8 @@
-/* What the processes of a launched job say to their node's run. Each request has a connection of its own, so that a
- * program holds none of our descriptors. Any answer may follow RUN_TEXT and RUN_BUSY. */
+/* The messages between the processes of a launched job and their node monitor. A process enters a run and gets a
+ * ticket, joins to wait until the run begins, and later leaves or cancels.
+ *
+ * Each request has a connection of its own, so that a program holds none of our descriptors. Any answer may be preceded
+ * by RUN_TEXT and RUN_BUSY. */
 #ifndef COMMON_PROTOCOL_NODE_MONITOR_MESSAGES_H
 #define COMMON_PROTOCOL_NODE_MONITOR_MESSAGES_H
 
@@ -8,19 +11,20 @@
 #include "common/settings/job_identity.h"
 #include "common/tables/placement.h"
 
+/* The comment on a message says what data it has. */
 enum run_message_type {
     RUN_ENTER,           /* struct run_entry */
     RUN_ENTERED,         /* struct run_ticket */
     RUN_JOIN,            /* struct run_join */
-    RUN_START_READERS,   /* struct run_readers: only to the first process with a view of the GPUs */
-    RUN_READERS_STARTED, /* a bool: whether all have. The readers' owning descriptors come before it */
+    RUN_START_READERS,   /* struct run_readers: only to the first process that reaches a given set of GPUs */
+    RUN_READERS_STARTED, /* a bool: whether all started. The readers' owner descriptors are passed before it */
     RUN_BEGUN,           /* struct run_begun */
-    RUN_RANK_PIECES,     /* before a leave: pieces of tables that the agent could not read for itself */
+    RUN_RANK_PIECES,     /* before RUN_LEAVE: pieces of tables that the agent could not read for itself */
     RUN_LEAVE,           /* struct run_leave */
     RUN_LEFT,            /* struct run_left */
-    RUN_CANCEL,          /* struct run_ticket: the run ends, and leaves nothing. RUN_LEFT answers it */
-    RUN_PART,            /* a packed part: to a process that carries it away, or from one that has brought it */
-    RUN_REFUSED,         /* no data: the run has had this rank already, or is another run than the ticket's */
+    RUN_CANCEL,          /* struct run_ticket: the run ends, and leaves no result. RUN_LEFT is the answer */
+    RUN_PART,            /* a packed part, to or from a process that carries it to another node over MPI */
+    RUN_REFUSED,         /* no data: the run has had this rank already, or the ticket is for another run */
     RUN_TEXT,            /* a message for the user */
     RUN_BUSY             /* no data: the answer is still to come */
 };
@@ -34,26 +38,26 @@ struct run_entry {
     char version[WORD_SIZE];
     enum run_kind kind;
     struct job_identity job; /* its key is not 0 */
-    uint64_t run_key;        /* the same on all nodes, and another for each run that a job can have at once */
-    bool awaits_all_ranks;   /* it has yet to call MPI_Init, which will return only when all ranks have */
-    bool expects_mpi;        /* the program will most likely call MPI_Init, and so cancel this run */
-    int view;                /* of the GPUs */
+    uint64_t run_key;        /* the same on all nodes, and different for each run that a job has at once */
+    bool awaits_all_ranks; /* the process is about to call MPI_Init, which returns only when all ranks have called it */
+    bool expects_mpi;      /* the program will most likely call MPI_Init, and so cancel this run */
+    int view;              /* which GPUs the process can reach: see readers_device_view */
     bool has_devices;
     cpu_set_t cpus;
-    struct settings settings; /* its output is a whole path */
+    struct settings settings; /* `output` is an absolute path */
     struct run_attributes attributes;
 };
 
 struct run_ticket {
-    uint64_t socket_key;        /* the process fills this in; 0 if it has no ticket */
-    struct segment_address shm; /* of a struct run_shm, whose token names the run */
+    uint64_t socket_key;        /* filled in by the process itself; 0 if the process has no ticket */
+    struct segment_address shm; /* of a struct run_shm, whose token identifies the run */
     int32_t member;
 };
 
 struct run_join {
     struct run_ticket ticket;
-    bool shares_memory;
-    bool has_settings; /* rank 0's, which came over MPI */
+    bool shares_memory; /* the process has attached the ticket's memory */
+    bool has_settings;  /* `settings` holds rank 0's settings, which came over MPI */
     struct settings settings;
 };
 
@@ -66,15 +70,15 @@ struct run_readers {
 struct run_begun {
     bool is_measuring;
     bool makes_marks;
-    bool needs_carrying; /* the node has found no folder that it shares with the first */
+    bool needs_carrying; /* the node shares no folder with the first node, so its part must go over MPI */
     bool has_warned_of_meters;
     int64_t begin;
-    struct segment_address node_shm, counts;
+    struct segment_address node_shm, counts; /* of a struct node_shm and a struct count_sums */
     size_t visit_capacity;
     int64_t visits_from, visits_until;
     struct settings settings;
     struct events_added events;
-    char path[PATH_MAX]; /* of the file, if this node has begun it */
+    char path[PATH_MAX]; /* of the result file, if this node has created it */
 };
 
 struct run_leave {
@@ -84,14 +88,15 @@ struct run_leave {
         RUN_HAS_EXITED,
         RUN_HAS_FINALIZED /* so the other nodes are ending too */
     } ending;
-    bool carries_part;
+    bool carries_part; /* the process wants the node's part, to carry it over MPI */
 };
 
 struct run_left {
-    bool is_final;       /* the job's file is as whole as it will be */
+    bool is_final;       /* the result file is as complete as it will be */
     char path[PATH_MAX]; /* empty unless this process waited for a file */
 };
 
+/* The `run_key` of a job's RUN_OF_MPI. */
 static inline uint64_t run_key_of_mpi(uint64_t job_key)
 {
     return job_key * 3;
