@@ -17,13 +17,16 @@ void counter_table_init(struct counter_table *table, const struct counter_list *
         {"kind", COLUMN_KIND, offsetof(struct counter_row, kind), sizeof(int32_t)},
     };
     const size_t row_size = sizeof(struct counter_row) + list->count * sizeof(double);
-    table->whole = table->served = table->counted = (struct table){COUNTERS_TABLE, row_size, 1024, NULL, 0};
+    table->whole = table->served = table->counted =
+        (struct table){.name = COUNTERS_TABLE, .row_size = row_size, .chunk_rows = 1024};
     for (size_t i = 0; i < COUNTER_LABELS + list->count; i++) {
         const size_t event = i - COUNTER_LABELS;
-        struct column column =
-            i < COUNTER_LABELS ? labels[i]
-                               : (struct column){list->names[event], COLUMN_F64,
-                                                 sizeof(struct counter_row) + event * sizeof(double), sizeof(double)};
+        struct column column = i < COUNTER_LABELS
+                                   ? labels[i]
+                                   : (struct column){.name = list->names[event],
+                                                     .type = COLUMN_F64,
+                                                     .offset = sizeof(struct counter_row) + event * sizeof(double),
+                                                     .size = sizeof(double)};
         add_column(&table->whole, table->columns[0], column);
         if (i < COUNTER_LABELS || counter_served(column.name)) {
             table->served_by[table->served.column_count] = counter_served(column.name);
@@ -39,12 +42,13 @@ void counter_table_init(struct counter_table *table, const struct counter_list *
 void counter_table_serve(const struct counter_table *table, const struct record *record, double cores_j,
                          const double *reset_j, void *row)
 {
-    const struct share share = {.measures = record->measures, .cores_j = cores_j};
-    *(struct counter_row *)row = (struct counter_row){record->time_s, record->step, record->substep, record->kind};
+    const struct share contribution = {.measures = record->measures, .cores_j = cores_j};
+    *(struct counter_row *)row = (struct counter_row){
+        .time_s = record->time_s, .step = record->step, .substep = record->substep, .kind = record->kind};
     for (size_t i = COUNTER_LABELS; i < table->served.column_count; i++) {
         const struct served_counter *counter = table->served_by[i];
         *(double *)((char *)row + table->served.columns[i].offset) =
             counter->is_power ? record->measures.power_w[counter->sum]
-                              : share_joules(&share, counter->sum) - reset_j[counter->sum];
+                              : share_joules(&contribution, counter->sum) - reset_j[counter->sum];
     }
 }

@@ -1,4 +1,5 @@
-/* /counters, whose columns are the events that the user asked for. Its two halves are known at different times. */
+/* The table /counters, whose columns are the events that the user asked for. It travels in two halves, which are known
+ * at different times: the "served" events, which come from our own meters, and the events that PAPI counts. */
 #ifndef COMMON_TABLES_COUNTER_TABLE_H
 #define COMMON_TABLES_COUNTER_TABLE_H
 
@@ -7,6 +8,7 @@
 
 #define COUNTERS_TABLE "counters"
 
+/* The columns that come before the events: time_s, step, substep and kind. */
 enum { COUNTER_LABELS = 4 };
 
 struct counter_row {
@@ -17,17 +19,18 @@ struct counter_row {
 };
 
 struct counter_table {
-    struct table whole;
-    struct table served;  /* the labels, and the events that our meters serve */
+    struct table whole;   /* all columns, as the file has them */
+    struct table served;  /* the labels and the served events, at the same offsets as in `whole` */
     struct table counted; /* PAPI's events, as rows of bare doubles */
     const struct served_counter *served_by[COUNTER_LABELS + MAX_COUNTERS]; /* for each column of `served` */
-    struct column columns[3][COUNTER_LABELS + MAX_COUNTERS];
+    struct column columns[3][COUNTER_LABELS + MAX_COUNTERS];               /* storage for the three tables */
 };
 
-/* The table points into the list. */
+/* The table points into itself and into `list`, so it must not be moved, and `list` must outlive it. */
 void counter_table_init(struct counter_table *table, const struct counter_list *list);
 
-/* Fills a row of the served half. Energies count from `reset_j`, which has one for each sum. */
+/* Fills `row`, a row of the served half, from a row of /records and its SUM_CORES energy. `reset_j` has SUM_COUNT
+ * energies: those at the last reset, from which the counters count. */
 void counter_table_serve(const struct counter_table *table, const struct record *record, double cores_j,
                          const double *reset_j, void *row);
 

@@ -31,16 +31,22 @@ const char *describe_role(const struct sensor_row *sensor)
     return sensor->in_part ? "part" : "-";
 }
 
+/* What follows the sensor's name in a description of the total. */
+static const char *method_remark(const struct sensor_row *sensor)
+{
+    if (strcmp(sensor->method, "integrated") == 0)
+        return " (integrated power)";
+    return strcmp(sensor->method, "estimate") == 0 ? " (an estimate)" : "";
+}
+
 void describe_total(const struct sensor_row *sensors, size_t count, char *text, size_t size)
 {
+    /* Every item has a separator on both sides, so that strstr finds only whole items. */
     char list[512] = ", ", item[80];
     for (const struct sensor_row *sensor = sensors; sensor < sensors + count; sensor++) {
         if (!sensor->counted)
             continue;
-        const char *how = strcmp(sensor->method, "integrated") == 0 ? " (integrated power)"
-                          : strcmp(sensor->method, "estimate") == 0 ? " (an estimate)"
-                                                                    : "";
-        text_format(item, sizeof item, ", %s %s%s, ", sensor->source, sensor->domain, how);
+        text_format(item, sizeof item, ", %s %s%s, ", sensor->source, sensor->domain, method_remark(sensor));
         if (!strstr(list, item))
             text_join(list, sizeof list, "", "%s", item + 2);
     }

@@ -7,13 +7,14 @@
 
 bool describe_is_gauge(const struct sensor_row *sensor);
 
-/* A value of the sensor's own reading, in its unit. */
+/* Formats a value that the sensor reported, in the sensor's unit: watts, degrees or percent. */
 struct shown describe_reported(const struct sensor_row *sensor, double value);
 
-/* Which figures it is counted in. */
+/* Says whether the sensor counts in the node's total, in its component, in both or in neither. A static string. */
 const char *describe_role(const struct sensor_row *sensor);
 
-/* What makes up the total, such as "cray node" or "rapl cpu, rapl memory, nvml gpu (integrated power)". */
+/* Writes what makes up the total, such as "cray node" or "rapl cpu, rapl memory, nvml gpu (integrated power)". The text
+ * is empty if no sensor is counted. */
 void describe_total(const struct sensor_row *sensors, size_t count, char *text, size_t size);
 
 #endif

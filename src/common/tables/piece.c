@@ -46,7 +46,8 @@ bool packet_take(struct packet *packet, struct piece *piece)
         return false;
     const struct piece front = piece_split(piece, PACKET_BYTES - packet->size - sizeof piece->head);
     struct piece_head *last = packet->size > 0 ? (struct piece_head *)(packet->bytes + packet->last_piece) : NULL;
-    /* Lists are often put in a row at a time. Sums stay apart, since each piece of those is in order. */
+    /* Rows often come one at a time, so they extend the last piece where they can. Pieces of summed tables stay apart,
+     * because each must be in order of key. */
     if (last && last->table == front.head.table && last->node == front.head.node && !table_is_summed(last->table)) {
         last->count += front.head.count;
     } else {

@@ -17,14 +17,15 @@ static void list_cpus(const cpu_set_t *set, char *list, size_t size)
     }
 }
 
-/* Beside the sysfs root first, so that a machine's files can be moved together. */
+/* Looks beside the sysfs root first, so that a copy of a machine's files can include this file. */
 static bool read_name(char *name, size_t size, const char *path)
 {
     return sysfs_text(name, size, "%s/..%s", settings_sysfs_root(), path) == 0 ||
            sysfs_text(name, size, "%s", path) == 0;
 }
 
-/* x1000c2s7b0n1 on an EX and c12-3c2s15n3 on an XC: the chassis starts at the next "c", and ends at the slot. */
+/* A Cray's node is named like x1000c2s7b0n1 on an EX, and c12-3c2s15n3 on an XC. The cabinet's name ends at the first
+ * "c" after the first letter, and the chassis's name at the "s" of the slot. */
 static void locate(struct place *place)
 {
     char *name = place->location;

@@ -20,8 +20,8 @@ int row_compare_keys(const void *a, const void *b)
     return (key_of(a) > key_of(b)) - (key_of(a) < key_of(b));
 }
 
-/* The first of the rows before `end` whose key is not less. */
-static size_t place_of(const struct row_sums *sums, uint64_t key, size_t end)
+/* Returns the index of the first row before `end` whose key is not less than `key`, or `end` if there is none. */
+static size_t lower_bound(const struct row_sums *sums, uint64_t key, size_t end)
 {
     size_t low = 0;
     while (low < end) {
@@ -36,8 +36,8 @@ static size_t place_of(const struct row_sums *sums, uint64_t key, size_t end)
 
 int32_t row_sums_row_number(const struct row_sums *sums, uint64_t key)
 {
-    const size_t place = place_of(sums, key, sums->count);
-    return place < sums->count && key_of(row_at(sums, place)) == key ? (int32_t)place : -1;
+    const size_t index = lower_bound(sums, key, sums->count);
+    return index < sums->count && key_of(row_at(sums, index)) == key ? (int32_t)index : -1;
 }
 
 void *row_sums_find(const struct row_sums *sums, uint64_t key)
@@ -73,15 +73,15 @@ void row_sums_add_sorted(struct row_sums *sums, const void *rows, size_t count)
     size_t unplaced = make_room(sums, new_keys), unmoved = sums->count;
     sums->lost |= unplaced < new_keys;
     sums->count += unplaced;
-    /* From the last, so that each old row moves once. */
+    /* The new rows are inserted from the last, so that each old row moves only once. */
     for (size_t i = count; unplaced > 0 && i-- > 0;) {
         const char *row = (const char *)rows + i * sums->row_size;
-        const size_t place = place_of(sums, key_of(row), unmoved);
-        if (place < unmoved && key_of(row_at(sums, place)) == key_of(row))
+        const size_t index = lower_bound(sums, key_of(row), unmoved);
+        if (index < unmoved && key_of(row_at(sums, index)) == key_of(row))
             continue;
-        memmove(row_at(sums, place + unplaced), row_at(sums, place), (unmoved - place) * sums->row_size);
-        memcpy(row_at(sums, place + --unplaced), row, sums->row_size);
-        unmoved = place;
+        memmove(row_at(sums, index + unplaced), row_at(sums, index), (unmoved - index) * sums->row_size);
+        memcpy(row_at(sums, index + --unplaced), row, sums->row_size);
+        unmoved = index;
     }
 }
 

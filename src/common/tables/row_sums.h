@@ -8,16 +8,17 @@
 
 enum { MAX_SUMMED_ROWS = 1 << 17 };
 
-/* Starts as all zeros but for the first two members. */
+/* To start, set `row_size` and `add`, and zero the rest. */
 struct row_sums {
     size_t row_size;
-    void (*add)(void *sum, const void *row);
+    void (*add)(void *sum, const void *row); /* adds a row to the stored row of the same key */
     char *rows;
     size_t count, capacity;
-    bool lost; /* rows, for lack of room */
+    bool lost; /* some rows were dropped for lack of room */
 };
 
-/* The rows are in order of key, and no two have the same. */
+/* Adds rows that are in order of key, with no key twice. Stored rows may move. New keys that exceed MAX_SUMMED_ROWS or
+ * the memory are dropped, which sets `lost`. */
 void row_sums_add_sorted(struct row_sums *sums, const void *rows, size_t count);
 
 static inline void row_sums_add(struct row_sums *sums, const void *row)
@@ -25,14 +26,14 @@ static inline void row_sums_add(struct row_sums *sums, const void *row)
     row_sums_add_sorted(sums, row, 1);
 }
 
-/* For qsort, on such rows. */
+/* Orders rows by key, for qsort. */
 int row_compare_keys(const void *a, const void *b);
 
-/* These give NULL and -1 if there is no such row. */
+/* These return the row that has the key, and its index, or NULL and -1 if there is no such row. */
 void *row_sums_find(const struct row_sums *sums, uint64_t key);
 int32_t row_sums_row_number(const struct row_sums *sums, uint64_t key);
 
-/* Frees the rows, and leaves it empty. */
+/* Frees the rows, and leaves the sums empty and ready for use. */
 void row_sums_clear(struct row_sums *sums);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+/* These macros derive each column's type, offset and size from a member of ROW, which is defined anew for each
+ * table. */
 // clang-format off
 #define MEMBER(member) (((ROW *)0)->member)
 #define TYPE_OF(value) _Generic((value), int8_t: COLUMN_I8, int32_t: COLUMN_I32, uint32_t: COLUMN_U32, \
@@ -116,7 +118,7 @@ TABLE(fit_stretches, 1024,
       COLUMN(start_s), COLUMN(length_s), COLUMN(share), COLUMN(node), COLUMN(label), COLUMN(subject), COLUMN(kind));
 #undef ROW
 
-/* `complete` is written last. */
+/* `complete` comes last, so that it is written after the other attributes. */
 #define ROW struct run_attributes
 TABLE(attributes, 1,
       COLUMN(format_version), COLUMN(estimated), COLUMN(scope), COLUMN(coverage), COLUMN(nodes), COLUMN(ranks),

@@ -1,4 +1,5 @@
-/* The result file: each table's row as a struct, and its columns. Unmeasured values are NaN. */
+/* The tables of the result file: each table's row as a struct, and its columns. Unmeasured values are NaN.
+ * docs/file-format.md says what each column means. */
 #ifndef COMMON_TABLES_SCHEMA_H
 #define COMMON_TABLES_SCHEMA_H
 
@@ -10,7 +11,7 @@
 
 enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
 
-/* With less, a run is only partly covered. */
+/* A run with less coverage than this is reported as only partly covered. */
 #define WHOLE_COVERAGE 0.9995
 
 enum row_kind {
@@ -21,7 +22,7 @@ enum row_kind {
     KIND_TIMED,
     KIND_CLOSE,
     KIND_COUNT,
-    KIND_RESET = KIND_COUNT /* of counters: a mark that makes no row */
+    KIND_RESET = KIND_COUNT /* a reset of the counters: a mark that gives no row */
 };
 
 /* What the monitors add up for each mark. */
@@ -32,6 +33,7 @@ struct measures {
     uint32_t flags;
 };
 
+/* A row of /records. */
 struct record {
     double time_s;
     int64_t step;
@@ -40,6 +42,7 @@ struct record {
     struct measures measures;
 };
 
+/* A row of /node_records: one node's own values at a mark. */
 struct node_record {
     int64_t row; /* in /records */
     int32_t node, rank;
@@ -49,23 +52,23 @@ struct node_record {
 
 struct place {
     char location[24], cabinet[WORD_SIZE], chassis[WORD_SIZE]; /* Cray's names */
-    char affinity[136];                                        /* the CPUs of its first few ranks */
+    char affinity[136];                                        /* the CPUs of the node's first few ranks */
 };
 
 struct node_row {
     char host[HOST_SIZE];
-    int32_t rank; /* of its monitor */
+    int32_t rank; /* of the node's monitor */
     int32_t ranks, cpus, cpus_allowed;
     double time_s;
     double energy_j[COMPONENT_COUNT];
     double coverage, idle_power_w, start_s;
-    double start_unix_s; /* when its run began, by its own wall clock */
+    double start_unix_s; /* when the node's run began, by its own wall clock */
     int32_t estimated;
     uint32_t flags;
     char scope[WORD_SIZE];
     char problem[NOTE_SIZE];
     struct place place;
-    bool has_lost_agent; /* not stored: `problem` says it */
+    bool has_lost_agent; /* not a column: in the file, `problem` says so */
 };
 
 struct sensor_row {
@@ -75,14 +78,14 @@ struct sensor_row {
     char name[SENSOR_NAME_SIZE];
     char domain[WORD_SIZE];
     char method[WORD_SIZE];
-    int8_t counted; /* in the node's energy */
-    int8_t in_part; /* in the part of its domain */
+    int8_t counted; /* in the node's total energy */
+    int8_t in_part; /* in the energy of its domain's component */
     uint32_t flags;
     double energy_j, mean_reported, first_reading_j, idle_power_w;
     double tick_s, gap_s, integrated_s;
     int64_t wraps;
     char note[96];
-    double delay_s, delay_error_s; /* how late it reports, and the standard deviation of that; NaN if unknown */
+    double delay_s, delay_error_s; /* the sensor's delay, and the standard deviation of that; NaN if unknown */
 };
 
 /* The `source` of the event that says when a node's agent was lost. */
@@ -108,17 +111,17 @@ struct region_energy {
     double static_j;
 };
 
-/* A region, or one path to it. Keys are not stored: they become row numbers. */
+/* A row of /regions or /region_paths. Keys are not stored: table_sums_finish turns them into row numbers. */
 struct region_row {
     uint64_t key, parent_key, region_key;
     char name[REGION_NAME_SIZE], variant[VARIANT_SIZE];
-    int32_t parent, region; /* of a path */
-    int8_t outermost;       /* of a path: no region above it is the same */
+    int32_t parent, region; /* paths only: rows of /region_paths and /regions */
+    int8_t outermost;       /* paths only: no region around this one is the same region */
     int32_t threads, nodes;
     int64_t calls;
     double time_s, total_time_s, total_exclusive_time_s;
     struct region_energy inclusive, exclusive;
-    double least_node_j, most_node_j; /* of a region */
+    double least_node_j, most_node_j; /* regions only */
 };
 
 struct region_meter_row {
@@ -135,9 +138,9 @@ struct visit_row {
     double start_s, end_s;
 };
 
-/* What a piece of code used. */
+/* What an instruction or a function used, by its samples. */
 struct code_use {
-    double time_s, cpu_time_s; /* its share of the run's time, and the sum over threads */
+    double time_s, cpu_time_s; /* its share of the run's time, and the CPU time summed over threads */
     double energy_j[COMPONENT_COUNT];
     double instructions;
 };
@@ -152,13 +155,15 @@ static inline void code_use_add(struct code_use *sum, const struct code_use *mor
         sum->energy_j[component] = add_measured(sum->energy_j[component], more->energy_j[component]);
 }
 
+/* A row of /function_sites. A site is a sampled instruction, at an offset in a module's file. */
 struct site_row {
     uint64_t key, module_key;
     int64_t offset;
-    int32_t module, function; /* the second is -1 until the functions are named */
+    int32_t module, function; /* row numbers; `function` is -1 until the functions are named */
     struct code_use use;
 };
 
+/* A row of /function_modules: a program or library. `size` is -1 if it differs between nodes. */
 struct module_row {
     uint64_t key;
     int64_t size, modified;
@@ -168,9 +173,10 @@ struct module_row {
 struct function_row {
     char name[256], module[128];
     struct code_use use;
-    int32_t number; /* not stored: what its sites call it, while rows are sorted and merged */
+    int32_t number; /* not stored: the `function` of its sites, while rows are sorted and merged */
 };
 
+/* The kind of phase that a fit is about. */
 enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_FUNCTIONS, SUBJECT_COUNT };
 
 struct fit_update_row {
@@ -197,6 +203,7 @@ struct run_attributes {
 
 enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
 
+/* `offset` and `size` locate the column in a row in memory. */
 struct column {
     const char *name;
     enum column_type type;
@@ -205,7 +212,7 @@ struct column {
 
 struct table {
     const char *name;
-    size_t row_size, chunk_rows;
+    size_t row_size, chunk_rows; /* `chunk_rows` is the size of HDF5's chunks */
     const struct column *columns;
     size_t column_count;
 };
@@ -215,7 +222,8 @@ struct rows {
     const struct table *table;
     uint64_t first, count;
     const void *data;
-    const struct table *only; /* unless NULL, the data has just these columns, and later rows are left as they are */
+    /* Unless NULL, `data` has only this table's columns, and later rows are left as they are. */
+    const struct table *only;
 };
 
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
@@ -255,25 +263,26 @@ enum table_merging {
 #define TABLE_ID(id, table, merging) id,
 enum table_id { FOR_ALL_TABLES(TABLE_ID) TABLE_COUNT };
 
-/* NULL for the two halves of /counters. */
+/* Returns NULL for the two halves of /counters. */
 const struct table *table_of(enum table_id table);
 enum table_merging table_merging(enum table_id table);
 
-/* False for TABLE_COUNT too. The summed tables have consecutive ids, from TABLE_PATHS on. */
+/* Whether a table is SUMMED_BY_KEY. The summed tables have consecutive ids from TABLE_PATHS on, and TABLE_COUNT gives
+ * false, so a loop over them can end on this test. */
 bool table_is_summed(enum table_id table);
 
-/* NULL if the table has no column of that name. */
+/* Returns NULL if the table has no column of that name. */
 const struct column *table_column(const struct table *table, const char *name);
 
 extern const char *const kind_names[KIND_COUNT];
 
-/* A row with nothing in it: NaN, zero and empty text. */
+/* Makes a row blank: floating-point columns become NaN, and all else zero. */
 void table_blank_row(const struct table *table, void *row);
 
-/* The name of flag 1 << bit, or NULL past the last. */
+/* Returns the name of the flag 1 << bit, or NULL past the last flag. */
 const char *flag_name(unsigned bit);
 
-/* "stuck, gap" */
+/* Writes the names of the flags that are set, as in "stuck, gap". */
 void flags_describe(uint32_t flags, char *text, size_t size);
 
 #endif

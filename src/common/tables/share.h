@@ -1,4 +1,4 @@
-/* A node's share of a row of /records, and the sum of such shares. */
+/* A node's contribution to a row of /records, and the sum of such contributions. */
 #ifndef COMMON_TABLES_SHARE_H
 #define COMMON_TABLES_SHARE_H
 
@@ -6,17 +6,18 @@
 
 struct share {
     struct measures measures;
-    double cores_j;
+    double cores_j; /* the energy of SUM_CORES */
 };
 
-/* A share with no figure yet. */
+/* Returns a contribution in which every energy and power is NaN. */
 static inline struct share share_unmeasured(void)
 {
     return (struct share){.measures = {.energy_j = {NAN, NAN, NAN, NAN}, .power_w = {NAN, NAN, NAN, NAN}},
                           .cores_j = NAN};
 }
 
-/* The share of a node that measured nothing since `before`: its energy stays, and it has no power. */
+/* Returns the contribution of a node that has measured nothing since `before`: the same energy, NaN for power, and the
+ * given flags. */
 static inline struct share share_held(const struct share *before, uint32_t flags)
 {
     struct share held = share_unmeasured();
@@ -27,13 +28,14 @@ static inline struct share share_held(const struct share *before, uint32_t flags
     return held;
 }
 
-/* `sum` is a figure, or SUM_CORES. */
-static inline double share_joules(const struct share *share, int sum)
+/* `sum` is an enum component, or SUM_CORES. */
+static inline double share_joules(const struct share *contribution, int sum)
 {
-    return sum == SUM_CORES ? share->cores_j : share->measures.energy_j[sum];
+    return sum == SUM_CORES ? contribution->cores_j : contribution->measures.energy_j[sum];
 }
 
-/* Sums are taken in varying order, so rounding alone could make energy fall. */
+/* Raises any energy that is below its value in `before`. Nodes are summed in varying order, so rounding alone could
+ * make energy fall. */
 static inline void measures_keep_rising(struct measures *measures, const struct measures *before)
 {
     for (int component = 0; component < COMPONENT_COUNT; component++)
@@ -41,7 +43,7 @@ static inline void measures_keep_rising(struct measures *measures, const struct 
             measures->energy_j[component] = before->energy_j[component];
 }
 
-/* MPI may run this inside the application's own calls, so it raises no floating-point exception. */
+/* MPI may run this inside the application's own calls, so it must raise no floating-point exception. */
 static inline void share_add(struct share *sum, const struct share *more)
 {
     const struct measures *from = &more->measures;

@@ -36,7 +36,7 @@ static void add_site(void *into, const void *from)
     code_use_add(&((struct site_row *)into)->use, &((const struct site_row *)from)->use);
 }
 
-/* A file that differs from node to node has no one set of names. */
+/* A file that differs from node to node has no single set of function names. A size of -1 says so. */
 static void add_module(void *into, const void *from)
 {
     struct module_row *sum = into;
@@ -54,6 +54,7 @@ void table_sums_init(struct table_sums *sums)
 
 static struct row_sums *sums_of(struct table_sums *sums, enum table_id table)
 {
+    /* In the order of enum table_id. */
     struct row_sums *const all[] = {&sums->paths, &sums->regions, &sums->meters, &sums->sites, &sums->modules};
     return all[table - TABLE_PATHS];
 }

@@ -12,10 +12,14 @@ struct table_sums {
 };
 
 void table_sums_init(struct table_sums *sums);
+
+/* Frees the rows, and leaves the sums ready for use. */
 void table_sums_clear(struct table_sums *sums);
 
-/* The table is one that is summed. */
+/* Adds a piece of a summed table (table_is_summed). */
 void table_sums_add(struct table_sums *sums, const struct piece *piece);
+
+/* Returns all rows of a summed table as a piece, which is valid until the sums change. */
 struct piece table_sums_piece(struct table_sums *sums, enum table_id table);
 
 void region_energy_add(struct region_energy *sum, const struct region_energy *more);
