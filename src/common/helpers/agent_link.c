@@ -1,4 +1,4 @@
-/* The agent's life, and the rows that it gives. */
+/* Starts and watches the agent, and reads the rows that it gives. agent_tables.c has the rest of agent_link.h. */
 #include "common/helpers/agent_link.h"
 
 #include "common/base/text.h"
@@ -6,15 +6,15 @@
 
 #include <string.h>
 
-#define LOOK_PERIOD (250 * MILLISECOND)
+#define CHECK_PERIOD (250 * MILLISECOND)
 #define LONGEST_SILENCE (5 * SECOND)
 
 /* The agent waits in turn for its readers, for its own sources, and for their first values. */
 #define LONGEST_START (15 * SECOND)
 
-static void lose(struct agent_link *link, const char *cause)
+static void give_up(struct agent_link *link, const char *cause)
 {
-    /* The merge may still hold a piece of its last message. */
+    /* The connection's buffers are kept, because the merge may still hold a piece of the agent's last message. */
     helper_kill(&link->helper);
     link->node.has_lost_agent = true;
     text_copy(link->node.problem, sizeof link->node.problem, cause);
@@ -40,7 +40,7 @@ bool agent_link_open(struct agent_link *link, struct agent_start *start, int lis
     const struct helper_options options = {.program = AGENT_PROGRAM, .role = ROLE_NODE, .listener = listener};
     if (link->address.kind == SEGMENT_PRIVATE || start->node_shm.kind == SEGMENT_PRIVATE ||
         !helper_start(&link->helper, &options, problem, sizeof problem)) {
-        lose(link, problem);
+        give_up(link, problem);
         return true;
     }
     start->agent_shm = link->address;
@@ -63,15 +63,15 @@ void agent_link_watch(struct agent_link *link, int64_t now)
     if (agent_link_is_lost(link))
         return;
     connection_flush(connection);
-    if (now - link->watchdog.last_look < LOOK_PERIOD && !connection->is_broken)
+    if (now - link->watchdog.last_look < CHECK_PERIOD && !connection->is_broken)
         return;
     const uint64_t heartbeat = link->shm->heartbeat;
     const int64_t silence = watchdog_look(&link->watchdog, now, heartbeat != link->heartbeat || now < link->busy_until);
     link->heartbeat = heartbeat;
     if (connection->is_broken || connection_has_ended(connection, 0))
-        lose(link, heartbeat > 0 ? "pm_mpi's agent was killed, or crashed" : "pm_mpi's agent ended as it started");
+        give_up(link, heartbeat > 0 ? "pm_mpi's agent was killed, or crashed" : "pm_mpi's agent ended as it started");
     else if (silence >= LONGEST_SILENCE)
-        lose(link, "pm_mpi's agent stopped answering");
+        give_up(link, "pm_mpi's agent stopped answering");
 }
 
 void agent_link_start_idle(struct agent_link *link, int64_t duration)
@@ -118,49 +118,51 @@ int64_t agent_link_rows_ready(const struct agent_link *link)
     return link->is_closing ? min_i64(ready, link->rows_before_close) : ready;
 }
 
-/* What a lost agent's node has in place of any further share. */
-static struct share share_after_loss(const struct agent_link *link)
+/* The contribution that stands for all further rows once the agent is lost. */
+static struct share contribution_after_loss(const struct agent_link *link)
 {
     const struct share *latest = &link->shm->latest_share;
     return share_held(latest,
                       isnan(latest->measures.energy_j[COMPONENT_TOTAL]) ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP);
 }
 
-/* Returns the row's details, or NULL if the agent did not measure it. */
+/* Reads one row's contribution. `before` is that of the previous row. Returns the row's details, or NULL if the agent
+ * did not measure the row. */
 static const struct row_detail *read_row(const struct agent_link *link, int64_t row, int64_t resolved,
-                                         const struct share *before, struct share *share)
+                                         const struct share *before, struct share *contribution)
 {
     const struct agent_shm *shm = link->shm;
     const bool is_closing_row = link->is_closing && row == link->rows_before_close;
     if (is_closing_row && shm->has_ended) {
-        *share = shm->closing_share;
-        /* The node's further marks have no row, and may have come between those that have. */
-        share->measures.flags |= link->end.count > link->rows_before_close ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
+        *contribution = shm->closing_share;
+        /* The node made more marks than there are rows, and the extra marks may have come anywhere among the others. */
+        contribution->measures.flags |= link->end.count > link->rows_before_close ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
         return &shm->closing_detail;
     }
     if (!is_closing_row && row >= link->released.count && row < resolved) {
-        *share = shm->shares[row % SHARE_RING];
+        *contribution = shm->shares[row % SHARE_RING];
         return &shm->details[row % SHARE_RING];
     }
     if (agent_link_is_lost(link) && (is_closing_row || row >= resolved))
-        *share = share_after_loss(link);
+        *contribution = contribution_after_loss(link);
     else
-        *share = share_held(before, row < link->released.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK);
+        *contribution = share_held(before, row < link->released.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK);
     return NULL;
 }
 
 /* Returns those of the rows' flags that the agent's own row of /nodes lacks. */
-static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
-                          struct node_record *own_rows)
+static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count,
+                          struct marked_share *contributions, struct node_record *own_rows)
 {
     const int64_t resolved = link->shm->resolved;
     uint32_t held_flags = 0;
     for (int64_t i = 0; i < count; i++) {
-        struct share *share = &shares[i].share;
+        struct share *contribution = &contributions[i].share;
         const struct row_detail *detail =
-            read_row(link, first + i, resolved, i > 0 ? &shares[i - 1].share : &link->last_taken, share);
-        held_flags |= share->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
-        shares[i].ones = shares[i].zeros = 0;
+            read_row(link, first + i, resolved, i > 0 ? &contributions[i - 1].share : &link->last_taken, contribution);
+        held_flags |=
+            contribution->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
+        contributions[i].ones = contributions[i].zeros = 0;
         if (!own_rows)
             continue;
         if (detail)
@@ -169,31 +171,31 @@ static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t 
             table_blank_row(&node_records_table, &own_rows[i]);
         own_rows[i].node = link->node_index;
         own_rows[i].rank = link->node.rank;
-        own_rows[i].record.measures = share->measures;
+        own_rows[i].record.measures = contribution->measures;
     }
     return held_flags;
 }
 
-void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions)
 {
-    read_rows(link, first, count, shares, NULL);
+    read_rows(link, first, count, contributions, NULL);
 }
 
-void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares,
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions,
                      struct node_record *own_rows)
 {
-    link->held_flags |= read_rows(link, first, count, shares, own_rows);
-    link->last_taken = shares[count - 1].share;
+    link->held_flags |= read_rows(link, first, count, contributions, own_rows);
+    link->last_taken = contributions[count - 1].share;
 }
 
-void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *shares)
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions)
 {
     const int64_t end = min_i64(link->end.count, link->is_closing ? link->rows_before_close : INT64_MAX);
     for (struct mark_cursor cursor = link->released; cursor.count < min_i64(end, first + count);) {
         const int64_t row = cursor.count;
         mark_log_next(link->shm->marks, &cursor);
         if (row >= first)
-            marked_share_label(&shares[row - first], &cursor.mark);
+            marked_share_label(&contributions[row - first], &cursor.mark);
     }
 }
 
@@ -202,6 +204,7 @@ void agent_link_release(struct agent_link *link, const struct mark_cursor *curso
     const int64_t room_until = link->released.count + SHARE_RING;
     link->released = *cursor;
     agent_shm_release(link->shm, cursor);
+    /* The agent may have stopped for lack of room in the ring of contributions. */
     if (link->end.count >= room_until)
         agent_link_nudge(link, AGENT_WAKE);
 }
@@ -225,6 +228,6 @@ bool agent_link_read_second(const struct agent_link *link, int64_t second, struc
 {
     if (second < link->shm->seconds.count)
         return second_log_read(&link->shm->seconds, second, measures);
-    *measures = share_after_loss(link).measures;
+    *measures = contribution_after_loss(link).measures;
     return true;
 }

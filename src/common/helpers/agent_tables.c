@@ -41,7 +41,8 @@ static enum fetch fetch_from_agent(struct agent_link *link, struct piece *piece)
     return FETCH_GIVEN;
 }
 
-/* The node keeps the energy that was last known. Its sensors have none, since theirs is of another time. */
+/* The node keeps its last known energy. Its sensors get none, because their last known energies are from another
+ * time. */
 static void describe_loss(struct agent_link *link)
 {
     struct node_row *node = &link->node;

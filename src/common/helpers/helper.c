@@ -34,7 +34,7 @@ enum { LOWEST_FD = 10 };
 #define IN_NEW_PROCESS __attribute__((no_sanitize_address, no_sanitize_thread, no_sanitize_undefined))
 #endif
 
-/* glibc's other name for clone. ThreadSanitizer wraps the usual one, and takes it for a fork. */
+/* glibc's other name for clone. ThreadSanitizer wraps the usual name, and takes the call for a fork. */
 int clone_unwrapped(int (*run)(void *), void *stack, int flags, void *argument, ...) __asm__("__clone");
 
 struct spawn {
@@ -45,13 +45,14 @@ struct spawn {
     int error;
 };
 
+/* The helpers that this process has started, for the fork handler. Unused slots are NULL. */
 static struct helper *_Atomic running[MAX_HELPERS];
 
 /* Only bare system calls are safe here. */
 IN_NEW_PROCESS static int become_helper(void *argument)
 {
     struct spawn *spawn = argument;
-    /* In a session of its own, it is not hit by signals that a launcher sends to the rank's group. */
+    /* In a session of its own, the helper is not hit by signals that a launcher sends to the rank's process group. */
     const long group = syscall(SYS_setsid);
     syscall(SYS_dup3, spawn->connection, HELPER_CONNECTION_FD, 0);
     syscall(SYS_dup3, spawn->owner, HELPER_OWNER_FD, 0);
@@ -71,7 +72,7 @@ IN_NEW_PROCESS static int become_helper(void *argument)
     return EXIT_FAILURE;
 }
 
-IN_NEW_PROCESS static int start_and_leave(void *argument)
+IN_NEW_PROCESS static int run_intermediate(void *argument)
 {
     struct spawn *spawn = argument;
     if (clone_unwrapped(become_helper, spawn->stacks + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, spawn) < 0)
@@ -79,35 +80,38 @@ IN_NEW_PROCESS static int start_and_leave(void *argument)
     return EXIT_SUCCESS;
 }
 
-/* The helper is the child of a process that ends at once, and that one has no exit signal, so only __WCLONE waits for
- * it. No address space is copied, which RDMA networks would dislike. The helper keeps every signal blocked. */
+/* Returns 0 or an errno value. The helper is the child of an intermediate process that ends at once. That process has
+ * no exit signal, so only a wait with __WCLONE sees it. No address space is copied, because a fork can break memory
+ * that is registered for RDMA. The helper keeps every signal blocked. */
 static int spawn_unseen(struct spawn *spawn)
 {
     spawn->stacks =
         mmap(NULL, 2 * (size_t)STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (spawn->stacks == MAP_FAILED)
         return errno;
-    sigset_t all, callers;
+    sigset_t all, old_mask;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    pthread_sigmask(SIG_SETMASK, &all, &old_mask);
     /* A subreaper would adopt the helper. */
     int is_subreaper = 0;
     if (prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper)
         prctl(PR_SET_CHILD_SUBREAPER, 0);
     const int child =
-        clone_unwrapped(start_and_leave, spawn->stacks + 2 * (size_t)STACK_BYTES, CLONE_VM | CLONE_VFORK, spawn);
+        clone_unwrapped(run_intermediate, spawn->stacks + 2 * (size_t)STACK_BYTES, CLONE_VM | CLONE_VFORK, spawn);
     if (child < 0)
         spawn->error = errno;
     else
         waitpid(child, NULL, (int)__WCLONE);
     if (is_subreaper)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
     munmap(spawn->stacks, 2 * (size_t)STACK_BYTES);
     return spawn->error;
 }
 
-/* The application's, less what loads its tools, sets up its HDF5, or names the launcher's run. */
+/* Returns the application's environment without the variables that load its tools, set up its HDF5, or name the
+ * launcher's run, and with the assignment `preload` unless that is NULL. The caller frees the list, but not its
+ * strings. */
 static char **environment_for(char *preload)
 {
     static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=", "HDF5_", "PMMPI_"};
@@ -138,7 +142,7 @@ static void close_if_open(int fd)
         close(fd);
 }
 
-/* Returns whether both ends are open. */
+/* Moves both ends of a pipe or socket pair to LOWEST_FD or above. Returns whether both are open. */
 static bool move_pair(const int *pair, int *first, int *second)
 {
     *first = copy_high(pair[0]);
@@ -173,8 +177,8 @@ static void close_descriptors(struct helper *helper)
     helper->connection.is_broken = true;
 }
 
-/* A forked child's copies would keep the helpers alive. */
-static void let_go_in_child(void)
+/* A forked child's copies of the descriptors would keep the helpers alive. */
+static void close_in_forked_child(void)
 {
     for (size_t i = 0; i < MAX_HELPERS; i++)
         if (running[i])
@@ -183,9 +187,9 @@ static void let_go_in_child(void)
 
 static void replace_running(struct helper *old, struct helper *new)
 {
-    static _Atomic bool knows_forks;
-    if (!atomic_exchange(&knows_forks, true))
-        pthread_atfork(NULL, NULL, let_go_in_child);
+    static _Atomic bool has_fork_handler;
+    if (!atomic_exchange(&has_fork_handler, true))
+        pthread_atfork(NULL, NULL, close_in_forked_child);
     for (size_t i = 0; i < MAX_HELPERS; i++)
         if (atomic_compare_exchange_strong(&running[i], &(struct helper *){old}, new))
             return;

@@ -1,5 +1,5 @@
-/* A helper process that the application never sees: it is not its child, raises no SIGCHLD, holds none of its
- * descriptors, and is killed by the kernel as soon as this process stops it or ends. */
+/* Starts and stops helper processes. The application never sees a helper: it is not the application's child, raises no
+ * SIGCHLD, and holds none of its descriptors. The kernel kills a helper as soon as this process stops it or ends. */
 #ifndef COMMON_HELPERS_HELPER_H
 #define COMMON_HELPERS_HELPER_H
 
@@ -7,32 +7,35 @@
 
 struct helper {
     struct connection connection; /* its descriptor is -1 if the helper talks to another process */
-    int owner_fd;                 /* -1 unless the helper was started */
+    int owner_fd;                 /* closing this pipe kills the helper; -1 unless the helper was started */
 };
 
 #define NO_HELPER ((struct helper){.connection = {.fd = -1, .is_broken = true}, .owner_fd = -1})
 
 struct helper_options {
-    const char *program, *role;
-    const char *preload;  /* its LD_PRELOAD; NULL for none */
-    int listener;         /* to hand on; 0 for none */
-    int connection;       /* to hand on; 0 for a new one to this process */
-    bool outlives_caller; /* it is not killed, and ends when it will */
+    const char *program, *role; /* a *_PROGRAM and a ROLE_* of messages.h */
+    const char *preload;        /* the helper's LD_PRELOAD; NULL for none */
+    int listener;               /* a listening socket, of which the helper gets a copy; 0 for none */
+    int connection;             /* likewise a connected socket; 0 for a new connection to this process */
+    bool outlives_caller;       /* the helper is never killed, and ends by itself */
 };
 
-/* False, with the cause in `problem`, if it can't start. The helper may be stopped either way. */
+/* Starts a helper. `helper` must stay at its address until it is stopped or disowned. Returns false, with the cause in
+ * `problem`, if the helper can't start. It may be stopped either way. */
 bool helper_start(struct helper *helper, const struct helper_options *options, char *problem, size_t size);
 
-/* Lets go of one that outlives its caller. */
+/* Closes this process's descriptors to a helper that was started with `outlives_caller`. */
 void helper_disown(struct helper *helper);
 
-/* It waits a short time for a helper that talks to this process to be gone. The last message stays readable. */
+/* Kills the helper. If it talks to this process, waits up to 0.5 s for it to be gone. Its last message stays
+ * readable. */
 void helper_kill(struct helper *helper);
 
-/* Kills it, and frees its messages. */
+/* Does helper_kill, and frees the connection's buffers. */
 void helper_stop(struct helper *helper);
 
-/* Where a helper program is installed. If it was not found, the path is where it should be. */
+/* Writes the path of a helper program to `path`, which has PATH_MAX bytes. If the program is not found, that is the
+ * path where it should be. */
 void helper_find(const char *program, char *path);
 
 #endif

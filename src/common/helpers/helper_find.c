@@ -13,11 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The shared library that holds this code. It is empty if the code is in the program itself. */
+/* The path of the shared library that holds this code. Empty if the code is in the program itself. */
 static char library_file[PATH_MAX];
 
-/* At load time, because the loader's name for the library may be relative to a folder that the program later leaves.
- * A site may preload this into every process, so it does not ask the disk. */
+/* This runs at load time, because the loader's name for the library may be relative to a folder that the program later
+ * leaves. A site may preload the library into every process, so this does not touch the disk. */
 __attribute__((constructor)) static void note_library_file(void)
 {
     const char *file = code_range_of((uintptr_t)note_library_file).file;
@@ -25,13 +25,15 @@ __attribute__((constructor)) static void note_library_file(void)
         text_join(library_file, sizeof library_file, "/", "%s", file);
 }
 
+/* Writes FOLDER/BELOW/PROGRAM to `path`, using `length` bytes of `folder`, and returns whether that is executable. The
+ * other tests leave their result in `path` too. */
 static bool is_in(const char *folder, size_t length, const char *below, const char *program, char *path)
 {
     return length > 0 && text_format(path, PATH_MAX, "%.*s/%s/%s", (int)length, folder, below, program) &&
            access(path, X_OK) == 0;
 }
 
-/* The last is for a library that is still in its build folder. */
+/* A folder named .libs holds a library that is still in its build tree. */
 static bool is_below_lib(const char *folder, const char *program, char *path)
 {
     return is_in(folder, strlen(folder), HELPER_FOLDER, program, path) ||
@@ -93,7 +95,7 @@ void helper_find(const char *program, char *path)
     if (is_shared ? is_below_lib(library_folder, program, path)
                   : is_beside_program(program, path) || is_on_loaders_path(program, path))
         return;
-    /* A library that was copied alone, as sbcast does, still has its installation. */
+    /* A library that was copied alone, as by sbcast, can still use the helpers of its installation. */
     if (!is_below_lib(LIBDIR, program, path) && !is_beside_command(program, path))
         text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
 }

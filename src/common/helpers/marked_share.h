@@ -1,5 +1,5 @@
-/* A node's share of a row, with a hash of the mark that the node made there. Nodes' marks are paired by their order
- * alone, and the sum of the shares shows whether they were the same mark. */
+/* A node's contribution to a row, with a hash of the mark that the node made there. Nodes' marks are paired by their
+ * order alone, and the sum of the contributions shows whether all nodes made the same mark. */
 #ifndef COMMON_HELPERS_MARKED_SHARE_H
 #define COMMON_HELPERS_MARKED_SHARE_H
 
@@ -8,9 +8,11 @@
 
 struct marked_share {
     struct share share;
-    uint32_t ones, zeros; /* the bits of the hash that are 1, and 0, on any node. Both are empty if there was no mark */
+    /* The bits of the hash that are 1, and that are 0, on any node. Both are 0 if there was no mark. */
+    uint32_t ones, zeros;
 };
 
+/* Sets the hash from the mark's step, substep and kind. */
 static inline void marked_share_label(struct marked_share *marked, const struct mark *mark)
 {
     const uint64_t labels =
@@ -27,6 +29,7 @@ static inline void marked_share_add(struct marked_share *sum, const struct marke
     sum->zeros |= more->zeros;
 }
 
+/* Whether the nodes in the sum made different marks. */
 static inline bool marked_share_is_mismatched(const struct marked_share *sum)
 {
     return (sum->ones & sum->zeros) != 0;

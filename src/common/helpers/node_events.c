@@ -44,7 +44,8 @@ void node_events_read(struct node_events *events, double *values)
     struct received answer;
     for (size_t i = 0; i < MAX_COUNTERS; i++)
         values[i] = NAN;
-    /* A late answer is of another time, and a process that hangs is waited for only once. */
+    /* A late answer is discarded, because its values are from another time. A helper that hangs is waited for only
+     * once. */
     if (connection->is_broken || (events->is_behind && !connection_receive(connection, &answer)))
         return;
     connection_send(connection, EVENTS_READ, NULL, 0);

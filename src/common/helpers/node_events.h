@@ -1,4 +1,4 @@
-/* A monitor's side of the process that counts its node's PAPI events. */
+/* A monitor's link to the helper that counts its node's PAPI events. */
 #ifndef COMMON_HELPERS_NODE_EVENTS_H
 #define COMMON_HELPERS_NODE_EVENTS_H
 
@@ -7,16 +7,19 @@
 
 struct node_events {
     struct helper helper;
-    bool is_behind; /* it has yet to answer an earlier read */
+    bool is_behind; /* the helper has yet to answer an earlier read */
 };
 
-/* Waits a bounded time for the process to say where each event is counted. It stays only if it counts some itself. */
+/* Starts the helper, and waits up to 6 s for it to say in `added` where each event is counted. On failure,
+ * `added->problem` has the cause. The helper is stopped again unless it counts some events itself. The other calls are
+ * safe either way. */
 void node_events_open(struct node_events *events, const struct counter_list *list, struct events_added *added);
 void node_events_close(struct node_events *events);
 
+/* Tells the helper to start counting, without waiting. */
 void node_events_start(struct node_events *events);
 
-/* Gives MAX_COUNTERS values in the order of the list, which are NaN unless they come promptly. */
+/* Fills in MAX_COUNTERS values, in the order of the list. They are NaN unless the helper answers within 250 ms. */
 void node_events_read(struct node_events *events, double *values);
 
 #endif

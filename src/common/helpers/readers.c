@@ -30,7 +30,8 @@ int readers_listen(struct reader_address *address)
     return fd;
 }
 
-/* access() gives a device cgroup's verdict without opening the device, which could wake the card. */
+/* Hashes into *key the matching devices that this process may open, and returns how many match at all. access() applies
+ * a device cgroup's rules without opening the device, which could wake the card. */
 static size_t add_devices(uint64_t *key, const char *pattern)
 {
     glob_t devices;
@@ -50,10 +51,10 @@ int readers_device_view(bool *has_devices)
     static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
                                             "HIP_VISIBLE_DEVICES"};
     uint64_t key = 1;
-    /* /dev is beside /sys, and so beside a folder that stands for it. */
+    /* /dev is beside /sys, and so beside a folder that stands for /sys. */
     const size_t devices = add_devices(&key, "../dev/nvidia[0-9]*") + add_devices(&key, "../dev/dri/renderD*");
     *has_devices = key != 1;
-    /* The vendors' management libraries ignore these, so they matter only where GPUs are reached some other way. */
+    /* The vendors' management libraries ignore these variables, so they matter only where there are no device files. */
     for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
         key = key_of_text(key, value ? value : "");

@@ -1,4 +1,4 @@
-/* Starts the processes that load vendors' libraries. A process can reach only the GPUs that its parent could, so each
+/* Starts the readers, which load vendors' libraries. A process can reach only the GPUs that its parent could, so each
  * distinct set of GPUs that a node's ranks can reach gets readers of its own, from one of those ranks. */
 #ifndef COMMON_HELPERS_READERS_H
 #define COMMON_HELPERS_READERS_H
@@ -9,21 +9,23 @@
 
 struct readers {
     struct helper of_source[SOURCE_COUNT];
-    unsigned started; /* a bit for each */
+    unsigned started; /* a bit for each source whose reader was started */
 };
 
-/* Returns a listening socket for reader_pool_open_meter, or 0 if there can be none. */
+/* Returns a listening socket for reader_pool_open_meter, which the caller closes, and fills in its address. Returns 0
+ * on failure. */
 int readers_listen(struct reader_address *address);
 
-/* The same number, from 0 up, in processes that can reach the same GPUs. */
+/* Returns a non-negative hash that is equal in processes that can reach the same GPUs. *has_devices says whether this
+ * process may open any GPU's device file. */
 int readers_device_view(bool *has_devices);
 
-/* Starts a reader for each wanted source that needs one. PAPI's sees the whole node, so only node rank 0 starts it.
- * False if one of them can't be started. */
+/* Starts a reader for each wanted source that needs one, connected to `address`. PAPI's reader sees the whole node, so
+ * only node rank 0 starts it. Returns false if any reader can't be started; the others still run. */
 bool readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,
                    int node_rank);
 
-/* All zeros needs no stopping, but may have it. */
+/* Kills the readers. It does nothing to a zeroed struct. */
 void readers_stop(struct readers *readers);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define LOOK_PERIOD (50 * MILLISECOND)
+#define CHECK_PERIOD (50 * MILLISECOND)
 #define LONGEST_START (10 * SECOND)
 #define LONGEST_WAIT_FOR_FILE (500 * MILLISECOND)
 
@@ -14,7 +14,8 @@
 #define LONGEST_SILENCE_AT_CLOSE (20 * SECOND)
 #define LONGEST_CLOSE (300 * SECOND)
 
-/* Bytes that the socket has not taken. Past the first, rows are held back; past the second, their sender waits. */
+/* Limits on the bytes that the socket has not taken. Past USUAL_UNSENT, callers are told to hold rows back. Past
+ * MOST_UNSENT, writer_link_put waits. */
 enum { USUAL_UNSENT = 1 << 20, MOST_UNSENT = 4 << 20, MESSAGE_BYTES = 1 << 20 };
 
 bool writer_link_open(struct writer_link *link, const struct writer_start *start, char *problem, size_t size)
@@ -27,7 +28,7 @@ bool writer_link_open(struct writer_link *link, const struct writer_start *start
     return !link->is_lost;
 }
 
-static void lose(struct writer_link *link, const char *cause)
+static void give_up(struct writer_link *link, const char *cause)
 {
     helper_stop(&link->helper);
     link->is_lost = true;
@@ -37,26 +38,28 @@ static void lose(struct writer_link *link, const char *cause)
                 link->status.path[0] ? link->status.path : link->wanted_path, cause);
 }
 
-static void receive_news(struct writer_link *link, int64_t now)
+static void receive_messages(struct writer_link *link, int64_t now)
 {
-    for (struct received news; connection_receive(&link->helper.connection, &news);) {
-        if (news.type == WRITER_WARNING) {
-            message("%s", (const char *)news.data);
-        } else if (news.type == WRITER_JOINED) {
-            memcpy(link->awaited_join, news.data, sizeof *link->awaited_join);
+    for (struct received received; connection_receive(&link->helper.connection, &received);) {
+        if (received.type == WRITER_WARNING) {
+            message("%s", (const char *)received.data);
+        } else if (received.type == WRITER_JOINED) {
+            memcpy(link->awaited_join, received.data, sizeof *link->awaited_join);
             link->awaited_join = NULL;
         } else {
-            memcpy(&link->status, news.data, sizeof link->status);
+            memcpy(&link->status, received.data, sizeof link->status);
         }
-        link->first_status_time = link->first_status_time ? link->first_status_time : now;
+        if (!link->first_status_time)
+            link->first_status_time = now;
     }
 }
 
-static void look(struct writer_link *link, int64_t now)
+/* Sends and receives what it can, and gives up on a writer that has ended or been silent for too long. */
+static void check_writer(struct writer_link *link, int64_t now)
 {
     struct connection *connection = &link->helper.connection;
     const bool is_awaited = connection_flush(connection) > 0 || link->closing_since;
-    receive_news(link, now);
+    receive_messages(link, now);
     const uint64_t progress = connection->total_sent + link->status.disk_operations;
     const int64_t silence = watchdog_look(&link->watchdog, now, !is_awaited || progress != link->progress);
     if (link->note_progress && progress != link->progress)
@@ -65,29 +68,29 @@ static void look(struct writer_link *link, int64_t now)
     if (link->status.stage == FILE_CLOSED)
         return;
     if (connection->is_broken)
-        lose(link, link->first_status_time ? "pm_mpi's writer was killed, or crashed"
-                                           : WRITER_PROGRAM " ended as it started. Run it by hand to see why");
+        give_up(link, link->first_status_time ? "pm_mpi's writer was killed, or crashed"
+                                              : WRITER_PROGRAM " ended as it started. Run it by hand to see why");
     else if (!link->closing_since && silence >= (link->first_status_time ? LONGEST_SILENCE : LONGEST_START))
-        lose(link, "pm_mpi's writer stopped answering");
+        give_up(link, "pm_mpi's writer stopped answering");
     else if (link->closing_since && silence >= LONGEST_SILENCE_AT_CLOSE)
-        lose(link, "the file system, or pm_mpi's writer, has not answered for 20 s");
+        give_up(link, "the file system, or pm_mpi's writer, has not answered for 20 s");
     else if (link->closing_since && now - link->closing_since >= LONGEST_CLOSE)
-        lose(link, "the file system is so slow that close has waited 5 minutes for it");
+        give_up(link, "the file system is so slow that close has waited 5 minutes for it");
 }
 
 bool writer_link_progress(struct writer_link *link, int64_t now)
 {
-    if (!link->is_lost && now - link->watchdog.last_look >= LOOK_PERIOD)
-        look(link, now);
+    if (!link->is_lost && now - link->watchdog.last_look >= CHECK_PERIOD)
+        check_writer(link, now);
     return connection_flush(&link->helper.connection) < USUAL_UNSENT;
 }
 
 /* Returns whether the writer is still there. */
-static bool wait_and_look(struct writer_link *link)
+static bool wait_and_check(struct writer_link *link)
 {
-    connection_wait(&link->helper.connection, clock_now() + LOOK_PERIOD);
+    connection_wait(&link->helper.connection, clock_now() + CHECK_PERIOD);
     if (!link->is_lost)
-        look(link, clock_now());
+        check_writer(link, clock_now());
     return !link->is_lost;
 }
 
@@ -99,7 +102,7 @@ void writer_link_send(struct writer_link *link, enum message_type type, const vo
 void writer_link_put(struct writer_link *link, struct piece piece)
 {
     do {
-        while (connection_flush(&link->helper.connection) > MOST_UNSENT && wait_and_look(link))
+        while (connection_flush(&link->helper.connection) > MOST_UNSENT && wait_and_check(link))
             continue;
         const struct piece front = piece_split(&piece, MESSAGE_BYTES);
         connection_send_parts(&link->helper.connection, WRITER_PIECE, &front.head, sizeof front.head, front.rows,
@@ -115,15 +118,16 @@ void writer_link_join(struct writer_link *link, const struct join_request *reque
 
 void writer_link_await_join(struct writer_link *link)
 {
-    link->closing_since = link->closing_since ? link->closing_since : clock_now();
-    while (link->awaited_join && wait_and_look(link))
+    if (!link->closing_since)
+        link->closing_since = clock_now();
+    while (link->awaited_join && wait_and_check(link))
         continue;
 }
 
 static void await_start(struct writer_link *link, bool path_is_enough)
 {
     const int64_t start = clock_now();
-    while (wait_and_look(link) && link->status.stage == FILE_AWAITED && !(path_is_enough && link->status.path[0]))
+    while (wait_and_check(link) && link->status.stage == FILE_AWAITED && !(path_is_enough && link->status.path[0]))
         if (clock_now() > (link->first_status_time ? max_i64(start, link->first_status_time) + LONGEST_WAIT_FOR_FILE
                                                    : start + LONGEST_START))
             return;
@@ -141,9 +145,10 @@ void writer_link_await_path(struct writer_link *link)
 
 void writer_link_close(struct writer_link *link, bool discard)
 {
-    link->closing_since = link->closing_since ? link->closing_since : clock_now();
+    if (!link->closing_since)
+        link->closing_since = clock_now();
     connection_send(&link->helper.connection, WRITER_CLOSE, &discard, sizeof discard);
-    while (link->status.stage != FILE_CLOSED && wait_and_look(link))
+    while (link->status.stage != FILE_CLOSED && wait_and_check(link))
         continue;
     helper_stop(&link->helper);
 }
