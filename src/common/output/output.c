@@ -8,7 +8,9 @@
 void output_choose_path(const struct settings *settings, const char *given, char *path)
 {
     char pattern[PATH_MAX];
-    const char *wanted = settings->output[0] ? settings->output : text_is_blank(given) ? DEFAULT_OUTPUT : given;
+    const char *wanted = text_is_blank(given) ? DEFAULT_OUTPUT : given;
+    if (settings->output[0])
+        wanted = settings->output;
     if (!text_copy(pattern, sizeof pattern, wanted) || !batch_expand(text_trim(pattern), path, PATH_MAX)) {
         message("the file's path is longer than %d bytes. Writing " DEFAULT_OUTPUT " instead.", PATH_MAX - 1);
         text_copy(path, PATH_MAX, DEFAULT_OUTPUT);
@@ -55,7 +57,7 @@ void output_begin_round(struct output *output, enum table_round round)
 
 void output_put(struct output *output, struct piece piece)
 {
-    /* The first node's row is the first place where its ranks' CPUs are known together. */
+    /* The CPUs of the first node's ranks are not known together until that node's row arrives. */
     if (output->round == ROUND_OPENING && piece.head.table == TABLE_NODES && piece.head.node == 0)
         provenance_describe_affinity(&output->attributes, &((const struct node_row *)piece.rows)->place);
     summary_add(&output->summary, &piece);

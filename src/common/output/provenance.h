@@ -4,10 +4,11 @@
 
 #include "common/output/output.h"
 
+/* Blanks the attributes, and fills in the job's size, command line, tags, start time and versions. */
 void provenance_describe(struct run_attributes *attributes, const struct settings *settings,
                          const struct output_options *options);
 
-/* Sets `affinity` from the first node's. */
+/* Sets the attribute `affinity` from the first node's CPUs and this process's OpenMP binding variables. */
 void provenance_describe_affinity(struct run_attributes *attributes, const struct place *place);
 
 #endif

@@ -37,11 +37,11 @@ static void label_node_rows(struct record_writer *records, const struct reduced_
     }
 }
 
-static void note_reset(struct record_writer *records, const struct share *share)
+static void note_reset(struct record_writer *records, const struct share *contribution)
 {
     for (int sum = 0; sum < SUM_COUNT; sum++)
-        records->reset_j[sum] = add_measured(share_joules(share, sum), 0);
-    records->next_flags |= share->measures.flags;
+        records->reset_j[sum] = add_measured(share_joules(contribution, sum), 0);
+    records->next_flags |= contribution->measures.flags;
 }
 
 static void send_rows(struct record_writer *records, size_t count, bool has_node_rows)
@@ -56,7 +56,7 @@ static void send_rows(struct record_writer *records, size_t count, bool has_node
     records->rows += (int64_t)count;
 }
 
-/* Writes those of the rows that are not written yet. With a stride of 0, all have the first share. */
+/* Writes the rows that are not written yet. `stride` is 1, or 0 to give every row the first contribution. */
 static void write_marks(struct record_writer *records, const struct reduced_rows *reduced, size_t stride)
 {
     struct agent_link *agent = records->agent;
@@ -65,7 +65,7 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
     size_t slot = 0;
     for (int64_t i = records->marks_written - reduced->first; i < reduced->count; i++) {
         const struct marked_share *sum = reduced->shares + (size_t)i * stride;
-        const struct share *share = &sum->share;
+        const struct share *contribution = &sum->share;
         const struct mark *mark = &agent->close_mark;
         if (cursor.count < agent->end.count) {
             mark_log_next(agent->shm->marks, &cursor);
@@ -76,7 +76,7 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
             records->next_flags |= PM_MPI_FLAG_MISMATCHED_MARK;
         }
         if (mark->kind == KIND_RESET) {
-            note_reset(records, share);
+            note_reset(records, contribution);
             continue;
         }
         struct record *record = &records->records[slot];
@@ -84,13 +84,13 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
                                   .step = mark->step,
                                   .substep = mark->substep,
                                   .kind = mark->kind,
-                                  .measures = share->measures};
+                                  .measures = contribution->measures};
         record->measures.flags |= records->next_flags;
         records->next_flags = 0;
         measures_keep_rising(&record->measures, &before->measures);
-        records->last_cores_j = share->cores_j;
+        records->last_cores_j = contribution->cores_j;
         if (records->counter_rows)
-            counter_table_serve(records->counters, record, share->cores_j, records->reset_j,
+            counter_table_serve(records->counters, record, contribution->cores_j, records->reset_j,
                                 records->counter_rows + slot * records->counters->served.row_size);
         if (reduced->own_rows)
             label_node_rows(records, reduced, i, slot);

@@ -1,4 +1,5 @@
-/* On rank 0: gives reduced rows the times and labels of its own marks, and hands them to the writer. */
+/* On rank 0: gives the rows that were summed over nodes the times and labels of rank 0's own marks, and sends them to
+ * the writer. */
 #ifndef COMMON_OUTPUT_RECORD_WRITER_H
 #define COMMON_OUTPUT_RECORD_WRITER_H
 
@@ -17,30 +18,33 @@ struct reduced_rows {
 
 struct record_writer {
     struct writer_link *writer;
-    struct agent_link *agent; /* the caller sets it before the first row. A mark is released when it is written */
+    struct agent_link *agent; /* set by the caller before the first row. Its marks are released as they are written */
     const struct counter_table *counters;
     int nodes;
 
-    struct record last;
+    struct record last; /* the last row written */
     double last_cores_j;
-    double reset_j[SUM_COUNT];
-    uint32_t next_flags; /* for the next row, since a reset has none to hold them */
-    int64_t marks_written, rows, mismatched_marks;
+    double reset_j[SUM_COUNT]; /* the energies at the last reset of the counters */
+    uint32_t next_flags;       /* flags for the next row, from a reset, which has no row of its own */
+    int64_t marks_written, rows, mismatched_marks; /* resets count as marks, but not as rows */
 
+    /* Room for one batch. */
     struct record *records;
     struct node_record *node_records;
     char *counter_rows;
 };
 
-/* `node_batch` is the most marks whose rows come from each node at once, or 0. False if out of memory. */
+/* `node_batch` is the most marks in a batch that has `own_rows`, or 0 if none has. `writer` and `counters` must outlive
+ * `records`. Returns false if memory runs out. It must be destroyed either way. */
 bool record_writer_create(struct record_writer *records, struct writer_link *writer,
                           const struct counter_table *counters, int nodes, size_t node_batch);
 void record_writer_destroy(struct record_writer *records);
 
-/* At most BATCH_ROWS. Rows that were written already, without their energy, are passed over. */
+/* Writes at most BATCH_ROWS rows. Any that record_writer_put_unreduced has written already are skipped. */
 void record_writer_put(struct record_writer *records, const struct reduced_rows *reduced);
 
-/* Writes the next BATCH_ROWS rows without waiting for their energy. */
+/* Writes the next BATCH_ROWS marks without waiting for their energy, to make room in the log. Their rows repeat the
+ * last energy, and have the flag `overrun`. */
 void record_writer_put_unreduced(struct record_writer *records);
 
 #endif

@@ -34,15 +34,15 @@ void summary_warn_of_mismatches(int64_t marks)
                 marks, plural((double)marks));
 }
 
-static void print_parts(const struct record *last)
+static void print_components(const struct record *last)
 {
-    char parts[160] = "";
+    char components[160] = "";
     for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
         if (!isnan(last->measures.energy_j[component]))
-            text_join(parts, sizeof parts, ", ", "%s %s", component_name(component),
+            text_join(components, sizeof components, ", ", "%s %s", component_name(component),
                       show_joules(last->measures.energy_j[component]).text);
-    if (parts[0])
-        message("  parts: %s", parts);
+    if (components[0])
+        message("  parts: %s", components);
 }
 
 void summary_print(const struct summary *summary, const struct run_attributes *attributes, const struct record *last,
@@ -57,7 +57,7 @@ void summary_print(const struct summary *summary, const struct run_attributes *a
     } else {
         message("%s, %s%s, mean power %s", text, attributes->estimated ? "an estimated " : "", show_joules(joules).text,
                 show_watts(joules / last->time_s).text);
-        print_parts(last);
+        print_components(last);
         describe_total(summary->counted, summary->counted_kinds, text, sizeof text);
         if (strcmp(attributes->scope, scope_name(SCOPE_NODE)) != 0)
             text_join(text, sizeof text, "; ", "not the whole of every node");
