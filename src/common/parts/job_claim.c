@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Adds a folder unless it is missing or listed already. `found` has the status of each listed folder. */
 static void add_place(struct part_folders *places, struct stat *found, const char *path)
 {
     struct stat *status = &found[places->count];
@@ -53,7 +54,7 @@ bool job_claim_read(const char *place, uint64_t run_key, struct job_claim *claim
     const int fd = open(path_of(path, place, run_key), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return false;
-    /* Another user's would say where this user's file goes. */
+    /* Another user's claim could redirect this user's file. */
     struct stat status, own_folder;
     const bool is_read =
         fstat(fd, &status) == 0 && read(fd, claim, sizeof *claim) == sizeof *claim &&

@@ -63,18 +63,20 @@ static bool replace_file(const char *folder, const char *name, const char *suffi
     return write_file(folder, name, ".new", bytes, size) && rename_in(folder, name, ".new", suffix);
 }
 
-static bool is_sound(const struct part_file *part)
+static bool is_writable(const struct part_file *part)
 {
     return part->folder[0] && !part->error;
 }
 
+/* Keeps errno if this is the part's first failure. */
 static void check(struct part_file *part, bool has_succeeded)
 {
     if (!has_succeeded && !part->error)
         part->error = errno ? errno : EIO;
 }
 
-/* Wall clocks can be an hour apart, but NFS gives every node's files the time of its server. */
+/* Corrects the start time by the modification time of the new file `fd`. Nodes' wall clocks can be an hour apart, but
+ * NFS gives every node's files the time of its server. */
 static void correct_start(struct part_file *part, int fd)
 {
     struct stat status;
@@ -123,7 +125,7 @@ int part_file_place(struct part_file *part, const char *folder)
     return 0;
 }
 
-/* Unless it is asked to send them, NFS keeps the rows on the node for half a minute, where no other can read them. */
+/* Without sync_file_range, NFS keeps the rows on this node for half a minute, where no other node can read them. */
 static bool append(int fd, const struct buffer *rows, int64_t offset, bool is_remote)
 {
     if (!write_at(fd, rows->bytes, rows->size, offset))
@@ -136,13 +138,13 @@ static bool append(int fd, const struct buffer *rows, int64_t offset, bool is_re
 void part_file_append(struct part_file *part, const struct buffer *seconds, bool provisional,
                       const struct buffer *marks)
 {
-    if (is_sound(part) && marks->size > 0) {
+    if (is_writable(part) && marks->size > 0) {
         if (part->marks_fd < 0)
             part->marks_fd = create(part->folder, part->name, PART_MARKS, O_TRUNC);
         check(part, part->marks_fd >= 0 && append(part->marks_fd, marks, part->marks_end, part->is_remote));
         part->marks_end += (int64_t)marks->size;
     }
-    if (is_sound(part) && seconds->size > 0) {
+    if (is_writable(part) && seconds->size > 0) {
         check(part, append(part->fd, seconds, part->seconds_end, part->is_remote));
         part->seconds_end += (int64_t)(seconds->size - provisional * part_row_size(false));
     }
@@ -150,7 +152,7 @@ void part_file_append(struct part_file *part, const struct buffer *seconds, bool
 
 void part_file_checkpoint(struct part_file *part, const struct buffer *tables)
 {
-    if (!is_sound(part))
+    if (!is_writable(part))
         return;
     check(part, replace_file(part->folder, part->name, PART_TABLES, tables->bytes, tables->size));
     part->has_tables = true;
@@ -160,13 +162,14 @@ void part_file_finish(struct part_file *part, const struct buffer *tables, size_
 {
     char path[PATH_MAX];
     struct part_facts *facts = &part->head.facts;
-    if (!is_sound(part))
+    if (!is_writable(part))
         return;
     facts->tables_offset = part->seconds_end;
     facts->tables_size = (int64_t)(tables->size - details_size);
     facts->details_size = (int64_t)details_size;
     facts->has_marks = part->marks_end > 0;
-    /* Closing a copy of a descriptor makes NFS send what it has kept, before the new name says that all is there. */
+    /* Closing a copy of a descriptor makes NFS send its cached writes, before the new name says that the part is
+     * done. */
     check(part, write_at(part->fd, tables->bytes, tables->size, facts->tables_offset) &&
                     (part->marks_fd < 0 || close(dup(part->marks_fd)) == 0) &&
                     write_at(part->fd, &part->head, offsetof(struct part_head, attributes), 0) &&
@@ -199,7 +202,7 @@ bool part_file_pack(const struct part_file *part, struct buffer *bytes)
 {
     struct packed_head head = {0};
     memcpy(head.name, part->name, sizeof head.name);
-    if (!is_sound(part) || !buffer_append(bytes, &head, sizeof head) || !read_whole(part->fd, bytes))
+    if (!is_writable(part) || !buffer_append(bytes, &head, sizeof head) || !read_whole(part->fd, bytes))
         return false;
     ((struct packed_head *)bytes->bytes)->main_size = bytes->size - sizeof head;
     return part->marks_fd < 0 || read_whole(part->marks_fd, bytes);

@@ -18,7 +18,7 @@ void part_name(char *name, int covered_ranks)
 {
     char host[256] = "", boot_id[40] = "";
     gethostname(host, sizeof host - 1);
-    /* The boot id tells apart machines that were all left with one name. */
+    /* The boot id tells apart machines that have the same host name. */
     sysfs_text(boot_id, sizeof boot_id, "/proc/sys/kernel/random/boot_id");
     const uint64_t key = key_of_text(key_of_text(covered_ranks > 0 ? 1 : (uint64_t)clock_now(), host), boot_id);
     text_format(name, PART_NAME_SIZE, "%.*s-%08" PRIx32 "+%d", (int)min_size(strcspn(host, "/"), 64), host,
@@ -32,6 +32,7 @@ const char *part_path(char *path, const char *folder, const char *name, const ch
     return path;
 }
 
+/* Fills in `part` from a file's name. Returns false unless the file is a part's main file. */
 static bool read_entry(const char *file, struct listed_part *part)
 {
     const char *suffix = strrchr(file, '.'), *count = strrchr(file, '+');
@@ -84,7 +85,7 @@ void part_folder_unlock(const char *folder)
     unlink(part_path(path, folder, LOCK_NAME, ""));
 }
 
-void part_folder_remove(const char *folder, void (*tick)(void))
+void part_folder_remove(const char *folder, void (*note_progress)(void))
 {
     /* The lock goes last, so that no node takes the half-emptied folder for a run to write. A node that has only just
      * tried for the lock, or NFS's placeholder for an open file, can keep the folder for a moment. */
@@ -92,7 +93,7 @@ void part_folder_remove(const char *folder, void (*tick)(void))
         DIR *files = opendir(folder);
         if (!files)
             return;
-        for (const struct dirent *entry; (entry = readdir(files)); tick())
+        for (const struct dirent *entry; (entry = readdir(files)); note_progress())
             if (strchr(entry->d_name, '+'))
                 unlinkat(dirfd(files), entry->d_name, 0);
         closedir(files);

@@ -1,4 +1,4 @@
-/* A part is one node's share of a launched run, on its way to the result file. It is up to three files in the run's
+/* A part is the partial result that one node of a launched run writes. It is up to three files in the run's
  * folder of parts:
  *
  *     NAME.live     a struct part_head, then a struct part_row for each timed second so far
@@ -13,7 +13,7 @@
 #include "common/settings/counter_list.h"
 #include "common/tables/share.h"
 
-/* Its last letter counts changes to these structs, and to the rows of the tables. */
+/* The last character is a version, raised at each change to these structs or to the rows of the tables. */
 #define PART_MAGIC "pm_mpi 1"
 
 #define PART_LIVE ".live"
@@ -27,7 +27,7 @@ enum { PART_NAME_SIZE = 128, PART_ROW_TAG = 0x70617274 };
 struct part_row {
     uint32_t tag; /* at both ends, since a file can show zeros for a page that was never written */
     int32_t kind;
-    int64_t step; /* of a timed row: how many marks came before it */
+    int64_t step; /* in a timed row, how many marks came before it */
     int32_t substep;
     double time_s;
     struct share share;
@@ -43,13 +43,13 @@ static inline size_t part_row_size(bool has_gauges)
 struct part_facts {
     int32_t covered_ranks; /* all the job's ranks on the node, with or without pm_mpi; 0 for spawned workers */
     bool has_gauges, has_functions, has_regions;
-    double since_init_s; /* from the end of MPI_Init to the start; NaN unless the run began with the job's MPI_Init */
+    double since_init_s; /* from the end of MPI_Init to the run's start; NaN unless the run began with MPI_Init */
     double start_unix_s; /* by the node's clock, or by the file system's where the two disagree */
     struct node_row node;
     struct part_row opening;
 
     /* The rest is 0 until the node has finished. */
-    int64_t tables_offset, tables_size, details_size;
+    int64_t tables_offset, tables_size, details_size; /* in the main file; the details follow the tables */
     bool has_marks, was_cut_short;
     struct part_row closing;
 };
@@ -67,8 +67,8 @@ static inline int64_t part_write_period(int nodes)
     return max_i64(250 * MILLISECOND, nodes * MILLISECOND);
 }
 
-/* Whether a part keeps the row of a second, counted from 1. A job that is both large and long keeps every second
- * one, then every fourth, and so on, so that its parts grow only with the logarithm of its length. */
+/* Whether a part keeps the timed row of a second, counted from 1. A job that is both large and long keeps every second
+ * row, then every fourth, and so on, so that its parts grow only with the logarithm of its length. */
 static inline bool part_keeps_second(int64_t second, int nodes)
 {
     enum { JOB_ROWS = 1 << 21, FEWEST_ROWS = 64 };

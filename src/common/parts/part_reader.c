@@ -11,6 +11,7 @@ static int open_file(const struct part *part, const char *suffix)
     return open(part_path(path, part->file.folder, part->file.name, suffix), O_RDONLY | O_CLOEXEC);
 }
 
+/* A part that was listed as live may have been renamed since. */
 static int open_main(const struct part *part)
 {
     const int fd = part->fd >= 0 ? part->fd : open_file(part, part->file.is_done ? PART_DONE : PART_LIVE);
@@ -37,7 +38,8 @@ static size_t read_bytes(int fd, void *bytes, size_t size, int64_t offset)
     return done;
 }
 
-/* The rows are read packed, and then spread out from the last. */
+/* Returns how many leading rows are complete. Rows without gauges are read packed, and then spread out from the
+ * last. */
 static size_t read_rows(int fd, int64_t offset, size_t row_size, size_t count, struct part_row *rows)
 {
     count = read_bytes(fd, rows, count * row_size, offset) / row_size;
@@ -50,7 +52,7 @@ static size_t read_rows(int fd, int64_t offset, size_t row_size, size_t count, s
     return whole;
 }
 
-/* Counts the rows up to the last that is whole, which becomes the part's last unless that is later. */
+/* Counts the rows between two offsets, up to the last complete row. That row becomes `part->last` if it is later. */
 static int64_t count_rows(struct part *part, int fd, int64_t from, int64_t until, size_t row_size)
 {
     int64_t count = max_i64(0, until - from) / (int64_t)row_size;
@@ -130,7 +132,8 @@ void part_read_tables(const struct part *part, bool details, struct buffer *piec
     if (details && facts->details_size == 0)
         return;
     const int fd = part_is_finished(part) ? open_main(part) : open_file(part, PART_TABLES);
-    const int64_t size = !part_is_finished(part) ? size_of(fd) : details ? facts->details_size : facts->tables_size;
+    const int64_t finished_size = details ? facts->details_size : facts->tables_size;
+    const int64_t size = part_is_finished(part) ? finished_size : size_of(fd);
     if (size > 0 && buffer_reserve(pieces, (size_t)size))
         pieces->size =
             read_bytes(fd, pieces->bytes, (size_t)size, facts->tables_offset + (details ? facts->tables_size : 0));
