@@ -79,16 +79,18 @@ hid_t h5_file_access(void)
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
-    /* HDF5's lock would keep readers from a running job's file and the job from a file being read. */
+    /* HDF5's lock would stop users from reading a running job's file, and the job from writing a file that is being
+     * read. */
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     if (h5_loaded_version() >= 11201 || (h5_loaded_version() >= 11007 && h5_loaded_version() < 11100))
         H5Pset_file_locking(access, false, true);
 #endif
-    /* Without a chunk cache, a few rows cost a few rows' bytes. */
+    /* With no chunk cache, writing a few rows transfers only those rows, and not their whole chunk. */
     H5Pset_cache(access, 0, 1, 0, 0);
     return access;
 }
 
+/* Chooses the type in memory for a stored column. Returns false if the column is neither a number nor fixed text. */
 static bool describe_column(hid_t type, struct column *column)
 {
     const size_t size = H5Tget_size(type);
@@ -122,8 +124,10 @@ struct table *h5_describe(hid_t dataset, const char *name)
         if (describe_column(type, column) && text_copy(own_name, NAME_SIZE, stored_name)) {
             column->name = own_name;
             column->offset = table->row_size;
-            *table =
-                (struct table){name, table->row_size + (column->size + 7) / 8 * 8, 0, columns, table->column_count + 1};
+            *table = (struct table){.name = name,
+                                    .row_size = table->row_size + (column->size + 7) / 8 * 8,
+                                    .columns = columns,
+                                    .column_count = table->column_count + 1};
         }
         h5_close(type);
         H5free_memory(stored_name);

@@ -10,21 +10,23 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* In a superblock of version 0, which has no checksum; and in a B-tree's node. */
+/* Offsets of the end-of-file address in a superblock of version 0, which has no checksum, and of the level in a
+ * B-tree's node. */
 enum { END_FIELD = 40, LEVEL_FIELD = 5 };
 enum { PAGE = 4096, LEAST_ALIGNED = 512, LEAST_MARGIN = 2 << 20 };
 
 struct held_write {
     uint64_t address;
     size_t size;
-    int turn;
+    int priority; /* held writes are made in rising order of this */
     unsigned char *bytes;
 };
 
+/* The driver of the update that is under way, for HDF5's callbacks. */
 static struct ordered_vfd *current;
 _Atomic uint64_t ordered_vfd_operations;
 
-static void put(struct ordered_vfd *vfd, const void *bytes, size_t size, uint64_t address)
+static void write_now(struct ordered_vfd *vfd, const void *bytes, size_t size, uint64_t address)
 {
     for (ssize_t done; !vfd->error && size > 0; size -= (size_t)done, address += (size_t)done) {
         done = pwrite(vfd->fd, bytes, size, (off_t)address);
@@ -36,6 +38,7 @@ static void put(struct ordered_vfd *vfd, const void *bytes, size_t size, uint64_
     }
 }
 
+/* Copies into `bytes` whatever of `patch` overlaps them in the file. */
 static void overlay(void *bytes, uint64_t address, size_t size, const void *patch, uint64_t patch_address,
                     size_t patch_size)
 {
@@ -45,20 +48,28 @@ static void overlay(void *bytes, uint64_t address, size_t size, const void *patc
         memcpy((char *)bytes + (from - address), (const char *)patch + (from - patch_address), until - from);
 }
 
-/* Names come before the links to them. A B-tree's node comes before its children, which may lose entries to a new
- * sibling. Headers, which give a table its length, come last. */
-static int turn_of(H5FD_mem_t type, const unsigned char *bytes, size_t size)
+/* Gives a held write its place in the order. Names come before the links to them. A B-tree's node comes before its
+ * children, which may lose entries to a new sibling. Headers, which give a table its length, come after those. */
+static int priority_of(H5FD_mem_t type, const unsigned char *bytes, size_t size)
 {
     enum { SUPERBLOCK, NAMES, LEAVES = 300, LINKS, HEADERS, TEXTS };
     if (size > LEVEL_FIELD && memcmp(bytes, "TREE", 4) == 0)
         return LEAVES - bytes[LEVEL_FIELD];
-    return type == H5FD_MEM_SUPER   ? SUPERBLOCK
-           : type == H5FD_MEM_LHEAP ? NAMES
-           : type == H5FD_MEM_BTREE ? LINKS
-           : type == H5FD_MEM_OHDR  ? HEADERS
-                                    : TEXTS;
+    switch (type) {
+    case H5FD_MEM_SUPER:
+        return SUPERBLOCK;
+    case H5FD_MEM_LHEAP:
+        return NAMES;
+    case H5FD_MEM_BTREE:
+        return LINKS;
+    case H5FD_MEM_OHDR:
+        return HEADERS;
+    default:
+        return TEXTS;
+    }
 }
 
+/* Keeps a write for the commit, and updates the held writes that it overlaps. */
 static void hold(struct ordered_vfd *vfd, H5FD_mem_t type, uint64_t address, size_t size, const void *bytes)
 {
     for (size_t i = 0; i < vfd->held_count; i++) {
@@ -68,16 +79,19 @@ static void hold(struct ordered_vfd *vfd, H5FD_mem_t type, uint64_t address, siz
             return;
     }
     struct held_write *list = realloc(vfd->held, (vfd->held_count + 1) * sizeof *list);
-    vfd->held = list ? list : vfd->held;
+    if (list)
+        vfd->held = list;
     unsigned char *copy = list ? malloc(size) : NULL;
     if (copy)
-        list[vfd->held_count++] =
-            (struct held_write){address, size, turn_of(type, bytes, size), memcpy(copy, bytes, size)};
+        list[vfd->held_count++] = (struct held_write){.address = address,
+                                                      .size = size,
+                                                      .priority = priority_of(type, bytes, size),
+                                                      .bytes = memcpy(copy, bytes, size)};
     else
         vfd->error = ENOMEM;
 }
 
-/* A failure is kept from HDF5, which could then no longer close the file. */
+/* A failure is hidden from HDF5 until the commit, because HDF5 could otherwise no longer close the file. */
 static herr_t write_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t size,
                           const void *bytes)
 {
@@ -86,11 +100,13 @@ static herr_t write_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t
     if (address == 0 || (address < current->end && !is_rows))
         hold(current, address == 0 ? H5FD_MEM_SUPER : type, address, size, bytes);
     else
-        put(current, bytes, size, address);
-    current->written = address + size > current->written ? address + size : current->written;
+        write_now(current, bytes, size, address);
+    if (address + size > current->written)
+        current->written = address + size;
     return 0;
 }
 
+/* HDF5 sees the file as it will be after the commit, with the true end rather than the published end. */
 static herr_t read_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t size, void *bytes)
 {
     (void)file, (void)type, (void)transfer;
@@ -178,7 +194,7 @@ bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
 
     const hid_t id = H5FDregister(&driver);
     const bool is_attached = id >= 0 && H5Pset_driver(access, id, NULL) >= 0;
-    /* A kill can fall between two pages of a write, so no node of an index lies across them. */
+    /* A kill can fall between two pages of a write, so no node of an index may lie across pages. */
     H5Pset_alignment(access, LEAST_ALIGNED, PAGE);
     h5_close(id);
     return is_attached;
@@ -187,11 +203,13 @@ bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
 static void publish(struct ordered_vfd *vfd, uint64_t end)
 {
     const uint64_t field = htole64(end);
-    put(vfd, &field, sizeof field, END_FIELD);
-    vfd->published = vfd->error ? vfd->published : end;
+    write_now(vfd, &field, sizeof field, END_FIELD);
+    if (!vfd->error)
+        vfd->published = end;
 }
 
-/* The margin is a hole, and takes no room. */
+/* Extends the file and its published end to cover the allocated space, with a margin if possible. The margin is a hole,
+ * and takes no room on disk. */
 static void make_room(struct ordered_vfd *vfd)
 {
     const uint64_t needed = vfd->allocated, margin = LEAST_MARGIN + needed / 8;
@@ -208,29 +226,31 @@ static void make_room(struct ordered_vfd *vfd)
         vfd->error = errno;
 }
 
-/* The root's header has the lowest address, and says that the run is complete. */
-static int by_turn(const void *a, const void *b)
+/* Within a priority, the highest address goes first. The root's header has the lowest, and says that the run is
+ * complete. */
+static int by_priority(const void *a, const void *b)
 {
     const struct held_write *first = a, *second = b;
-    return first->turn != second->turn ? first->turn - second->turn
-                                       : (first->address < second->address) - (first->address > second->address);
+    return first->priority != second->priority
+               ? first->priority - second->priority
+               : (first->address < second->address) - (first->address > second->address);
 }
 
-int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_sound)
+int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_complete)
 {
-    if (!is_sound && !vfd->error)
+    if (!is_complete && !vfd->error)
         vfd->error = EIO;
     if (!vfd->error)
         make_room(vfd);
     if (vfd->held_count > 0)
-        qsort(vfd->held, vfd->held_count, sizeof *vfd->held, by_turn);
+        qsort(vfd->held, vfd->held_count, sizeof *vfd->held, by_priority);
     const uint64_t field = htole64(vfd->published);
     if (!vfd->error)
         vfd->end = vfd->allocated;
     for (size_t i = 0; i < vfd->held_count; i++) {
         struct held_write *held = &vfd->held[i];
         overlay(held->bytes, held->address, held->size, &field, END_FIELD, sizeof field);
-        put(vfd, held->bytes, held->size, held->address);
+        write_now(vfd, held->bytes, held->size, held->address);
         free(held->bytes);
     }
     free(vfd->held);

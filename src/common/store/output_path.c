@@ -14,7 +14,8 @@
 
 enum { ATTEMPTS = 1000, QUIET_SECONDS = 600 };
 
-/* A shared lock on a byte that no file reaches: it gets in the way of no reader, even where flock is built on it. */
+/* The lock that shows a file is being written. It is on a byte that no file reaches, so it never blocks a process that
+ * reads the file, even where flock is built on such locks. */
 static struct flock writers_lock(short type)
 {
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)1 << 62, .l_len = 1};
@@ -44,14 +45,20 @@ static bool is_taken(const char *path, unsigned number)
     return number_path(path, number, numbered) && lstat(numbered, &status) == 0;
 }
 
-/* By bisection, since a job array can leave thousands. */
+/* Creates a file with a free number, and returns its descriptor, or -1 with errno set. The number is found by
+ * bisection, since a job array can leave thousands of files. */
 static int create_numbered(const char *path, char *numbered)
 {
     unsigned taken = 0, vacant = 1;
     for (; vacant < 1U << 30 && is_taken(path, vacant); vacant *= 2)
         taken = vacant;
-    while (vacant - taken > 1)
-        *(is_taken(path, (taken + vacant) / 2) ? &taken : &vacant) = (taken + vacant) / 2;
+    while (vacant - taken > 1) {
+        const unsigned middle = (taken + vacant) / 2;
+        if (is_taken(path, middle))
+            taken = middle;
+        else
+            vacant = middle;
+    }
     int fd = -1;
     errno = EEXIST;
     for (unsigned number = vacant; fd < 0 && errno == EEXIST && number < vacant + ATTEMPTS; number++) {
@@ -61,30 +68,31 @@ static int create_numbered(const char *path, char *numbered)
     return fd;
 }
 
-/* Some file systems have no locks, and on others they hold only within a node. */
-static bool may_be_written_unseen(const char *path, const struct stat *status, bool locks_work)
+/* Some file systems have no locks, and on others they hold only within a node. So a recent, incomplete result may be in
+ * use, unless locks work and this node wrote it. */
+static bool may_be_written_without_lock(const char *path, const struct stat *status, bool locks_work)
 {
     char problem[256], host[HOST_SIZE] = "";
     struct reader *reader =
         time(NULL) - status->st_mtime < QUIET_SECONDS ? reader_open(path, problem, sizeof problem) : NULL;
     struct node_row first_node;
     gethostname(host, sizeof host - 1);
-    bool unseen =
+    bool may_be_written =
         reader && !reader_attributes(reader)->complete &&
         !(locks_work && reader_read(reader, &nodes_table, 0, 1, &first_node) && !strcmp(first_node.host, host));
     reader_close(reader);
-    return unseen;
+    return may_be_written;
 }
 
 static bool is_being_written(const char *path, const struct stat *status)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
-        return true; /* not ours to judge, or to move */
+        return true; /* a file that we can't inspect is not ours to move */
     struct flock lock = writers_lock(F_WRLCK);
     bool locks_work = fcntl(fd, F_OFD_GETLK, &lock) == 0;
     close(fd);
-    return (locks_work && lock.l_type != F_UNLCK) || may_be_written_unseen(path, status, locks_work);
+    return (locks_work && lock.l_type != F_UNLCK) || may_be_written_without_lock(path, status, locks_work);
 }
 
 static bool move_aside(const char *path, char *kept)
@@ -100,7 +108,7 @@ static bool move_aside(const char *path, char *kept)
     return moved;
 }
 
-/* A link, to scratch space say, stays a link, whether or not its target exists yet. */
+/* Replaces `path` by its target, so that a link, say to scratch space, stays a link even if the target is missing. */
 static void follow_links(char *path)
 {
     char target[PATH_MAX];

@@ -18,7 +18,7 @@ enum { BLOCK_BYTES = 640 * 1024 };
 struct reader {
     hid_t file;
     struct run_attributes attributes;
-    struct rows held[2]; /* if there is no file */
+    struct rows in_memory[2]; /* the tables, if there is no file */
 };
 
 static void read_attribute(hid_t file, const struct column *column, struct run_attributes *attributes)
@@ -37,7 +37,7 @@ static void read_attribute(hid_t file, const struct column *column, struct run_a
     h5_close(attribute);
 }
 
-/* What is wrong with the file short of HDF5's own judgement, or NULL. */
+/* Returns what is wrong with the file, as far as can be told without HDF5, or NULL. */
 static const char *inspect(const char *path)
 {
     static const char signature[8] = "\211HDF\r\n\032\n";
@@ -61,7 +61,7 @@ static bool open_result(struct reader *reader, const char *path, char *problem, 
 {
     hid_t access = h5_file_access();
     reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    /* A running job may have grown it between HDF5's look at its size and at its header. */
+    /* A running job may have grown the file after HDF5 read its size, and before HDF5 read its header. */
     if (reader->file < 0)
         reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     h5_close(access);
@@ -119,7 +119,7 @@ struct reader *reader_of_rows(const struct run_attributes *attributes, struct ro
 {
     struct reader *reader = malloc(sizeof *reader);
     if (reader)
-        *reader = (struct reader){H5I_INVALID_HID, *attributes, {records, nodes}};
+        *reader = (struct reader){.file = H5I_INVALID_HID, .attributes = *attributes, .in_memory = {records, nodes}};
     return reader;
 }
 
@@ -128,20 +128,20 @@ void reader_close(struct reader *reader)
     if (!reader)
         return;
     h5_close(reader->file);
-    for (size_t i = 0; i < COUNT_OF(reader->held); i++)
-        free((void *)reader->held[i].data);
+    for (size_t i = 0; i < COUNT_OF(reader->in_memory); i++)
+        free((void *)reader->in_memory[i].data);
     free(reader);
 }
 
-static const struct rows *find_held(const struct reader *reader, const char *name)
+static const struct rows *find_in_memory(const struct reader *reader, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(reader->held); i++)
-        if (reader->held[i].table && strcmp(reader->held[i].table->name, name) == 0)
-            return &reader->held[i];
+    for (size_t i = 0; i < COUNT_OF(reader->in_memory); i++)
+        if (reader->in_memory[i].table && strcmp(reader->in_memory[i].table->name, name) == 0)
+            return &reader->in_memory[i];
     return NULL;
 }
 
-/* Asking first is much cheaper than an open that fails. */
+/* Returns a negative id if there is no such table. H5Lexists is much cheaper than an open that fails. */
 static hid_t open_table(const struct reader *reader, const char *name)
 {
     hid_t dataset;
@@ -162,34 +162,39 @@ const struct run_attributes *reader_attributes(const struct reader *reader)
 
 uint64_t reader_count(struct reader *reader, const struct table *table)
 {
-    const struct rows *held = find_held(reader, table->name);
+    const struct rows *in_memory = find_in_memory(reader, table->name);
     const hid_t dataset = open_table(reader, table->name);
-    const uint64_t count = held ? held->count : dataset >= 0 ? h5_length(dataset) : 0;
+    uint64_t count = 0;
+    if (in_memory)
+        count = in_memory->count;
+    else if (dataset >= 0)
+        count = h5_length(dataset);
     h5_close(dataset);
     return count;
 }
 
-static void end_texts(const struct table *table, char *rows, uint64_t count)
+static void terminate_texts(const struct table *table, char *rows, uint64_t count)
 {
     for (const struct column *column = table->columns; column < table->columns + table->column_count; column++)
         for (uint64_t i = 0; column->type == COLUMN_TEXT && i < count; i++)
             rows[i * table->row_size + column->offset + column->size - 1] = '\0';
 }
 
-/* Spreads packed rows out in place. It is many times faster than HDF5's conversion. */
+/* Spreads packed rows out in place, moving adjacent columns together. This is many times faster than HDF5's
+ * conversion. */
 static void unpack(const struct table *table, char *rows, size_t packed_size, uint64_t count)
 {
-    struct run {
+    struct span {
         size_t packed, offset, size;
-    } runs[64], *end = runs;
+    } spans[64], *end = spans;
     for (size_t i = 0, packed = 0; i < table->column_count; packed += table->columns[i++].size) {
-        if (end == runs || end[-1].offset + end[-1].size != table->columns[i].offset)
-            *end++ = (struct run){packed, table->columns[i].offset, 0};
+        if (end == spans || end[-1].offset + end[-1].size != table->columns[i].offset)
+            *end++ = (struct span){.packed = packed, .offset = table->columns[i].offset};
         end[-1].size += table->columns[i].size;
     }
     for (uint64_t row = count; row-- > 0;)
-        for (const struct run *run = end; run-- > runs;)
-            memmove(rows + row * table->row_size + run->offset, rows + row * packed_size + run->packed, run->size);
+        for (const struct span *span = end; span-- > spans;)
+            memmove(rows + row * table->row_size + span->offset, rows + row * packed_size + span->packed, span->size);
 }
 
 static bool can_unpack(const struct table *table)
@@ -219,17 +224,17 @@ static bool read_rows(hid_t dataset, const struct table *table, uint64_t first, 
 static bool read_from(struct reader *reader, hid_t dataset, const struct table *table, uint64_t first, uint64_t count,
                       void *rows)
 {
-    const struct rows *held = find_held(reader, table->name);
-    bool done = held && first + count <= held->count;
+    const struct rows *in_memory = find_in_memory(reader, table->name);
+    bool done = in_memory && first + count <= in_memory->count;
     if (done)
-        memcpy(rows, (const char *)held->data + first * table->row_size, count * table->row_size);
+        memcpy(rows, (const char *)in_memory->data + first * table->row_size, count * table->row_size);
     H5E_BEGIN_TRY
     {
         done = done || (dataset >= 0 && read_rows(dataset, table, first, count, rows));
     }
     H5E_END_TRY
     if (done)
-        end_texts(table, rows, count);
+        terminate_texts(table, rows, count);
     return done;
 }
 
@@ -261,11 +266,15 @@ bool reader_scan(struct reader *reader, const struct table *table,
 
 struct table *reader_describe(struct reader *reader, const char *name)
 {
-    const struct rows *held = find_held(reader, name);
+    const struct rows *in_memory = find_in_memory(reader, name);
     const hid_t dataset = open_table(reader, name);
-    struct table *table = held ? malloc(sizeof *table) : dataset >= 0 ? h5_describe(dataset, name) : NULL;
-    if (held && table)
-        *table = *held->table;
+    struct table *table = NULL;
+    if (in_memory)
+        table = malloc(sizeof *table);
+    else if (dataset >= 0)
+        table = h5_describe(dataset, name);
+    if (in_memory && table)
+        *table = *in_memory->table;
     h5_close(dataset);
     return table;
 }
@@ -275,8 +284,8 @@ void reader_list_tables(struct reader *reader, char *list, size_t size)
     H5G_info_t root = {0};
     char name[128];
     list[0] = '\0';
-    for (size_t i = 0; i < COUNT_OF(reader->held) && reader->held[i].table; i++)
-        text_join(list, size, ", ", "%s", reader->held[i].table->name);
+    for (size_t i = 0; i < COUNT_OF(reader->in_memory) && reader->in_memory[i].table; i++)
+        text_join(list, size, ", ", "%s", reader->in_memory[i].table->name);
     if (reader->file >= 0)
         H5Gget_info(reader->file, &root);
     for (hsize_t i = 0; i < root.nlinks; i++)

@@ -1,4 +1,4 @@
-/* Reads a result file. Columns are matched by name, and those that the file lacks read as blank. */
+/* Reads a result file. Columns are matched by name, and those that the file lacks read as blank (table_blank_row). */
 #ifndef COMMON_STORE_READER_H
 #define COMMON_STORE_READER_H
 
@@ -6,37 +6,45 @@
 
 struct reader;
 
-/* NULL, with the cause in `problem`, if it is not a result that this version can read. */
+/* Opens a file, which the caller closes. Returns NULL, with the cause in `problem`, if it is not a result that this
+ * version can read. */
 struct reader *reader_open(const char *path, char *problem, size_t size);
+
+/* Whether the path names a readable file that starts with HDF5's signature. */
 bool reader_is_hdf5(const char *path);
 
-/* Whether the file has something in it, and does not start as HDF5's do. */
+/* Whether the path names a readable file that is not empty, and does not start with HDF5's signature. */
 bool reader_is_other_format(const char *path);
 
-/* Serves two tables from memory, and takes their data over unless it fails. */
+/* Makes a result of two tables in memory, with no file. It takes ownership of their `data`, unless it returns NULL for
+ * lack of memory. */
 struct reader *reader_of_rows(const struct run_attributes *attributes, struct rows records, struct rows nodes);
 
+/* Accepts NULL. */
 void reader_close(struct reader *reader);
 
 const struct run_attributes *reader_attributes(const struct reader *reader);
 
-/* 0 if the file has no such table. */
+/* Returns the number of rows, or 0 if the file has no such table. */
 uint64_t reader_count(struct reader *reader, const struct table *table);
 
+/* Reads rows [first, first + count). Returns false if the table lacks them, or can't be read. */
 bool reader_read(struct reader *reader, const struct table *table, uint64_t first, uint64_t count, void *rows);
 
-/* Hands over the table a block at a time, until `take` returns false. False if it can't be read. */
+/* Passes the table to `take` a block at a time, until `take` returns false. Returns false only if the table can't be
+ * read. A missing table counts as empty. */
 bool reader_scan(struct reader *reader, const struct table *table,
                  bool (*take)(const void *rows, size_t count, void *context), void *context);
 
-/* A table with the columns that the file gives it, for the caller to free. NULL if there is no such table. */
+/* Describes a table with the columns that the file gives it. The caller frees the result, which may point to `name`.
+ * Returns NULL if there is no such table. */
 struct table *reader_describe(struct reader *reader, const char *name);
 
-/* "nodes, records, ..." */
+/* Writes the names of the tables, as in "nodes, records". */
 void reader_list_tables(struct reader *reader, char *list, size_t size);
 
-/* The whole table, and room for a row more, for the caller to free. NULL if it is damaged or absurdly long; an empty
- * one is not NULL. */
+/* Returns the whole table, with room for one more row, for the caller to free. An empty or missing table gives a *count
+ * of 0. Returns NULL if the table is damaged, is over 4 GB, or does not fit in memory. */
 void *reader_load(struct reader *reader, const struct table *table, size_t *count);
 
 #endif

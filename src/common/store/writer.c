@@ -22,11 +22,12 @@ struct writer {
     bool failed;
 };
 
-static int check_room(const struct writer *writer, const struct rows *pieces, size_t count)
+/* Returns an errno value if the file has been deleted, or the blocks could pass the limit on the size of files. */
+static int check_room(const struct writer *writer, const struct rows *blocks, size_t count)
 {
     uint64_t bytes = METADATA_ROOM;
     for (size_t i = 0; i < count; i++)
-        bytes += (pieces[i].count + pieces[i].count / 32 + pieces[i].table->chunk_rows) * pieces[i].table->row_size;
+        bytes += (blocks[i].count + blocks[i].count / 32 + blocks[i].table->chunk_rows) * blocks[i].table->row_size;
     struct stat status;
     struct rlimit limit;
     if (fstat(writer->output.fd, &status) != 0)
@@ -47,7 +48,7 @@ static hid_t create_table(hid_t file, const struct table *table, hid_t type)
         H5Pset_fill_value(creation, type, blank);
     }
     H5Pset_chunk(creation, 1, &chunk);
-    /* Without the room that the struct has between its columns. */
+    /* The stored rows lack the padding that the struct has between its columns. */
     hid_t packed = H5Tcopy(type);
     H5Tpack(packed);
     hid_t dataset = H5Dcreate2(file, table->name, packed, space, H5P_DEFAULT, creation, H5P_DEFAULT);
@@ -58,19 +59,19 @@ static hid_t create_table(hid_t file, const struct table *table, hid_t type)
     return dataset;
 }
 
-static bool write_piece(hid_t file, const struct rows *piece)
+static bool write_block(hid_t file, const struct rows *block)
 {
-    const char *name = piece->table->name;
-    hid_t type = h5_row_type(piece->table);
+    const char *name = block->table->name;
+    hid_t type = h5_row_type(block->table);
     hid_t dataset = H5Lexists(file, name, H5P_DEFAULT) > 0 ? H5Dopen2(file, name, H5P_DEFAULT)
-                                                           : create_table(file, piece->table, type);
-    hsize_t length = piece->first + piece->count;
-    if (piece->only) {
+                                                           : create_table(file, block->table, type);
+    hsize_t length = block->first + block->count;
+    if (block->only) {
         h5_close(type);
-        type = h5_row_type(piece->only);
+        type = h5_row_type(block->only);
     }
-    bool written = ((piece->only && h5_length(dataset) >= length) || H5Dset_extent(dataset, &length) >= 0) &&
-                   h5_write_rows(dataset, type, piece->first, piece->count, piece->data);
+    bool written = ((block->only && h5_length(dataset) >= length) || H5Dset_extent(dataset, &length) >= 0) &&
+                   h5_write_rows(dataset, type, block->first, block->count, block->data);
     h5_close(dataset);
     h5_close(type);
     return written;
@@ -112,7 +113,7 @@ static hid_t open_file(struct writer *writer, bool fresh)
     return file;
 }
 
-/* Only those that have changed, since HDF5 moves a text that is written again. */
+/* Writes only the attributes that have changed, since HDF5 moves a text that is written again. */
 static bool write_attributes(struct writer *writer, hid_t file, bool fresh, const struct run_attributes *attributes)
 {
     bool written = true;
@@ -126,10 +127,10 @@ static bool write_attributes(struct writer *writer, hid_t file, bool fresh, cons
     return written;
 }
 
-static int write_all(struct writer *writer, bool fresh, const struct rows *pieces, size_t count,
+static int write_all(struct writer *writer, bool fresh, const struct rows *blocks, size_t count,
                      const struct run_attributes *attributes)
 {
-    int error = check_room(writer, pieces, count);
+    int error = check_room(writer, blocks, count);
     if (error)
         return error;
     bool written;
@@ -138,7 +139,7 @@ static int write_all(struct writer *writer, bool fresh, const struct rows *piece
         hid_t file = open_file(writer, fresh);
         written = file >= 0;
         for (size_t i = 0; written && i < count; i++)
-            written = write_piece(file, &pieces[i]);
+            written = write_block(file, &blocks[i]);
         if (written && attributes)
             written = write_attributes(writer, file, fresh, attributes);
         written &= file >= 0 && H5Fclose(file) >= 0;
@@ -163,9 +164,9 @@ static int start_file(struct writer *writer, const char *path, const struct run_
 
 static const char *cause(int error)
 {
-    return error == ENOENT    ? "its folder does not exist"
-           : error == ENOTSUP ? "it is not a regular file"
-                              : strerror(error);
+    if (error == ENOENT)
+        return "its folder does not exist";
+    return error == ENOTSUP ? "it is not a regular file" : strerror(error);
 }
 
 struct writer *writer_create(const char *path, const struct run_attributes *attributes)
@@ -207,12 +208,12 @@ struct writer *writer_resume(const char *path)
     return NULL;
 }
 
-bool writer_write(struct writer *writer, const struct rows *pieces, size_t count,
+bool writer_write(struct writer *writer, const struct rows *blocks, size_t count,
                   const struct run_attributes *attributes)
 {
     if (!writer_is_sound(writer))
         return false;
-    int error = write_all(writer, false, pieces, count, attributes);
+    int error = write_all(writer, false, blocks, count, attributes);
     if (error) {
         writer->failed = true;
         message("cannot write any more to %s: %s. The job goes on, and the closing summary will give its total.",

@@ -1,5 +1,5 @@
-/* Writes a result file. It reports its first failure to the user and then writes no more, so that what is there stays
- * readable. */
+/* Writes a result file. Calls may wait for the disk. The first failure is reported to the user, and nothing more is
+ * written after it, so that the file stays readable. */
 #ifndef COMMON_STORE_WRITER_H
 #define COMMON_STORE_WRITER_H
 
@@ -8,24 +8,29 @@
 
 struct writer;
 
-/* Falls back to the working folder. NULL, after a message, if no file can be made; every call accepts NULL. */
+/* Creates a file as output_path_take does, or else in the working folder. Returns NULL, after a message, if no file can
+ * be made. All the other calls accept a NULL writer. */
 struct writer *writer_create(const char *path, const struct run_attributes *attributes);
 
-/* To add tables to a file whose run is over. NULL if it can't be opened. */
+/* Opens a file whose run is over, to add tables to it. Returns NULL if the file can't be opened. */
 struct writer *writer_resume(const char *path);
 
-/* Writes pieces of tables, then the attributes unless they are NULL, and hands it all to the system. A table is
- * made if need be, and ends with its piece; if that has only some columns, it never shrinks. */
-bool writer_write(struct writer *writer, const struct rows *pieces, size_t count,
+/* Writes `count` blocks of rows, then the attributes unless they are NULL, and hands it all to the operating system. A
+ * missing table is created. Each table then ends where its block ends, except that a block with `only` set never
+ * shortens it. Returns false if this or an earlier write failed. */
+bool writer_write(struct writer *writer, const struct rows *blocks, size_t count,
                   const struct run_attributes *attributes);
 
+/* Whether there is a file, which has had no failure and has not been discarded. */
 bool writer_is_sound(const struct writer *writer);
+
+/* The file's present path, even if it has been renamed. Empty for a NULL writer. */
 const char *writer_path(struct writer *writer);
 
-/* Where a file that was at the path went. Empty if there was none. */
+/* Where an earlier file at the path was moved. Empty if there was none. */
 const char *writer_kept_path(const struct writer *writer);
 
-/* Removes the file and puts the earlier one back. It writes no more, and must still be closed. */
+/* Removes the file and puts the earlier file back. The writer writes no more, and must still be closed. */
 void writer_discard(struct writer *writer);
 
 void writer_close(struct writer *writer);
