@@ -34,6 +34,7 @@ bool batch_is_first_process(void)
     return strcmp(first_set(ranks, "0"), "0") == 0;
 }
 
+/* Returns the value of %LETTER, which may be built in `room`, or NULL if the letter has no meaning. */
 static const char *placeholder(char letter, char *room, size_t size)
 {
     const char *job = first_set(job_ids, "0");

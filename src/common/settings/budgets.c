@@ -6,6 +6,7 @@
 
 #include <strings.h>
 
+/* JOB_* are totals for a whole job. The other numbers of samples and visits bound one sensor or thread. */
 enum {
     JOB_SAMPLES = 4 << 20,
     FEWEST_SAMPLES = 32,
@@ -22,9 +23,11 @@ enum {
 #define SHORTEST_CHECKPOINT_PERIOD SECOND
 #define USUAL_LONGEST_PERIOD (60 * SECOND)
 
-/* The first node gets tables from every node, so this keeps its traffic the same at any size. */
+/* The first node gets tables from every node, so a period that grows with the job keeps its traffic constant. */
 #define PERIOD_PER_NODE (30 * MILLISECOND)
 
+/* The period is a tenth of the run's age, within the limits above. It is lengthened, up to 10 minutes, to keep
+ * checkpoints to 1/300 of the time. */
 enum { AGE_PER_PERIOD = 10, PERIOD_PER_WORK = 300 };
 
 bool timeline_names_nodes(const struct timeline_options *timeline)
@@ -37,7 +40,8 @@ bool timeline_keeps_detail(const struct timeline_options *timeline, const char *
     return timeline_names_nodes(timeline) ? node_list_has(timeline->nodes, host, node_index) : timeline->has_window;
 }
 
-static int64_t share_of(int64_t budget, int64_t holders, int64_t most)
+/* Divides a budget among its holders. The result is even, and between FEWEST_SAMPLES and `most`. */
+static int64_t divide_budget(int64_t budget, int64_t holders, int64_t most)
 {
     return clamp_i64(budget / max_i64(1, holders), FEWEST_SAMPLES, most) & ~INT64_C(1);
 }
@@ -45,24 +49,24 @@ static int64_t share_of(int64_t budget, int64_t holders, int64_t most)
 size_t budget_samples(const struct timeline_options *timeline, int64_t sensors)
 {
     return (size_t)(timeline->samples ? timeline->samples + timeline->samples % 2
-                                      : share_of(JOB_SAMPLES, sensors, MOST_SAMPLES));
+                                      : divide_budget(JOB_SAMPLES, sensors, MOST_SAMPLES));
 }
 
 size_t budget_detail_samples(const struct timeline_options *timeline, int64_t sensors, int64_t detail_sensors)
 {
     return (size_t)max_i64((int64_t)budget_samples(timeline, sensors),
-                           share_of(JOB_DETAIL_SAMPLES, detail_sensors, DETAIL_SAMPLES));
+                           divide_budget(JOB_DETAIL_SAMPLES, detail_sensors, DETAIL_SAMPLES));
 }
 
 size_t budget_visits(const struct timeline_options *timeline, int rank, int ranks, bool keeps_detail,
                      int64_t detail_ranks)
 {
     if (keeps_detail)
-        return (size_t)max_i64(timeline->samples, share_of(JOB_DETAIL_VISITS, detail_ranks, DETAIL_VISITS));
+        return (size_t)max_i64(timeline->samples, divide_budget(JOB_DETAIL_VISITS, detail_ranks, DETAIL_VISITS));
     if (timeline->samples)
         return (size_t)timeline->samples;
     const int stride = detail_ranks ? 1 : (ranks - 1) / RANKS_WITH_VISITS + 1;
-    return rank % stride == 0 ? (size_t)share_of(JOB_VISITS, ranks / stride, MOST_VISITS) : 0;
+    return rank % stride == 0 ? (size_t)divide_budget(JOB_VISITS, ranks / stride, MOST_VISITS) : 0;
 }
 
 bool budget_keeps_windows(int node_index, int nodes)

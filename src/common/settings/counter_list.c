@@ -32,7 +32,7 @@ const struct served_counter *counter_served(const char *name)
     return NULL;
 }
 
-static bool is_taken(const struct counter_list *list, const char *name)
+static bool list_has(const struct counter_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
         if (strcasecmp(list->names[i], name) == 0)
@@ -48,9 +48,9 @@ bool counter_list_add(struct counter_list *list, const char *text)
     if (!text_copy(copy, sizeof copy, text))
         return false;
     for (const char *name; (name = next_item(&rest, SEPARATORS));) {
-        if (is_taken(&longer, name))
+        if (list_has(&longer, name))
             continue;
-        if (longer.count == MAX_COUNTERS || is_taken(&labels, name) ||
+        if (longer.count == MAX_COUNTERS || list_has(&labels, name) ||
             !text_copy(longer.names[longer.count++], COUNTER_NAME_SIZE, name))
             return false;
     }
@@ -68,12 +68,20 @@ bool counter_list_keep_categories(struct counter_list *list, const char *text)
         const char *category = text_after(item, "PAT_CTRS_");
         if (!category)
             return false;
-        *(!strcasecmp(category, "PM") ? &pm : !strcasecmp(category, "RAPL") ? &rapl : &others) = true;
+        if (strcasecmp(category, "PM") == 0)
+            pm = true;
+        else if (strcasecmp(category, "RAPL") == 0)
+            rapl = true;
+        else
+            others = true;
     }
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         const struct served_counter *counter = counter_served(list->names[i]);
-        if (!counter ? others : !strcmp(counter->category, "PM") ? pm : rapl)
+        bool is_wanted = others;
+        if (counter)
+            is_wanted = strcmp(counter->category, "PM") == 0 ? pm : rapl;
+        if (is_wanted)
             memmove(list->names[kept++], list->names[i], COUNTER_NAME_SIZE);
     }
     list->count = kept;

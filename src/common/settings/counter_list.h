@@ -1,4 +1,4 @@
-/* The events to record at each mark. Plain data, as part of the settings. */
+/* The events to record at each mark. The list is plain data, because the settings hold it. */
 #ifndef COMMON_SETTINGS_COUNTER_LIST_H
 #define COMMON_SETTINGS_COUNTER_LIST_H
 
@@ -12,21 +12,23 @@ struct counter_list {
     size_t count;
 };
 
-/* One of CrayPat's names, which our own meters serve. */
+/* An event with one of CrayPat's names. Its values are "served" from our own meters, rather than counted by PAPI. */
 struct served_counter {
     const char *name;
     const char *category;
-    int sum; /* a figure, or SUM_CORES */
+    int sum; /* an enum component, or SUM_CORES */
     bool is_power;
 };
 
-/* NULL for an event that is PAPI's to count. */
+/* Returns the served event of this name, or NULL for an event that PAPI must count. */
 const struct served_counter *counter_served(const char *name);
 
-/* Adds the names of a list that are not there yet. On failure it adds none. */
+/* Adds the names in `text` that the list lacks. Returns false, and adds none, if there are too many, or a name is too
+ * long or is that of a label column. */
 bool counter_list_add(struct counter_list *list, const char *text);
 
-/* Keeps the events of these CrayPat categories, such as "PAT_CTRS_CPU,PAT_CTRS_PM". On failure it keeps all. */
+/* Keeps only the events of some CrayPat categories, such as "PAT_CTRS_CPU,PAT_CTRS_PM". Returns false, and keeps all,
+ * if the text is not such a list. */
 bool counter_list_keep_categories(struct counter_list *list, const char *text);
 
 #endif

@@ -12,8 +12,8 @@
 
 enum { OTHER_SOURCES = SOURCE_COUNT, WORD_BYTES = 64 };
 
-/* Copies the word that the text starts with, and returns what follows it. A long word is cut, and then names nothing.
- */
+/* Copies the word that the text starts with, and returns what follows it. A long word is cut, and so matches no
+ * name. */
 static const char *take_word(const char *text, char *word)
 {
     const size_t length = strcspn(text, SEPARATORS DIGITS "=:.+-");
@@ -21,7 +21,7 @@ static const char *take_word(const char *text, char *word)
     return text + length;
 }
 
-/* The "cray=" of an item, if it has one. */
+/* Consumes the "cray=" of an item. *source is OTHER_SOURCES if the item has none. Returns what is wrong, or NULL. */
 static const char *take_source(const char **text, unsigned *source)
 {
     char name[WORD_BYTES];
@@ -39,6 +39,7 @@ static const char *take_source(const char **text, unsigned *source)
     return NULL;
 }
 
+/* Consumes a number and its unit, which only 0 may lack. Returns what is wrong, or NULL. */
 static const char *take_delay(const char **text, int64_t *delay)
 {
     char *end, unit[WORD_BYTES], one_unit[2 * WORD_BYTES];
@@ -53,7 +54,9 @@ static const char *take_delay(const char **text, int64_t *delay)
     if (!unit[0] || source_bit(unit)) {
         *text = end;
         *delay = 0;
-        return number != 0 ? "a delay needs a unit, as in 30ms or 0.03s" : strchr(SEPARATORS, *end) ? NULL : NO_DELAY;
+        if (number != 0)
+            return "a delay needs a unit, as in 30ms or 0.03s";
+        return strchr(SEPARATORS, *end) ? NULL : NO_DELAY;
     }
     int64_t unit_length;
     text_format(one_unit, sizeof one_unit, "1 %s", unit);

@@ -12,12 +12,13 @@
 
 /* All zeros gives no source a delay. */
 struct delays {
-    unsigned given; /* source_bit of each source that has one */
-    int64_t of[SOURCE_COUNT];
+    unsigned given;           /* source_bit of each source that has a delay */
+    int64_t of[SOURCE_COUNT]; /* in nanoseconds */
 };
 
-/* "30ms", "cray=30ms,nvml=80ms", or "30ms,nvml=80ms", where the first is for all other sources. Sources that it leaves
- * out keep what they have. Returns NULL, or what is wrong with the text, and then changes nothing. */
+/* Parses "30ms", "cray=30ms,nvml=80ms", or "30ms,nvml=80ms", where a delay with no source is for all other sources.
+ * Sources that the text leaves out keep what they have. Returns NULL on success. Otherwise it changes nothing, and
+ * returns a static string that says what is wrong. */
 const char *delays_parse(const char *text, struct delays *delays);
 
 #endif

@@ -12,45 +12,46 @@
 
 enum { MOST_RANKS = 1 << 26 };
 
-/* A launcher is known by its `sign`. Those that can run inside another's job come before it. */
+/* The names of each launcher's variables. A launcher is in use if `detected_by` is set, and its `ids` make up the
+ * job's key. A launcher that can run inside another's job is listed before that other. */
 static const struct launcher {
-    const char *sign, *ids[4], *rank, *ranks, *node_ranks, *nodes, *node_index;
+    const char *detected_by, *ids[4], *rank, *ranks, *node_ranks, *nodes, *node_index;
 } launchers[] = {
-    {.sign = "OMPI_COMM_WORLD_SIZE",
+    {.detected_by = "OMPI_COMM_WORLD_SIZE",
      .ids = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"},
      .rank = "OMPI_COMM_WORLD_RANK",
      .ranks = "OMPI_COMM_WORLD_SIZE",
      .node_ranks = "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {.sign = "MPI_LOCALNRANKS",
+    {.detected_by = "MPI_LOCALNRANKS",
      .ids = {"I_MPI_HYDRA_UUID"},
      .rank = "PMI_RANK",
      .ranks = "PMI_SIZE",
      .node_ranks = "MPI_LOCALNRANKS"},
-    {.sign = "MV2_COMM_WORLD_SIZE",
+    {.detected_by = "MV2_COMM_WORLD_SIZE",
      .ids = {"MPIRUN_ID"},
      .rank = "MV2_COMM_WORLD_RANK",
      .ranks = "MV2_COMM_WORLD_SIZE",
      .node_ranks = "MV2_COMM_WORLD_LOCAL_SIZE"},
-    {.sign = "PALS_RANKID",
+    {.detected_by = "PALS_RANKID",
      .ids = {"PALS_APID"},
      .rank = "PALS_RANKID",
      .ranks = "PMI_SIZE",
      .node_ranks = "PALS_LOCAL_SIZE",
      .node_index = "PALS_NODEID"},
-    {.sign = "ALPS_APP_PE", .ids = {"ALPS_APP_ID"}, .rank = "ALPS_APP_PE"},
-    {.sign = "FLUX_TASK_RANK",
+    {.detected_by = "ALPS_APP_PE", .ids = {"ALPS_APP_ID"}, .rank = "ALPS_APP_PE"},
+    {.detected_by = "FLUX_TASK_RANK",
      .ids = {"FLUX_JOB_ID"},
      .rank = "FLUX_TASK_RANK",
      .ranks = "FLUX_JOB_SIZE",
      .nodes = "FLUX_JOB_NNODES"},
-    {.sign = "SLURM_STEP_NUM_TASKS",
+    {.detected_by = "SLURM_STEP_NUM_TASKS",
      .ids = {"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"},
      .rank = "SLURM_PROCID",
      .ranks = "SLURM_STEP_NUM_TASKS",
      .node_ranks = "SLURM_STEP_TASKS_PER_NODE",
      .nodes = "SLURM_STEP_NUM_NODES",
      .node_index = "SLURM_NODEID"},
-    {.sign = "PMIX_RANK", .ids = {"PMIX_NAMESPACE"}, .rank = "PMIX_RANK"},
+    {.detected_by = "PMIX_RANK", .ids = {"PMIX_NAMESPACE"}, .rank = "PMIX_RANK"},
 };
 
 static const char *value_of(const char *name)
@@ -83,7 +84,8 @@ int32_t job_identity_count_at(const char *list, int32_t index)
     return 0;
 }
 
-/* MPICH's Hydra names a job in no variable. Each of its proxies is told where the job's mpiexec listens. */
+/* Adds Hydra's control port to the key. MPICH's Hydra has no variable that names a job, but the command line of each of
+ * its proxies says where the job's mpiexec listens. */
 static uint64_t add_control_port(uint64_t key)
 {
     struct ucred proxy;
@@ -106,7 +108,7 @@ static uint64_t add_control_port(uint64_t key)
 static struct job_identity read_launcher(const struct launcher *launcher)
 {
     const char *node_ranks = value_of(launcher->node_ranks);
-    struct job_identity job = {.key = add_control_port(key_of_text(1, launcher->sign)),
+    struct job_identity job = {.key = add_control_port(key_of_text(1, launcher->detected_by)),
                                .rank = number_of(launcher->rank),
                                .ranks = number_of(launcher->ranks),
                                .nodes = number_of(launcher->nodes),
@@ -115,7 +117,9 @@ static struct job_identity read_launcher(const struct launcher *launcher)
         job.key = key_of_text(job.key, value_of(launcher->ids[i])) | 1;
     job.node_ranks = job_identity_count_at(node_ranks, strpbrk(node_ranks, ",(") ? job.node_index : 0);
 
-    const int32_t per_node = job.node_ranks > 0 ? job.node_ranks : job.nodes > 0 ? job.ranks / job.nodes : 1;
+    int32_t per_node = job.node_ranks;
+    if (per_node <= 0)
+        per_node = job.nodes > 0 ? job.ranks / job.nodes : 1;
     if (job.nodes == 0)
         job.nodes = (job.ranks + per_node - 1) / per_node;
     if (!launcher->node_index)
@@ -124,10 +128,11 @@ static struct job_identity read_launcher(const struct launcher *launcher)
     return job;
 }
 
-/* Slurm numbers the shell of an allocation from the top of the range, and gives it the allocation's task count. */
+/* Slurm gives the shell of an allocation the allocation's task count, and a job step id so high that read_count clamps
+ * it to MOST_RANKS. */
 static bool is_allocation_shell(const struct launcher *launcher)
 {
-    return text_after(launcher->sign, "SLURM_") && number_of("SLURM_STEP_ID") == MOST_RANKS;
+    return text_after(launcher->detected_by, "SLURM_") && number_of("SLURM_STEP_ID") == MOST_RANKS;
 }
 
 struct job_identity job_identity_find(void)
@@ -135,7 +140,7 @@ struct job_identity job_identity_find(void)
     struct job_identity job = {.ranks = 1, .node_ranks = 1, .nodes = 1};
     for (const struct launcher *launcher = launchers; !job.key && launcher < launchers + COUNT_OF(launchers);
          launcher++)
-        if (getenv(launcher->sign) && !is_allocation_shell(launcher))
+        if (getenv(launcher->detected_by) && !is_allocation_shell(launcher))
             job = read_launcher(launcher);
     job.is_spawned = getenv(PARENT_VARIABLE) || getenv("OMPI_PARENT_PORT") || number_of("PMI_SPAWNED");
     if (job.is_spawned)

@@ -17,12 +17,13 @@ struct job_identity {
     bool is_spawned;           /* the counts are then those of its own MPI_COMM_WORLD */
 };
 
+/* Reads this process's identity from the environment. With no known launcher, the job is one rank on one node. */
 struct job_identity job_identity_find(void);
 
-/* For an MPI job whose launcher is not known. Its key is only as distinct as the batch job and the size. */
+/* An identity for an MPI job whose launcher is not known. Its key depends only on the batch job's id and on `ranks`. */
 struct job_identity job_identity_of_world(int rank, int ranks);
 
-/* A key that no other process has. */
+/* Returns a key that no other process has. It is never 0. */
 uint64_t job_identity_unique_key(void);
 
 static inline bool job_identity_is_first(const struct job_identity *job)
@@ -33,7 +34,7 @@ static inline bool job_identity_is_first(const struct job_identity *job)
 /* Whether the launcher shows that it started every rank as `pm-mpi`, with one command line. */
 bool job_identity_all_ranks_are_launched(void);
 
-/* The count at an index of one of Slurm's lists, such as "2(x3),1". 0 if there is none. */
+/* Returns the count at an index of one of Slurm's compressed lists, such as "2(x3),1", or 0 past the list's end. */
 int32_t job_identity_count_at(const char *list, int32_t index);
 
 #endif

@@ -8,7 +8,7 @@
 #define DIGITS "0123456789"
 #define SEPARATORS ",; \t"
 
-/* "1-4,7", up to `end`. */
+/* Whether ranges such as "1-4,7", which stop at `end`, include the number. */
 static bool in_ranges(const char *text, const char *end, unsigned long number)
 {
     while ((text += strcspn(text, DIGITS)) < end) {
@@ -23,6 +23,7 @@ static bool in_ranges(const char *text, const char *end, unsigned long number)
     return false;
 }
 
+/* Whether one item of a list, such as "nid[001-004]", matches the host. */
 static bool names_host(const char *item, const char *end, const char *host)
 {
     while (item < end) {

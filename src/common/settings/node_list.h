@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* A name also matches a host that adds a domain to it. */
+/* Whether the list has a node, by its host name or its number. A name also matches a host that adds a domain to it. */
 bool node_list_has(const char *list, const char *host, int number);
 
 #endif

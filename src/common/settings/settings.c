@@ -12,9 +12,9 @@
 
 struct variable {
     const char *name;
-    bool (*parse)(const char *text, void *field);
+    bool (*parse)(const char *text, void *field); /* NULL if the variable is read elsewhere */
     size_t offset;
-    const char *accepted; /* NULL for the delays, whose parser names the flaw */
+    const char *accepted; /* for the warning. NULL for the delays, whose parser says what is wrong */
 };
 
 static bool set_switch(const char *text, void *field)
@@ -94,15 +94,18 @@ static bool set_window(const char *text, void *field)
     return true;
 }
 
-/* A bare number could be either. */
+/* Takes "off", a power or a duration. The unit is required, because a bare number could be either. */
 static bool set_idle(const char *text, void *field)
 {
     struct idle_options idle = {0};
-    bool on = true;
-    if (parse_switch(text, &on) ? on
-        : strpbrk(text, "wW")
-            ? !parse_power(text, &idle.watts) || idle.watts == 0
-            : !parse_duration(text, &idle.duration) || idle.duration < SECOND / 2 || idle.duration > 600 * SECOND)
+    bool on, is_valid;
+    if (parse_switch(text, &on))
+        is_valid = !on;
+    else if (strpbrk(text, "wW"))
+        is_valid = parse_power(text, &idle.watts) && idle.watts != 0;
+    else
+        is_valid = parse_duration(text, &idle.duration) && idle.duration >= SECOND / 2 && idle.duration <= 600 * SECOND;
+    if (!is_valid)
         return false;
     *(struct idle_options *)field = idle;
     return true;
@@ -186,8 +189,9 @@ bool settings_disabled(void)
     return value && parse_switch(value, &disabled) && disabled;
 }
 
-static void load_inherited(struct counter_list *counters, const char *name,
-                           bool (*apply)(struct counter_list *, const char *), const char *accepted)
+/* Applies a variable of pat_mpi_lib or papi_mpi_lib. */
+static void load_family_variable(struct counter_list *counters, const char *name,
+                                 bool (*apply)(struct counter_list *, const char *), const char *accepted)
 {
     const char *value = getenv(name);
     if (!text_is_blank(value) && !apply(counters, value))
@@ -203,11 +207,11 @@ static void load(struct settings *settings, enum api_family family, bool warns)
     if (settings->disable)
         return;
     if (family != API_PM)
-        load_inherited(&settings->counters, family == API_PAT ? "PAT_RT_PERFCTR" : "PAPI_RT_PERFCTR", counter_list_add,
-                       COUNTERS_ACCEPTED);
+        load_family_variable(&settings->counters, family == API_PAT ? "PAT_RT_PERFCTR" : "PAPI_RT_PERFCTR",
+                             counter_list_add, COUNTERS_ACCEPTED);
     if (family == API_PAT)
-        load_inherited(&settings->counters, "MY_RT_CTRCAT", counter_list_keep_categories,
-                       "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
+        load_family_variable(&settings->counters, "MY_RT_CTRCAT", counter_list_keep_categories,
+                             "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
     char problem[1024];
     for (char **entry = environ; entry && *entry; entry++)
         if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem) && warns)

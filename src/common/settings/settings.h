@@ -1,4 +1,4 @@
-/* The PM_MPI_ variables. Plain data, so that rank 0 can broadcast it. */
+/* The PM_MPI_ environment variables. The settings are plain data, so that rank 0 can broadcast them. */
 #ifndef COMMON_SETTINGS_SETTINGS_H
 #define COMMON_SETTINGS_SETTINGS_H
 
@@ -16,17 +16,18 @@
 
 enum { TAGS_SIZE = 1024 };
 
-/* Whose calls opened the run. The siblings of pm_mpi_lib have variables of their own. */
+/* Which interface opened the run: that of pm_mpi_lib, pat_mpi_lib or papi_mpi_lib. The last two have variables of their
+ * own. */
 enum api_family { API_PM, API_PAT, API_PAPI };
 
 struct timeline_options {
-    int64_t samples;     /* 0: by the job's size */
-    int64_t from, until; /* of the window */
+    int64_t samples;     /* 0: chosen by the job's size */
+    int64_t from, until; /* the span of the run that PM_MPI_TIMELINE_WINDOW gives */
     bool has_window;
     char nodes[1024];
 };
 
-/* At most one of them is not 0. */
+/* How long to measure idle power, or the idle power itself. At most one of the two is not 0. */
 struct idle_options {
     int64_t duration;
     double watts;
@@ -45,27 +46,29 @@ struct settings {
     bool disable;
     bool quiet;
 
-    /* From here on, only rank 0 needs them. */
-    char output[PATH_MAX]; /* empty: the caller's path holds */
+    /* Only rank 0 needs the members from here on. */
+    char output[PATH_MAX]; /* empty: use the path that the program gives */
     char tags[TAGS_SIZE];
 };
 
 /* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
 void settings_load(struct settings *settings, enum api_family family);
 
-/* The same with no warnings, for a process that is not the first to read these variables. */
+/* Like settings_load for API_PM, with no warnings: for a process that is not the first to read these variables. */
 void settings_load_quietly(struct settings *settings);
 
-/* A hash of the PM_MPI_ variables. */
+/* A hash of the PM_MPI_ variables and their values, in whatever order the environment has them. */
 uint64_t settings_fingerprint(void);
 
-/* Applies one "NAME=value". On failure, changes nothing and says why. */
+/* Applies one "PM_MPI_NAME=value". A blank value changes nothing. Returns false, with the cause in `problem` and no
+ * change, if the name is unknown or the value is bad. */
 bool settings_apply(struct settings *settings, const char *assignment, char *problem, size_t size);
 
 /* This process's own PM_MPI_DISABLE, for when no run is open. */
 bool settings_disabled(void);
 
-/* The only setting that each node reads for itself. */
+/* Returns PM_MPI_SYSFS_ROOT, or "/sys". It is the only setting that each node reads for itself. The text is in a static
+ * buffer, which each call rewrites. */
 const char *settings_sysfs_root(void);
 
 #endif

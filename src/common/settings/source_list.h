@@ -26,18 +26,18 @@ enum source_id { FOR_ALL_SOURCES(SOURCE_ID) SOURCE_COUNT };
 extern const struct source_kind {
     const char *name;
     bool only_if_named;
-    bool uses_library; /* so it runs in a reader process, where a crash or a hang harms nothing else */
+    bool uses_library; /* so the source runs in a reader, where a crash or a hang harms nothing else */
 } source_kinds[SOURCE_COUNT];
 
 struct source_options {
-    unsigned named; /* source_bit of each source that the user named */
-    bool automatic;
-    bool frequent_gauges;
-    int64_t interval;
-    double model_idle_w, model_peak_w; /* peak 0: from the core count */
+    unsigned named;                    /* source_bit of each source that the user named */
+    bool automatic;                    /* also use every source that is not `only_if_named` */
+    bool frequent_gauges;              /* read gauges more often, for /node_records */
+    int64_t interval;                  /* PM_MPI_INTERVAL, in nanoseconds */
+    double model_idle_w, model_peak_w; /* a peak of 0 means that the model goes by the number of cores */
 };
 
-/* 0 for an unknown name. */
+/* Returns 1 << the id of the source with this name, in any letter case, or 0 for an unknown name. */
 unsigned source_bit(const char *name);
 bool source_is_wanted(const struct source_options *options, enum source_id source);
 

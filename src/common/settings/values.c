@@ -8,7 +8,7 @@
 enum { LONGEST_VALUE = 128 };
 
 struct suffix {
-    const char *spellings; /* each between bars */
+    const char *spellings; /* as in "|s|sec|"; "||" allows a bare number */
     double size;
 };
 
@@ -84,6 +84,7 @@ bool parse_window(const char *text, int64_t *from, int64_t *until)
     int64_t start = 0, end = INT64_MAX;
     if (!last || (!text_is_blank(last) && !parse_duration(last, &end)))
         return false;
+    /* A start with no unit takes the unit of the end. */
     text_to_double(last, &unit);
     text_format(with_unit, sizeof with_unit, "%s%s", first, unit);
     if ((!text_is_blank(first) && !parse_duration(first, &start) && !parse_duration(with_unit, &start)) || start >= end)

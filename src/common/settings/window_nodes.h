@@ -11,8 +11,9 @@ struct window_nodes {
     int count;
 };
 
-/* If the job has up to 8 kinds of node in turn or in equal blocks, or up to 4 kinds that take turns in runs of 2, 3, 4,
- * 8 or 16 nodes, the choice has a node of each kind. */
+/* Chooses all nodes of a job of up to 8, and otherwise 8 to 12. If the job has up to 8 kinds of node in turn or in
+ * equal blocks, or up to 4 kinds that take turns in groups of 2, 3, 4, 8 or 16 nodes, the choice has a node of each
+ * kind. */
 struct window_nodes window_nodes_choose(int nodes);
 
 bool window_nodes_has(const struct window_nodes *chosen, int node);
