@@ -36,7 +36,7 @@ static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
 struct event_set {
     int component, handle, count;
     bool running;
-    int places[MAX_PAPI_EVENTS];
+    int indexes[MAX_PAPI_EVENTS]; /* of the set's events among the group's values */
 };
 
 struct papi_events {
@@ -113,8 +113,8 @@ void papi_events_close(struct papi_events *events)
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context)
 {
     int index = api.PAPI_get_component_index(component), code = PAPI_NATIVE_MASK;
-    for (int step = PAPI_ENUM_FIRST; index >= 0 && api.PAPI_enum_cmp_event(&code, step, index) == PAPI_OK;
-         step = PAPI_ENUM_EVENTS) {
+    for (int modifier = PAPI_ENUM_FIRST; index >= 0 && api.PAPI_enum_cmp_event(&code, modifier, index) == PAPI_OK;
+         modifier = PAPI_ENUM_EVENTS) {
         char name[PAPI_HUGE_STR_LEN];
         if (api.PAPI_event_code_to_name(code, name) == PAPI_OK)
             found(name, context);
@@ -142,6 +142,7 @@ bool papi_component_is_per_process(const char *component)
     return is_listed(component, "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|");
 }
 
+/* Finds or creates the event set of a component. Returns PAPI's status. */
 static int set_for(struct papi_events *events, int component, struct event_set **set)
 {
     for (*set = events->sets; *set < events->sets + events->set_count; ++*set)
@@ -170,16 +171,16 @@ int papi_events_add(struct papi_events *events, const char *name, const char **r
     PAPI_event_info_t info;
     events->types[events->count] =
         api.PAPI_get_event_info(code, &info) == PAPI_OK ? info.data_type : PAPI_DATATYPE_INT64;
-    /* PAPI has a field for this, but few components fill it in. */
+    /* PAPI has a field that tells levels from counts, but few components fill it in. */
     events->levels[events->count] =
         (strcasestr(name, "power") && !strcasestr(name, "energy")) || strcasestr(name, "temp");
-    set->places[set->count++] = events->count;
+    set->indexes[set->count++] = events->count;
     return events->count++;
 }
 
-bool papi_events_is_level(const struct papi_events *events, int place)
+bool papi_events_is_level(const struct papi_events *events, int index)
 {
-    return events->levels[place];
+    return events->levels[index];
 }
 
 void papi_events_start(struct papi_events *events)
@@ -192,9 +193,9 @@ static double to_double(long long raw, int type)
 {
     double value;
     memcpy(&value, &raw, sizeof value);
-    return type == PAPI_DATATYPE_FP64     ? value
-           : type == PAPI_DATATYPE_UINT64 ? (double)(unsigned long long)raw
-                                          : (double)raw;
+    if (type == PAPI_DATATYPE_FP64)
+        return value;
+    return type == PAPI_DATATYPE_UINT64 ? (double)(unsigned long long)raw : (double)raw;
 }
 
 void papi_events_read(struct papi_events *events, double *values)
@@ -203,7 +204,7 @@ void papi_events_read(struct papi_events *events, double *values)
         long long raw[MAX_PAPI_EVENTS];
         bool good = set->running && api.PAPI_read(set->handle, raw) == PAPI_OK;
         for (int i = 0; i < set->count; i++)
-            values[set->places[i]] = good ? to_double(raw[i], events->types[set->places[i]]) : NAN;
+            values[set->indexes[i]] = good ? to_double(raw[i], events->types[set->indexes[i]]) : NAN;
     }
 }
 
@@ -225,7 +226,7 @@ void papi_events_list(const char *component, void (*found)(const char *name, voi
 const char *papi_event_component(const char *name, const char **reason) { return NULL; }
 bool papi_component_is_per_process(const char *component) { return false; }
 int papi_events_add(struct papi_events *events, const char *name, const char **reason) { return -1; }
-bool papi_events_is_level(const struct papi_events *events, int place) { return false; }
+bool papi_events_is_level(const struct papi_events *events, int index) { return false; }
 void papi_events_start(struct papi_events *events) {}
 void papi_events_read(struct papi_events *events, double *values) {}
 // clang-format on
