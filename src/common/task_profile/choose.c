@@ -15,7 +15,8 @@ static bool is_listed(const char *list, const char *variant)
     return false;
 }
 
-static double price_of(const struct variant_cost *cost, double joules, pm_mpi_goal_e goal)
+/* What the goal minimises: time, energy, or their product. */
+static double objective(const struct variant_cost *cost, double joules, pm_mpi_goal_e goal)
 {
     return (goal == PM_MPI_LEAST_TIME ? 1 : joules) * (goal == PM_MPI_LEAST_ENERGY ? 1 : cost->seconds);
 }
@@ -31,16 +32,16 @@ struct choice profile_choose(const struct pm_mpi_profile *profile, const char *t
     const struct variant_cost *const end = profile->variants + profile->count, *best = NULL;
     double least = INFINITY;
     for (const struct variant_cost *cost = profile->variants; cost < end; cost++) {
-        if (isless(price_of(cost, cost->joules, goal), least) && is_candidate(cost, task, busy)) {
-            least = price_of(cost, cost->joules, goal);
+        if (isless(objective(cost, cost->joules, goal), least) && is_candidate(cost, task, busy)) {
+            least = objective(cost, cost->joules, goal);
             best = cost;
         }
     }
-    struct choice choice = {best ? best->variant : NULL, false};
+    struct choice choice = {.variant = best ? best->variant : NULL};
     for (const struct variant_cost *cost = profile->variants; best && cost < end; cost++)
         choice.is_unsure |=
             cost != best &&
-            isgreater(price_of(best, best->high_j, goal), UNSURE_CHOICE_RATIO * price_of(cost, cost->low_j, goal)) &&
+            isgreater(objective(best, best->high_j, goal), UNSURE_CHOICE_RATIO * objective(cost, cost->low_j, goal)) &&
             is_candidate(cost, task, busy) && strcmp(cost->variant, best->variant) != 0;
     return choice;
 }

@@ -54,15 +54,15 @@ static double number_at(const json_t *object, const char *key)
     return json_is_number(value) && api.json_number_value(value) >= 0 ? api.json_number_value(value) : NAN;
 }
 
-/* Adds one figure of those domains that are there. A domain without that key gives its total. False if a figure is not
- * a number of 0 or more. */
+/* Adds to *joules the value under `key` in one domain of each device in the array `devices`. A domain without that key
+ * gives its total, and a missing domain is skipped. Returns false if a value is not a number of 0 or more. */
 static bool add_domains(const json_t *execution, const char *devices, const char *domain, const char *key,
                         double *joules)
 {
     const json_t *device;
     FOR_EACH_ITEM (device, execution, devices) {
-        const json_t *reading = api.json_object_get(device, domain), *component = api.json_object_get(reading, key);
-        const double more = number_at(reading, component && !json_is_null(component) ? key : "total");
+        const json_t *reading = api.json_object_get(device, domain), *value = api.json_object_get(reading, key);
+        const double more = number_at(reading, value && !json_is_null(value) ? key : "total");
         if (reading && !json_is_null(reading) && isnan(more))
             return false;
         *joules = add_measured(*joules, more);
@@ -70,30 +70,30 @@ static bool add_domains(const json_t *execution, const char *devices, const char
     return true;
 }
 
-/* Returns what is wrong with it, or NULL. */
+/* Adds an execution to the sums in `cost`. Returns what is wrong with the execution, or NULL. */
 static const char *add_execution(const json_t *execution, struct variant_cost *cost)
 {
-    double parts_j = NAN, whole_j = NAN, low_j = NAN, high_j = NAN;
+    double components_j = NAN, whole_j = NAN, low_j = NAN, high_j = NAN;
     if (isnan(number_at(execution, "time")))
         return "an execution's time is missing, or is not a number of 0 or more";
-    if (!add_domains(execution, "cpu", "package", "total", &parts_j) ||
-        !add_domains(execution, "cpu", "dram", "total", &parts_j) ||
-        !add_domains(execution, "gpu", "board", "total", &parts_j) ||
+    if (!add_domains(execution, "cpu", "package", "total", &components_j) ||
+        !add_domains(execution, "cpu", "dram", "total", &components_j) ||
+        !add_domains(execution, "gpu", "board", "total", &components_j) ||
         !add_domains(execution, "node", "whole", "total", &whole_j))
         return "a domain's total is missing, or is not a number of 0 or more";
     if (!add_domains(execution, "node", "whole", "low", &low_j) ||
         !add_domains(execution, "node", "whole", "high", &high_j))
         return "an interval's low or high is not a number of 0 or more";
     cost->has_whole &= !isnan(whole_j);
-    cost->joules += isnan(whole_j) ? parts_j : whole_j;
-    cost->low_j += isnan(whole_j) ? parts_j : low_j;
-    cost->high_j += isnan(whole_j) ? parts_j : high_j;
-    cost->parts_j += parts_j;
+    cost->joules += isnan(whole_j) ? components_j : whole_j;
+    cost->low_j += isnan(whole_j) ? components_j : low_j;
+    cost->high_j += isnan(whole_j) ? components_j : high_j;
+    cost->components_j += components_j;
     cost->seconds += number_at(execution, "time");
     return NULL;
 }
 
-/* Returns what is wrong with it, or NULL. */
+/* Fills in `cost` with the means of a section's executions. Returns what is wrong with the section, or NULL. */
 static const char *read_section(const json_t *group, const json_t *section, struct variant_cost *cost)
 {
     const char *task = text_at(group, "label"), *variant = text_at(section, "label"),
@@ -103,7 +103,9 @@ static const char *read_section(const json_t *group, const json_t *section, stru
     if (!task)
         return "a group has no label";
     cost->task = strdup(task);
-    cost->variant = strdup(variant ? variant : device ? device : "host");
+    if (!variant)
+        variant = device ? device : "host";
+    cost->variant = strdup(variant);
     cost->has_whole = true;
     FOR_EACH_ITEM (execution, section, "executions") {
         const char *flaw = add_execution(execution, cost);
@@ -114,20 +116,21 @@ static const char *read_section(const json_t *group, const json_t *section, stru
     cost->joules /= count;
     cost->low_j /= count;
     cost->high_j /= count;
-    cost->parts_j /= count;
+    cost->components_j /= count;
     cost->seconds /= count;
     return cost->task && cost->variant ? NULL : "out of memory";
 }
 
-/* A variant that has only parts would look cheaper than one with a whole node. So then all are judged by parts. */
+/* A variant that has only components would look cheaper than a variant with a whole node's energy. So if a task has any
+ * such variant, all its variants are judged by their components. */
 static void use_one_basis(struct variant_cost *first, const struct variant_cost *end)
 {
-    bool any_has_only_parts = false;
+    bool any_has_only_components = false;
     for (const struct variant_cost *cost = first; cost < end; cost++)
-        any_has_only_parts |= !cost->has_whole && !isnan(cost->parts_j);
-    for (struct variant_cost *cost = first; any_has_only_parts && cost < end; cost++)
-        if (!isnan(cost->parts_j))
-            cost->joules = cost->low_j = cost->high_j = cost->parts_j;
+        any_has_only_components |= !cost->has_whole && !isnan(cost->components_j);
+    for (struct variant_cost *cost = first; any_has_only_components && cost < end; cost++)
+        if (!isnan(cost->components_j))
+            cost->joules = cost->low_j = cost->high_j = cost->components_j;
 }
 
 static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, size_t size)
