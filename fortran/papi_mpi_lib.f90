@@ -1,4 +1,5 @@
-! The calls of papi_mpi_lib, served by pm_mpi. Compile it after pm_mpi_lib.f90.
+! The calls of papi_mpi_lib, served by pm_mpi. papi_mpi_lib.h describes them.
+! Compile this file after pm_mpi_lib.f90.
 module papi_mpi_lib
   use, intrinsic :: iso_c_binding, only: c_char, c_int
   use pm_mpi_lib, only: papi_mpi_record => pm_mpi_record, papi_mpi_finalise => pm_mpi_finalise

@@ -1,5 +1,8 @@
-! pm_mpi for Fortran. To use it with another compiler, compile this file with your program and link -lpmmpi.
-! It uses no intrinsic that needs a run-time library, since libpmmpi links none.
+! pm_mpi for Fortran. pm_mpi_lib.h describes the calls. Here pm_mpi_record is a function that returns the status, and
+! the others are subroutines that put it in an optional last argument, ierr.
+!
+! For another compiler than pm_mpi was built with, compile this file with your program and link -lpmmpi.
+! The module uses no intrinsic that needs a run-time library, since libpmmpi links none.
 module pm_mpi_lib
   use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int32_t, c_int64_t, c_null_ptr, c_ptr
   implicit none
@@ -26,6 +29,7 @@ module pm_mpi_lib
     type(c_ptr), private :: handle = c_null_ptr
   end type pm_mpi_profile
 
+  ! The length that tells C that a path is an array of characters, which ends at a NUL.
   integer(c_int), parameter :: ends_at_nul = -1
 
   ! By the language's rules this is the same type as mpi_f08's, so the module needs no MPI module to compile.
@@ -133,40 +137,40 @@ module pm_mpi_lib
 
 contains
 
-  subroutine give(status, ierr)
+  subroutine set_ierr(status, ierr)
     integer(c_int), value :: status
     integer(c_int), intent(out), optional :: ierr
     if (present(ierr)) ierr = status
-  end subroutine give
+  end subroutine set_ierr
 
   subroutine open_string(path, ierr)
     character(len=*), intent(in), optional :: path
     integer(c_int), intent(out), optional :: ierr
     if (present(path)) then
-      call give(c_open(path, len(path, c_int)), ierr)
+      call set_ierr(c_open(path, len(path, c_int)), ierr)
     else
-      call give(c_open(' ', 1_c_int), ierr)
+      call set_ierr(c_open(' ', 1_c_int), ierr)
     end if
   end subroutine open_string
 
   subroutine open_array(path, ierr)
     character(kind=c_char), intent(in) :: path(*)
     integer(c_int), intent(out), optional :: ierr
-    call give(c_open(path, ends_at_nul), ierr)
+    call set_ierr(c_open(path, ends_at_nul), ierr)
   end subroutine open_array
 
   subroutine open_handle_string(comm, path, ierr)
     integer(c_int), intent(in) :: comm
     character(len=*), intent(in) :: path
     integer(c_int), intent(out), optional :: ierr
-    call give(c_open_comm(comm, path, len(path, c_int)), ierr)
+    call set_ierr(c_open_comm(comm, path, len(path, c_int)), ierr)
   end subroutine open_handle_string
 
   subroutine open_handle_array(comm, path, ierr)
     integer(c_int), intent(in) :: comm
     character(kind=c_char), intent(in) :: path(*)
     integer(c_int), intent(out), optional :: ierr
-    call give(c_open_comm(comm, path, ends_at_nul), ierr)
+    call set_ierr(c_open_comm(comm, path, ends_at_nul), ierr)
   end subroutine open_handle_array
 
   subroutine open_f08_string(comm, path, ierr)
@@ -195,9 +199,9 @@ contains
     integer(c_int), intent(in), optional :: substep
     integer(c_int), intent(out), optional :: ierr
     if (present(substep)) then
-      call give(c_monitor(step, substep), ierr)
+      call set_ierr(c_monitor(step, substep), ierr)
     else
-      call give(c_monitor(step, 1_c_int), ierr)
+      call set_ierr(c_monitor(step, 1_c_int), ierr)
     end if
   end subroutine monitor_64
 
@@ -222,48 +226,49 @@ contains
 
   subroutine pm_mpi_close(ierr)
     integer(c_int), intent(out), optional :: ierr
-    call give(c_close(), ierr)
+    call set_ierr(c_close(), ierr)
   end subroutine pm_mpi_close
 
   subroutine pm_mpi_region_begin(name, ierr)
     character(len=*), intent(in) :: name
     integer(c_int), intent(out), optional :: ierr
-    call give(c_region_begin(name, len(name, c_int), ' ', 0_c_int), ierr)
+    call set_ierr(c_region_begin(name, len(name, c_int), ' ', 0_c_int), ierr)
   end subroutine pm_mpi_region_begin
 
   subroutine pm_mpi_region_begin_variant(name, variant, ierr)
     character(len=*), intent(in) :: name, variant
     integer(c_int), intent(out), optional :: ierr
-    call give(c_region_begin(name, len(name, c_int), variant, len(variant, c_int)), ierr)
+    call set_ierr(c_region_begin(name, len(name, c_int), variant, len(variant, c_int)), ierr)
   end subroutine pm_mpi_region_begin_variant
 
   subroutine pm_mpi_region_end(name, ierr)
     character(len=*), intent(in) :: name
     integer(c_int), intent(out), optional :: ierr
-    call give(c_region_end(name, len(name, c_int)), ierr)
+    call set_ierr(c_region_end(name, len(name, c_int)), ierr)
   end subroutine pm_mpi_region_end
 
   subroutine pm_mpi_profile_load(path, profile, ierr)
     character(len=*), intent(in) :: path
     type(pm_mpi_profile), intent(out) :: profile
     integer(c_int), intent(out), optional :: ierr
-    call give(c_profile_load(path, len(path, c_int), profile%handle), ierr)
+    call set_ierr(c_profile_load(path, len(path, c_int), profile%handle), ierr)
   end subroutine pm_mpi_profile_load
 
+  ! Unlike in C, variant is blank if nothing is chosen, or if the choice does not fit in it.
   subroutine pm_mpi_profile_choose(profile, task, goal, busy, variant, ierr)
     type(pm_mpi_profile), intent(in) :: profile
     character(len=*), intent(in) :: task, busy
     integer(c_int), intent(in) :: goal
     character(len=*), intent(out) :: variant
     integer(c_int), intent(out), optional :: ierr
-    call give(c_profile_choose(profile%handle, task, len(task, c_int), goal, busy, len(busy, c_int), &
-                               variant, len(variant, c_int)), ierr)
+    call set_ierr(c_profile_choose(profile%handle, task, len(task, c_int), goal, busy, len(busy, c_int), &
+                                   variant, len(variant, c_int)), ierr)
   end subroutine pm_mpi_profile_choose
 
   subroutine pm_mpi_profile_free(profile, ierr)
     type(pm_mpi_profile), intent(inout) :: profile
     integer(c_int), intent(out), optional :: ierr
-    call give(c_profile_free(profile%handle), ierr)
+    call set_ierr(c_profile_free(profile%handle), ierr)
     profile%handle = c_null_ptr
   end subroutine pm_mpi_profile_free
 

@@ -9,11 +9,13 @@
 extern "C" {
 #endif
 
+/* As pm_mpi_open. */
 int papi_mpi_initialise(const char *path);
 
-/* Counters start again from 0, after a barrier if initial_sync is set. All ranks call it. */
+/* Restarts the counters from 0, after a barrier if `initial_sync` is set. All ranks call it. */
 int papi_mpi_reset(int initial_sync);
 
+/* As pm_mpi_record and pm_mpi_close. */
 int papi_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
 int papi_mpi_finalise(void);
 

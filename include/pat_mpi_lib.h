@@ -9,15 +9,17 @@
 extern "C" {
 #endif
 
+/* As pm_mpi_open. */
 int pat_mpi_initialise(const char *path);
 
-/* Counters start again from 0, after a barrier if initial_sync is set. All ranks call it. */
+/* Restarts the counters from 0, after a barrier if `initial_sync` is set. All ranks call it. */
 int pat_mpi_reset(int initial_sync);
 
+/* As pm_mpi_record and pm_mpi_close. */
 int pat_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
 int pat_mpi_finalise(void);
 
-/* The earlier names. */
+/* Other names for pat_mpi_initialise, pat_mpi_record with no barrier, and pat_mpi_finalise. */
 int pat_mpi_open(const char *path);
 int pat_mpi_monitor(int64_t step, int substep);
 int pat_mpi_close(void);

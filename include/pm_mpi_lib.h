@@ -1,4 +1,5 @@
-/* pm_mpi: the energy of each step of an MPI job. */
+/* pm_mpi measures the energy of each step of an MPI job. A program opens a run, marks the end of each substep, may name
+ * regions, and closes the run. Each run gives one HDF5 file. */
 #ifndef PM_MPI_LIB_H
 #define PM_MPI_LIB_H
 
@@ -24,7 +25,7 @@ typedef enum pm_mpi_status {
     PM_MPI_NOT_INITIALISED = 1, /* no run is open, or MPI is not running */
     PM_MPI_BLADE_RESTART = 2,   /* this node's controller restarted since the last such status */
     PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
-    PM_MPI_ALREADY_OPEN = 4,    /* the open run goes on */
+    PM_MPI_ALREADY_OPEN = 4,    /* a run is open already, and goes on */
     PM_MPI_BAD_ARGUMENT = 5,
     PM_MPI_FILE_ERROR = 6,       /* results could not be written, or a profile read */
     PM_MPI_UNEQUAL_MARKS = 7,    /* from close: ranks made different numbers of marks */
@@ -53,7 +54,7 @@ typedef enum pm_mpi_flag {
     PM_MPI_FLAG_SUSPENDED = 1 << 13        /* the job was suspended, and the meters went on counting */
 } pm_mpi_flag_e;
 
-/* pm_mpi_lib's list of Cray counters, for sources that name it. No call takes one. */
+/* The Cray counters, so that programs that name them still compile. No call takes this type. */
 typedef enum pm_counters {
     PM_COUNTER_FRESHNESS = 0,
     PM_COUNTER_POWER,
@@ -73,30 +74,35 @@ typedef enum pm_counters {
     PM_NCOUNTERS
 } pm_counter_e;
 
-/* Starts a run. Collective on MPI_COMM_WORLD. A NULL or blank path means pm_mpi.h5. */
+/* Starts a run whose results go to `path`. A NULL or blank path means pm_mpi.h5, and PM_MPI_OUTPUT overrides either.
+ * Collective on MPI_COMM_WORLD. A process has one run at a time. After PM_MPI_FILE_ERROR the run is open all the same;
+ * after PM_MPI_NO_RESOURCES, later calls do nothing. */
 int pm_mpi_open(const char *path);
 
 #ifndef PM_MPI_WITHOUT_MPI
-/* The same on part of a job. Collective on comm. */
+/* As pm_mpi_open, for the ranks of the intracommunicator `comm` only. Collective on `comm`. */
 int pm_mpi_open_comm(MPI_Comm comm, const char *path);
 #endif
 
-/* Marks the end of a phase, without waiting for other ranks. All ranks of the run make the same marks in the same
- * order, one at a time, from a thread that may call MPI. */
+/* A mark: ends the substep that began at the previous mark, and gives its row these labels. It does not wait for other
+ * ranks. All ranks of the run make the same marks in the same order, one at a time, from a thread that may call MPI. */
 int pm_mpi_monitor(int64_t step, int substep);
 
-/* A mark that follows a barrier if initial_sync is set. With initial_rec too, another row precedes the barrier. */
+/* As pm_mpi_monitor, but after a barrier if `initial_sync` is set. If `initial_rec` is set too, a second row is made
+ * before the barrier, so that the wait counts in no substep. */
 int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
 
-/* Ends the run and completes its file. Collective. MPI_Finalize does it for a program that forgets. */
+/* Ends the run, and waits until its file is complete. Collective. MPI_Finalize closes a run that is still open. */
 int pm_mpi_close(void);
 
-/* A named stretch of the calling thread's work. Regions nest, and any thread may have its own at any time between
- * open and close. A name is up to 127 printable ASCII characters. */
+/* Begin and end a region: a named span of the calling thread's work. Regions nest, are not collective, and any thread
+ * may have its own between open and close. A name is up to 127 printable ASCII characters. A bad name, an end out of
+ * order, or a region beyond the limits on number and depth gives PM_MPI_BAD_ARGUMENT. */
 int pm_mpi_region_begin(const char *name);
 int pm_mpi_region_end(const char *name);
 
-/* Begins one implementation of a task, such as "host" or "gpu". It is ended by its name alone. */
+/* Begins a region for one implementation of the task `name`, such as "host" or "gpu". A variant is up to 31 characters.
+ * pm_mpi_region_end(name) ends the region. */
 int pm_mpi_region_begin_variant(const char *name, const char *variant);
 
 /* What each variant of each task cost in an earlier run, from `pm-mpi export --format epeec`. These calls need
@@ -105,17 +111,19 @@ typedef struct pm_mpi_profile pm_mpi_profile;
 
 typedef enum pm_mpi_goal { PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2 } pm_mpi_goal_e;
 
-/* On failure *profile is NULL, from which nothing is ever chosen. */
+/* Reads a profile, which the caller frees with pm_mpi_profile_free. With PM_MPI_FILE_ERROR, *profile is NULL. A NULL
+ * profile may be passed to the calls below, and gives no choice. */
 int pm_mpi_profile_load(const char *path, pm_mpi_profile **profile);
 
-/* `busy` is NULL, or a comma-separated list of variants to leave out. *variant lasts as long as the profile. It is left
- * alone on failure, so it can hold a default. With PM_MPI_UNSURE_CHOICE it is set, to the best guess. */
+/* Sets *variant to the variant of `task` that best meets the goal. The string lasts as long as the profile. `busy` is
+ * NULL, or a comma-separated list of variants to leave out. With PM_MPI_UNSURE_CHOICE, *variant is set to the best
+ * guess. On failure it is left alone, so it can hold a default. */
 int pm_mpi_profile_choose(const pm_mpi_profile *profile, const char *task, pm_mpi_goal_e goal, const char *busy,
                           const char **variant);
 
 int pm_mpi_profile_free(pm_mpi_profile *profile);
 
-/* pm_mpi_lib's later names for open and close. */
+/* Other names for pm_mpi_open and pm_mpi_close. */
 int pm_mpi_initialise(const char *path);
 int pm_mpi_finalise(void);
 
