@@ -1,7 +1,8 @@
-/* What the trampoline shares with C. Its stubs come with `bindings`, one for one. */
+/* The structs that trampoline.S shares with C, and their offsets. Stub N of the trampoline belongs to bindings[N]. */
 #ifndef PRELOAD_BINDING_H
 #define PRELOAD_BINDING_H
 
+/* How many integer arguments are passed in registers. Undefined on a processor where calls can't be wrapped. */
 #if defined __x86_64__ && defined __LP64__
 #define REGISTER_ARGUMENTS 6
 #elif defined __aarch64__ && defined __LP64__
@@ -29,22 +30,22 @@
 
 /* A wrapped name, and the function that the loader chose for some caller of it. */
 struct binding {
-    _Atomic uintptr_t target;
-    _Atomic uintptr_t
-        *slot; /* the one caller's, if the loader had yet to choose; the target is then the loader's own code */
-    uint64_t stack_words;
-    struct wrapped *wrapped;
-    _Atomic bool is_lazy; /* the loader has still to choose */
+    _Atomic uintptr_t target; /* the function to call; the loader's resolver while `is_lazy` */
+    /* NULL, unless the binding was made for one lazy slot: a slot that the loader had yet to resolve. */
+    _Atomic uintptr_t *slot;
+    uint64_t stack_words; /* arguments that are passed on the stack */
+    struct wrapped_name *wrapped;
+    _Atomic bool is_lazy; /* the loader has still to choose the function */
 };
 
-/* In the trampoline's frame. Every integer, handle and pointer is one word, and real numbers are kept apart. Changes to
- * the arguments reach the function. */
+/* One wrapped call, in the trampoline's frame. Each integer, handle or pointer argument is one word; the trampoline
+ * saves floating-point arguments elsewhere. Changes to `arguments` reach the function. */
 struct call {
     uintptr_t arguments[8];
     struct binding *binding;
     const uintptr_t *stack; /* the arguments that follow those in registers */
     bool is_outermost, was_lazy;
-    void *allocated; /* for the length of the call */
+    void *allocated; /* memory to free after the call */
 };
 
 _Static_assert(offsetof(struct binding, slot) == BINDING_SLOT &&

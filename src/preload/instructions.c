@@ -47,7 +47,7 @@ float instructions_take(struct instructions *counter)
     const struct instruction_reading last = counter->last, *now = &counter->last;
     if (!is_still_ours(counter) || syscall(SYS_read, counter->fd, &counter->last, sizeof last) != sizeof last)
         return NAN;
-    /* While it takes turns with the program's own counters, it misses some. */
+    /* While the kernel multiplexes this counter with the program's own, some instructions go uncounted. */
     return now->time_enabled - last.time_enabled == now->time_running - last.time_running
                ? (float)(now->count - last.count)
                : NAN;

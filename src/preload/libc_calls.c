@@ -1,4 +1,4 @@
-/* Fortified headers would give several of these one name. */
+/* Fortified headers would turn all the forms of longjmp into __longjmp_chk. */
 #undef _FORTIFY_SOURCE
 
 #include "preload/libc_calls.h"
@@ -26,47 +26,48 @@ enum name_index { NAMES(AS_INDEX) NAME_COUNT };
 
 typedef void (*any_function)(void);
 
-static any_function next_of(enum name_index index)
+static any_function next_definition(enum name_index index)
 {
     static const char *const names[] = {NAMES(AS_TEXT)};
-    static _Atomic any_function known[NAME_COUNT];
-    any_function function = known[index];
+    static _Atomic any_function cache[NAME_COUNT];
+    any_function function = cache[index];
     if (!function) {
         *(void **)&function = dlsym(RTLD_NEXT, names[index]);
-        known[index] = function;
+        cache[index] = function;
     }
     return function;
 }
 
-#define NEXT(name) ((__typeof__(name) *)next_of(INDEX_OF_##name))
+#define NEXT(name) ((__typeof__(name) *)next_definition(INDEX_OF_##name))
 
-/* A signal handler may be the first to call one, and must not ask the loader. */
+/* Looks all the functions up at the start, because a signal handler may make the first call, and must not call
+ * dlsym. */
 __attribute__((constructor)) static void find_all(void)
 {
     for (enum name_index index = 0; index < NAME_COUNT; index++)
-        next_of(index);
+        next_definition(index);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name)
 
 PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
-    return threads_create(NEXT(pthread_create), thread, attributes, run, argument);
+    return function_sampler_create_thread(NEXT(pthread_create), thread, attributes, run, argument);
 }
 
 PUBLIC int dlclose(void *library)
 {
     const int status = NEXT(dlclose)(library);
-    threads_forget_mappings();
+    function_sampler_forget_mappings();
     return status;
 }
 
-/* Where it lands is not known, so a jump within a wrapped call ends the region too. */
+/* A jump ends the thread's wrapped call. Where it lands is not known, so even a jump within the call does so. */
 #define JUMP(name)                                                                                                     \
-    PUBLIC void name(jmp_buf place, int value)                                                                         \
+    PUBLIC void name(jmp_buf environment, int value)                                                                   \
     {                                                                                                                  \
         wrapper_abandon();                                                                                             \
-        NEXT(name)(place, value);                                                                                      \
+        NEXT(name)(environment, value);                                                                                \
         abort();                                                                                                       \
     }
 
@@ -84,14 +85,14 @@ int libc_sigaction(int signal, const struct sigaction *action, struct sigaction 
 
 PUBLIC int sigaction(int signal, const struct sigaction *action, struct sigaction *before)
 {
-    return threads_answer_sigaction(signal, action, before) ? 0 : NEXT(sigaction)(signal, action, before);
+    return function_sampler_answer_sigaction(signal, action, before) ? 0 : NEXT(sigaction)(signal, action, before);
 }
 
 #define SET_HANDLER(name)                                                                                              \
     PUBLIC sighandler_t name(int number, sighandler_t handler)                                                         \
     {                                                                                                                  \
         struct sigaction before;                                                                                       \
-        return threads_answer_sigaction(number, &(struct sigaction){.sa_handler = handler}, &before)                   \
+        return function_sampler_answer_sigaction(number, &(struct sigaction){.sa_handler = handler}, &before)          \
                    ? before.sa_handler                                                                                 \
                    : NEXT(name)(number, handler);                                                                      \
     }
@@ -103,26 +104,26 @@ SET_HANDLER(__sysv_signal)
 
 PUBLIC int sigwait(const sigset_t *set, int *signal)
 {
-    threads_note_wait(set);
+    function_sampler_note_wait(set);
     return NEXT(sigwait)(set, signal);
 }
 
 PUBLIC int sigwaitinfo(const sigset_t *set, siginfo_t *info)
 {
-    threads_note_wait(set);
+    function_sampler_note_wait(set);
     return NEXT(sigwaitinfo)(set, info);
 }
 
-PUBLIC int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *patience)
+PUBLIC int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
-    threads_note_wait(set);
-    return NEXT(sigtimedwait)(set, info, patience);
+    function_sampler_note_wait(set);
+    return NEXT(sigtimedwait)(set, info, timeout);
 }
 
-/* Any thread may come to read it. */
+/* Any thread may read the descriptor, so sampling must end for all of them. */
 PUBLIC int signalfd(int fd, const sigset_t *set, int flags)
 {
-    threads_note_signalfd(set);
+    function_sampler_note_signalfd(set);
     return NEXT(signalfd)(fd, set, flags);
 }
 

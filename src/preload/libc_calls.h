@@ -1,11 +1,12 @@
-/* The few functions of the C library that the preload defines itself. Every program has them, and means the same by
- * them. Each passes the call on to the next definition. */
+/* libc_calls.c interposes on the few functions of the C library that affect sampling or wrapped calls. Unlike the
+ * wrapped names (slots.h), these are safe to define, since every program has them and means the same by them. Each
+ * passes the call on to the next definition. */
 #ifndef PRELOAD_LIBC_CALLS_H
 #define PRELOAD_LIBC_CALLS_H
 
 #include <signal.h>
 
-/* The next definition of sigaction. */
+/* Calls the next definition of sigaction, and so bypasses the preload's. */
 int libc_sigaction(int signal, const struct sigaction *action, struct sigaction *before);
 
 #endif

@@ -26,21 +26,21 @@ static bool holds(const struct mapping *mapping, uint64_t address)
     return address >= mapping->from && address < mapping->until;
 }
 
-/* "from-until permissions offset device inode path" */
-static bool take_line(const char *line, struct node_shm *shm, uint64_t address, struct mapping *mapping)
+/* Parses "from-until permissions offset device inode path". False if the line's range does not hold `address`. */
+static bool parse_line(const char *line, struct node_shm *shm, uint64_t address, struct mapping *mapping)
 {
     const char *until = next_field(line);
-    *mapping = (struct mapping){hexadecimal(line), hexadecimal(until), 0, 0};
+    *mapping = (struct mapping){.from = hexadecimal(line), .until = hexadecimal(until)};
     if (!holds(mapping, address))
         return false;
-    const char *offset = next_field(until + strcspn(until, " ") + sizeof " rwx" - 1),
-               *path = next_field(next_field(next_field(offset)));
+    const char *offset = next_field(until + strcspn(until, " ") + sizeof " rwx" - 1);
+    const char *path = next_field(next_field(next_field(offset)));
     mapping->offset = hexadecimal(offset);
     mapping->module = *path ? node_shm_add_module(shm, path) : 0;
     return true;
 }
 
-/* By bare system calls: a tool that wraps open and read may not be safe in a handler. */
+/* Uses bare system calls, because another tool's wrappers of open and read may not be safe in a signal handler. */
 static bool read_mapping(struct mappings *mappings, struct node_shm *shm, uint64_t address, struct mapping *mapping)
 {
     const long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
@@ -51,7 +51,7 @@ static bool read_mapping(struct mappings *mappings, struct node_shm *shm, uint64
         char *line = text, *end = text + held + got;
         for (char *stop; !found && (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
             *stop = '\0';
-            found = take_line(line, shm, address, mapping);
+            found = parse_line(line, shm, address, mapping);
         }
         held = (size_t)(end - line);
         memmove(text, line, held);

@@ -1,5 +1,5 @@
-/* Which file, and where in it, an instruction comes from. For one thread's signal handler, which may not ask the
- * loader. */
+/* Finds the file, and the offset in it, that an instruction's address is mapped from. It reads /proc/self/maps, because
+ * it runs in a signal handler, which may not call the loader. */
 #ifndef PRELOAD_MAPPINGS_H
 #define PRELOAD_MAPPINGS_H
 
@@ -10,15 +10,16 @@ struct mapping {
     uint32_t module;
 };
 
-/* All zeros is an empty one. */
+/* One thread's cache of mappings. All zeros is an empty cache. */
 struct mappings {
-    unsigned epoch; /* they are forgotten when the caller's changes */
-    unsigned found;
+    unsigned epoch; /* the caller's, when the cache was filled */
+    unsigned found; /* how many were ever added; the newest replaces the oldest */
     struct mapping known[32];
-    char text[4096];
+    char text[4096]; /* the buffer for reading */
 };
 
-/* Sets the sample's module and offset. */
+/* Sets the sample's module and offset for `address`, and adds the module to `shm` if it is new. Both are 0 if the
+ * module is not known. The caller changes `epoch` to empty the cache. */
 void mappings_locate(struct mappings *mappings, unsigned epoch, struct node_shm *shm, uint64_t address,
                      struct code_sample *sample);
 

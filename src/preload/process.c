@@ -18,16 +18,16 @@
 struct process process;
 
 static const struct region_calls own_regions = {.enter = regions_enter, .leave = regions_leave};
-static const struct region_calls *_Atomic present_regions;
-static struct node_shm *node_shm;
+static const struct region_calls *_Atomic current_regions; /* own_regions, the library's, or NULL */
+static struct node_shm *node_shm;                          /* NULL unless own_regions are recording */
 static struct segment_address node_address;
-static int64_t begin;
+static int64_t run_begin;
 
-const struct region_calls *process_enter_region(const char *name, _Atomic uint64_t *known)
+const struct region_calls *process_enter_region(const char *name, _Atomic uint64_t *cache)
 {
-    const struct region_calls *regions = atomic_load_explicit(&present_regions, memory_order_acquire);
-    const bool is_programs = regions && !(process.library && process.library->is_calling());
-    return is_programs && regions->enter(name, known) ? regions : NULL;
+    const struct region_calls *regions = atomic_load_explicit(&current_regions, memory_order_acquire);
+    const bool is_programs_call = regions && !(process.library && process.library->is_calling());
+    return is_programs_call && regions->enter(name, cache) ? regions : NULL;
 }
 
 void process_start_regions(const struct region_options *options, const struct segment_address *address,
@@ -37,14 +37,16 @@ void process_start_regions(const struct region_options *options, const struct se
     node_address = *address;
     own.shm = segment_attach(address);
     own.is_shared = own.shm != NULL;
-    node_shm = own.shm = own.is_shared ? own.shm : segment_create_private(sizeof *own.shm, &node_address);
+    if (!own.is_shared)
+        own.shm = segment_create_private(sizeof *own.shm, &node_address);
+    node_shm = own.shm;
     if (!node_shm)
         return;
-    begin = own.begin;
+    run_begin = own.begin;
     regions_start(&own);
-    present_regions = &own_regions;
+    current_regions = &own_regions;
     if (samples_functions && own.is_shared)
-        threads_start_sampling(node_shm);
+        function_sampler_start(node_shm);
 }
 
 static void list_unattached(struct buffer *pieces)
@@ -66,9 +68,9 @@ void process_stop_regions(struct buffer *pieces)
 {
     if (!node_shm)
         return;
-    present_regions = process.library ? &process.library->regions : NULL;
-    const bool has_stopped = threads_stop_sampling();
-    regions_stop(clock_now() - begin);
+    current_regions = process.library ? &process.library->regions : NULL;
+    const bool has_stopped = function_sampler_stop();
+    regions_stop(clock_now() - run_begin);
     if (pieces) {
         regions_await_agent();
         list_unattached(pieces);
@@ -93,7 +95,8 @@ static void join_launchers_run(void)
     segment_detach(run, &process.launch.ticket.shm);
 }
 
-/* A script or an interpreter could start another program on some ranks, or keep the preload from them. */
+/* Whether this process runs the very file that the launcher started on all ranks, and has MPI. A script or an
+ * interpreter could start another program on some ranks, or keep the preload from them. */
 static bool is_launched_mpi_program(void)
 {
     struct stat program;
@@ -117,9 +120,9 @@ __attribute__((constructor)) static void start_process(void)
         process.is_on_all_ranks = is_launched_mpi_program();
         join_launchers_run();
     }
-    slots_wrap_first();
+    slots_wrap_at_start();
 #ifndef REGISTER_ARGUMENTS
-    /* No call is seen on this processor, so the run of a program that has MPI is its whole life. */
+    /* Calls can't be wrapped on this processor, so an MPI program's run lasts from its start to its exit. */
     if (programs_mpi_is_loaded()) {
         rank_run_before_init(false);
         rank_run_after_init(true, 0);
@@ -137,30 +140,31 @@ __attribute__((destructor)) static void end_process(void)
                            &left);
 }
 
-/* AddressSanitizer ends a program in which another library is loaded before its own, unless this says otherwise. A
- * program's own definition comes first. */
+/* By default, AddressSanitizer ends a program in which another library is loaded before its own. A program's own
+ * definition of this function overrides the preload's. */
 PUBLIC const char *__asan_default_options(void) // NOLINT(bugprone-reserved-identifier,cert-dcl*)
 {
     return "verify_asan_link_order=0";
 }
 
-PUBLIC const struct preload *pm_mpi_preload_attach(const struct core *core)
+PUBLIC const struct preload_calls *pm_mpi_preload_attach(const struct library_calls *library)
 {
-    static const struct preload preload = {.sampler = {threads_start_sampling, threads_stop_sampling},
-                                           .note_file = process_note_file,
-                                           .has_run = rank_run_is_open,
-                                           .give_way = rank_run_give_way,
-                                           .region_begin = regions_begin,
-                                           .region_end = regions_end,
-                                           .mark = rank_marks_put,
-                                           .barrier = rank_run_barrier};
+    static const struct preload_calls preload = {
+        .sampler = {.start = function_sampler_start, .stop = function_sampler_stop},
+        .note_file = process_note_file,
+        .has_run = rank_run_is_open,
+        .cancel_run = rank_run_cancel,
+        .region_begin = regions_begin,
+        .region_end = regions_end,
+        .mark = rank_marks_put,
+        .barrier = rank_run_barrier};
     if (process.library || process.other_version[0])
         return NULL;
-    if (strcmp(core->version, PM_MPI_VERSION) != 0) {
-        text_copy(process.other_version, sizeof process.other_version, core->version);
+    if (strcmp(library->version, PM_MPI_VERSION) != 0) {
+        text_copy(process.other_version, sizeof process.other_version, library->version);
         return NULL;
     }
-    process.library = core;
-    atomic_compare_exchange_strong(&present_regions, &(const struct region_calls *){NULL}, &core->regions);
+    process.library = library;
+    atomic_compare_exchange_strong(&current_regions, &(const struct region_calls *){NULL}, &library->regions);
     return &preload;
 }

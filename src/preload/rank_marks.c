@@ -10,12 +10,12 @@
 
 #define LONGEST_WAIT_FOR_ROOM SECOND
 
-/* Each stretch this long earns a read of the fast meters at a mark, and a few can be saved up. */
+/* Marks may ask for one read of the fast meters in each TIME_PER_READ. Unused reads are saved up, to a limit. */
 #define TIME_PER_READ (4 * MILLISECOND)
 enum { MOST_SAVED_READS = 4, MARKS_PER_WAKE = RUN_MARKS / 8 };
 
 static _Atomic bool has_barriers;
-static _Atomic int64_t steps;
+static _Atomic int64_t pcontrol_calls;
 
 /* All that follows needs the lock. */
 static run_lock lock;
@@ -61,7 +61,7 @@ void rank_marks_start(const struct run_begun *begun, struct run_shm *shm, bool i
     marks_shm = begun->makes_marks ? shm : NULL;
     if ((sums = segment_attach(&begun->counts)))
         start_counting(begun, is_first);
-    run_lock_give(&lock);
+    run_lock_release(&lock);
 }
 
 void rank_marks_stop(void)
@@ -74,7 +74,7 @@ void rank_marks_stop(void)
     }
     sums = NULL;
     marks_shm = NULL;
-    run_lock_give(&lock);
+    run_lock_release(&lock);
 }
 
 void rank_marks_forget(void)
@@ -85,12 +85,12 @@ void rank_marks_forget(void)
     marks_shm = NULL;
 }
 
-void rank_marks_synchronise(bool wanted)
+void rank_marks_set_barriers(bool wanted)
 {
     has_barriers = wanted;
 }
 
-/* Marks are matched by their order, so a node that has to drop one makes no more. */
+/* Nodes' marks are matched by their order, so a node that has to drop a mark makes no more. */
 static void log_mark(struct run_shm *shm, struct mark mark)
 {
     const int64_t number = shm->marks_put;
@@ -106,10 +106,10 @@ static void log_mark(struct run_shm *shm, struct mark mark)
     }
     shm->marks[number % RUN_MARKS] = mark;
     shm->marks_put = number + 1;
-    const bool earns_read = shm->wants_each_mark && mark.time >= next_read;
-    if (earns_read)
+    const bool asks_for_read = shm->wants_each_mark && mark.time >= next_read;
+    if (asks_for_read)
         next_read = max_i64(next_read, mark.time - (MOST_SAVED_READS - 1) * TIME_PER_READ) + TIME_PER_READ;
-    if (earns_read || number % MARKS_PER_WAKE == MARKS_PER_WAKE - 1)
+    if (asks_for_read || number % MARKS_PER_WAKE == MARKS_PER_WAKE - 1)
         sem_post(&shm->news);
 }
 
@@ -124,10 +124,10 @@ void rank_marks_put(int64_t step, int substep, enum row_kind kind)
     if (marks_shm)
         log_mark(marks_shm,
                  (struct mark){.time = clock_now(), .step = step, .substep = substep, .kind = (int32_t)kind});
-    run_lock_give(&lock);
+    run_lock_release(&lock);
 }
 
-void rank_marks_control(int level)
+void rank_marks_pcontrol(int level)
 {
-    rank_marks_put(++steps, level, KIND_MARK);
+    rank_marks_put(++pcontrol_calls, level, KIND_MARK);
 }

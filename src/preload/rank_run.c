@@ -16,9 +16,11 @@ enum stage { BEFORE_MPI, STARTING, OPEN, OVER };
 static _Atomic enum stage stage;
 
 static struct {
-    bool is_world, is_inner, is_unwanted;
-    bool has_ticket; /* and so must leave the node's run */
-    bool is_linked;  /* to all other ranks, over MPI */
+    bool is_world;    /* begun by MPI_Init, not by an MPI session */
+    bool is_inner;    /* a rank's descendant, or a spawned worker whose job is unknown: it gets no run */
+    bool is_unwanted; /* so there is no second attempt to enter after MPI_Init */
+    bool has_ticket;  /* the process has entered the run, and must leave or cancel it */
+    bool has_comm;    /* the library has a communicator of all ranks (launch_comm.h) */
     struct job_identity job;
     struct settings settings;
     struct run_entry entry;
@@ -31,7 +33,8 @@ static bool is_first(void)
     return job_identity_is_first(&run.job);
 }
 
-/* setenv can free the list while another thread reads it, so this makes a new one and leaves the old. */
+/* setenv can free the list of variables while another thread reads it, so this makes a new list and never frees the
+ * old. */
 static void add_to_environment(const char *assignment)
 {
     size_t count = 0;
@@ -42,7 +45,7 @@ static void add_to_environment(const char *assignment)
         return;
     for (size_t i = 0; i < count; i++)
         list[i + 1] = environ[i];
-    /* First, since a spawned worker has the name already, with no value. */
+    /* It goes first, because a spawned worker has the variable already, with an empty value. */
     list[0] = (char *)assignment;
     __atomic_store_n(&environ, list, __ATOMIC_RELEASE);
 }
@@ -52,8 +55,8 @@ static void enter(bool awaits_all_ranks)
     char problem[NOTE_SIZE];
     run_entry_describe(&run.entry, RUN_OF_MPI, &run.job, &run.settings, NULL);
     run.entry.awaits_all_ranks = awaits_all_ranks;
-    /* The other nodes may know nothing of the launcher, and learn from the first's claim that they are not to measure.
-     */
+    /* If the launcher's file is taken, the job is not measured. The other nodes may know nothing of the launcher, so
+     * the first rank still enters, and its node's claim tells them not to measure. */
     run.entry.settings.disable = !launch_take_over(&process.launch, process.launch_shm, run.entry.job.key, is_first());
     run.is_unwanted = run.entry.settings.disable || process.other_version[0];
     if (process.other_version[0] && is_first())
@@ -87,6 +90,7 @@ void rank_run_before_init(bool is_world)
         enter(is_world);
 }
 
+/* `part` is NULL, or gets the node's part to carry to rank 0. */
 static void leave(enum run_ending ending, struct buffer *part)
 {
     static struct run_left left;
@@ -100,7 +104,7 @@ static void leave(enum run_ending ending, struct buffer *part)
         if (regions_error(error))
             message("on rank 0, %s. The totals are still right.", regions_error(error));
     const struct run_leave request = {.ticket = run.join.ticket, .ending = ending, .carries_part = part != NULL};
-    /* A signal handler may call exit while this waits. */
+    /* The ticket is given up first, because a signal handler may call exit while node_monitor_leave waits. */
     const bool had_ticket = run.has_ticket;
     run.has_ticket = false;
     if (had_ticket && !node_monitor_leave(&request, &pieces, part, &left) && is_first())
@@ -127,12 +131,13 @@ static void store_part(const void *bytes, size_t size)
         node_monitor_store_part(&run.join.ticket, bytes, size);
 }
 
-static void link_ranks(struct settings *settings)
+/* Collective. Unless `settings` is NULL, it gets rank 0's. */
+static void open_comm(struct settings *settings)
 {
     static const struct part_carrier carrier = {
         .has_part = has_part_to_carry, .take_part = take_part, .store_part = store_part};
-    run.is_linked = run.is_world && !run.job.is_spawned && programs_mpi_load_library() &&
-                    process.library->link_ranks(settings, &carrier);
+    run.has_comm = run.is_world && !run.job.is_spawned && programs_mpi_load_library() &&
+                   process.library->open_comm(settings, &carrier);
 }
 
 static void cancel(void)
@@ -142,6 +147,7 @@ static void cancel(void)
     run.has_ticket = false;
 }
 
+/* Waits for the run to begin, and starts marks and regions. False if this node is not measured. */
 static bool join(void)
 {
     struct run_shm *shm = segment_attach(&run.join.ticket.shm);
@@ -162,37 +168,37 @@ static bool join(void)
     return true;
 }
 
-void rank_run_after_init(bool has_succeeded, uintptr_t code)
+void rank_run_after_init(bool has_succeeded, uintptr_t init_address)
 {
-    static atomic_flag has_come = ATOMIC_FLAG_INIT;
+    static atomic_flag was_called = ATOMIC_FLAG_INIT;
     int rank, ranks;
-    if (stage != STARTING || atomic_flag_test_and_set(&has_come))
+    if (stage != STARTING || atomic_flag_test_and_set(&was_called))
         return;
     if (!has_succeeded || run.is_inner) {
         leave(RUN_WAS_CUT_SHORT, NULL);
         return;
     }
     slots_wrap_new();
-    programs_mpi_find(code);
+    programs_mpi_set_init_address(init_address);
     if (!run.job.key && run.is_world && programs_mpi_world(&rank, &ranks) && ranks > 1)
         run.job = job_identity_of_world(rank, ranks);
     if (process.library && run.is_world)
-        process.library->note_init();
+        process.library->after_init();
     if (process.is_on_all_ranks && process.launch.job_key == run.job.key && run.job.nodes > 1)
-        link_ranks(&run.settings);
+        open_comm(&run.settings);
     if (run.settings.disable)
         cancel();
     else if (!run.has_ticket && !run.is_unwanted)
         enter(false);
 
-    run.join.has_settings = run.is_linked;
+    run.join.has_settings = run.has_comm;
     run.join.settings = run.settings;
     const bool is_open = run.has_ticket && join();
-    if (!run.is_linked && !run.settings.disable && (run.settings.sync || run.settings.all_ranks))
-        link_ranks(NULL);
-    if (!run.is_linked && is_open && run.settings.sync && is_first())
+    if (!run.has_comm && !run.settings.disable && (run.settings.sync || run.settings.all_ranks))
+        open_comm(NULL);
+    if (!run.has_comm && is_open && run.settings.sync && is_first())
         message("PM_MPI_SYNC is ignored: it needs a pm_mpi that was built with the program's own MPI.");
-    rank_marks_synchronise(run.is_linked && run.settings.sync && !run.settings.disable);
+    rank_marks_set_barriers(run.has_comm && run.settings.sync && !run.settings.disable);
     stage = is_open ? OPEN : OVER;
 }
 
@@ -214,7 +220,7 @@ void rank_run_forget(void)
     if (stage == BEFORE_MPI)
         return;
     stage = OVER;
-    run.has_ticket = run.is_linked = false;
+    run.has_ticket = run.has_comm = false;
     rank_marks_forget();
 }
 
@@ -223,11 +229,11 @@ bool rank_run_is_open(void)
     return stage == OPEN;
 }
 
-bool rank_run_give_way(void)
+bool rank_run_cancel(void)
 {
     const bool was_open = atomic_exchange(&stage, OVER) == OPEN;
     rank_marks_stop();
-    rank_marks_synchronise(false);
+    rank_marks_set_barriers(false);
     process_stop_regions(NULL);
     cancel();
     return was_open && run.begun.has_warned_of_meters;
@@ -235,7 +241,7 @@ bool rank_run_give_way(void)
 
 void rank_run_barrier(void)
 {
-    if (run.is_linked)
+    if (run.has_comm)
         process.library->barrier();
 }
 

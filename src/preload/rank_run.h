@@ -1,25 +1,31 @@
-/* A rank's part in the run of a launched MPI job: from its first MPI_Init or MPI_Session_init, to MPI_Finalize or its
- * exit. The rank talks only to its own node's run, unless every rank is known to have the preload. */
+/* One rank's side of the run of a launched MPI job: from its first MPI_Init or MPI_Session_init, to MPI_Finalize or its
+ * exit. The rank talks only to its own node monitor. It sends MPI messages only if every rank is known to have the
+ * preload, or if the settings ask for that. */
 #ifndef PRELOAD_RANK_RUN_H
 #define PRELOAD_RANK_RUN_H
 
 #include "common/protocol/node_monitor_messages.h"
 #include "preload/binding.h"
 
-/* `is_world` is false for a session. `code` is the function that the program called. */
+/* Called around MPI_Init, MPI_Init_thread and MPI_Session_init; only the process's first such call counts. The first
+ * function enters the run, and the second waits for the run to begin. `is_world` is false for an MPI session.
+ * `init_address` is that of the function that the program called. */
 void rank_run_before_init(bool is_world);
-void rank_run_after_init(bool has_succeeded, uintptr_t code);
+void rank_run_after_init(bool has_succeeded, uintptr_t init_address);
+
+/* Leaves the run, unless an MPI session began it. May wait for the file, as node_monitor_leave does. */
 void rank_run_after_finalize(void);
 
-/* Returns whether the process has ever started MPI. */
+/* Leaves the run, if the process is still in it. Returns whether the process has started MPI; false for a descendant of
+ * a rank, which has no run of its own. */
 bool rank_run_at_exit(void);
 
-/* In a forked child. */
+/* For a forked child: drops the parent's run, and tells the node monitor nothing. */
 void rank_run_forget(void);
 
-/* As in struct preload. */
+/* `has_run`, `cancel_run` and `barrier` of struct preload_calls. */
 bool rank_run_is_open(void);
-bool rank_run_give_way(void);
+bool rank_run_cancel(void);
 void rank_run_barrier(void);
 
 /* This process's entry, or NULL if no run is open. */

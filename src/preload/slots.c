@@ -34,9 +34,11 @@ enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
 
 extern const char trampoline_stubs[], trampoline_to_dlopen[], trampoline_to_dlsym[];
 
+/* A loaded program or library. */
 struct object {
-    uintptr_t base, end, read_only_from, read_only_until;
-    uintptr_t start; /* of its first segment */
+    uintptr_t base;                            /* what the loader adds to the file's addresses */
+    uintptr_t start, end;                      /* of its segments in memory */
+    uintptr_t read_only_from, read_only_until; /* RELRO: protected once the loader has relocated it */
     const ElfW(Sym) * symbols;
     const char *names;
     const ElfW(Half) * versions; /* of each symbol; may be NULL */
@@ -68,7 +70,7 @@ void slots_rewrap(struct binding *binding)
 {
     uintptr_t chosen = *binding->slot;
     if (!is_stub(chosen)) {
-        /* Only the first thread takes the choice. What a later one finds may be another tool's wrapper of our stub. */
+        /* Only the first thread sets the target. A later thread may find another tool's wrapper of our stub. */
         if (atomic_exchange(&binding->is_lazy, false))
             binding->target = chosen;
         if (chosen == binding->target)
@@ -77,8 +79,9 @@ void slots_rewrap(struct binding *binding)
     binding->is_lazy = false;
 }
 
-/* Callers that have one function share a binding, so that their pointers to it stay equal. A lazy slot has its own. */
-static struct binding *binding_for(struct wrapped *wrapped, uintptr_t target, _Atomic uintptr_t *lazy_slot)
+/* Finds or adds a binding; NULL if there is no room. Callers of one function share a binding, so that their pointers to
+ * the function stay equal. A lazy slot has a binding of its own. */
+static struct binding *binding_for(struct wrapped_name *wrapped, uintptr_t target, _Atomic uintptr_t *lazy_slot)
 {
     struct binding *binding = bindings;
     while (binding < bindings + binding_count &&
@@ -95,15 +98,16 @@ static struct binding *binding_for(struct wrapped *wrapped, uintptr_t target, _A
     return binding;
 }
 
-/* The kernel adds 0 to the word, or says that it can't. */
+/* Has the kernel add 0 to the slot, which fails without a signal if the page is read-only. */
 static bool is_writable(_Atomic uintptr_t *slot)
 {
     return syscall(SYS_futex, slot, FUTEX_WAKE_OP | FUTEX_PRIVATE_FLAG, 0, 0, slot,
                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
-/* Another tool may have made the page writable, and count on its staying so. */
-static void replace(const struct object *object, _Atomic uintptr_t *slot, uintptr_t old, uintptr_t new)
+/* Replaces the slot's value if it is still `old`. A RELRO page is protected again only if it was protected before:
+ * another tool may have made it writable, and count on its staying so. */
+static void replace_slot(const struct object *object, _Atomic uintptr_t *slot, uintptr_t old, uintptr_t new)
 {
     const uintptr_t page_size = (uintptr_t)getpagesize(), page = (uintptr_t)slot & -page_size;
     const bool is_protected = page >= (object->read_only_from & -page_size) &&
@@ -118,29 +122,32 @@ static void replace(const struct object *object, _Atomic uintptr_t *slot, uintpt
 static void wrap_slot(const struct object *object, const ElfW(Rela) * relocation)
 {
     const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(relocation->r_info)];
-    struct wrapped *wrapped = wrapped_find(object->names + symbol->st_name);
-    /* MPI's calls to itself are not the program's. */
+    struct wrapped_name *wrapped = wrapped_find(object->names + symbol->st_name);
+    /* If the object defines the name itself, only BLAS and the like are wrapped: MPI's calls to itself are not the
+     * program's. */
     if (!wrapped || (symbol->st_shndx != SHN_UNDEF && (wrapped->kind != WRAPPED_REGION || wrapped->symbol[0] == 'M')))
         return;
     _Atomic uintptr_t *slot = (_Atomic uintptr_t *)(object->base + relocation->r_offset);
-    const uintptr_t present = *slot;
-    /* It is 0 for a weak name that nothing defines. */
-    if (present == 0 || is_stub(present))
+    const uintptr_t current = *slot;
+    /* A slot is 0 for a weak name that nothing defines. */
+    if (current == 0 || is_stub(current))
         return;
+    /* An unresolved slot points into its own object, at the code that calls the loader's resolver. */
     const bool is_lazy =
-        ELF64_R_TYPE(relocation->r_info) == CALL_SLOT && present >= object->start && present < object->end;
+        ELF64_R_TYPE(relocation->r_info) == CALL_SLOT && current >= object->start && current < object->end;
     const struct binding *binding;
-    /* These must see their true caller, so the trampoline never gets control back from them. */
+    /* dlopen and dlsym must see their true caller, so the trampoline jumps to them, and could not rewrap a lazy slot
+     * afterwards. They are therefore reached through the preload's own slots. */
     if (is_lazy && wrapped->kind >= WRAPPED_DLOPEN)
         binding = binding_for(
             wrapped, (uintptr_t)(wrapped->kind == WRAPPED_DLOPEN ? trampoline_to_dlopen : trampoline_to_dlsym), NULL);
     else
-        binding = binding_for(wrapped, present, is_lazy ? slot : NULL);
+        binding = binding_for(wrapped, current, is_lazy ? slot : NULL);
     if (!binding)
         return;
     if (binding->is_lazy && (!object->versions || object->versions[ELF64_R_SYM(relocation->r_info)] <= VER_NDX_GLOBAL))
         lazy_names[binding - bindings] = object->names + symbol->st_name;
-    replace(object, slot, present, stub_of(binding));
+    replace_slot(object, slot, current, stub_of(binding));
 }
 
 static void wrap_slots(const struct object *object, struct relocations relocations)
@@ -174,7 +181,7 @@ static void read_dynamic_section(struct object *object, const ElfW(Dyn) * entry)
         else if (entry->d_tag == DT_RELACOUNT)
             relative = entry->d_un.d_val;
     }
-    /* Most of a large library's come first, and name nothing. */
+    /* Skips the relative relocations. They come first, name no symbol, and are most of a large library's. */
     if (object->of_data.list && relative * sizeof *object->of_data.list <= object->of_data.size) {
         object->of_data.list += relative;
         object->of_data.size -= relative * sizeof *object->of_data.list;
@@ -219,12 +226,14 @@ static int note_counts(struct dl_phdr_info *loaded, size_t size, void *context)
     return 1;
 }
 
-/* The loader adds to the end of its list, so each unloading can have moved a new object up by one place. */
+/* Wraps the objects past the first `objects_wrapped`. The loader adds to the end of its list, but each unloading can
+ * have moved a new object forward by one place. */
 static int wrap_if_new(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
     struct scan *scan = context;
     if (scan->index == 0) {
+        /* An object that was loaded since note_counts may not be relocated yet, so the scan is left for next time. */
         if (loaded->dlpi_adds != scan->counts.loads)
             return 1;
         objects_wrapped -= min_size(objects_wrapped, loaded->dlpi_subs - counts_when_wrapped.unloads);
@@ -239,7 +248,7 @@ static int wrap_if_new(struct dl_phdr_info *loaded, size_t size, void *context)
 
 void slots_wrap_new(void)
 {
-    /* A tool that wraps the loader's own calls may look names up in them. */
+    /* Guards against recursion: a tool that wraps dl_iterate_phdr or dladdr may call dlsym inside them. */
     static _Thread_local bool is_inside __attribute__((tls_model("initial-exec")));
     if (is_inside || is_stopped)
         return;
@@ -248,7 +257,7 @@ void slots_wrap_new(void)
     is_inside = true;
     dl_iterate_phdr(note_counts, &scan);
     if (scan.is_needed) {
-        /* Another thread may be loading an object that is listed and not yet relocated. This waits for it. */
+        /* Another thread may be loading an object that is listed and not yet relocated. dladdr waits for that load. */
         dladdr(NULL, &(Dl_info){0});
         dl_iterate_phdr(wrap_if_new, &scan);
     }
@@ -256,14 +265,15 @@ void slots_wrap_new(void)
     errno = error;
 }
 
-/* Each thread's calls go unwrapped while the first call through a lazy slot lasts. What was loaded with the program
- * looks names up in one list that only grows, so there the loader's choice can be asked for now. */
-void slots_wrap_first(void)
+/* While the first call through a lazy slot lasts, other threads' calls through it go unwrapped. So lazy bindings are
+ * resolved now where that is safe: objects loaded with the program look names up in the global scope, which only grows,
+ * so dlsym gives the loader's choice. */
+void slots_wrap_at_start(void)
 {
     slots_wrap_new();
     for (size_t i = 0; i < binding_count && !getenv("LD_AUDIT"); i++) {
         const uintptr_t chosen = lazy_names[i] ? (uintptr_t)dlsym(RTLD_DEFAULT, lazy_names[i]) : 0;
-        /* An address in the program itself may only lead to its own slot. */
+        /* An address in the program itself may be a PLT entry, which only leads back to the program's slot. */
         const char *file = chosen ? code_range_of(chosen).file : NULL;
         if (file && *file && atomic_exchange(&bindings[i].is_lazy, false))
             bindings[i].target = chosen;
@@ -273,7 +283,7 @@ void slots_wrap_first(void)
 
 #else
 
-void slots_wrap_first(void)
+void slots_wrap_at_start(void)
 {
 }
 

@@ -6,16 +6,18 @@
 
 #include "preload/binding.h"
 
-/* When the program starts. */
-void slots_wrap_first(void);
+/* Wraps the calls of the program and of the libraries that were loaded with it. For the preload's constructor. */
+void slots_wrap_at_start(void);
 
-/* Wraps the calls of whatever has been loaded since the last time. It waits for the loader's lock. */
+/* Wraps the calls of whatever has been loaded since the last time. Any thread may call it; it waits for the loader's
+ * lock. */
 void slots_wrap_new(void);
 
-/* After the first call through a lazy binding: the loader has put its choice in the slot, in place of our stub. */
+/* Call this after the first call through a lazy binding, when the loader has overwritten the stub in the slot with the
+ * function that it chose. Makes that function the binding's target, and puts the stub back. */
 void slots_rewrap(struct binding *binding);
 
-/* In a forked child, where the loader's locks may be held for good. */
+/* Makes slots_wrap_new do nothing from now on. For a forked child, where the loader's locks may be held for good. */
 void slots_stop(void);
 
 #endif

@@ -16,7 +16,7 @@
 
 enum { MOST_COMMANDS = 1 << 16 };
 
-/* The call's arguments, as if it were the multiple one. */
+/* The arguments of either call, in the form that MPI_Comm_spawn_multiple has. */
 struct commands {
     int count;
     char *const *names, **const *arguments;
@@ -24,8 +24,9 @@ struct commands {
     bool is_multiple;
 };
 
-/* One allocation holds it, and the lists that follow it. */
-struct changed {
+/* The new arguments, in one allocation. `lists` has each command's name, then a pointer to each command's words, and
+ * then those words. */
+struct new_arguments {
     char preload[4 * PATH_MAX], parent[64], output[PATH_MAX + 32];
     void *lists[];
 };
@@ -38,9 +39,9 @@ static size_t count_words(char *const *words)
     return count;
 }
 
-/* MPI must still be the one to fail on a missing program, and to look in folders that the info names. It also looks in
- * the working folder, which env does not. */
-static bool env_finds_the_same(const struct commands *commands, int index)
+/* Whether `env` would run the program that MPI would. It must still be MPI that fails on a missing program. Unlike
+ * `env`, MPI also looks in the folders that the info names, and in the working folder. */
+static bool env_finds_same_program(const struct commands *commands, int index)
 {
     char path[PATH_MAX];
     const char *name = commands->names[index];
@@ -51,14 +52,15 @@ static bool env_finds_the_same(const struct commands *commands, int index)
                               (strchr(name, '/') || access(name, X_OK) != 0));
 }
 
-static struct changed *change(const struct commands *commands, const struct run_entry *entry)
+static struct new_arguments *rewrite_commands(const struct commands *commands, const struct run_entry *entry)
 {
+    /* Four variables, the original command, and the closing NULL. */
     enum { ADDED_WORDS = 6 };
     const size_t count = (size_t)commands->count;
     size_t words = 0;
     for (size_t i = 0; i < count; i++)
         words += ADDED_WORDS + count_words(commands->arguments ? commands->arguments[i] : NULL);
-    struct changed *changed = calloc(1, sizeof *changed + (2 * count + words) * sizeof(void *));
+    struct new_arguments *changed = calloc(1, sizeof *changed + (2 * count + words) * sizeof(void *));
     if (!changed || !text_format(changed->preload, sizeof changed->preload, "LD_PRELOAD=%s", getenv("LD_PRELOAD"))) {
         free(changed);
         return NULL;
@@ -69,7 +71,7 @@ static struct changed *change(const struct commands *commands, const struct run_
 
     void **names = changed->lists, **lists = names + count, **next = lists + count;
     for (size_t i = 0; i < count; i++) {
-        const bool is_changed = env_finds_the_same(commands, (int)i);
+        const bool is_changed = env_finds_same_program(commands, (int)i);
         char *const *arguments = commands->arguments ? commands->arguments[i] : NULL;
         names[i] = is_changed ? ENV_PROGRAM : commands->names[i];
         lists[i] = next;
@@ -89,6 +91,7 @@ static struct changed *change(const struct commands *commands, const struct run_
 void *spawn_add_preload(struct call *call, bool is_multiple)
 {
     const struct run_entry *entry = rank_run_entry();
+    /* After the count that only the multiple call has, both take: command, argv, maxprocs, info, root, comm. */
     uintptr_t *arguments = call->arguments + is_multiple;
     const struct commands commands = {.count = is_multiple ? (int)call->arguments[0] : 1,
                                       .names = is_multiple ? (char *const *)arguments[0] : (char *const *)&arguments[0],
@@ -101,7 +104,7 @@ void *spawn_add_preload(struct call *call, bool is_multiple)
         programs_mpi_rank(call_argument(call, 5U + is_multiple)) != (int)arguments[4] || commands.count < 1 ||
         commands.count > MOST_COMMANDS || !commands.names || (is_multiple && !commands.infos))
         return NULL;
-    struct changed *changed = change(&commands, entry);
+    struct new_arguments *changed = rewrite_commands(&commands, entry);
     if (changed) {
         arguments[0] = is_multiple ? (uintptr_t)changed->lists : (uintptr_t)changed->lists[0];
         arguments[1] = is_multiple ? (uintptr_t)(changed->lists + commands.count) : (uintptr_t)changed->lists[1];

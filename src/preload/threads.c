@@ -16,33 +16,35 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-/* Unlike SIGPROF, it does no harm to a program that puts every signal back to its default, or is profiled itself. */
+/* SIGURG is ignored by default. Unlike SIGPROF, it does no harm to a program that puts every signal back to its
+ * default, or that is profiled by another tool. */
 #define SAMPLE_SIGNAL SIGURG
 
-/* A thread that had the signal blocked for longer was somewhere else. */
+/* A sample that covers more CPU time is dropped: the thread had the signal blocked, and spent that time elsewhere. */
 #define LONGEST_SAMPLE (50 * MILLISECOND)
 
 enum { MAX_THREADS = 1024 };
 
 static struct thread {
-    pid_t id; /* 0 if the place is free */
+    pid_t id; /* 0 if the entry is free */
     timer_t timer;
-    int64_t cpu_time;
+    int64_t cpu_time; /* at the last sample */
     struct instructions instructions;
     struct mappings mappings;
 } threads[MAX_THREADS];
 
-static size_t places_used;
-static struct node_shm *_Atomic sampled_shm;
+static size_t entries_used;
+static struct node_shm *_Atomic sampled_shm; /* NULL unless sampling is on */
 static _Atomic int handlers_running;
-static _Atomic unsigned epoch; /* of the mappings */
+static _Atomic unsigned epoch; /* a change empties every thread's cache of mappings */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t thread_end;
+static pthread_key_t thread_end_key;
 
-/* While the signal has our handler: in which process, and what the program believes that it has. */
+/* The process in which the signal has our handler, or 0; and the action that the program believes the signal to
+ * have. */
 static _Atomic pid_t handling_process;
 static struct sigaction programs_action;
-static _Atomic bool is_programs_signal;
+static _Atomic bool has_signalfd; /* the program has made a signalfd for it */
 
 static uint64_t address_in(const ucontext_t *context)
 {
@@ -75,7 +77,7 @@ static void add_sample(const siginfo_t *info, const ucontext_t *context)
     errno = error;
 }
 
-static void take_sample(int signal, siginfo_t *info, void *context)
+static void handle_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
     handlers_running++;
@@ -83,31 +85,33 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     handlers_running--;
 }
 
-static pid_t own_id(void)
+static pid_t own_thread_id(void)
 {
     return (pid_t)syscall(SYS_gettid);
 }
 
-/* Linux's name for a thread's clock, which pthread_getcpuclockid gives only for a pthread_t. */
+/* Linux's id for a thread's CPU clock, which pthread_getcpuclockid gives only for a pthread_t. */
 static clockid_t clock_of(pid_t id)
 {
     return (clockid_t)(~(unsigned)id << 3 | 6);
 }
 
-static struct thread *find(pid_t id)
+static struct thread *find_thread(pid_t id)
 {
     struct thread *thread = threads;
-    while (thread < threads + places_used && thread->id != id)
+    while (thread < threads + entries_used && thread->id != id)
         thread++;
-    return thread < threads + places_used ? thread : NULL;
+    return thread < threads + entries_used ? thread : NULL;
 }
 
+/* Starts a thread's timer, unless it has one or there is no room. The caller holds the lock. */
 static void arm(pid_t id)
 {
-    struct thread *thread = find(0);
-    if (find(id) || (!thread && places_used == MAX_THREADS))
+    struct thread *thread = find_thread(0);
+    if (find_thread(id) || (!thread && entries_used == MAX_THREADS))
         return;
-    thread = thread ? thread : &threads[places_used++];
+    if (!thread)
+        thread = &threads[entries_used++];
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = thread};
     event._sigev_un._tid = id;
@@ -116,9 +120,10 @@ static void arm(pid_t id)
     thread->id = id;
     thread->cpu_time = clock_read(clock_of(id));
     instructions_open(&thread->instructions, id);
-    /* A little under the period, so that it is due at every tick of a kernel whose tick that is. */
+    /* A little under the period, so that the timer is due at every timer interrupt of a kernel that has the same
+     * period. */
     const struct timespec period = to_timespec(SAMPLE_PERIOD * 15 / 16);
-    timer_settime(thread->timer, 0, &(struct itimerspec){period, period}, NULL);
+    timer_settime(thread->timer, 0, &(struct itimerspec){.it_interval = period, .it_value = period}, NULL);
 }
 
 static void disarm(struct thread *thread)
@@ -134,21 +139,21 @@ static void at_thread_end(void *unused)
 {
     (void)unused;
     pthread_mutex_lock(&lock);
-    disarm(find(own_id()));
+    disarm(find_thread(own_thread_id()));
     pthread_mutex_unlock(&lock);
 }
 
-/* A child inherits no timer. */
+/* A forked child inherits no timers, so its one thread is armed again. */
 static void start_afresh_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
     handlers_running = 0;
     handling_process = handling_process ? getpid() : 0;
-    for (; places_used > 0; threads[--places_used].id = 0)
-        if (threads[places_used - 1].id != 0)
-            instructions_close(&threads[places_used - 1].instructions);
+    for (; entries_used > 0; threads[--entries_used].id = 0)
+        if (threads[entries_used - 1].id != 0)
+            instructions_close(&threads[entries_used - 1].instructions);
     if (sampled_shm)
-        arm(own_id());
+        arm(own_thread_id());
 }
 
 static bool is_handler(const struct sigaction *action)
@@ -156,25 +161,25 @@ static bool is_handler(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static bool take_signal(void)
+/* Returns whether the signal has our handler. It does not if the program uses the signal. */
+static bool install_handler(void)
 {
     static bool is_prepared;
-    const struct sigaction action = {.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    const struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     if (handling_process)
         return true;
-    if (is_programs_signal || libc_sigaction(SAMPLE_SIGNAL, NULL, &programs_action) != 0 ||
-        is_handler(&programs_action))
+    if (has_signalfd || libc_sigaction(SAMPLE_SIGNAL, NULL, &programs_action) != 0 || is_handler(&programs_action))
         return false;
-    is_prepared = is_prepared || (pthread_key_create(&thread_end, at_thread_end) == 0 &&
+    is_prepared = is_prepared || (pthread_key_create(&thread_end_key, at_thread_end) == 0 &&
                                   pthread_atfork(NULL, NULL, start_afresh_in_child) == 0);
     if (is_prepared && libc_sigaction(SAMPLE_SIGNAL, &action, NULL) == 0)
         handling_process = getpid();
     return handling_process != 0;
 }
 
-void threads_start_sampling(struct node_shm *shm)
+void function_sampler_start(struct node_shm *shm)
 {
-    if (!take_signal()) {
+    if (!install_handler()) {
         if (batch_is_first_process())
             message("functions are not sampled: the program handles SIGURG itself.");
         return;
@@ -191,7 +196,7 @@ void threads_start_sampling(struct node_shm *shm)
     pthread_mutex_unlock(&lock);
 }
 
-/* A signal handler may call it, on a thread that has the lock. */
+/* Goes ahead without the lock after 1 s, because the caller may be a signal handler in a thread that holds the lock. */
 static void disarm_all(void)
 {
     bool is_locked;
@@ -199,14 +204,14 @@ static void disarm_all(void)
     for (const int64_t start = clock_now();
          !(is_locked = pthread_mutex_trylock(&lock) == 0) && clock_now() - start < SECOND;)
         back_off(start);
-    for (size_t i = 0; i < places_used; i++)
+    for (size_t i = 0; i < entries_used; i++)
         disarm(&threads[i]);
     if (is_locked)
         pthread_mutex_unlock(&lock);
 }
 
-/* The program's action ignores the signal, and setting it again drops any that are on their way. */
-static void give_signal_back(void)
+/* The program's action ignores the signal, so restoring that action also drops any pending samples. */
+static void restore_programs_action(void)
 {
     const bool was_sampling = sampled_shm != NULL;
     disarm_all();
@@ -216,13 +221,13 @@ static void give_signal_back(void)
         message("functions are not sampled from here on: the program has begun to take SIGURG itself.");
 }
 
-bool threads_answer_sigaction(int signal, const struct sigaction *action, struct sigaction *before)
+bool function_sampler_answer_sigaction(int signal, const struct sigaction *action, struct sigaction *before)
 {
     /* A child of vfork shares this memory, but has handlers of its own. */
     if (signal != SAMPLE_SIGNAL || handling_process != getpid())
         return false;
     if (action && is_handler(action)) {
-        give_signal_back();
+        restore_programs_action();
         return false;
     }
     const struct sigaction old = programs_action;
@@ -233,33 +238,34 @@ bool threads_answer_sigaction(int signal, const struct sigaction *action, struct
     return true;
 }
 
-void threads_note_signalfd(const sigset_t *set)
+void function_sampler_note_signalfd(const sigset_t *set)
 {
     if (!set || sigismember(set, SAMPLE_SIGNAL) != 1)
         return;
-    is_programs_signal = true;
+    has_signalfd = true;
     if (handling_process == getpid())
-        give_signal_back();
+        restore_programs_action();
 }
 
-void threads_note_wait(const sigset_t *set)
+void function_sampler_note_wait(const sigset_t *set)
 {
     if (!handling_process || !set || sigismember(set, SAMPLE_SIGNAL) != 1)
         return;
     pthread_mutex_lock(&lock);
-    struct thread *thread = find(own_id());
+    struct thread *thread = find_thread(own_thread_id());
     const bool was_armed = thread != NULL;
     disarm(thread);
     pthread_mutex_unlock(&lock);
-    /* The thread's own signals come before the process's, so a sample that waits is the first to be taken. */
+    /* Drops a pending sample. A thread's own signals are taken before the process's, so it would come first. A SIGURG
+     * that turns out to be no sample is queued again. */
     siginfo_t info;
     const uint64_t only_ours = UINT64_C(1) << (SAMPLE_SIGNAL - 1);
     if (was_armed && syscall(SYS_rt_sigtimedwait, &only_ours, &info, &(struct timespec){0}, sizeof only_ours) > 0 &&
         info.si_code != SI_TIMER)
-        syscall(SYS_rt_tgsigqueueinfo, getpid(), own_id(), SAMPLE_SIGNAL, &info);
+        syscall(SYS_rt_tgsigqueueinfo, getpid(), own_thread_id(), SAMPLE_SIGNAL, &info);
 }
 
-bool threads_stop_sampling(void)
+bool function_sampler_stop(void)
 {
     disarm_all();
     for (const int64_t start = clock_now(); clock_now() - start < SECOND; back_off(start))
@@ -277,16 +283,16 @@ static void *run_sampled(void *allocated)
 {
     const struct thread_start start = *(struct thread_start *)allocated;
     free(allocated);
-    pthread_setspecific(thread_end, threads);
+    pthread_setspecific(thread_end_key, threads);
     pthread_mutex_lock(&lock);
     if (sampled_shm)
-        arm(own_id());
+        arm(own_thread_id());
     pthread_mutex_unlock(&lock);
     return start.run(start.argument);
 }
 
-int threads_create(__typeof__(pthread_create) *create, pthread_t *thread, const pthread_attr_t *attributes,
-                   void *(*run)(void *), void *argument)
+int function_sampler_create_thread(__typeof__(pthread_create) *create, pthread_t *thread,
+                                   const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
     struct thread_start *start = sampled_shm ? malloc(sizeof *start) : NULL;
     if (!start)
@@ -298,7 +304,7 @@ int threads_create(__typeof__(pthread_create) *create, pthread_t *thread, const 
     return error;
 }
 
-void threads_forget_mappings(void)
+void function_sampler_forget_mappings(void)
 {
     epoch++;
 }

@@ -1,5 +1,5 @@
-/* Samples where each thread of the process is running, on a timer of its own CPU time: one that sleeps is never woken.
- */
+/* Samples where each thread of the process is running. Each thread has a timer on its own CPU time, which sends it
+ * SIGURG, so a thread that sleeps is never woken. */
 #ifndef PRELOAD_THREADS_H
 #define PRELOAD_THREADS_H
 
@@ -8,23 +8,32 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* The threads that there are, and those to come. */
-void threads_start_sampling(struct node_shm *shm);
+/* Starts sampling the present threads, and those created later, into `shm`. At most 1024 are sampled at once. If the
+ * program handles SIGURG itself, nothing is sampled, and the job's first process says so. */
+void function_sampler_start(struct node_shm *shm);
 
-/* Waits for handlers that are under way. False if one is stuck, and may yet write in the node's memory. */
-bool threads_stop_sampling(void);
+/* Stops sampling, and waits up to 1 s for signal handlers that are under way. False if a handler is stuck, so that
+ * `shm` must stay mapped. */
+bool function_sampler_stop(void);
 
-/* The rest is for the program's calls to the C library. This one creates a thread that is sampled too. */
-int threads_create(__typeof__(pthread_create) *create, pthread_t *thread, const pthread_attr_t *attributes,
-                   void *(*run)(void *), void *argument);
+/* The rest is for libc_calls.c.
+ *
+ * Creates a thread with `create`, and returns its result. The new thread is sampled if sampling is on. */
+int function_sampler_create_thread(__typeof__(pthread_create) *create, pthread_t *thread,
+                                   const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
 
-/* A library has been unloaded, and another may come to lie where it did. */
-void threads_forget_mappings(void);
+/* For after dlclose: another library may come to lie at the unloaded library's addresses. */
+void function_sampler_forget_mappings(void);
 
-/* The program must never get a sample's signal. While it ignores that signal, its sigaction is answered here, and this
- * returns true. Sampling ends before it sets a handler or makes a signalfd, and for one thread, before that waits. */
-bool threads_answer_sigaction(int signal, const struct sigaction *action, struct sigaction *before);
-void threads_note_signalfd(const sigset_t *set);
-void threads_note_wait(const sigset_t *set);
+/* These three keep the program from ever getting a sample's signal.
+ *
+ * While the program ignores SIGURG, its sigaction for that signal is answered here, and the result is true. Otherwise
+ * the result is false, and the caller passes the call on. If the program sets a handler, sampling ends first. */
+bool function_sampler_answer_sigaction(int signal, const struct sigaction *action, struct sigaction *before);
+
+/* If `set` has SIGURG, sampling ends: for the whole process before signalfd, and for the calling thread before sigwait,
+ * sigwaitinfo or sigtimedwait. */
+void function_sampler_note_signalfd(const sigset_t *set);
+void function_sampler_note_wait(const sigset_t *set);
 
 #endif

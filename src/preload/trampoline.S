@@ -1,6 +1,6 @@
 /* The code between a caller and a wrapped function. Stub N calls wrapper_before with bindings[N] and the arguments. If
- * that returns false, it jumps to the function, which sees the caller as its own. Otherwise it calls the function, and
- * then wrapper_after. The unwinder calls wrapper_unwound when an exception passes. */
+ * wrapper_before returns false, the trampoline jumps to the function, which then sees the original caller. Otherwise it
+ * calls the function, and then wrapper_after. The unwinder calls wrapper_unwound when an exception passes. */
 #include "preload/binding.h"
 
 #ifdef __CET__
@@ -14,7 +14,8 @@
 
 #if defined __x86_64__ && defined REGISTER_ARGUMENTS
 
-/* After the call's struct: %rax, which counts a variadic call's real numbers; the two of CBLAS; and the result. */
+/* The frame holds a struct call, and then: %rax, which counts a variadic call's floating-point arguments; %xmm0 and
+ * %xmm1, for CBLAS's alpha and beta; and the result. */
 #define FRAME (CALL_SIZE + 32)
 #define AT(offset) (offset) - FRAME(%rbp)
 #define END_BRANCH .byte 0xF3, 0x0F, 0x1E, 0xFA
@@ -101,7 +102,7 @@ FUNCTION(trampoline)
 
 #elif defined __aarch64__ && defined REGISTER_ARGUMENTS
 
-/* The frame record comes first, then the call's struct, the two real numbers of CBLAS, and the result. */
+/* The frame holds the frame record, a struct call, d0 and d1 for CBLAS's alpha and beta, and the result. */
 #define FRAME (16 + CALL_SIZE + 32)
 #define AT(offset) [x29, 16 + (offset)]
 #define BRANCH_TARGET hint 34
@@ -191,8 +192,8 @@ FUNCTION(trampoline)
 
 #endif
 
-/* These reach the functions through this library's own slots. Their addresses, as C gives them, can lead back to the
- * program's. */
+/* trampoline_to_dlopen and trampoline_to_dlsym jump through the preload's own slots, which are never wrapped. The
+ * functions' addresses, as C gives them, can lead back to the program's slots. */
 #ifdef FORWARD
 FORWARD(dlopen)
 FORWARD(dlsym)

@@ -5,15 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLOCKING(name, count) {"MPI_" #name, "MPI_" #name, WRAPPED_REGION, count, 0},
-#define LIBRARY(symbol, region, count) {#symbol, region, WRAPPED_REGION, count, 0},
+#define BLOCKING(name, count)                                                                                          \
+    {.symbol = "MPI_" #name, .region = "MPI_" #name, .kind = WRAPPED_REGION, .arguments = (count)},
+#define LIBRARY(name, region_name, count)                                                                              \
+    {.symbol = #name, .region = (region_name), .kind = WRAPPED_REGION, .arguments = (count)},
 
-static struct wrapped names[] = {
+static struct wrapped_name names[] = {
     {.symbol = "MPI_Init", .kind = WRAPPED_INIT, .arguments = 2},
     {.symbol = "MPI_Init_thread", .kind = WRAPPED_INIT, .arguments = 4},
     {.symbol = "MPI_Session_init", .kind = WRAPPED_SESSION_INIT, .arguments = 3},
     {.symbol = "MPI_Finalize", .kind = WRAPPED_FINALIZE},
-    /* A profiler may expect more after the level. */
+    /* MPI_Pcontrol is variadic, and another profiler may expect more arguments after the level. */
     {.symbol = "MPI_Pcontrol", .kind = WRAPPED_PCONTROL, .arguments = 8},
     {.symbol = "MPI_Comm_spawn", .kind = WRAPPED_SPAWN, .arguments = 8},
     {.symbol = "MPI_Comm_spawn_multiple", .kind = WRAPPED_SPAWN_MULTIPLE, .arguments = 9},
@@ -24,22 +26,22 @@ static struct wrapped names[] = {
 
 static int by_symbol(const void *a, const void *b)
 {
-    return strcmp(((const struct wrapped *)a)->symbol, ((const struct wrapped *)b)->symbol);
+    return strcmp(((const struct wrapped_name *)a)->symbol, ((const struct wrapped_name *)b)->symbol);
 }
 
-/* By insertion, because qsort allocates, and this may run inside another tool's malloc. */
+/* An insertion sort, because qsort allocates, and this may run inside another tool's malloc. */
 static void sort_names(void)
 {
     for (size_t i = 1; i < COUNT_OF(names); i++) {
         for (size_t j = i; j > 0 && by_symbol(&names[j - 1], &names[j]) > 0; j--) {
-            const struct wrapped later = names[j - 1];
+            const struct wrapped_name later = names[j - 1];
             names[j - 1] = names[j];
             names[j] = later;
         }
     }
 }
 
-struct wrapped *wrapped_find(const char *symbol)
+struct wrapped_name *wrapped_find(const char *symbol)
 {
     static bool is_sorted;
     char plain[48];
@@ -54,5 +56,5 @@ struct wrapped *wrapped_find(const char *symbol)
         symbol = memcpy(plain, symbol, length);
         plain[length - 2] = '\0';
     }
-    return bsearch(&(struct wrapped){.symbol = symbol}, names, COUNT_OF(names), sizeof *names, by_symbol);
+    return bsearch(&(struct wrapped_name){.symbol = symbol}, names, COUNT_OF(names), sizeof *names, by_symbol);
 }

@@ -1,4 +1,4 @@
-/* The names whose calls the preload sees. */
+/* The table of functions whose calls the preload wraps. */
 #ifndef PRELOAD_WRAPPED_H
 #define PRELOAD_WRAPPED_H
 
@@ -6,27 +6,28 @@
 #include <stdint.h>
 
 enum wrapped_kind {
-    WRAPPED_REGION,
+    WRAPPED_REGION, /* the call is only timed, as a region */
     WRAPPED_INIT,
     WRAPPED_SESSION_INIT,
     WRAPPED_FINALIZE,
     WRAPPED_PCONTROL,
     WRAPPED_SPAWN,
     WRAPPED_SPAWN_MULTIPLE,
-    /* After these, a program may be about to call a library that it has just loaded. */
+    /* A program that calls these may be about to use a library that it has just loaded. They must stay last. */
     WRAPPED_DLOPEN,
     WRAPPED_DLSYM
 };
 
-struct wrapped {
-    const char *symbol, *region;
+struct wrapped_name {
+    const char *symbol;
+    const char *region; /* the region's name, for WRAPPED_REGION */
     enum wrapped_kind kind;
-    unsigned arguments;
-    _Atomic uint64_t known; /* for regions_enter */
+    unsigned arguments;            /* how many the function takes */
+    _Atomic uint64_t region_cache; /* for regions_enter */
 };
 
-/* NULL for any other name. MPI's also have their PMPI_ and their large-count forms, which is how Fortran's bindings
- * and other tools call them. For one thread at a time. */
-struct wrapped *wrapped_find(const char *symbol);
+/* Finds a symbol's entry; NULL if it is not wrapped. An MPI name also matches in its PMPI_ form, which Fortran's
+ * bindings and other tools call, and in its large-count form (_c). Not thread-safe. */
+struct wrapped_name *wrapped_find(const char *symbol);
 
 #endif

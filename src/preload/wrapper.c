@@ -10,12 +10,13 @@
 
 #include <stdlib.h>
 
-/* It holds values, and no pointer that is followed, since a frame can be left in ways that are never seen. */
+/* The thread's outermost wrapped call. `frame` is only compared and never followed, because a frame can be left in ways
+ * that the preload does not see. */
 static _Thread_local struct {
-    uintptr_t frame; /* of the outermost call; 0 if there is none */
+    uintptr_t frame; /* the address of its struct call; 0 if there is none */
     struct binding *binding;
     const struct region_calls *regions; /* NULL if the call is no region */
-    unsigned lazy_frames;               /* of the trampoline, inside that call */
+    unsigned lazy_frames;               /* trampoline frames inside it, which stay only to rewrap a lazy slot */
 } thread __attribute__((tls_model("initial-exec")));
 
 static void end_outermost(void)
@@ -46,20 +47,20 @@ _Unwind_Reason_Code wrapper_unwound(int version, _Unwind_Action actions, uint64_
     return _URC_CONTINUE_UNWIND;
 }
 
-__attribute__((noinline)) static void before_other_kind(struct call *call, enum wrapped_kind kind)
+__attribute__((noinline)) static void before_special_call(struct call *call, enum wrapped_kind kind)
 {
     struct caller_state caller;
     caller_state_save(&caller);
     if (kind == WRAPPED_INIT || kind == WRAPPED_SESSION_INIT)
         rank_run_before_init(kind == WRAPPED_INIT);
     else if (kind == WRAPPED_PCONTROL)
-        rank_marks_control((int)call->arguments[0]);
+        rank_marks_pcontrol((int)call->arguments[0]);
     else if (kind == WRAPPED_SPAWN || kind == WRAPPED_SPAWN_MULTIPLE)
         call->allocated = spawn_add_preload(call, kind == WRAPPED_SPAWN_MULTIPLE);
     caller_state_restore(&caller, 0);
 }
 
-__attribute__((noinline)) static void after_other_kind(const struct call *call, enum wrapped_kind kind, int status)
+__attribute__((noinline)) static void after_special_call(const struct call *call, enum wrapped_kind kind, int status)
 {
     struct caller_state caller;
     caller_state_save(&caller);
@@ -75,12 +76,12 @@ __attribute__((noinline)) static void after_other_kind(const struct call *call, 
 bool wrapper_before(struct call *call)
 {
     struct binding *binding = call->binding;
-    struct wrapped *wrapped = binding->wrapped;
+    struct wrapped_name *wrapped = binding->wrapped;
     if (wrapped->kind >= WRAPPED_DLOPEN) {
         slots_wrap_new();
         return false;
     }
-    /* A call that is no deeper in the stack than the last can't be inside it. */
+    /* A call that is no deeper in the stack than the outermost can't be inside it, so the outermost was left unseen. */
     if (thread.frame && (uintptr_t)call >= thread.frame)
         end_outermost();
     call->was_lazy = binding->is_lazy;
@@ -93,9 +94,9 @@ bool wrapper_before(struct call *call)
     thread.binding = binding;
     thread.frame = (uintptr_t)call;
     if (wrapped->kind != WRAPPED_REGION)
-        before_other_kind(call, wrapped->kind);
+        before_special_call(call, wrapped->kind);
     else
-        thread.regions = process_enter_region(wrapped->region, &wrapped->known);
+        thread.regions = process_enter_region(wrapped->region, &wrapped->region_cache);
     return true;
 }
 
@@ -109,7 +110,7 @@ void wrapper_after(struct call *call, uintptr_t result)
         return;
     }
     if (kind != WRAPPED_REGION)
-        after_other_kind(call, kind, (int)result);
+        after_special_call(call, kind, (int)result);
     if (thread.frame == (uintptr_t)call)
         end_outermost();
 }

@@ -1,5 +1,5 @@
-/* What happens around a wrapped call. Only a thread's outermost one counts: a tool's MPI_Send calls PMPI_Send, and
- * CBLAS and LAPACK call BLAS. */
+/* What happens before and after a wrapped call. Only a thread's outermost wrapped call counts, because they nest: a
+ * tool's MPI_Send calls PMPI_Send, and CBLAS and LAPACK call BLAS. */
 #ifndef PRELOAD_WRAPPER_H
 #define PRELOAD_WRAPPER_H
 
@@ -7,15 +7,18 @@
 
 #include <unwind.h>
 
-/* The trampoline calls these three. The first returns whether it is to call the second. */
+/* The trampoline calls these two around the function. It calls wrapper_after only if wrapper_before returned true. */
 bool wrapper_before(struct call *call);
 void wrapper_after(struct call *call, uintptr_t result);
+
+/* The trampoline's personality routine: ends the wrapped call that an exception or a cancellation unwinds. */
 _Unwind_Reason_Code wrapper_unwound(int version, _Unwind_Action actions, uint64_t exception_class,
                                     struct _Unwind_Exception *exception, struct _Unwind_Context *context);
 
-/* Ends the thread's wrapped call, if it is in one, as that may never return. */
+/* Ends the thread's wrapped call, if it is in one. For when that call may never return, as at a longjmp. */
 void wrapper_abandon(void);
 
+/* An argument, counted from 0, whether it came in a register or on the stack. */
 static inline uintptr_t call_argument(const struct call *call, unsigned index)
 {
 #ifdef REGISTER_ARGUMENTS

@@ -7,7 +7,7 @@
 
 #define LAUNCH_VARIABLE "PMMPI_LAUNCH"
 
-/* Each half of a byte is one of sixteen letters. */
+/* The variable holds the struct's bytes, low half first, with each half as one of the letters from 'a' to 'p'. */
 enum { FIRST_LETTER = 'a' };
 
 void launch_publish(const struct launch *launch)

@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* The run says that it is busy every second, whatever its disk does. */
+/* The node monitor sends RUN_BUSY every second, even while its disk is stuck. */
 #define LONGEST_SILENCE (8 * SECOND)
 #define LONGEST_CANCEL (5 * SECOND)
 
@@ -39,7 +39,7 @@ void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struc
         text_copy(output, PATH_MAX, path);
 }
 
-/* In the abstract namespace, which leaves no file behind. Returns its length. */
+/* The name is in the abstract namespace, which leaves no file behind. Returns the length of the address. */
 static socklen_t name_socket(struct sockaddr_un *name, uint64_t socket_key)
 {
     *name = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -60,23 +60,26 @@ static bool connect_to(struct connection *connection, uint64_t socket_key)
     return !connection->is_broken;
 }
 
+/* Waits for a message other than RUN_TEXT or RUN_BUSY. False at the deadline, or if the run is lost. */
 static bool await_answer(struct connection *connection, struct received *answer, int64_t deadline)
 {
     for (struct watchdog watchdog = {.last_look = clock_now()}; clock_now() < deadline;) {
         const uint64_t progress = connection->total_sent + connection->incoming.size;
-        const bool has_come = connection_await(connection, answer, clock_now() + SECOND / 2);
-        if (has_come && answer->type == RUN_TEXT)
+        const bool has_message = connection_await(connection, answer, clock_now() + SECOND / 2);
+        if (has_message && answer->type == RUN_TEXT)
             message("%.*s", (int)answer->size, (const char *)answer->data);
-        else if (has_come && answer->type != RUN_BUSY)
+        else if (has_message && answer->type != RUN_BUSY)
             return true;
-        const bool has_news = has_come || progress != connection->total_sent + connection->incoming.size;
-        if ((!has_come && connection->is_broken) || watchdog_look(&watchdog, clock_now(), has_news) >= LONGEST_SILENCE)
+        const bool has_progressed = has_message || progress != connection->total_sent + connection->incoming.size;
+        if ((!has_message && connection->is_broken) ||
+            watchdog_look(&watchdog, clock_now(), has_progressed) >= LONGEST_SILENCE)
             break;
     }
     return false;
 }
 
-static bool take(const struct received *answer, enum run_message_type type, void *data, size_t size)
+/* False, with `data` untouched, unless the answer has this type and size. */
+static bool copy_answer(const struct received *answer, enum run_message_type type, void *data, size_t size)
 {
     const bool is_expected = answer->type == type && answer->size == size;
     if (is_expected)
@@ -84,7 +87,8 @@ static bool take(const struct received *answer, enum run_message_type type, void
     return is_expected;
 }
 
-/* Whoever binds the socket starts the helper. False only if this process should have, and could not. */
+/* The process that succeeds in binding the socket starts the node monitor. False if there is no socket, or if this
+ * process bound it and could not start the node monitor. */
 static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
 {
     struct sockaddr_un name;
@@ -95,26 +99,26 @@ static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
         text_format(problem, size, "no socket can be made: %s", strerror(errno));
         return false;
     }
-    bool is_well = true;
+    bool is_ok = true;
     if (bind(listener, (struct sockaddr *)&name, length) == 0 && listen(listener, BACKLOG) == 0) {
         const struct helper_options options = {
             .program = AGENT_PROGRAM, .role = ROLE_NODE_MONITOR, .listener = listener, .outlives_caller = true};
-        is_well = helper_start(&helper, &options, problem, size);
+        is_ok = helper_start(&helper, &options, problem, size);
         helper_disown(&helper);
     }
     close(listener);
-    return is_well;
+    return is_ok;
 }
 
 bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size)
 {
-    /* Containers can have host names of their own and one network namespace. */
+    /* The host name is in the key because containers can have names of their own and share a network namespace. */
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     const uint64_t socket_key = key_of_text(entry->run_key + geteuid(), host) | 1;
 
-    /* A run that is just ending closes its socket without an answer, and one that is just starting has yet to listen.
-     */
+    /* Retries, because a node monitor that is ending closes its socket without an answer, and one that is starting has
+     * yet to listen. */
     const int64_t start = clock_now();
     for (int attempt = 0; attempt < ATTEMPTS && clock_now() - start < 2 * SECOND; attempt++) {
         struct connection connection;
@@ -124,7 +128,7 @@ bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket
         if (connect_to(&connection, socket_key))
             connection_send(&connection, RUN_ENTER, entry, sizeof *entry);
         const bool has_answer = !connection.is_broken && await_answer(&connection, &answer, INT64_MAX);
-        const bool is_admitted = has_answer && take(&answer, RUN_ENTERED, ticket, sizeof *ticket);
+        const bool is_admitted = has_answer && copy_answer(&answer, RUN_ENTERED, ticket, sizeof *ticket);
         connection_close(&connection);
         ticket->socket_key = is_admitted ? socket_key : 0;
         if (has_answer) {
@@ -137,7 +141,7 @@ bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket
     return false;
 }
 
-/* The run becomes their owner, so that they outlast this process. */
+/* Passes the readers' owning descriptors to the node monitor, so that the readers outlast this process. */
 static void start_readers(struct connection *connection, const struct run_readers *request)
 {
     static struct readers readers;
@@ -160,7 +164,7 @@ bool node_monitor_join(const struct run_join *join, struct run_begun *begun)
         connection_send(&connection, RUN_JOIN, join, sizeof *join);
     while (!connection.is_broken && await_answer(&connection, &answer, INT64_MAX) && answer.type == RUN_START_READERS)
         start_readers(&connection, answer.data);
-    const bool has_begun = take(&answer, RUN_BEGUN, begun, sizeof *begun);
+    const bool has_begun = copy_answer(&answer, RUN_BEGUN, begun, sizeof *begun);
     connection_close(&connection);
     return has_begun;
 }
@@ -179,13 +183,14 @@ bool node_monitor_leave(const struct run_leave *leave, const struct buffer *piec
     while (!connection.is_broken && await_answer(&connection, &answer, INT64_MAX) && answer.type == RUN_PART)
         if (part)
             buffer_append(part, answer.data, answer.size);
-    const bool has_left = take(&answer, RUN_LEFT, left, sizeof *left);
+    const bool has_left = copy_answer(&answer, RUN_LEFT, left, sizeof *left);
     connection_close(&connection);
     return has_left;
 }
 
-static void tell(const struct run_ticket *ticket, enum run_message_type type, const void *data, size_t size,
-                 int64_t deadline)
+/* Sends a request whose answer does not matter, and waits for that answer until the deadline. */
+static void send_request(const struct run_ticket *ticket, enum run_message_type type, const void *data, size_t size,
+                         int64_t deadline)
 {
     struct connection connection;
     struct received answer;
@@ -198,10 +203,10 @@ static void tell(const struct run_ticket *ticket, enum run_message_type type, co
 
 void node_monitor_cancel(const struct run_ticket *ticket, bool waits)
 {
-    tell(ticket, RUN_CANCEL, ticket, sizeof *ticket, waits ? clock_now() + LONGEST_CANCEL : 0);
+    send_request(ticket, RUN_CANCEL, ticket, sizeof *ticket, waits ? clock_now() + LONGEST_CANCEL : 0);
 }
 
 void node_monitor_store_part(const struct run_ticket *ticket, const void *bytes, size_t size)
 {
-    tell(ticket, RUN_PART, bytes, size, INT64_MAX);
+    send_request(ticket, RUN_PART, bytes, size, INT64_MAX);
 }

@@ -1,5 +1,8 @@
-/* A launched process's side of its node's run. The first process to come starts the run's helper, and the others find
- * it by the run's key. Every call gives up if the helper falls silent, and prints the messages that it sends. */
+/* A launched process's requests to its node monitor. A process enters a run, joins it, and at the end leaves or cancels
+ * it. The first process to enter starts the node monitor, and the others find its socket by the run's key.
+ *
+ * Each request blocks until it is answered, and prints any messages for the user that come meanwhile. It gives up if
+ * the node monitor ends or is silent for 8 s; the run is then lost. */
 #ifndef RANK_NODE_MONITOR_LINK_H
 #define RANK_NODE_MONITOR_LINK_H
 
@@ -10,25 +13,30 @@
     "pm_mpi's helper on this node was killed, or stopped answering, so the file is incomplete. pm-mpi report gives "   \
     "what had been measured."
 
-/* Describes this process. The settings are its own. `command_line` is NULL for this process's. */
+/* Fills in `entry` for this process, with a copy of `settings` whose output path is made absolute. A NULL
+ * `command_line` means this process's. */
 void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struct job_identity *job,
                         const struct settings *settings, const char *command_line);
 
-/* False, with the cause in `problem`, if the process can't take part. */
+/* Enters the run, and starts the node monitor if there is none. `ticket` identifies this process in later requests.
+ * False if the process can't take part, with the cause in `problem`, which has `size` bytes. */
 bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size);
 
-/* Waits until the run has begun. False if it was lost. */
+/* Waits until the run has begun, and starts readers meanwhile if the node monitor asks. False if the run was lost or
+ * the ticket refused. */
 bool node_monitor_join(const struct run_join *join, struct run_begun *begun);
 
-/* The job's first process, and a node's last, wait here for the file. `pieces` may be NULL. `part` gets the node's part
- * if the request is to carry it. False if the run was lost. */
+/* Leaves the run. The job's first process, and a node's last, wait here for the file. `pieces` has the rows that the
+ * agent could not read for itself, or is NULL. With `leave->carries_part`, the node's part is appended to `part`, which
+ * may otherwise be NULL. False if the run was lost or the ticket refused. */
 bool node_monitor_leave(const struct run_leave *leave, const struct buffer *pieces, struct buffer *part,
                         struct run_left *left);
 
-/* If it `waits`, any file that the run had begun is out of the way afterwards. */
+/* Ends the run and discards its results. With `waits`, waits up to 5 s until any file that the run had begun is out of
+ * the way. */
 void node_monitor_cancel(const struct run_ticket *ticket, bool waits);
 
-/* Gives the first node's run a part that was carried from another node. */
+/* On rank 0's node: gives the node monitor a part that came over MPI from another node. */
 void node_monitor_store_part(const struct run_ticket *ticket, const void *bytes, size_t size);
 
 #endif

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* Where a column's value comes from, if not from this process's events. */
-enum { UNCOUNTED = -1, ANOTHER_RANKS = -2, NODE_EVENTS = -3 };
+/* What `event_indices` holds for a column that is not among this process's events. */
+enum { UNCOUNTED = -1, COUNTED_BY_OTHER_RANK = -2, COUNTED_BY_HELPER = -3 };
 
 void rank_counters_init(struct rank_counters *counters, const struct table *table)
 {
@@ -25,17 +25,17 @@ static void add_event(struct rank_counters *counters, size_t column, const struc
                       bool counts_for_node, const char **reason)
 {
     const char *name = counters->table->columns[column].name;
-    int *place = &counters->places[column];
+    int *index = &counters->event_indices[column];
     *reason = event->reason[0] ? event->reason : "rank 0 can";
     counters->is_level[column] = event->is_level;
     if (event->place == EVENT_UNCOUNTED || (event->place == EVENT_IN_PROCESS && !counters->events))
-        *place = UNCOUNTED;
+        *index = UNCOUNTED;
     else if (!counts_for_node && (event->place == EVENT_OF_NODE || strcasestr(name, "energy")))
-        *place = ANOTHER_RANKS;
+        *index = COUNTED_BY_OTHER_RANK;
     else if (event->place == EVENT_OF_NODE)
-        *place = NODE_EVENTS;
-    else if ((*place = papi_events_add(counters->events, name, reason)) >= 0)
-        counters->is_level[column] = papi_events_is_level(counters->events, *place);
+        *index = COUNTED_BY_HELPER;
+    else if ((*index = papi_events_add(counters->events, name, reason)) >= 0)
+        counters->is_level[column] = papi_events_is_level(counters->events, *index);
 }
 
 void rank_counters_add_events(struct rank_counters *counters, struct events_added *added, bool counts_for_node,
@@ -53,7 +53,7 @@ void rank_counters_add_events(struct rank_counters *counters, struct events_adde
 
 bool rank_counters_has(const struct rank_counters *counters, size_t column)
 {
-    return counters->places[column] != UNCOUNTED;
+    return counters->event_indices[column] != UNCOUNTED;
 }
 
 void rank_counters_start(struct rank_counters *counters)
@@ -70,11 +70,13 @@ void rank_counters_read(struct rank_counters *counters, double *row)
         papi_events_read(counters->events, own_values);
     node_events_read(&counters->node_events, node_values);
     for (size_t i = 0; i < counters->width; i++) {
-        const int place = counters->places[i];
-        if (place == UNCOUNTED || place == ANOTHER_RANKS)
-            row[i] = place == UNCOUNTED ? NAN : 0;
+        const int index = counters->event_indices[i];
+        if (index == UNCOUNTED)
+            row[i] = NAN;
+        else if (index == COUNTED_BY_OTHER_RANK)
+            row[i] = 0;
         else
-            row[i] = (place == NODE_EVENTS ? node_values[i] : own_values[place]) - counters->base[i];
+            row[i] = (index == COUNTED_BY_HELPER ? node_values[i] : own_values[index]) - counters->base[i];
     }
 }
 

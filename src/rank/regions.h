@@ -1,4 +1,5 @@
-/* The regions of this process's threads. Any thread may begin and end them; the other calls are for the run's. */
+/* Records the regions of this process's threads, each thread in a log of its own that the node's agent reads. Any
+ * thread may begin and end regions. The other calls are for the thread that opens or closes the run. */
 #ifndef RANK_REGIONS_H
 #define RANK_REGIONS_H
 
@@ -8,7 +9,7 @@
 enum region_error {
     REGION_ERROR_NO_NAME,
     REGION_ERROR_LONG_NAME,
-    REGION_ERROR_ODD_NAME,
+    REGION_ERROR_UNPRINTABLE_NAME,
     REGION_ERROR_TOO_MANY,
     REGION_ERROR_TOO_DEEP,
     REGION_ERROR_CROSSED,
@@ -19,38 +20,44 @@ enum region_error {
 
 struct region_options {
     struct node_shm *shm;
-    bool is_shared; /* with the node's agent */
+    bool is_shared; /* whether the node's agent can reach `shm` */
     int64_t begin;  /* of the run, on the node's clock */
     int rank;
-    size_t visit_capacity; /* of each thread */
-    int64_t visits_from, visits_until;
+    size_t visit_capacity;             /* the most visits that each thread keeps */
+    int64_t visits_from, visits_until; /* only visits that touch this span of the run are kept */
 };
 
+/* Begins to record, for a new run. `options->shm` must stay mapped until regions_release. */
 void regions_start(const struct region_options *options);
 
-/* These return a status. A region that is refused counts as part of the one around it. */
+/* These return PM_MPI_OK, PM_MPI_BAD_ARGUMENT for an enum region_error, or PM_MPI_NOT_INITIALISED if the thread can't
+ * record (see thread_state_take). `variant` is "" for none. The time of a refused region goes to the region around
+ * it. */
 int regions_begin(const char *name, const char *variant);
 int regions_end(const char *name);
 
-/* The same for a wrapped call, whose name is good and whose end comes in turn. `known` remembers its region from call
- * to call, and starts as 0. */
-bool regions_enter(const char *name, _Atomic uint64_t *known);
+/* Begin and end the region of a wrapped call. `name` is not checked, must last, and is the same pointer in both.
+ * `*cache` starts as 0, and saves looking the name up on each call. Call regions_leave only if regions_enter returned
+ * true. */
+bool regions_enter(const char *name, _Atomic uint64_t *cache);
 void regions_leave(const char *name);
 
-/* For a process that is about to end: waits a short time for the agent to attach its logs, which then outlast it. */
+/* For a process that is about to end: waits up to 0.2 s for the agent to attach the logs, so that they outlast the
+ * process. */
 void regions_await_agent(void);
 
-/* Waits for calls that are under way, ends what is still open at a time since the start, and takes no more calls.
- * The calls that follow are for after this one. */
+/* Stops recording. Waits up to 1 s for calls that are under way, and ends open regions at `time`, which counts from the
+ * run's beginning. The functions below are for after this one. */
 void regions_stop(int64_t time);
 
-/* A message about the first such mistake in the run, or NULL if there was none. */
+/* A message about the run's first error of this kind, or NULL if there was none. */
 const char *regions_error(enum region_error error);
 
-/* Threads that had regions, or only those whose logs the agent has not attached. */
+/* Counts the threads' logs: all of them, or only those that the agent has not attached. */
 size_t regions_count_logs(bool only_unattached);
 
-/* Adds the times of those logs to the sums, and appends a struct visit_row for each of their visits. */
+/* For each log that the agent has not attached: adds its times to `sums`, and appends a struct visit_row to `visits`
+ * for each visit. */
 void regions_list_unattached(struct table_sums *sums, struct buffer *visits);
 
 /* Frees the logs. False if a thread was stuck inside a call, so that the node's memory must stay mapped. */

@@ -1,3 +1,4 @@
+/* The threads' states and logs, and the calls of regions.h that start and stop a run. */
 #include "rank/thread_states.h"
 
 #include "common/base/backoff.h"
@@ -18,29 +19,30 @@ static struct {
     uint64_t identity;
     struct thread_state *states;
     int state_count;
-    unsigned logs_to_attach; /* the node had this many when this process added its last */
-} all = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    unsigned logs_to_attach; /* how many logs the node had when this process added its last */
+} registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void at_thread_end(void *argument)
 {
     struct thread_state *state = argument;
-    pthread_mutex_lock(&all.lock);
+    pthread_mutex_lock(&registry.lock);
     if (state->log && state->run == open_region_run)
         regions_leave_all(state, clock_now() - state->begin);
     state->has_thread = false;
-    thread_state_give(state);
-    pthread_mutex_unlock(&all.lock);
+    thread_state_release(state);
+    pthread_mutex_unlock(&registry.lock);
 }
 
-/* Not from malloc, which would reserve an arena of 64 MB for a thread that had none. */
+/* Gives the calling thread an unused state, or a new one. NULL if out of memory. The memory is not from malloc, which
+ * would reserve an arena of 64 MB for a thread that had none. */
 static struct thread_state *adopt_state(void)
 {
-    struct thread_state **link = &all.states;
+    struct thread_state **link = &registry.states;
     struct segment_address unused;
     while (*link && (*link)->has_thread)
         link = &(*link)->next;
     if (!*link && (*link = segment_create_private(sizeof **link, &unused)))
-        (*link)->number = all.state_count++;
+        (*link)->number = registry.state_count++;
     if (*link) {
         (*link)->has_thread = true;
         pthread_setspecific(thread_state_key, *link);
@@ -50,7 +52,7 @@ static struct thread_state *adopt_state(void)
 
 static void create_log(struct thread_state *state)
 {
-    const struct region_options *options = &all.options;
+    const struct region_options *options = &registry.options;
     const size_t size = sizeof *state->log + options->visit_capacity * sizeof(struct visit);
     const bool is_shared = options->is_shared && options->shm->log_count < MAX_THREAD_LOGS;
     struct thread_log *log =
@@ -65,17 +67,17 @@ static void create_log(struct thread_state *state)
     log->visits.from = options->visits_from;
     log->visits.until = options->visits_until;
     if (is_shared)
-        all.logs_to_attach = node_shm_add_log(options->shm, &state->log_address);
+        registry.logs_to_attach = node_shm_add_log(options->shm, &state->log_address);
 }
 
-static void renew(struct thread_state *state)
+static void reset_for_run(struct thread_state *state)
 {
-    state->run = all.last_run;
-    state->shm = all.options.shm;
-    state->begin = all.options.begin;
-    state->run_identity = all.identity;
+    state->run = registry.last_run;
+    state->shm = registry.options.shm;
+    state->begin = registry.options.begin;
+    state->run_identity = registry.identity;
     state->quantum = -1;
-    state->depth = state->ignored = 0;
+    state->depth = state->ignored_depth = 0;
     state->was_stuck = false;
     create_log(state);
 }
@@ -83,17 +85,17 @@ static void renew(struct thread_state *state)
 struct thread_state *thread_state_join_run(void)
 {
     const int error = errno;
-    pthread_mutex_lock(&all.lock);
+    pthread_mutex_lock(&registry.lock);
     struct thread_state *state = open_region_run ? pthread_getspecific(thread_state_key) : NULL;
     if (open_region_run && !state)
         state = adopt_state();
-    if (state && state->run != all.last_run)
-        renew(state);
+    if (state && state->run != registry.last_run)
+        reset_for_run(state);
     if (state && state->log)
         state->is_held = true;
     else
         state = NULL;
-    pthread_mutex_unlock(&all.lock);
+    pthread_mutex_unlock(&registry.lock);
     errno = error;
     return state;
 }
@@ -102,58 +104,59 @@ struct thread_state *thread_state_join_run(void)
 static void leave_run_in_child(void)
 {
     open_region_run = 0;
-    all.logs_to_attach = 0;
-    pthread_mutex_init(&all.lock, NULL);
+    registry.logs_to_attach = 0;
+    pthread_mutex_init(&registry.lock, NULL);
 }
 
 void regions_start(const struct region_options *options)
 {
-    if (all.last_run == 0 && (pthread_key_create(&thread_state_key, at_thread_end) != 0 ||
-                              pthread_atfork(NULL, NULL, leave_run_in_child) != 0))
+    if (registry.last_run == 0 && (pthread_key_create(&thread_state_key, at_thread_end) != 0 ||
+                                   pthread_atfork(NULL, NULL, leave_run_in_child) != 0))
         return;
-    pthread_mutex_lock(&all.lock);
-    all.options = *options;
-    all.identity = (uint64_t)clock_now() << 16 >> 16;
-    all.logs_to_attach = 0;
+    pthread_mutex_lock(&registry.lock);
+    registry.options = *options;
+    /* 48 bits, which leaves 16 for a region in the cache of regions_enter. */
+    registry.identity = (uint64_t)clock_now() << 16 >> 16;
+    registry.logs_to_attach = 0;
     regions_forget_errors();
-    open_region_run = ++all.last_run;
-    pthread_mutex_unlock(&all.lock);
+    open_region_run = ++registry.last_run;
+    pthread_mutex_unlock(&registry.lock);
 }
 
 static bool has_log(const struct thread_state *state)
 {
-    return state->run == all.last_run && !state->was_stuck && state->log;
+    return state->run == registry.last_run && !state->was_stuck && state->log;
 }
 
 void regions_stop(int64_t time)
 {
-    pthread_mutex_lock(&all.lock);
+    pthread_mutex_lock(&registry.lock);
     open_region_run = 0;
     const int64_t start = clock_now();
-    for (struct thread_state *state = all.states; state; state = state->next) {
+    for (struct thread_state *state = registry.states; state; state = state->next) {
         if (!has_log(state))
             continue;
         while ((state->was_stuck = atomic_exchange(&state->is_held, true)) && clock_now() - start < LONGEST_CALL)
             back_off(start);
         if (!state->was_stuck) {
             regions_leave_all(state, time);
-            thread_state_give(state);
+            thread_state_release(state);
         }
     }
-    pthread_mutex_unlock(&all.lock);
+    pthread_mutex_unlock(&registry.lock);
 }
 
 size_t regions_count_logs(bool only_unattached)
 {
     size_t count = 0;
-    for (const struct thread_state *state = all.states; state; state = state->next)
+    for (const struct thread_state *state = registry.states; state; state = state->next)
         count += has_log(state) && !(only_unattached && state->log->is_attached);
     return count;
 }
 
 void regions_list_unattached(struct table_sums *sums, struct buffer *visits)
 {
-    for (const struct thread_state *state = all.states; state; state = state->next) {
+    for (const struct thread_state *state = registry.states; state; state = state->next) {
         if (!has_log(state) || state->log->is_attached)
             continue;
         path_times_add(sums, state->shm, state->log->times, state->shm->path_count, NULL);
@@ -167,27 +170,27 @@ void regions_list_unattached(struct table_sums *sums, struct buffer *visits)
 void regions_await_agent(void)
 {
     /* The process may be ending from a signal handler, in a thread that has the lock. */
-    if (pthread_mutex_trylock(&all.lock) != 0)
+    if (pthread_mutex_trylock(&registry.lock) != 0)
         return;
-    for (const int64_t start = clock_now(); all.logs_to_attach > 0 &&
-                                            all.options.shm->logs_tried < all.logs_to_attach &&
+    for (const int64_t start = clock_now(); registry.logs_to_attach > 0 &&
+                                            registry.options.shm->logs_tried < registry.logs_to_attach &&
                                             clock_now() - start < LONGEST_WAIT_FOR_AGENT;)
         back_off(start);
-    pthread_mutex_unlock(&all.lock);
+    pthread_mutex_unlock(&registry.lock);
 }
 
 bool regions_release(void)
 {
     bool is_unused = true;
-    for (const struct thread_state *state = all.states; state; state = state->next) {
+    for (const struct thread_state *state = registry.states; state; state = state->next) {
         if (has_log(state))
             segment_destroy(state->log, &state->log_address);
-        is_unused &= state->run != all.last_run || !state->was_stuck;
+        is_unused &= state->run != registry.last_run || !state->was_stuck;
     }
-    /* No state is of the last run any more. */
-    pthread_mutex_lock(&all.lock);
-    all.last_run += all.last_run > 0;
-    all.logs_to_attach = 0;
-    pthread_mutex_unlock(&all.lock);
+    /* Skips a run number, so that no state appears to have a log. */
+    pthread_mutex_lock(&registry.lock);
+    registry.last_run += registry.last_run > 0;
+    registry.logs_to_attach = 0;
+    pthread_mutex_unlock(&registry.lock);
     return is_unused;
 }

@@ -1,5 +1,5 @@
-/* The state of each thread that has regions. A thread holds its own for the length of a call, and the close takes
- * each in turn, so the two never touch one at once. */
+/* The state of each thread that has regions; private to regions.c and thread_states.c. A thread holds its own state for
+ * the length of a call, and regions_stop holds each state in turn, so the two never touch a state at once. */
 #ifndef RANK_THREAD_STATES_H
 #define RANK_THREAD_STATES_H
 
@@ -10,37 +10,40 @@
 /* A thread that ends leaves its state to the next that starts. States are never freed. */
 struct thread_state {
     _Atomic bool is_held;
-    unsigned run; /* that the rest belongs to */
+    unsigned run; /* the number of the run that the fields down to `stack` belong to */
     struct node_shm *shm;
-    int64_t begin;
-    uint64_t run_identity; /* among the runs of any copy of this code */
+    int64_t begin;         /* of the run, on the node's clock */
+    uint64_t run_identity; /* unlike `run`, it differs between the preload's runs and the library's */
     struct thread_log *log;
-    int64_t quantum; /* of the last record */
-    unsigned depth, ignored;
+    int64_t quantum; /* of the last record in the log's ring */
+    unsigned depth;
+    unsigned ignored_depth; /* refused regions that have yet to be ended */
     struct frame {
         int64_t begin;
         unsigned path, region;
-        const char *wrapped; /* the name, if regions_enter began it */
-    } stack[MAX_REGION_DEPTH + 1];
+        const char *wrapped_name;  /* NULL unless regions_enter began the region */
+    } stack[MAX_REGION_DEPTH + 1]; /* stack[0] is outside any region */
 
     struct segment_address log_address;
-    int number;
-    bool has_thread, was_stuck;
+    int number; /* of the thread, as the file gives it */
+    bool has_thread;
+    bool was_stuck; /* regions_stop gave up waiting for the thread to release the state */
     struct thread_state *next;
 };
 
-extern _Atomic unsigned open_region_run; /* 0 if there is none */
+extern _Atomic unsigned open_region_run; /* the number of the open run; 0 if there is none */
 extern pthread_key_t thread_state_key;
 
+/* The slow path of thread_state_take: gives the thread a state and a log for the open run. */
 struct thread_state *thread_state_join_run(void);
 
-static inline void thread_state_give(struct thread_state *state)
+static inline void thread_state_release(struct thread_state *state)
 {
     atomic_store_explicit(&state->is_held, false, memory_order_release);
 }
 
-/* The calling thread's, to be given back. NULL if no run is open, memory is lacking, or the thread holds it already, as
- * in a signal handler. */
+/* Takes the calling thread's state, which the caller must release. NULL if no run is open, if memory is lacking, or if
+ * the state is held already, as when a signal handler interrupts a call. */
 static inline struct thread_state *thread_state_take(void)
 {
     if (atomic_load_explicit(&open_region_run, memory_order_acquire) == 0)
@@ -52,11 +55,11 @@ static inline struct thread_state *thread_state_take(void)
         return NULL;
     if (state->log && state->run == open_region_run)
         return state;
-    thread_state_give(state);
+    thread_state_release(state);
     return thread_state_join_run();
 }
 
-/* Ends all of a thread's open regions. regions.c defines it. */
+/* regions.c defines these two. The first ends all of a thread's open regions at `now`, a time since the run began. */
 void regions_leave_all(struct thread_state *state, int64_t now);
 void regions_forget_errors(void);
 

@@ -1,4 +1,4 @@
-/* The public calls of pm_mpi_lib.h. */
+/* The public calls of pm_mpi_lib.h that open, mark and close a run. */
 #include "library/api/session.h"
 #include "rank/caller_state.h"
 

@@ -1,4 +1,5 @@
-/* What the Fortran modules call. Strings and communicators are converted here, so they need no Fortran run time. */
+/* What the Fortran modules call. Strings and communicators are converted here, so that the modules need no Fortran
+ * run-time library. */
 #include "common/base/text.h"
 #include "common/shm/node_shm.h"
 #include "library/api/misuse.h"
@@ -9,12 +10,13 @@
 #include <pat_mpi_lib.h>
 #include <string.h>
 
-/* One more than a path may have, so that a longer one is still seen to be too long. */
+/* Has room for one character more than a path may have, so that a longer path is still seen to be too long. */
 struct path {
     char text[PATH_MAX + 1];
 };
 
-/* Text ends at a NUL or at its length, less trailing blanks. An array has no length, and gives -1. */
+/* The length of a Fortran string, up to any NUL and without trailing blanks. `length` is -1 for an array of characters,
+ * which must end with a NUL. */
 static size_t trimmed_length(const char *text, int length)
 {
     size_t used = strnlen(text, length < 0 ? PATH_MAX : (size_t)length);
@@ -50,7 +52,7 @@ PUBLIC int pm_mpi_fortran_papi_open(const char *path, int length)
     return papi_mpi_initialise(to_path(path, length).text);
 }
 
-/* As with paths, it has room for one character too many. */
+/* Has room for one character more than a region's name may have, for the same reason as struct path. */
 struct name {
     char text[REGION_NAME_SIZE + 1];
 };
@@ -80,7 +82,7 @@ PUBLIC int pm_mpi_fortran_profile_load(const char *path, int length, pm_mpi_prof
     return pm_mpi_profile_load(to_path(path, length).text, profile);
 }
 
-/* The choice is padded with blanks, and is blank if there is none. */
+/* `variant` is padded with blanks. It is all blank if nothing is chosen, or if the choice does not fit. */
 PUBLIC int pm_mpi_fortran_profile_choose(const pm_mpi_profile *profile, const char *task, int length, int goal,
                                          const char *busy, int busy_length, char *variant, int variant_length)
 {

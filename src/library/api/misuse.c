@@ -18,7 +18,7 @@ static const struct {
     [MISUSE_AFTER_CLOSE] = {PM_MPI_NOT_INITIALISED, "after the run was closed, and did nothing"},
     [MISUSE_SECOND_OPEN] = {PM_MPI_ALREADY_OPEN, "while a run is open. That run goes on; close it to start another"},
     [MISUSE_BAD_COMM] = {PM_MPI_BAD_ARGUMENT, "with a null communicator or an intercommunicator, and did nothing"},
-    [MISUSE_PART_OF_LAUNCH] =
+    [MISUSE_SUBSET_OF_LAUNCH] =
         {PM_MPI_ALREADY_OPEN, "on part of a job that pm-mpi run measures whole. That run goes on, without these marks"},
     [MISUSE_CONCURRENT] = {PM_MPI_CONCURRENT_CALL,
                            "while another call was under way, and did nothing. Make marks from one thread at a time"},
@@ -49,9 +49,8 @@ int misuse_report(enum misuse misuse, const char *call)
     caller_state_save(&caller);
     if (settings_disabled())
         return caller_state_restore(&caller, PM_MPI_OK);
-    /* These two may come from a thread that must not call MPI. */
-    if (!atomic_exchange(&reported[misuse], true) &&
-        (misuse == MISUSE_REGION || misuse == MISUSE_CONCURRENT ? batch_is_first_process() : is_first_rank()))
+    const bool may_call_mpi = misuse != MISUSE_REGION && misuse != MISUSE_CONCURRENT; /* those come from any thread */
+    if (!atomic_exchange(&reported[misuse], true) && (may_call_mpi ? is_first_rank() : batch_is_first_process()))
         message("%s was called %s.", call, misuses[misuse].text);
     return caller_state_restore(&caller, misuses[misuse].status);
 }

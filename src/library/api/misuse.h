@@ -1,4 +1,4 @@
-/* Calls made at the wrong time. Each kind gets one message, from the job's first rank. */
+/* Reports public calls that are made at the wrong time or on the wrong communicator. */
 #ifndef LIBRARY_API_MISUSE_H
 #define LIBRARY_API_MISUSE_H
 
@@ -10,15 +10,18 @@ enum misuse {
     MISUSE_AFTER_CLOSE,
     MISUSE_SECOND_OPEN,
     MISUSE_BAD_COMM,
-    MISUSE_REGION,
-    MISUSE_PART_OF_LAUNCH,
+    MISUSE_REGION,           /* a region call while no run is open */
+    MISUSE_SUBSET_OF_LAUNCH, /* an open on only some ranks of a job that the launcher measures */
     MISUSE_CONCURRENT,
     MISUSE_COUNT
 };
 
-/* Returns the status for the caller. */
+/* Returns the status that the public call named `call` should return. The job's first rank prints a message, once for
+ * each kind. Under PM_MPI_DISABLE, prints nothing and returns PM_MPI_OK. MISUSE_REGION and MISUSE_CONCURRENT may be
+ * reported from any thread. */
 int misuse_report(enum misuse misuse, const char *call);
 
+/* Whether MPI is initialised and not yet finalised. */
 bool mpi_is_running(void);
 
 #endif

@@ -8,14 +8,16 @@
 #include "rank/caller_state.h"
 #include "rank/run_lock.h"
 
+/* While SWITCHED_OFF, calls do nothing and succeed: under PM_MPI_DISABLE, after a failed open, and in a forked
+ * child. */
 static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
 
 /* All that follows needs the lock. */
 static run_lock lock;
 static struct run run;
 
-static const struct preload *preload;
-static bool launcher_ignores_program; /* which has opened on only some ranks */
+static const struct preload_calls *preload;
+static bool launcher_ignores_program; /* the program has called open on only some ranks, so its marks are dropped */
 
 /* Until the program opens a run of its own, its calls go to the launcher's. */
 static bool has_launchers_run(void)
@@ -25,7 +27,7 @@ static bool has_launchers_run(void)
 
 static int unlock(int status)
 {
-    run_lock_give(&lock);
+    run_lock_release(&lock);
     return status;
 }
 
@@ -33,18 +35,17 @@ static int refuse(const char *call)
 {
     if (state == SWITCHED_OFF)
         return PM_MPI_OK;
-    return misuse_report(!mpi_is_running() ? MISUSE_NO_MPI
-                         : state == CLOSED ? MISUSE_AFTER_CLOSE
-                                           : MISUSE_BEFORE_OPEN,
-                         call);
+    if (!mpi_is_running())
+        return misuse_report(MISUSE_NO_MPI, call);
+    return misuse_report(state == CLOSED ? MISUSE_AFTER_CLOSE : MISUSE_BEFORE_OPEN, call);
 }
 
-/* Takes the lock of an open run. Otherwise it gives the status that the call should return. */
-static inline bool enter_run(enum run_lock_use use, const char *call, int *status)
+/* True, with the lock taken, if a run is open. Otherwise sets the status that the public call should return. */
+static inline bool enter_run(enum run_lock_mode mode, const char *call, int *status)
 {
     if (state == SWITCHED_OFF)
         *status = PM_MPI_OK;
-    else if (!run_lock_take(&lock, use))
+    else if (!run_lock_take(&lock, mode))
         *status = misuse_report(MISUSE_CONCURRENT, call);
     else if (state != OPEN)
         *status = unlock(refuse(call));
@@ -86,28 +87,33 @@ static int close_run(bool (*may_be_deadlocked)(void))
     return caller_state_restore(&caller, status);
 }
 
-static void close_at_finalize(void)
+static void on_finalize(void)
 {
-    if (state == OPEN && run_lock_take(&lock, LOCK_WHEN_FREE))
-        unlock(state == OPEN ? close_run(finalize_has_other_callbacks) : 0);
+    if (state == OPEN && run_lock_take(&lock, LOCK_WHEN_FREE)) {
+        /* Another thread may have closed the run during the wait for the lock. */
+        if (state == OPEN)
+            close_run(finalize_has_other_callbacks);
+        run_lock_release(&lock);
+    }
     struct caller_state caller;
     caller_state_save(&caller);
-    rank_link_close();
+    launch_comm_close();
     caller_state_restore(&caller, PM_MPI_OK);
 }
 
-void session_await_finalize(void)
+void session_close_at_finalize(void)
 {
-    finalize_call(close_at_finalize);
+    finalize_set_callback(on_finalize);
 }
 
-/* The run is the parent's, and the child must not write in its memory. */
+/* A forked child must not write in the shared memory of its parent's run. */
 static void leave_run_in_child(void)
 {
     state = SWITCHED_OFF;
 }
 
-static void share_settings(MPI_Comm comm, enum api_family family, bool warns)
+/* Collective. Rank 0 reads the settings, and sends the other ranks those that they need. */
+static void broadcast_settings(MPI_Comm comm, enum api_family family, bool warns)
 {
     int rank;
     PMPI_Comm_rank(comm, &rank);
@@ -124,20 +130,20 @@ static void share_settings(MPI_Comm comm, enum api_family family, bool warns)
 
 static int open_run(MPI_Comm comm, struct run_options options)
 {
-    static bool knows_forks;
+    static bool has_fork_handler;
     state = SWITCHED_OFF;
     options.sampler = preload && !has_launchers_run() ? &preload->sampler : NULL;
     const int status = run.settings.disable ? PM_MPI_OK : run_open(&run, comm, &options);
     if (run.settings.disable || status == PM_MPI_NO_RESOURCES)
         return status;
     note_file();
-    session_await_finalize();
-    knows_forks = knows_forks || pthread_atfork(NULL, NULL, leave_run_in_child) == 0;
+    session_close_at_finalize();
+    has_fork_handler = has_fork_handler || pthread_atfork(NULL, NULL, leave_run_in_child) == 0;
     state = OPEN;
     return status;
 }
 
-/* Collective. Only some ranks may have the preload, and all must do the same. */
+/* Collective, because only some ranks may have the preload, and all must come to the same decision. */
 static bool all_have_launchers_run(MPI_Comm comm)
 {
     int have_all = has_launchers_run();
@@ -158,11 +164,11 @@ static int open_for_program(MPI_Comm comm, const char *path, enum api_family fam
     PMPI_Comm_size(MPI_COMM_WORLD, &world_ranks);
     if (ranks != world_ranks && all_have_launchers_run(comm)) {
         launcher_ignores_program = true;
-        return misuse_report(MISUSE_PART_OF_LAUNCH, call);
+        return misuse_report(MISUSE_SUBSET_OF_LAUNCH, call);
     }
     const bool takes_over = ranks == world_ranks && has_launchers_run();
-    const bool has_warned_of_meters = takes_over && preload->give_way();
-    share_settings(comm, family, !takes_over || family != API_PM);
+    const bool has_warned_of_meters = takes_over && preload->cancel_run();
+    broadcast_settings(comm, family, !takes_over || family != API_PM);
     return open_run(comm, (struct run_options){.path = path, .follows_discarded = has_warned_of_meters});
 }
 
@@ -185,11 +191,12 @@ int session_close(const char *call)
     return unlock(close_run(NULL));
 }
 
-__attribute__((noinline)) static int service(int64_t gap)
+/* The slow paths of a mark are kept out of line. Only they save the caller's state, which would slow every mark. */
+__attribute__((noinline)) static int service(int64_t elapsed)
 {
     struct caller_state caller;
     caller_state_save(&caller);
-    return caller_state_restore(&caller, run_service(&run, gap));
+    return caller_state_restore(&caller, run_service(&run, elapsed));
 }
 
 __attribute__((noinline)) static void count_events(void (*action)(struct counters *))
@@ -205,8 +212,8 @@ __attribute__((always_inline)) static inline int log_mark(int64_t step, int subs
     if (!run.is_monitor)
         return PM_MPI_OK;
     const int64_t before = run.monitor.agent.end.mark.time, now = clock_now();
-    return monitor_log(&run.monitor, (struct mark){now, step, substep, (int32_t)kind}) ? service(now - before)
-                                                                                       : PM_MPI_OK;
+    const struct mark logged = {.time = now, .step = step, .substep = substep, .kind = (int32_t)kind};
+    return monitor_log(&run.monitor, logged) ? service(now - before) : PM_MPI_OK;
 }
 
 static inline int mark(int64_t step, int substep, enum row_kind kind)
@@ -276,12 +283,12 @@ int session_reset(bool initial_sync, const char *call)
     return unlock(log_mark(run.last_step, 0, KIND_RESET));
 }
 
-void session_use_preload(const struct preload *attached)
+void session_use_preload(const struct preload_calls *attached)
 {
     preload = attached;
 }
 
 bool session_is_calling(void)
 {
-    return run_lock_is_own(&lock);
+    return run_lock_is_held_by_caller(&lock);
 }

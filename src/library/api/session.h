@@ -1,4 +1,7 @@
-/* The process's one run, behind every family of public calls. `call` names the caller in messages. */
+/* The process's one run, behind the public calls of pm_mpi, pat_mpi and papi_mpi. This module checks that a call is
+ * allowed, lets one thread in at a time, and passes calls to the launcher's run while the program has opened none.
+ *
+ * Each int result is the public call's status. `call` is the public call's name, for messages. */
 #ifndef LIBRARY_API_SESSION_H
 #define LIBRARY_API_SESSION_H
 
@@ -7,25 +10,34 @@
 
 #include <mpi.h>
 
+/* As pm_mpi_open_comm. `family` says which environment variables choose the counters. A run on all ranks replaces the
+ * launcher's. */
 int session_open(MPI_Comm comm, const char *path, enum api_family family, const char *call);
+
+/* As pm_mpi_record. */
 int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call);
 
-/* Counters start again from 0. It adds no row. */
+/* As pat_mpi_reset. It adds no row. */
 int session_reset(bool initial_sync, const char *call);
 
-/* For region calls while the program has no run open. Any thread may call them. */
+/* For a region call that the library's own regions.h could not record: passes it to the launcher's run, or refuses it.
+ * Any thread may call these. */
 int session_pass_on_region_begin(const char *name, const char *variant, const char *call);
 int session_pass_on_region_end(const char *name, const char *call);
 
+/* As pm_mpi_close. Waits for another thread's call to finish. The launcher's run is left open. */
 int session_close(const char *call);
 
-/* The rest is for libpmmpi_preload.so, whose run gives way if the program opens one on all its ranks. */
-void session_use_preload(const struct preload *preload);
+/* The rest is for the preload.
+ *
+ * Sets the preload's functions, when the library is loaded. `preload` may be NULL. */
+void session_use_preload(const struct preload_calls *preload);
 
-/* Has MPI_Finalize close what is open. Right after MPI_Init, this puts that after all the program's own callbacks. */
-void session_await_finalize(void);
+/* Has MPI_Finalize close any open run and the communicator of launch_comm.h. If this is called right after MPI_Init,
+ * the closing comes after all of the program's own callbacks. */
+void session_close_at_finalize(void);
 
-/* Whether this thread is inside one of the library's calls. */
+/* Whether this thread is inside an open, mark, reset or close of the library's own run. */
 bool session_is_calling(void);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ROUND_PERIOD (400 * MILLISECOND)
+#define BATCH_PERIOD (400 * MILLISECOND)
 
 enum { EARLY_ROWS = 8 };
 
@@ -14,7 +14,7 @@ bool batch_reduce_create(struct batch_reduce *reduce, MPI_Comm comm, const struc
 {
     int size;
     *reduce = (struct batch_reduce){.client = *client, .comm = comm, .requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
-    reduce->next_round = clock_now() + ROUND_PERIOD / 2;
+    reduce->next_batch_time = clock_now() + BATCH_PERIOD / 2;
     PMPI_Comm_rank(comm, &reduce->rank);
     PMPI_Comm_size(comm, &size);
     PMPI_Type_contiguous((int)client->row_size, MPI_BYTE, &reduce->row_type);
@@ -40,12 +40,13 @@ void batch_reduce_destroy(struct batch_reduce *reduce)
 static void start_agreeing(struct batch_reduce *reduce, int64_t ready, bool finishing)
 {
     const struct reduce_client *client = &reduce->client;
-    const int64_t count = clamp_i64(ready - reduce->done, 0, client->batch_rows);
-    reduce->proposal = (struct proposal){count, client->peek && !finishing ? min_i64(count, EARLY_ROWS) : 0, finishing};
+    const int64_t count = clamp_i64(ready - reduce->rows_reduced, 0, client->batch_rows);
+    const int64_t peeked = client->peek && !finishing ? min_i64(count, EARLY_ROWS) : 0;
+    reduce->proposal = (struct proposal){.ready = count, .peeked = peeked, .finishing = finishing};
     if (client->peek) {
         memset(reduce->early_rows, 0, EARLY_ROWS * client->row_size);
         client->peek(client->self,
-                     &(struct row_batch){reduce->done, reduce->proposal.peeked, reduce->early_rows, NULL});
+                     &(struct row_batch){.first = reduce->rows_reduced, .count = peeked, .rows = reduce->early_rows});
         PMPI_Iallreduce(MPI_IN_PLACE, reduce->early_rows, EARLY_ROWS, reduce->row_type, reduce->add, reduce->comm,
                         &reduce->requests[1]);
     }
@@ -61,10 +62,10 @@ static void start_reducing(struct batch_reduce *reduce)
     reduce->stage = reduce->proposal.ready > 0 ? REDUCE_REDUCING : REDUCE_IDLE;
     if (reduce->stage == REDUCE_IDLE)
         return;
-    batch->first = reduce->done;
+    batch->first = reduce->rows_reduced;
     batch->count = reduce->proposal.ready;
     reduce->client.fill(reduce->client.self, batch);
-    reduce->taken = batch->first + batch->count;
+    reduce->rows_filled = batch->first + batch->count;
     if (batch->count <= reduce->proposal.peeked) {
         memcpy(batch->rows, reduce->early_rows, (size_t)batch->count * reduce->client.row_size);
         return;
@@ -80,7 +81,7 @@ static void start_reducing(struct batch_reduce *reduce)
 
 static void deliver(struct batch_reduce *reduce)
 {
-    reduce->done = reduce->taken;
+    reduce->rows_reduced = reduce->rows_filled;
     reduce->stage = REDUCE_IDLE;
     if (reduce->rank == 0)
         reduce->client.deliver(reduce->client.self, &reduce->batch);
@@ -107,8 +108,8 @@ void batch_reduce_advance(struct batch_reduce *reduce, int64_t now)
     complete_stages(reduce);
     const int64_t ready = reduce->client.count_ready(reduce->client.self, now);
     if (reduce->stage == REDUCE_IDLE &&
-        (now >= reduce->next_round || ready - reduce->done >= reduce->client.batch_rows)) {
-        reduce->next_round = now + ROUND_PERIOD;
+        (now >= reduce->next_batch_time || ready - reduce->rows_reduced >= reduce->client.batch_rows)) {
+        reduce->next_batch_time = now + BATCH_PERIOD;
         start_agreeing(reduce, ready, false);
         complete_stages(reduce);
     }
@@ -117,10 +118,11 @@ void batch_reduce_advance(struct batch_reduce *reduce, int64_t now)
 void batch_reduce_finish(struct batch_reduce *reduce, int64_t total)
 {
     int64_t waiting_since = clock_now();
-    while ((batch_reduce_is_busy(reduce) || !reduce->all_finishing || reduce->done < total) && !mpi_has_failed) {
+    while ((batch_reduce_is_busy(reduce) || !reduce->all_finishing || reduce->rows_reduced < total) &&
+           !mpi_has_failed) {
         const int64_t ready = min_i64(reduce->client.count_ready(reduce->client.self, clock_now()), total);
-        /* A rank with nothing ready starts no round, so the others wait for it without a stream of empty ones. */
-        if (batch_reduce_is_busy(reduce) || (ready <= reduce->done && reduce->done < total)) {
+        /* A rank with nothing ready starts no batch, so the others wait for it without a stream of empty batches. */
+        if (batch_reduce_is_busy(reduce) || (ready <= reduce->rows_reduced && reduce->rows_reduced < total)) {
             back_off(waiting_since);
         } else {
             start_agreeing(reduce, ready, true);

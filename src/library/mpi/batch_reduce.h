@@ -1,6 +1,7 @@
-/* Reduces a stream of rows across ranks in non-blocking batches. Ranks have different numbers of rows ready, so each
- * round first agrees on the least, and then reduces that many. The first few rows go along with the agreement,
- * so that a round of no more than those takes one step. Rounds advance only inside calls to this module and to MPI. */
+/* Reduces a stream of rows across ranks in non-blocking batches. Ranks have different numbers of rows ready, so for
+ * each batch they first agree on the least number, and then reduce that many. The first few rows go along with the
+ * agreement, so that a small batch needs no second exchange. A batch advances only inside calls to this module and to
+ * MPI. */
 #ifndef LIBRARY_MPI_BATCH_REDUCE_H
 #define LIBRARY_MPI_BATCH_REDUCE_H
 
@@ -17,18 +18,19 @@
 struct row_batch {
     int64_t first, count;
     void *rows;
-    void *own_rows; /* NULL unless each rank's own rows are kept. On rank 0: all ranks', one after another */
+    void *own_rows; /* NULL unless they are gathered. On rank 0: all ranks' unreduced rows, rank after rank */
 };
 
+/* The source of the rows, and their destination. Each callback gets `self`. */
 struct reduce_client {
     void *self;
-    size_t row_size, own_row_size; /* own_row_size 0: none are gathered */
-    int64_t batch_rows;
-    MPI_User_function *add;                                     /* commutative */
-    int64_t (*count_ready)(void *self, int64_t now);            /* from the first row; it may give too few */
-    void (*fill)(void *self, const struct row_batch *batch);    /* this rank's share, and its own rows */
+    size_t row_size, own_row_size;                           /* own_row_size is 0 if no unreduced rows are gathered */
+    int64_t batch_rows;                                      /* the most rows in a batch */
+    MPI_User_function *add;                                  /* commutative */
+    int64_t (*count_ready)(void *self, int64_t now);         /* rows since the stream began; may be too few */
+    void (*fill)(void *self, const struct row_batch *batch); /* writes this rank's contribution and own rows */
     void (*deliver)(void *self, const struct row_batch *batch); /* on rank 0 only */
-    void (*peek)(void *self, const struct row_batch *batch);    /* optional: as fill, but the rows stay untaken */
+    void (*peek)(void *self, const struct row_batch *batch);    /* optional: as fill, but consumes no rows */
 };
 
 struct batch_reduce {
@@ -39,22 +41,25 @@ struct batch_reduce {
     MPI_Op add;
     enum { REDUCE_IDLE, REDUCE_AGREEING, REDUCE_REDUCING } stage;
     MPI_Request requests[2];
+    /* The agreement turns each field into its minimum over the ranks. */
     struct proposal {
-        int64_t ready, peeked, finishing;
-    } proposal; /* each is the least over ranks */
-    void *early_rows;
+        int64_t ready;     /* rows for this batch */
+        int64_t peeked;    /* how many of those are in early_rows */
+        int64_t finishing; /* 1 if the rank is in batch_reduce_finish */
+    } proposal;
+    void *early_rows; /* reduced along with the agreement */
     bool all_finishing;
     struct row_batch batch;
-    int64_t taken; /* rows filled */
-    int64_t done;  /* rows reduced */
-    int64_t next_round;
+    int64_t rows_filled, rows_reduced;
+    int64_t next_batch_time; /* a full batch starts sooner */
 };
 
-/* It must be the communicator's only user until it is finished. False if out of memory. */
+/* No other collective may be started on `comm` until the stream is finished. False if out of memory; `reduce` must be
+ * destroyed all the same. */
 bool batch_reduce_create(struct batch_reduce *reduce, MPI_Comm comm, const struct reduce_client *client);
 void batch_reduce_destroy(struct batch_reduce *reduce);
 
-/* Makes what progress it can without waiting, up to two batches. */
+/* Makes what progress it can without waiting, and starts a batch if one is due. Completes at most two batches. */
 void batch_reduce_advance(struct batch_reduce *reduce, int64_t now);
 
 static inline bool batch_reduce_is_busy(const struct batch_reduce *reduce)
@@ -62,7 +67,8 @@ static inline bool batch_reduce_is_busy(const struct batch_reduce *reduce)
     return reduce->stage != REDUCE_IDLE;
 }
 
-/* Collective. Reduces up to `total` rows, which must in time be ready on every rank. */
+/* Collective, and blocks. Reduces the rest of the first `total` rows, which must in time be ready on every rank.
+ * Returns early if mpi_has_failed. */
 void batch_reduce_finish(struct batch_reduce *reduce, int64_t total);
 
 #endif

@@ -2,7 +2,7 @@
 
 enum { ROUND_TRIPS = 6, TAG = 1 };
 
-/* Over less time, the error of the two fixes would outweigh any drift. */
+/* Over less time, the error of the two offsets would outweigh any drift. */
 #define SHORTEST_DRIFT (10 * SECOND)
 
 static void tell_time(MPI_Comm monitors, int child, int64_t offset)
@@ -14,6 +14,7 @@ static void tell_time(MPI_Comm monitors, int child, int64_t offset)
     }
 }
 
+/* Returns this node's offset from rank 0's clock, by the quickest of the round trips. */
 static int64_t ask_time(MPI_Comm monitors, int parent)
 {
     int64_t offset = 0, quickest = INT64_MAX;
@@ -29,26 +30,26 @@ static int64_t ask_time(MPI_Comm monitors, int parent)
     return offset;
 }
 
-struct clock_fix clocks_compare(const struct topology *topology)
+struct clock_offset clocks_compare(const struct topology *topology)
 {
     int64_t offset = 0;
     const int node = topology->node_index;
+    /* The nodes below `known` have their offsets, and each tells one more node. */
     for (int known = 1; known < topology->nodes; known *= 2) {
         if (node < known && node + known < topology->nodes)
             tell_time(topology->monitors, node + known, offset);
         else if (node >= known && node < 2 * known)
             offset = ask_time(topology->monitors, node - known);
     }
-    return (struct clock_fix){clock_now(), offset};
+    return (struct clock_offset){.time = clock_now(), .offset = offset};
 }
 
-struct clock_map clocks_map(const struct topology *topology, struct clock_fix first, struct clock_fix last,
+struct clock_map clocks_map(const struct topology *topology, struct clock_offset first, struct clock_offset last,
                             int64_t begin)
 {
     int64_t rank_0_begin = begin;
     PMPI_Bcast(&rank_0_begin, 1, MPI_INT64_T, 0, topology->monitors);
     const int64_t between = last.time - first.time;
-    return (struct clock_map){to_seconds(begin + first.offset - rank_0_begin),
-                              between < SHORTEST_DRIFT ? 1
-                                                       : 1 + (double)(last.offset - first.offset) / (double)between};
+    const double rate = between < SHORTEST_DRIFT ? 1 : 1 + (double)(last.offset - first.offset) / (double)between;
+    return (struct clock_map){.start_s = to_seconds(begin + first.offset - rank_0_begin), .rate = rate};
 }

@@ -15,15 +15,18 @@ enum { RING_BYTES = 256 * 1024, BATCHES_IN_RING = 4 };
 struct counters {
     struct writer_link *writer;
     struct rank_counters own;
-    double last_row[MAX_COUNTERS];
+    double closing_values[MAX_COUNTERS];
 
     struct batch_reduce reduce;
-    double *ring; /* the latest rows */
-    int64_t capacity, rows, given_up_to, next_progress;
-    int64_t closing_row; /* 0 until the end */
+    double *ring;          /* the latest rows */
+    int64_t capacity;      /* of the ring, in rows */
+    int64_t rows;          /* added so far */
+    int64_t dropped_below; /* rows below this may have been overwritten because the ring was full */
+    int64_t next_progress; /* the time from which a mark advances the reduction again */
+    int64_t closing_row;   /* its index; 0 until counters_end */
 };
 
-/* A sum that lacks a rank is NaN. */
+/* A rank gives NaN for a value that it lacks, which makes the sum NaN. */
 static void add_values(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     int row_size;
@@ -44,7 +47,7 @@ static void fill(void *self, const struct row_batch *batch)
     for (int64_t row = batch->first; row < batch->first + batch->count; row++) {
         const double *values = NULL;
         if (row > 0 && row == counters->closing_row)
-            values = counters->last_row;
+            values = counters->closing_values;
         else if (row < counters->rows && row >= counters->rows - counters->capacity)
             values = ring_row(counters, row);
         for (size_t i = 0; i < counters->own.width; i++)
@@ -66,11 +69,13 @@ static void deliver(void *self, const struct row_batch *batch)
                                                           counters->own.table->row_size));
 }
 
-/* Returns whether every rank had the memory. */
+/* Collective. Sets up each rank's events, and warns of those that can't be counted. Returns whether every rank
+ * `has_memory`. */
 static bool add_events(struct counters *counters, const struct topology *topology, bool has_memory)
 {
     static struct events_added added;
     const char *reasons[MAX_COUNTERS] = {0};
+    /* How many ranks can't count each event, and then how many lack memory. */
     int failures[MAX_COUNTERS + 1] = {[MAX_COUNTERS] = !has_memory};
     if (topology_is_monitor(topology))
         rank_counters_probe(&counters->own, &added);
@@ -92,10 +97,10 @@ static bool add_events(struct counters *counters, const struct topology *topolog
 struct counters *counters_open(const struct topology *topology, const struct counter_table *table,
                                struct writer_link *writer)
 {
-    static struct counters only; /* a process has one run at a time, and this can't fail on one rank */
+    static struct counters instance; /* static, so that no rank can fail to allocate it */
     if (table->counted.column_count == 0)
         return NULL;
-    struct counters *counters = &only;
+    struct counters *counters = &instance;
     *counters = (struct counters){.writer = writer};
     rank_counters_init(&counters->own, &table->counted);
     counters->capacity = (int64_t)(RING_BYTES / table->counted.row_size);
@@ -136,20 +141,20 @@ void counters_progress(struct counters *counters)
 
 static bool is_full(const struct counters *counters)
 {
-    return counters->rows - counters->reduce.taken >= counters->capacity;
+    return counters->rows - counters->reduce.rows_filled >= counters->capacity;
 }
 
 /* Having waited in vain once, a rank overwrites its oldest rows until the others have caught up. */
 static void wait_for_room(struct counters *counters)
 {
     const int64_t start = clock_now();
-    while (counters->reduce.taken >= counters->given_up_to && is_full(counters) &&
+    while (counters->reduce.rows_filled >= counters->dropped_below && is_full(counters) &&
            clock_now() - start < LONGEST_WAIT_FOR_OTHERS) {
         back_off(start);
         counters_progress(counters);
     }
     if (is_full(counters))
-        counters->given_up_to = counters->rows - counters->capacity + 1;
+        counters->dropped_below = counters->rows - counters->capacity + 1;
 }
 
 void counters_mark(struct counters *counters)
@@ -172,7 +177,7 @@ void counters_end(struct counters *counters, int64_t rows)
 {
     if (!counters)
         return;
-    rank_counters_read(&counters->own, counters->last_row);
+    rank_counters_read(&counters->own, counters->closing_values);
     counters->closing_row = rows;
 }
 

@@ -10,13 +10,13 @@ static void note_error(MPI_Comm *comm, int *code, ...) // NOLINT(cert-dcl50-cpp)
 
 MPI_Errhandler errors_catch(MPI_Comm comm)
 {
-    MPI_Errhandler applications, ours;
+    MPI_Errhandler programs_handler, ours;
     mpi_has_failed = false;
-    PMPI_Comm_get_errhandler(comm, &applications);
+    PMPI_Comm_get_errhandler(comm, &programs_handler);
     PMPI_Comm_create_errhandler(note_error, &ours);
     PMPI_Comm_set_errhandler(comm, ours);
     PMPI_Errhandler_free(&ours);
-    return applications;
+    return programs_handler;
 }
 
 void errors_restore(MPI_Comm comm, MPI_Errhandler handler)

@@ -1,4 +1,4 @@
-/* An MPI error in our own calls must neither abort the job nor reach the application's handler. */
+/* Catches MPI errors in pm_mpi's own calls, which must neither abort the job nor reach the application's handler. */
 #ifndef LIBRARY_MPI_ERRORS_H
 #define LIBRARY_MPI_ERRORS_H
 
@@ -8,11 +8,12 @@
 /* Whether one of our calls has failed since errors_catch. The run is then given up, and no loop waits any longer. */
 extern _Atomic bool mpi_has_failed;
 
-/* Gives the communicator our handler, which those that are made from it inherit. Returns the handler that it had. */
+/* Clears mpi_has_failed and gives `comm` our handler, which communicators made from it inherit. Returns the previous
+ * handler, which errors_restore puts back and frees. */
 MPI_Errhandler errors_catch(MPI_Comm comm);
 void errors_restore(MPI_Comm comm, MPI_Errhandler handler);
 
-/* A request that has failed counts as complete. */
+/* Tests a request without waiting. A request that has failed counts as complete. */
 static inline bool request_is_complete(MPI_Request *request)
 {
     int is_complete = 0;

@@ -7,30 +7,32 @@
 #define IDLE_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 #define WAKE_PERIOD (20 * MILLISECOND)
-/* A nap at each of the steps of a round would double its length, so for this long a full log only yields. */
-#define USUAL_ROUND (2 * MILLISECOND)
+/* A nap at each stage of a batch would double its length, so a rank with a full log only yields for this long. */
+#define USUAL_BATCH_TIME (2 * MILLISECOND)
+
+/* Marks poll for longer once no row has been reduced for OVERDUE, but never for more than LONGEST_POLL. */
 #define LONGEST_POLL (500 * MILLISECOND)
 #define OVERDUE (800 * MILLISECOND)
 
-/* A phase this long earns a read of the fast sensors at a mark, and a few can be saved up for short phases. */
-#define PHASE_PER_PRECISE_READ (4 * MILLISECOND)
+/* A substep this long allows one read of the fast meters at a mark. Unused reads are saved up for short substeps. */
+#define TIME_PER_READ (4 * MILLISECOND)
 
 enum {
-    MOST_PRECISE_READS = 4,
-    GAP_PER_POLL = 1000,
-    GAP_PER_OVERDUE_POLL = 100,
+    MOST_SAVED_READS = 4,
+    POLL_DIVISOR = 1000, /* a mark polls for the time since the last mark, divided by this */
+    OVERDUE_POLL_DIVISOR = 100,
     GATHER_BYTES = 4 << 20,
-    ROOM_TO_FREE = BATCH_ROWS, /* words */
+    ROOM_TO_FREE = BATCH_ROWS, /* words of the mark log */
 };
 
-static void add_shares(void *in, void *in_out, int *count, MPI_Datatype *type)
+static void add_contributions(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
     (void)type;
     for (int i = 0; i < *count; i++)
         marked_share_add((struct marked_share *)in_out + i, (const struct marked_share *)in + i);
 }
 
-/* While the writer is behind, rank 0 offers no more rows, and so all nodes keep theirs. */
+/* While the writer is behind, rank 0 offers no more rows, and so all nodes keep their rows. */
 static int64_t count_ready(void *self, int64_t now)
 {
     struct monitor *monitor = self;
@@ -81,7 +83,7 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
                                          .row_size = sizeof(struct marked_share),
                                          .own_row_size = per_node ? sizeof(struct node_record) : 0,
                                          .batch_rows = per_node ? monitor_node_batch(topology->nodes) : BATCH_ROWS,
-                                         .add = add_shares,
+                                         .add = add_contributions,
                                          .count_ready = count_ready,
                                          .fill = fill,
                                          .deliver = deliver,
@@ -96,8 +98,8 @@ void monitor_destroy(struct monitor *monitor)
 
 void monitor_begin(struct monitor *monitor, int64_t time)
 {
-    monitor->precise_reads = MOST_PRECISE_READS;
-    monitor->last_done = time;
+    monitor->saved_reads = MOST_SAVED_READS;
+    monitor->last_reduced_time = time;
     monitor->agent.shm->job_pid = getpid();
     agent_link_begin(&monitor->agent, time);
 }
@@ -107,47 +109,52 @@ void monitor_progress(struct monitor *monitor)
     batch_reduce_advance(&monitor->reduce, clock_now());
 }
 
+/* Free words in the mark log. */
 static uint64_t room(const struct monitor *monitor)
 {
     return MARK_LOG_WORDS - (monitor->agent.end.word - monitor->agent.released.word);
 }
 
-/* Rank 0 has the labels, so it writes the rows that it can't keep without waiting for their energy. */
-static void give_up_oldest(struct monitor *monitor)
+/* Drops the oldest marks from the log. Only rank 0 has the rows' labels, so it first writes those rows, without their
+ * energy. */
+static void drop_oldest_marks(struct monitor *monitor)
 {
-    monitor->given_up_to = monitor->agent.released.count + BATCH_ROWS;
+    monitor->dropped_below = monitor->agent.released.count + BATCH_ROWS;
     if (monitor->output)
         record_writer_put_unreduced(&monitor->output->records);
     else
-        agent_link_release_up_to(&monitor->agent, monitor->given_up_to);
+        agent_link_release_up_to(&monitor->agent, monitor->dropped_below);
 }
 
 static void make_room(struct monitor *monitor)
 {
     /* Having waited in vain once, a node waits again only after the others have caught up. */
-    const bool waits = monitor->reduce.done >= monitor->given_up_to;
+    const bool waits = monitor->reduce.rows_reduced >= monitor->dropped_below;
     const int64_t start = clock_now();
     while (room(monitor) < ROOM_TO_FREE) {
         if (!waits || clock_now() - start > LONGEST_WAIT_FOR_OTHERS) {
-            give_up_oldest(monitor);
+            drop_oldest_marks(monitor);
         } else {
             monitor_progress(monitor);
             if (room(monitor) < ROOM_TO_FREE)
-                back_off(start + USUAL_ROUND);
+                back_off(start + USUAL_BATCH_TIME);
         }
     }
 }
 
-static bool earns_precise_read(struct monitor *monitor, int64_t gap)
+static bool take_saved_read(struct monitor *monitor, int64_t elapsed)
 {
-    monitor->precise_reads = min_i64(monitor->precise_reads + gap / PHASE_PER_PRECISE_READ, MOST_PRECISE_READS);
-    return monitor->precise_reads > 0 && monitor->precise_reads--;
+    monitor->saved_reads = min_i64(monitor->saved_reads + elapsed / TIME_PER_READ, MOST_SAVED_READS);
+    if (monitor->saved_reads <= 0)
+        return false;
+    monitor->saved_reads--;
+    return true;
 }
 
-static void nudge_agent(struct monitor *monitor, int64_t now, int64_t gap)
+static void nudge_agent(struct monitor *monitor, int64_t now, int64_t elapsed)
 {
     struct agent_link *agent = &monitor->agent;
-    if (agent->shm->has_fast_meter && now >= monitor->next_read && earns_precise_read(monitor, gap)) {
+    if (agent->shm->has_fast_meter && now >= monitor->next_read && take_saved_read(monitor, elapsed)) {
         agent_link_nudge(agent, AGENT_READ_NOW);
         monitor->next_read = now + IDLE_SERVICE_PERIOD;
     } else if (now >= monitor->next_wake && agent->end.count - agent->shm->resolved > MANY_MARKS) {
@@ -156,12 +163,13 @@ static void nudge_agent(struct monitor *monitor, int64_t now, int64_t gap)
     }
 }
 
+/* The status for faults since the last call, so that each is reported once. */
 static int take_status(struct monitor *monitor)
 {
     struct agent_shm *shm = monitor->agent.shm;
-    const bool is_newly_lost = agent_link_is_lost(&monitor->agent) && !monitor->has_told_loss;
+    const bool is_newly_lost = agent_link_is_lost(&monitor->agent) && !monitor->has_reported_lost_agent;
     const uint32_t faults = shm->faults ? atomic_exchange(&shm->faults, 0) : 0;
-    monitor->has_told_loss |= is_newly_lost;
+    monitor->has_reported_lost_agent |= is_newly_lost;
     if (faults & PM_MPI_FLAG_RESTART)
         return PM_MPI_BLADE_RESTART;
     return is_newly_lost || faults & (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP)
@@ -169,20 +177,21 @@ static int take_status(struct monitor *monitor)
                : PM_MPI_OK;
 }
 
-int64_t monitor_poll_length(struct monitor *monitor, int64_t gap)
+int64_t monitor_poll_length(struct monitor *monitor, int64_t elapsed)
 {
     const int64_t now = monitor->agent.end.mark.time;
-    if (monitor->reduce.done > monitor->done_before) {
-        monitor->done_before = monitor->reduce.done;
-        monitor->last_done = now - gap;
+    if (monitor->reduce.rows_reduced > monitor->rows_seen_reduced) {
+        monitor->rows_seen_reduced = monitor->reduce.rows_reduced;
+        monitor->last_reduced_time = now - elapsed;
     }
-    return min_i64(gap / (now - monitor->last_done > OVERDUE ? GAP_PER_OVERDUE_POLL : GAP_PER_POLL), LONGEST_POLL);
+    return min_i64(elapsed / (now - monitor->last_reduced_time > OVERDUE ? OVERDUE_POLL_DIVISOR : POLL_DIVISOR),
+                   LONGEST_POLL);
 }
 
-int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
+int monitor_service(struct monitor *monitor, int64_t elapsed, int64_t poll_until)
 {
     const int64_t start = monitor->agent.end.mark.time;
-    nudge_agent(monitor, start, gap);
+    nudge_agent(monitor, start, elapsed);
     batch_reduce_advance(&monitor->reduce, start);
     while (batch_reduce_is_busy(&monitor->reduce) && clock_now() < poll_until) {
         back_off(start);
@@ -191,7 +200,7 @@ int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until)
     if (room(monitor) < MARK_LOG_LONGEST_MARK)
         make_room(monitor);
 
-    const bool has_backlog = monitor->agent.end.count - monitor->reduce.done > BATCH_ROWS;
+    const bool has_backlog = monitor->agent.end.count - monitor->reduce.rows_reduced > BATCH_ROWS;
     monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
     monitor->full_at = monitor->agent.released.word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
     return take_status(monitor);

@@ -1,4 +1,5 @@
-/* What a monitor rank does with marks: it logs them for its agent, and reduces the shares that come back. */
+/* What a monitor rank does with marks. It logs them for its agent, which answers with the node's contribution to each
+ * row. The monitor ranks add those up across nodes, and rank 0 writes the rows. */
 #ifndef LIBRARY_MPI_MONITOR_H
 #define LIBRARY_MPI_MONITOR_H
 
@@ -8,47 +9,54 @@
 #include "library/mpi/topology.h"
 
 struct monitor {
-    /* With the start of the link, all that a mark touches. */
-    int64_t next_service;
-    uint64_t full_at; /* the log is full when its end reaches this word */
+    /* These two fields and the start of `agent` are all that a mark touches, so they are kept together. */
+    int64_t next_service; /* the time from which a mark calls monitor_service */
+    uint64_t full_at;     /* the log is full when its end reaches this word */
     struct agent_link agent;
 
-    struct output *output; /* on rank 0 */
+    struct output *output; /* NULL except on rank 0 */
     struct batch_reduce reduce;
-    int64_t next_read, next_wake;   /* the agent is asked for neither sooner */
-    int64_t done_before, last_done; /* rows that were reduced, and about when the last were */
-    int64_t precise_reads;          /* that may still be asked for */
-    int64_t given_up_to;            /* marks below this were dropped because the log was full */
-    bool has_told_loss, has_peers;
+    int64_t next_read, next_wake; /* the earliest times for the next AGENT_READ_NOW and AGENT_WAKE */
+    int64_t rows_seen_reduced;    /* as of the last monitor_poll_length */
+    int64_t last_reduced_time;    /* about when that number last rose */
+    int64_t saved_reads;          /* how many reads of the fast meters marks may still ask for */
+    int64_t dropped_below;        /* marks below this were dropped because the log was full */
+    bool has_reported_lost_agent;
+    bool has_peers; /* the run has other nodes */
 };
 
 /* The most marks whose rows are gathered from each node at once, with PM_MPI_PER_NODE. */
 int64_t monitor_node_batch(int nodes);
 
-/* The caller opens the agent's link. False if out of memory; it must be destroyed all the same. */
+/* `output` is NULL except on rank 0. With `per_node`, each node's own rows go to rank 0 too. The caller opens and
+ * closes `monitor->agent`. False if out of memory; the monitor must be destroyed all the same. */
 bool monitor_create(struct monitor *monitor, const struct topology *topology, struct output *output, bool per_node);
 void monitor_destroy(struct monitor *monitor);
 
+/* Starts the run at `time`, and logs its opening mark. */
 void monitor_begin(struct monitor *monitor, int64_t time);
 
-/* True if monitor_service must follow. Nearly always false when marks are frequent. */
+/* Logs a mark. True if monitor_service must be called before the next; that is rare when marks are frequent. */
 static inline bool monitor_log(struct monitor *monitor, struct mark mark)
 {
     agent_link_log(&monitor->agent, mark);
     return mark.time >= monitor->next_service || monitor->agent.end.word >= monitor->full_at;
 }
 
-/* Messages advance only inside MPI calls, and after a long phase the next chance may be far off. So a mark may poll
- * for a small part of the `gap` since the one before, and a larger part if the file has fallen behind. */
-int64_t monitor_poll_length(struct monitor *monitor, int64_t gap);
+/* How long the mark just logged may poll for messages. `elapsed` is the time since the mark before. Messages advance
+ * only inside MPI calls, and after a long substep the next chance may be far off. So a mark may poll for 0.1% of
+ * `elapsed`, or 1% if the file has fallen behind. */
+int64_t monitor_poll_length(struct monitor *monitor, int64_t elapsed);
 
-/* `gap` is the time between the last two marks. It polls a round until the given time. Returns a status. */
-int monitor_service(struct monitor *monitor, int64_t gap, int64_t poll_until);
+/* Does a mark's pending work: prompts the agent, advances the reduction, polls a batch until the time `poll_until`, and
+ * makes room in the log. If the log is full, it may wait 1 s for other nodes. `elapsed` is the time between the last
+ * two marks. Returns the mark's status. */
+int monitor_service(struct monitor *monitor, int64_t elapsed, int64_t poll_until);
 
-/* Keeps the rounds going while the rank waits for something else. */
+/* Advances the reduction without waiting, for a rank that is waiting for something else. */
 void monitor_progress(struct monitor *monitor);
 
-/* Collective over monitors, after agent_link_end. Completes the rows. */
+/* Waits until all rows are reduced. Collective over monitor ranks, after agent_link_end. */
 void monitor_finish(struct monitor *monitor);
 
 #endif

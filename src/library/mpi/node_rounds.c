@@ -3,7 +3,7 @@
 #include "common/base/backoff.h"
 #include "common/settings/budgets.h"
 
-#define LOOK_PERIOD (50 * MILLISECOND)
+#define CHECK_PERIOD (50 * MILLISECOND)
 
 static void begin(void *self, enum table_round round)
 {
@@ -44,18 +44,18 @@ bool node_rounds_create(struct node_rounds *rounds, MPI_Comm monitors, struct ag
 static void advance(struct node_rounds *rounds, int64_t now)
 {
     if (table_merge_advance(&rounds->merge))
-        rounds->work += clock_now() - now;
+        rounds->time_spent += clock_now() - now;
 }
 
 void node_rounds_progress(struct node_rounds *rounds, int64_t now, int64_t poll_until)
 {
     struct table_merge *merge = &rounds->merge;
-    if (now < rounds->next_look)
+    if (now < rounds->next_check_time)
         return;
     if (rounds->output && !merge->is_busy &&
         budget_checkpoint_is_due(&rounds->output->last_checkpoint, now - rounds->agent->begin,
-                                 rounds->output->attributes.nodes, rounds->work)) {
-        rounds->work = 0;
+                                 rounds->output->attributes.nodes, rounds->time_spent)) {
+        rounds->time_spent = 0;
         table_merge_start(merge, ROUND_CHECKPOINT);
     }
     advance(rounds, now);
@@ -63,5 +63,5 @@ void node_rounds_progress(struct node_rounds *rounds, int64_t now, int64_t poll_
         back_off(start);
         advance(rounds, clock_now());
     }
-    rounds->next_look = merge->is_busy ? 0 : now + LOOK_PERIOD;
+    rounds->next_check_time = merge->is_busy ? 0 : now + CHECK_PERIOD;
 }

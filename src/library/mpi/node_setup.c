@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* Each has up to two readers, and an agent takes 64. */
+/* A view is a distinct set of GPUs that ranks can reach. Each view has up to two readers, and an agent takes 64. */
 enum { MOST_VIEWS = 31 };
 
 /* Collective. True on the first rank of each distinct view of the node's GPUs. */
@@ -13,13 +13,14 @@ static bool is_first_with_view(const struct topology *topology, int view)
 {
     bool is_first = false;
     for (int i = 0; i < MOST_VIEWS; i++) {
-        /* The lowest rank whose view has no reader yet, and then that view. */
+        /* Finds the lowest rank whose view is not yet taken (high half), and that view (low half). */
         uint64_t first = view < 0 ? INT64_MAX : (uint64_t)topology->node_rank << 32 | (uint64_t)view;
         PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_UINT64_T, MPI_MIN, topology->node);
         if (first == INT64_MAX)
             break;
         is_first |= first >> 32 == (uint64_t)topology->node_rank;
-        view = (uint32_t)first == (uint32_t)view ? -1 : view;
+        if ((uint32_t)first == (uint32_t)view)
+            view = -1;
     }
     return is_first;
 }
@@ -44,7 +45,7 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
     const bool lacks_reader =
         is_first && !readers_start(&setup->readers, &addresses.readers, &settings->sources, topology->node_rank);
 
-    /* The monitor leaves this reduction only when every rank has connected its readers. */
+    /* The monitor rank leaves this reduction only when every rank has connected its readers. */
     struct {
         struct affinity affinity;
         bool has_unread_devices;

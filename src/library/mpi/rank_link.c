@@ -9,20 +9,20 @@ enum { TAG_ASK = 1, TAG_PART };
 static MPI_Comm all = MPI_COMM_NULL;
 static const struct part_carrier *part_carrier;
 
-bool rank_link_open(struct settings *settings, const struct part_carrier *carrier)
+bool launch_comm_open(struct settings *settings, const struct part_carrier *carrier)
 {
-    MPI_Errhandler applications = errors_catch(MPI_COMM_WORLD);
+    MPI_Errhandler programs_handler = errors_catch(MPI_COMM_WORLD);
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
     if (PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &all) != MPI_SUCCESS)
         all = MPI_COMM_NULL;
-    errors_restore(MPI_COMM_WORLD, applications);
+    errors_restore(MPI_COMM_WORLD, programs_handler);
     part_carrier = carrier;
     if (all != MPI_COMM_NULL && settings)
         PMPI_Bcast(settings, sizeof *settings, MPI_BYTE, 0, all);
     return all != MPI_COMM_NULL;
 }
 
-void rank_link_barrier(void)
+void launch_comm_barrier(void)
 {
     if (all != MPI_COMM_NULL)
         PMPI_Barrier(all);
@@ -39,6 +39,7 @@ static void fetch_part(int rank, int size)
     free(bytes);
 }
 
+/* Collective. `sizes` has room for every rank on rank 0, and is NULL on others. */
 static void carry_parts(int rank, int ranks, int *sizes)
 {
     struct buffer part = {0};
@@ -56,7 +57,7 @@ static void carry_parts(int rank, int ranks, int *sizes)
     buffer_free(&part);
 }
 
-void rank_link_close(void)
+void launch_comm_close(void)
 {
     int rank, ranks;
     if (all == MPI_COMM_NULL)
@@ -65,7 +66,11 @@ void rank_link_close(void)
     PMPI_Comm_size(all, &ranks);
     int *sizes = rank == 0 ? calloc((size_t)ranks, sizeof *sizes) : NULL;
     enum { NO_PARTS, SOME_PARTS, NO_MEMORY };
-    int state = rank == 0 && !sizes ? NO_MEMORY : part_carrier->has_part() ? SOME_PARTS : NO_PARTS;
+    int state = NO_PARTS;
+    if (rank == 0 && !sizes)
+        state = NO_MEMORY;
+    else if (part_carrier->has_part())
+        state = SOME_PARTS;
     if (PMPI_Allreduce(MPI_IN_PLACE, &state, 1, MPI_INT, MPI_MAX, all) == MPI_SUCCESS && state == SOME_PARTS)
         carry_parts(rank, ranks, sizes);
     free(sizes);

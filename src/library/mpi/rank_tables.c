@@ -8,7 +8,7 @@ struct rank_tables {
     struct agent_link *agent;
     struct table_sums sums;
     struct buffer visits;
-    enum table_id next;
+    enum table_id next; /* to fetch: TABLE_VISITS, TABLE_PATHS and TABLE_REGIONS are consecutive */
 };
 
 static void begin(void *self, enum table_round round)
@@ -67,7 +67,7 @@ static void send_to_agent(MPI_Comm node, struct agent_link *agent)
 
 bool rank_tables_collect(const struct topology *topology, struct agent_link *agent)
 {
-    /* Each is the first rank that has it. So each kind of mistake is told once for the job. */
+    /* For each kind of error, and for these two facts: the lowest rank of which it is true, or INT_MAX. */
     enum { HAS_REGIONS = REGION_ERROR_COUNT, HAS_UNATTACHED, FACTS };
     int first[FACTS];
     for (int error = 0; error < REGION_ERROR_COUNT; error++)

@@ -8,10 +8,10 @@
 #include "common/settings/budgets.h"
 #include "rank/regions.h"
 
-int run_service(struct run *run, int64_t gap)
+int run_service(struct run *run, int64_t elapsed)
 {
-    const int64_t now = run->monitor.agent.end.mark.time, poll = monitor_poll_length(&run->monitor, gap);
-    const int status = monitor_service(&run->monitor, gap, now + poll);
+    const int64_t now = run->monitor.agent.end.mark.time, poll = monitor_poll_length(&run->monitor, elapsed);
+    const int status = monitor_service(&run->monitor, elapsed, now + poll);
     node_rounds_progress(&run->rounds, clock_now(), now + poll);
     return status;
 }
@@ -39,17 +39,17 @@ void run_release(struct run *run, bool shm_is_in_use)
 }
 
 /* What every rank must know before its node is set up. Each is a sum over the ranks. */
-struct job_facts {
+struct job_totals {
     int64_t detail_nodes, detail_ranks, failed_outputs;
 };
 
 /* The writer starts first, so that it makes the file while the meters wake. */
-static struct job_facts open_output(struct run *run, const struct run_options *options, bool keeps_detail)
+static struct job_totals open_output(struct run *run, const struct run_options *options, bool keeps_detail)
 {
     static struct output output;
     const struct topology *topology = &run->topology;
     const struct timeline_options *timeline = &run->settings.timeline;
-    struct job_facts facts = {.detail_nodes = keeps_detail && run->is_monitor, .detail_ranks = keeps_detail};
+    struct job_totals totals = {.detail_nodes = keeps_detail && run->is_monitor, .detail_ranks = keeps_detail};
     run->output = topology->rank == 0 ? &output : NULL;
     if (run->output) {
         const struct output_options output_options = {
@@ -58,17 +58,17 @@ static struct job_facts open_output(struct run *run, const struct run_options *o
             .ranks = topology->ranks,
             .node_batch = run->settings.per_node ? (size_t)monitor_node_batch(topology->nodes) : 0,
             .follows_discarded = options->follows_discarded};
-        facts.failed_outputs = !output_open(run->output, &run->settings, &output_options);
+        totals.failed_outputs = !output_open(run->output, &run->settings, &output_options);
     }
-    PMPI_Allreduce(MPI_IN_PLACE, &facts, sizeof facts / sizeof(int64_t), MPI_INT64_T, MPI_SUM, topology->all);
-    if (run->output && timeline_names_nodes(timeline) && facts.detail_nodes == 0)
+    PMPI_Allreduce(MPI_IN_PLACE, &totals, sizeof totals / sizeof(int64_t), MPI_INT64_T, MPI_SUM, topology->all);
+    if (run->output && timeline_names_nodes(timeline) && totals.detail_nodes == 0)
         message("PM_MPI_TIMELINE_NODES=%s names no node of this job. It takes host names such as %s, or numbers from 0 "
                 "to %d.",
                 timeline->nodes, topology->host, topology->nodes - 1);
-    return facts;
+    return totals;
 }
 
-/* Returns whether this rank had the memory. */
+/* Collective. Sets up the monitor, the node's helpers and the counters. Returns whether this rank had the memory. */
 static bool set_up(struct run *run, int64_t detail_nodes)
 {
     const struct topology *topology = &run->topology;
@@ -88,11 +88,11 @@ static int make_opening_round(struct run *run)
     if (!run->is_monitor)
         return PM_MPI_OK;
     table_merge_run(&run->rounds.merge, ROUND_OPENING);
-    run->first_fix = clocks_compare(&run->topology);
+    run->opening_offset = clocks_compare(&run->topology);
     return run->output && !writer_link_is_sound(&run->output->writer) ? PM_MPI_FILE_ERROR : PM_MPI_OK;
 }
 
-/* Every rank sleeps, since one that waited in MPI would spin. */
+/* Every rank sleeps, because a rank that waited in MPI would spin, and raise the power. */
 static void measure_idle_power(struct run *run, int64_t duration)
 {
     if (run->is_monitor)
@@ -105,7 +105,7 @@ static void measure_idle_power(struct run *run, int64_t duration)
 
 static void begin(struct run *run, struct region_options regions, const struct function_sampler *sampler)
 {
-    /* The ranks that napped are awake by now, so all nodes start together. */
+    /* Ranks wake from run_agree_on_status at different times, so a true barrier makes all nodes start together. */
     PMPI_Barrier(run->topology.all);
     run->rows = 1;
     run->resets = 0;
@@ -135,14 +135,14 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
     }
     run->is_monitor = topology_is_monitor(topology);
     const bool keeps_detail = timeline_keeps_detail(timeline, topology->host, topology->node_index);
-    const struct job_facts facts = open_output(run, options, keeps_detail);
-    if (facts.failed_outputs) {
+    const struct job_totals totals = open_output(run, options, keeps_detail);
+    if (totals.failed_outputs) {
         if (run->output)
             output_destroy(run->output);
         topology_destroy(topology);
         return PM_MPI_NO_RESOURCES;
     }
-    if (run_agree_on_status(run, set_up(run, facts.detail_nodes) ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
+    if (run_agree_on_status(run, set_up(run, totals.detail_nodes) ? PM_MPI_OK : PM_MPI_NO_RESOURCES) != PM_MPI_OK) {
         if (run->output)
             message("a node has no memory to spare. The job runs unmeasured.");
         counters_close(run->counters);
@@ -157,7 +157,7 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
         .shm = run->node.shm,
         .is_shared = run->node.address.kind != SEGMENT_PRIVATE,
         .rank = topology->rank,
-        .visit_capacity = budget_visits(timeline, topology->rank, topology->ranks, keeps_detail, facts.detail_ranks),
+        .visit_capacity = budget_visits(timeline, topology->rank, topology->ranks, keeps_detail, totals.detail_ranks),
         .visits_from = keeps_detail ? timeline->from : 0,
         .visits_until = keeps_detail ? timeline->until : INT64_MAX};
     begin(run, regions, options->sampler);

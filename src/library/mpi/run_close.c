@@ -13,12 +13,12 @@
 #define LONGEST_WAIT_TO_SEND SECOND
 
 /* What rank 0 tells the others once they have all come to the close, or once it has stopped waiting for them. */
-struct verdict {
+struct close_decision {
     int64_t most_rows, fewest_rows, rank_0_rows, rank_0_resets;
     int64_t is_deadlocked, has_failed; /* either means that the run is given up */
 };
 
-/* Keeps the run's rounds going meanwhile. False at the deadline. */
+/* Waits for a request, and meanwhile advances the run's reductions and checkpoints. False at the deadline. */
 static bool await(struct run *run, MPI_Request *request, int64_t deadline)
 {
     for (const int64_t start = clock_now(); !request_is_complete(request); back_off(start)) {
@@ -33,35 +33,37 @@ static bool await(struct run *run, MPI_Request *request, int64_t deadline)
     return true;
 }
 
-/* The run lasts until its last rank is done. Only rank 0 decides not to wait, so no rank can go on alone. */
-static struct verdict await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
+/* The run lasts until its last rank is done. Only rank 0 may decide to stop waiting, so that no rank goes on alone. */
+static struct close_decision await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
 {
     /* Static, because requests that are given up may still write to them. */
     static int64_t own[3], greatest[3];
-    static struct verdict verdict;
+    static struct close_decision decision;
     MPI_Request arrival = MPI_REQUEST_NULL, answer = MPI_REQUEST_NULL;
+    /* The maximum of the negated count gives the minimum. */
     own[0] = run->rows;
     own[1] = -run->rows;
     own[2] = mpi_has_failed;
     PMPI_Ireduce(own, greatest, 3, MPI_INT64_T, MPI_MAX, 0, run->topology.all, &arrival);
     if (run->output) {
-        const bool have_come = await(run, &arrival, clock_now() + WAIT_BEFORE_SUSPECTING_DEADLOCK) ||
-                               (!(may_be_deadlocked && may_be_deadlocked()) && await(run, &arrival, INT64_MAX));
-        verdict = (struct verdict){.most_rows = greatest[0],
-                                   .fewest_rows = -greatest[1],
-                                   .rank_0_rows = run->rows,
-                                   .rank_0_resets = run->resets,
-                                   .is_deadlocked = !have_come,
-                                   .has_failed = greatest[2] || mpi_has_failed};
+        const bool have_arrived = await(run, &arrival, clock_now() + WAIT_BEFORE_SUSPECTING_DEADLOCK) ||
+                                  (!(may_be_deadlocked && may_be_deadlocked()) && await(run, &arrival, INT64_MAX));
+        decision = (struct close_decision){.most_rows = greatest[0],
+                                           .fewest_rows = -greatest[1],
+                                           .rank_0_rows = run->rows,
+                                           .rank_0_resets = run->resets,
+                                           .is_deadlocked = !have_arrived,
+                                           .has_failed = greatest[2] || mpi_has_failed};
     }
-    PMPI_Ibcast(&verdict, sizeof verdict / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
-    await(run, &answer, run->output && verdict.is_deadlocked ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
-    if (!verdict.is_deadlocked)
+    PMPI_Ibcast(&decision, sizeof decision / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
+    await(run, &answer, run->output && decision.is_deadlocked ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
+    if (!decision.is_deadlocked)
         await(run, &arrival, INT64_MAX);
-    return verdict;
+    return decision;
 }
 
-/* Messages may still be on their way, so the buffers and the communicators are left as they are. */
+/* Leaves the file incomplete, and stops the helpers. Messages may still be on their way, so the buffers and the
+ * communicators are not freed. */
 static int give_up(struct run *run, bool is_deadlocked)
 {
     if (run->output && !is_deadlocked)
@@ -87,7 +89,7 @@ static void finish_records(struct run *run, int64_t rows, int64_t time)
 
 static int complete_file(struct run *run, bool has_regions)
 {
-    run->rounds.clock = clocks_map(&run->topology, run->first_fix, clocks_compare(&run->topology), run->begin);
+    run->rounds.clock = clocks_map(&run->topology, run->opening_offset, clocks_compare(&run->topology), run->begin);
     if (run->output) {
         run->output->has_regions = has_regions;
         run->output->counter_resets = run->resets;
@@ -99,9 +101,9 @@ static int complete_file(struct run *run, bool has_regions)
     return output_close(run->output, !run->settings.quiet);
 }
 
-static int check_marks(const struct run *run, const struct verdict *verdict)
+static int check_marks(const struct run *run, const struct close_decision *decision)
 {
-    if (verdict->most_rows == verdict->fewest_rows) {
+    if (decision->most_rows == decision->fewest_rows) {
         if (run->output)
             summary_warn_of_mismatches(run->output->records.mismatched_marks);
         return PM_MPI_OK;
@@ -109,7 +111,7 @@ static int check_marks(const struct run *run, const struct verdict *verdict)
     if (run->output)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
-                verdict->fewest_rows - 1, verdict->most_rows - 1, verdict->rank_0_rows - 1);
+                decision->fewest_rows - 1, decision->most_rows - 1, decision->rank_0_rows - 1);
     return PM_MPI_UNEQUAL_MARKS;
 }
 
@@ -117,16 +119,16 @@ int run_close(struct run *run, bool (*may_be_deadlocked)(void))
 {
     const bool sampler_has_stopped = !run->sampler || run->sampler->stop();
     regions_stop(clock_now() - run->begin);
-    const struct verdict verdict = await_all_ranks(run, may_be_deadlocked);
-    if (verdict.is_deadlocked || verdict.has_failed)
-        return give_up(run, verdict.is_deadlocked);
+    const struct close_decision decision = await_all_ranks(run, may_be_deadlocked);
+    if (decision.is_deadlocked || decision.has_failed)
+        return give_up(run, decision.is_deadlocked);
 
     const int64_t time = clock_now();
-    counters_end(run->counters, verdict.rank_0_rows);
+    counters_end(run->counters, decision.rank_0_rows);
     if (run->is_monitor)
-        finish_records(run, verdict.rank_0_rows + verdict.rank_0_resets, time);
-    int status = check_marks(run, &verdict);
-    /* The others nap until the meters have their last update, which would count any spinning. */
+        finish_records(run, decision.rank_0_rows + decision.rank_0_resets, time);
+    int status = check_marks(run, &decision);
+    /* The other ranks nap here until the monitor ranks have the meters' last update, which would count any spinning. */
     run_agree_on_status(run, PM_MPI_OK);
     counters_close(run->counters);
 

@@ -5,12 +5,14 @@
 
 #include <stdlib.h>
 
+/* clocks.c uses tag 1 on the same communicator. */
 enum { TAG_ASK = 2, TAG_PACKET };
 
 /* A mark that does the merge's work handles at most this much. */
 enum { BYTES_PER_ADVANCE = 1 << 20 };
 
-/* A subtree is a run of ranks that starts with its root. This is the length of the run under each of its children. */
+/* A subtree is a range of `span` consecutive ranks that starts with its root. Returns the span of each child's subtree;
+ * the last child's may be less. */
 static int child_span(int span)
 {
     return (span - 1 + MERGE_FAN_OUT - 1) / MERGE_FAN_OUT;
@@ -22,8 +24,8 @@ static void find_neighbours(struct table_merge *merge)
     PMPI_Comm_rank(merge->comm, &rank);
     PMPI_Comm_size(merge->comm, &span);
     for (int root = 0; root != rank;) {
-        const int step = child_span(span), child = root + 1 + (rank - root - 1) / step * step;
-        span = (int)min_i64(step, root + span - child);
+        const int stride = child_span(span), child = root + 1 + (rank - root - 1) / stride * stride;
+        span = (int)min_i64(stride, root + span - child);
         merge->parent = root;
         root = child;
     }
@@ -57,6 +59,7 @@ static void receive_from(struct table_merge *merge, struct merge_child *child)
 
 void table_merge_start(struct table_merge *merge, enum table_round round)
 {
+    /* Static, because the send is never waited for. */
     static const int rounds[] = {ROUND_OPENING, ROUND_CHECKPOINT, ROUND_FINAL, ROUND_DETAILS};
     for (struct merge_child *child = merge->children; child < merge->children + merge->child_count; child++) {
         MPI_Request request = MPI_REQUEST_NULL;
@@ -75,7 +78,7 @@ void table_merge_start(struct table_merge *merge, enum table_round round)
 static bool start_if_asked(struct table_merge *merge)
 {
     int is_asked = 0, round;
-    /* The first probe may only set MPI going. */
+    /* Probes twice, because the first probe may only make MPI take the message in. */
     for (int probe = 0; probe < 2 && !is_asked; probe++)
         PMPI_Iprobe(merge->parent, TAG_ASK, merge->comm, &is_asked, MPI_STATUS_IGNORE);
     if (is_asked &&
@@ -103,7 +106,7 @@ static enum fetch fetch_from_child(struct table_merge *merge, struct merge_child
     return FETCH_DONE;
 }
 
-/* From this rank's own tables, or else from its children's. */
+/* Puts the next piece in `merge->piece`: from this rank's own tables, or else from its children's. */
 static enum fetch fetch_piece(struct table_merge *merge)
 {
     const bool keeps_order = merge->round != ROUND_CHECKPOINT;
@@ -117,7 +120,7 @@ static enum fetch fetch_piece(struct table_merge *merge)
     return result;
 }
 
-/* False if the parent has not yet taken the last one. */
+/* Sends the packet that is being filled. False if the parent has not yet taken the packet before. */
 static bool send_packet(struct table_merge *merge, bool is_last)
 {
     struct merge_message *message = merge->filling;
@@ -131,7 +134,7 @@ static bool send_packet(struct table_merge *merge, bool is_last)
     return true;
 }
 
-/* Returns whether the piece in hand has gone. */
+/* Passes the current piece to the parent, or to the client on rank 0. Returns whether all its rows have gone. */
 static bool pass_on_piece(struct table_merge *merge)
 {
     if (merge->parent < 0) {
@@ -158,7 +161,8 @@ static bool end_round(struct table_merge *merge)
     return true;
 }
 
-/* Takes the next piece in hand, unless it is one to add up. This rank's sums come after everything else. */
+/* Makes the next piece the current one. Below rank 0, a piece of a summed table is added to the sums instead, and the
+ * sums are passed on after everything else. */
 static enum fetch take_piece(struct table_merge *merge)
 {
     const enum fetch fetched = fetch_piece(merge);

@@ -1,5 +1,5 @@
-/* Brings every rank's tables to the communicator's rank 0, along a tree, without ever waiting. Rank 0 starts a round by
- * asking down the tree. Lists are passed up as they come, and sums are added up on the way.
+/* Brings every rank's tables to the communicator's rank 0, along a tree. Only table_merge_run ever waits. Rank 0
+ * starts a round by asking down the tree. Summed tables are added up on the way, and others are passed up as they come.
  *
  * A rank sends only when asked, and sends a packet only when its parent has taken the one before. So no rank has more
  * than one message in flight from each of its 32 children, however large the job or its tables. Ranks keep their order
@@ -14,11 +14,12 @@
 
 enum { MERGE_FAN_OUT = 32 };
 
+/* The source of each rank's tables, and their destination on rank 0. Each callback gets `self`. */
 struct merge_client {
     void *self;
     void (*begin)(void *self, enum table_round round);
-    enum fetch (*fetch)(void *self, struct piece *piece); /* this rank's own tables */
-    /* The rest are called on rank 0 only. It may get several pieces with one key. */
+    enum fetch (*fetch)(void *self, struct piece *piece); /* the next piece of this rank's own tables */
+    /* The rest are called on rank 0 only. Rank 0 adds nothing up, so `deliver` may get several rows with one key. */
     bool (*has_room)(void *self);
     void (*deliver)(void *self, struct piece piece);
     void (*end)(void *self);
@@ -41,28 +42,31 @@ struct table_merge {
         bool has_message, is_done;
     } children[MERGE_FAN_OUT];
 
-    bool is_busy, has_own;
-    enum table_round round;
-    struct piece piece; /* the rest of the one in hand */
+    bool is_busy;           /* a round is under way */
+    bool has_own;           /* this rank's own tables have more pieces */
+    enum table_round round; /* the present or the last */
+    struct piece piece;     /* the rows of the current piece that have yet to be passed on */
     bool has_piece;
     struct table_sums sums;
-    enum table_id next_sum;
+    enum table_id next_sum; /* the next of `sums` to pass on */
 
-    struct merge_message *messages, *filling; /* two to send, then one for each child */
+    struct merge_message *messages; /* two that take turns to be sent, then one for each child */
+    struct merge_message *filling;  /* the one of the first two that is not being sent */
     MPI_Request sending;
 };
 
-/* False if out of memory; it must be destroyed all the same. */
+/* False if out of memory; `merge` must be destroyed all the same. */
 bool table_merge_create(struct table_merge *merge, MPI_Comm comm, const struct merge_client *client);
 void table_merge_destroy(struct table_merge *merge);
 
-/* On rank 0, while no round is under way. */
+/* Starts a round. For rank 0, while no round is under way; other ranks start when their parent asks. */
 void table_merge_start(struct table_merge *merge, enum table_round round);
 
-/* Does a bounded amount of work, and returns whether it did any. */
+/* Passes on up to about 1 MB without waiting, and returns whether it did any work. */
 bool table_merge_advance(struct table_merge *merge);
 
-/* Collective. Sees through any checkpoint that is under way, and then makes a whole round of another kind. */
+/* Collective, and blocks. Completes any checkpoint that is under way, and then makes a whole round of the given kind,
+ * which must be neither a checkpoint nor the last round's kind. Returns early if mpi_has_failed. */
 void table_merge_run(struct table_merge *merge, enum table_round round);
 
 #endif

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 /* The boot id tells apart machines that were all left with one name. */
-struct identity {
+struct host_identity {
     char host[256];
     char boot_id[40];
 };
 
-static int hash_of(const struct identity *identity)
+static int hash_of(const struct host_identity *identity)
 {
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < sizeof *identity; i++)
@@ -23,33 +23,35 @@ static int hash_of(const struct identity *identity)
 
 static MPI_Comm split(MPI_Comm comm, int colour)
 {
-    MPI_Comm part;
-    return PMPI_Comm_split(comm, colour, 0, &part) == MPI_SUCCESS ? part : MPI_COMM_NULL;
+    MPI_Comm result;
+    return PMPI_Comm_split(comm, colour, 0, &result) == MPI_SUCCESS ? result : MPI_COMM_NULL;
 }
 
-/* MPI may split one host into several "nodes". Returns the lowest rank among the candidates on this host.
- * Sorting by a hash first spares every candidate a list of all the names. */
-static int first_on_host(MPI_Comm candidates, const struct identity *own, int rank)
+/* MPI may split one host into several shared-memory groups, each with a candidate for monitor rank. Returns the lowest
+ * rank among the candidates on this host. Splitting by a hash first spares every candidate a list of all the hosts'
+ * names. */
+static int first_on_host(MPI_Comm candidates, const struct host_identity *own, int rank)
 {
-    MPI_Comm alike = split(candidates, hash_of(own));
+    MPI_Comm same_hash = split(candidates, hash_of(own));
     int size, first = rank;
-    if (alike == MPI_COMM_NULL)
+    if (same_hash == MPI_COMM_NULL)
         return rank;
-    PMPI_Comm_size(alike, &size);
+    PMPI_Comm_size(same_hash, &size);
     for (int i = 0; i < size; i++) {
         struct {
-            struct identity identity;
+            struct host_identity identity;
             int rank;
         } other = {*own, rank};
-        PMPI_Bcast(&other, sizeof other, MPI_BYTE, i, alike);
+        PMPI_Bcast(&other, sizeof other, MPI_BYTE, i, same_hash);
         if (other.rank < first && memcmp(&other.identity, own, sizeof *own) == 0)
             first = other.rank;
     }
-    PMPI_Comm_free(&alike);
+    PMPI_Comm_free(&same_hash);
     return first;
 }
 
-/* Collective. A call on a smaller communicator fails only on its members, so after each, all ranks compare notes. */
+/* Collective. A call on a smaller communicator fails only on its members, so after each such call all ranks agree on
+ * whether any has failed. */
 static bool all_succeeded(const struct topology *topology)
 {
     int has_failed = mpi_has_failed;
@@ -63,8 +65,8 @@ static void free_if_made(MPI_Comm *comm)
         PMPI_Comm_free(comm);
 }
 
-/* Returns the monitor's rank, which means nothing if a call has failed. */
-static int elect_monitor(const struct topology *topology, const struct identity *identity)
+/* Collective. Returns this node's monitor rank, which means nothing if a call has failed. */
+static int elect_monitor(const struct topology *topology, const struct host_identity *identity)
 {
     MPI_Comm shared;
     int shared_rank, monitor = 0;
@@ -82,7 +84,7 @@ static int elect_monitor(const struct topology *topology, const struct identity 
     return monitor;
 }
 
-static bool split_into_nodes(struct topology *topology, const struct identity *identity, bool has_counters)
+static bool split_into_nodes(struct topology *topology, const struct host_identity *identity, bool has_counters)
 {
     topology->node = split(topology->all, elect_monitor(topology, identity));
     if (!all_succeeded(topology))
@@ -97,7 +99,7 @@ static bool split_into_nodes(struct topology *topology, const struct identity *i
 
 bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters)
 {
-    struct identity identity = {0};
+    struct host_identity identity = {0};
     gethostname(identity.host, sizeof identity.host - 1);
     sysfs_text(identity.boot_id, sizeof identity.boot_id, "/proc/sys/kernel/random/boot_id");
 
@@ -106,9 +108,9 @@ bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters
     PMPI_Comm_rank(comm, &topology->rank);
     PMPI_Comm_size(comm, &topology->ranks);
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
-    MPI_Errhandler applications = errors_catch(comm);
+    MPI_Errhandler programs_handler = errors_catch(comm);
     topology->all = split(comm, 0);
-    errors_restore(comm, applications);
+    errors_restore(comm, programs_handler);
     if (topology->all == MPI_COMM_NULL || !split_into_nodes(topology, &identity, has_counters)) {
         topology_destroy(topology);
         return false;

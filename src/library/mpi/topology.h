@@ -1,4 +1,5 @@
-/* Who shares a node, and who monitors it. Rank 0 is always the first monitor. */
+/* A run's communicators: which ranks share a node, and which is each node's monitor rank. Rank 0 is always the monitor
+ * rank of node 0. */
 #ifndef LIBRARY_MPI_TOPOLOGY_H
 #define LIBRARY_MPI_TOPOLOGY_H
 
@@ -8,9 +9,9 @@
 
 struct topology {
     MPI_Comm all;      /* a copy of the caller's */
-    MPI_Comm node;     /* its rank 0 is the monitor */
+    MPI_Comm node;     /* its rank 0 is the monitor rank */
     MPI_Comm monitors; /* MPI_COMM_NULL on other ranks */
-    /* Collectives that are under way at once need a communicator each. This is null unless it was asked for. */
+    /* A second copy, because the counters' collectives overlap those on `all`. MPI_COMM_NULL without `has_counters`. */
     MPI_Comm all_for_counters;
     int rank, ranks;
     int node_rank, node_ranks;
@@ -18,7 +19,8 @@ struct topology {
     char host[HOST_SIZE];
 };
 
-/* Collective. False on all ranks if MPI has no communicators to spare; only `rank` is then set. */
+/* Collective on `comm`. The new communicators catch their errors (errors.h). False on all ranks if MPI has no
+ * communicators to spare; `rank` is still set, and there is nothing to destroy. */
 bool topology_create(struct topology *topology, MPI_Comm comm, bool has_counters);
 void topology_destroy(struct topology *topology);
 
