@@ -1,5 +1,5 @@
-/* Tells a label's visits apart by the labels before and after them. A region's own time before its first call is
- * other code than its time after the last, and may well draw another power. */
+/* Tells a label's visits apart by their context: the labels just before and after. A region runs other code before its
+ * first inner call than after its last, and may well draw another power there. */
 #ifndef ANALYSIS_FIT_CONTEXTS_H
 #define ANALYSIS_FIT_CONTEXTS_H
 
@@ -7,8 +7,8 @@
 
 enum { MOST_CONTEXTS = 4 };
 
-/* Numbers the contexts of one label's visits from 0, the one with most time first. Visits in a rare context get
- * MOST_CONTEXTS. Returns how many there are, or 0 if nearly all visits have the same. */
+/* Sets `context` in each visit of `all[label]`. Contexts are numbered from 0 by falling time, and visits in a rare
+ * context get MOST_CONTEXTS. Returns the number of contexts that are not rare, or 0 if there are fewer than two. */
 size_t contexts_number(struct label_visits *all, size_t labels, size_t label);
 
 #endif

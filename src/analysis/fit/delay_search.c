@@ -6,41 +6,42 @@
 
 enum { SAMPLED_TICKS = 500, MOST_FINE_DELAYS = 600 };
 
-/* Plain stamps are kept unless another timebase has this much more evidence. */
+/* Stamps without drift are kept unless another timebase's log likelihood is higher by this much. */
 #define CLEARLY_BETTER 5.0
 
 struct peak {
-    double delay_s, evidence;
+    double delay_s, log_likelihood;
 };
 
-static int by_falling_evidence(const void *a, const void *b)
+static int by_falling_likelihood(const void *a, const void *b)
 {
-    return compare_falling(((const struct peak *)a)->evidence, ((const struct peak *)b)->evidence);
+    return compare_falling(((const struct peak *)a)->log_likelihood, ((const struct peak *)b)->log_likelihood);
 }
 
-/* Lists the peaks of the evidence, best first, and returns their number. */
+/* Lists the peaks of the log likelihood over the delays, highest first, and returns their number. */
 static size_t scan_finely(struct regression *levels, struct delay_range range, struct peak *peaks)
 {
     const double width_s = range.most_s - range.least_s;
     const size_t count =
         (size_t)fmin(MOST_FINE_DELAYS, fmax(2 * COARSE_DELAYS, width_s / (levels->shapes->shortest_s / 4)));
-    struct peak before = {.evidence = -INFINITY};
+    struct peak before = {.log_likelihood = -INFINITY};
     size_t found = 0;
     bool is_rising = false;
     for (size_t i = 0; i <= count; i++) {
         struct peak here = {range.least_s + width_s * (double)i / (double)count, -INFINITY};
         if (i < count)
-            here.evidence = regression_evidence(levels, (struct timing){.delay_s = here.delay_s}, NULL);
-        if (is_rising && here.evidence < before.evidence)
+            here.log_likelihood = regression_log_likelihood(levels, (struct timing){.delay_s = here.delay_s}, NULL);
+        if (is_rising && here.log_likelihood < before.log_likelihood)
             peaks[found++] = before;
-        is_rising = here.evidence >= before.evidence;
+        is_rising = here.log_likelihood >= before.log_likelihood;
         before = here;
     }
-    qsort(peaks, found, sizeof *peaks, by_falling_evidence);
+    qsort(peaks, found, sizeof *peaks, by_falling_likelihood);
     return found;
 }
 
-/* Returns the evidence at the best of them. */
+/* Chooses the timebase, and adds its highest peaks to the candidates. Returns the log likelihood at the highest peak,
+ * which includes CLEARLY_BETTER for the first timebase. */
 static double add_level_peaks(struct delay_search *search, struct regression *levels, struct ticks *few,
                               const struct ticks *ticks, struct delay_range range)
 {
@@ -50,9 +51,9 @@ static double add_level_peaks(struct delay_search *search, struct regression *le
     for (size_t i = 0, count = ticks_list_timebases(ticks, timebases); i < count; i++) {
         ticks_place(few, &timebases[i]);
         const size_t found = min_size(scan_finely(levels, range, peaks), LEVEL_PEAKS);
-        if (found == 0 || peaks[0].evidence <= best)
+        if (found == 0 || peaks[0].log_likelihood <= best)
             continue;
-        best = peaks[0].evidence + (i == 0 ? CLEARLY_BETTER : 0);
+        best = peaks[0].log_likelihood + (i == 0 ? CLEARLY_BETTER : 0);
         search->timebase = timebases[i];
         search->count = COARSE_DELAYS + found;
         for (size_t peak = 0; peak < found; peak++)
@@ -61,14 +62,15 @@ static double add_level_peaks(struct delay_search *search, struct regression *le
     return best;
 }
 
-/* Returns its evidence. */
+/* Sets best_s, and returns the log likelihood there. */
 static double choose_best(struct delay_search *search, struct regression *shaped)
 {
     double best = -INFINITY;
     for (size_t i = 0; i < search->count; i++) {
-        const double evidence = regression_evidence(shaped, (struct timing){.delay_s = search->delays_s[i]}, NULL);
-        if (evidence > best) {
-            best = evidence;
+        const double log_likelihood =
+            regression_log_likelihood(shaped, (struct timing){.delay_s = search->delays_s[i]}, NULL);
+        if (log_likelihood > best) {
+            best = log_likelihood;
             search->best_s = search->delays_s[i];
         }
     }
@@ -78,9 +80,9 @@ static double choose_best(struct delay_search *search, struct regression *shaped
 bool delay_search_run(struct delay_search *search, const struct shapes *shapes, const struct ticks *ticks,
                       struct delay_range range)
 {
-    *search = (struct delay_search){.step_s = (range.most_s - range.least_s) / (COARSE_DELAYS - 1)};
+    *search = (struct delay_search){.spacing_s = (range.most_s - range.least_s) / (COARSE_DELAYS - 1)};
     for (size_t i = 0; i < COARSE_DELAYS; i++)
-        search->delays_s[i] = range.least_s + (double)i * search->step_s;
+        search->delays_s[i] = range.least_s + (double)i * search->spacing_s;
     struct shapes flat;
     struct ticks few = {.list = calloc(SAMPLED_TICKS, 2 * sizeof *few.list)};
     if (!few.list)
@@ -91,7 +93,7 @@ bool delay_search_run(struct delay_search *search, const struct shapes *shapes, 
     const double of_levels = levels && shaped ? add_level_peaks(search, levels, &few, ticks, range) : -INFINITY;
     ticks_place(&few, &search->timebase);
     const double of_shapes = search->count > 0 ? choose_best(search, shaped) : -INFINITY;
-    search->shape_gain = fmax(0, of_shapes - of_levels) * (double)ticks->count / (double)few.count;
+    search->shape_log_ratio = fmax(0, of_shapes - of_levels) * (double)ticks->count / (double)few.count;
     regression_destroy(levels);
     regression_destroy(shaped);
     free(few.list);

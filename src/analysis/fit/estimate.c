@@ -5,19 +5,20 @@
 
 #include <stdlib.h>
 
-/* All errors in this file are how far a 95% interval reaches, which is about twice a standard deviation. */
+/* Every error in this file is the half-width of a 95% interval, which is about two standard deviations. */
 
-/* With nothing to go on, a piece's power is the mean give or take this share. */
+/* With nothing to go on, a phase's power is the mean give or take this share. */
 #define PRIOR_SHARE 1.0
 
-/* Visits shorter than this have no shape in the fit. A shape that it can't see moves their energy by this share. */
+/* Visits shorter than SHAPELESS_S have no shape in the fit. A shape that the fit can't see may move their energy by
+ * SHAPELESS_SHARE. */
 #define SHAPELESS_S 1e-3
 #define SHAPELESS_SHARE 0.3
 
-/* An interval that reaches this far from the estimate tells nothing apart. */
+/* A phase is unresolved if an end of its interval is further than this share from its energy. */
 #define UNRESOLVED_SHARE 0.25
 
-/* A smaller piece of the run is not worth a word about the fit. */
+/* A phase with less of the run's energy is no reason for the report to mention the fit. */
 #define NOTABLE_SHARE 0.01
 
 #define LEAST_ERROR_SHARE 4e-4
@@ -33,7 +34,7 @@ struct correction {
     const struct pooled *pooled;
     const struct estimand *estimands;
     size_t count;
-    double time_s, edge_share;
+    double time_s, edge_share;      /* of the whole run */
     double tick_s, unfitted_tick_s; /* of the sensors that were fitted, and of any others */
 };
 
@@ -43,60 +44,59 @@ static int by_falling_energy(const void *a, const void *b)
                            ((const struct estimand *)b)->direct_j[COMPONENT_TOTAL]);
 }
 
-static double nominal_tick(const struct evidence *evidence)
+static double longest_tick(const struct evidence *input)
 {
     double longest_s = 0;
-    for (size_t i = 0; i < evidence->sensor_count; i++)
-        longest_s = evidence->sensors[i].counted ? fmax(longest_s, evidence->sensors[i].tick_s) : longest_s;
+    for (size_t i = 0; i < input->sensor_count; i++)
+        longest_s = input->sensors[i].counted ? fmax(longest_s, input->sensors[i].tick_s) : longest_s;
     return longest_s;
 }
 
-double estimate_edge_share(const struct evidence *evidence)
+double estimate_edge_share(const struct evidence *input)
 {
     double misplaced_s = 0;
-    for (const struct sensor_row *sensor = evidence->sensors; sensor < evidence->sensors + evidence->sensor_count;
-         sensor++) {
+    for (const struct sensor_row *sensor = input->sensors; sensor < input->sensors + input->sensor_count; sensor++) {
         const double delay_s = isnan(sensor->delay_s) ? MOST_DELAY_TICKS * sensor->tick_s : fabs(sensor->delay_s);
         if (sensor->counted)
             misplaced_s = fmax(misplaced_s, delay_s + sensor->tick_s / 2);
     }
     /* At worst the node drew nothing before the run, and all that was measured is from the rest of it. */
-    return misplaced_s > 0 ? misplaced_s / fmax(evidence->time_s - misplaced_s, evidence->time_s / 2) : 0;
+    return misplaced_s > 0 ? misplaced_s / fmax(input->time_s - misplaced_s, input->time_s / 2) : 0;
 }
 
-/* The error of a direct figure, as a share, on a meter that blurs so much time. */
+/* The relative error of a direct energy, for visits of `length_s` on a meter that blurs `blur_s`. */
 static double blurred_share(double blur_s, double length_s)
 {
     return PRIOR_SHARE * fmin(1, 2 * blur_s / length_s);
 }
 
-/* The share of a figure's energy whose fit worked. */
+/* The share of a component's energy that is on sensors whose fit worked. */
 static double fitted_share(const struct pooled_component *component)
 {
     return component->unfitted_j > 0 ? component->fitted_j / (component->fitted_j + component->unfitted_j) : 1;
 }
 
-/* The error, as a share, that a piece has because the fit could not see it well or at all. */
-static double unseen_share(const struct correction *correction, size_t piece, enum component component)
+/* The relative error that a phase has because the fit could not see it well, or at all. */
+static double unseen_share(const struct correction *correction, size_t phase, enum component component)
 {
     const struct pooled_component *pooled = &correction->pooled->components[component];
-    const double length_s = correction->estimands[piece].length_s, fitted = fitted_share(pooled);
+    const double length_s = correction->estimands[phase].length_s, fitted = fitted_share(pooled);
     const double unfitted = blurred_share(correction->unfitted_tick_s, length_s);
-    if (!(pooled->energies[min_size(piece, OTHER_LABELS)].direct_j > 0))
+    if (!(pooled->energies[min_size(phase, OTHER_LABELS)].direct_j > 0))
         return unfitted;
-    double share = piece >= OTHER_LABELS ? blurred_share(correction->tick_s, length_s) : 0;
+    double share = phase >= OTHER_LABELS ? blurred_share(correction->tick_s, length_s) : 0;
     if (pooled->averaged_j > 0)
         share += pooled->averaged_j / pooled->fitted_j * blurred_share(pooled->average_s / 2, length_s);
     if (length_s < SHAPELESS_S)
-        share = hypot(share, SHAPELESS_SHARE * (1 - correction->pooled->plain_share[min_size(piece, OTHER_LABELS)]));
+        share = hypot(share, SHAPELESS_SHARE * (1 - correction->pooled->distinct_share[min_size(phase, OTHER_LABELS)]));
     /* A function that lasts about one sample may really be far shorter, and share its sample with others. */
     if (correction->subject == SUBJECT_FUNCTIONS)
         share = hypot(share, PRIOR_SHARE * fmin(1, pow(to_seconds(SAMPLE_PERIOD) / length_s, 3)));
     return fitted * fmin(share, PRIOR_SHARE) + (1 - fitted) * unfitted;
 }
 
-/* The error, as a share, of a function's time. Each visit's ends are off by up to half a period, and the count of
- * visits that are shorter than a period is left to chance. Ranks run in step, so only one thread's samples count. */
+/* The relative error of a function's time. Each visit's ends are off by up to half a period, and it is chance whether a
+ * visit shorter than a period is sampled. Ranks run in lockstep, so only one thread's samples count. */
 static double sampling_share(const struct correction *correction, const struct estimand *estimand, double time_share)
 {
     const double period_s = to_seconds(SAMPLE_PERIOD), seconds = fmax(period_s, time_share * correction->time_s);
@@ -105,15 +105,15 @@ static double sampling_share(const struct correction *correction, const struct e
     return 2 * period_s * sqrt(visits * (1.0 / 6 + brief * 5 / 6) * fmin(1, 2 * (1 - time_share))) / seconds;
 }
 
-/* Sets the energy, and in place of the interval its reach below and above. The fit gives a ratio to the direct figure,
- * which carries over from the windows and nodes that were kept to the whole job. */
-static void apply_fit(const struct correction *correction, size_t piece, enum component component)
+/* Sets the energy. Until the end of estimate_component, low_j and high_j hold the errors below and above it. The fit
+ * gives a ratio to the direct energy, which carries over from the windows and nodes that were kept to the whole job. */
+static void apply_fit(const struct correction *correction, size_t phase, enum component component)
 {
     const struct pooled_component *pooled = &correction->pooled->components[component];
-    const size_t label = min_size(piece, OTHER_LABELS);
+    const size_t label = min_size(phase, OTHER_LABELS);
     const struct label_energy *fit = &pooled->energies[label];
-    struct estimate *estimate = correction->estimands[piece].estimate;
-    const double direct_j = correction->estimands[piece].direct_j[component];
+    struct estimate *estimate = correction->estimands[phase].estimate;
+    const double direct_j = correction->estimands[phase].direct_j[component];
     const double scale = fit->direct_j > 0 ? fitted_share(pooled) * direct_j / fit->direct_j : 0 * direct_j;
     const double noise_j = 2 * hypot(sqrt(fit->variance), pooled->node_error[label] * fit->direct_j);
     estimate->energy_j[component] = direct_j + scale * (fit->fitted_j - fit->direct_j);
@@ -125,34 +125,37 @@ static void apply_fit(const struct correction *correction, size_t piece, enum co
     }
 }
 
-/* What one piece's figure lacks, the others have too much of, and the more so the more energy they have. */
-static double unseen_joules(const struct correction *correction, size_t piece, enum component component, double total_j)
+/* unseen_share in joules. What one phase lacks the others have in excess, so their energy limits the error too. */
+static double unseen_joules(const struct correction *correction, size_t phase, enum component component, double total_j)
 {
-    const double direct_j = correction->estimands[piece].direct_j[component];
-    const double joules = unseen_share(correction, piece, component) * fmin(direct_j, 2 * (total_j - direct_j));
+    const double direct_j = correction->estimands[phase].direct_j[component];
+    const double joules = unseen_share(correction, phase, component) * fmin(direct_j, 2 * (total_j - direct_j));
     return joules > 0 ? joules : 0;
 }
 
-static double passed_on(const struct correction *correction, size_t piece, enum component component, double total_j)
+/* The square of the relative error that a phase's unseen error causes in each of the other phases. */
+static double induced_square(const struct correction *correction, size_t phase, enum component component,
+                             double total_j)
 {
-    const double joules = unseen_joules(correction, piece, component, total_j);
-    return joules > 0 ? pow(joules / (total_j - correction->estimands[piece].direct_j[component]), 2) : 0;
+    const double joules = unseen_joules(correction, phase, component, total_j);
+    return joules > 0 ? pow(joules / (total_j - correction->estimands[phase].direct_j[component]), 2) : 0;
 }
 
 static void add_other_errors(const struct correction *correction, enum component component, double total_j)
 {
     const bool is_fitted = correction->pooled->tick_s > 0;
-    double passed = 0;
+    double induced = 0;
     for (size_t i = 0; is_fitted && i < correction->count; i++)
-        passed += passed_on(correction, i, component, total_j);
+        induced += induced_square(correction, i, component, total_j);
     for (size_t i = 0; total_j > 0 && i < correction->count; i++) {
         const struct estimand *estimand = &correction->estimands[i];
         const double direct_j = estimand->direct_j[component], share = direct_j / total_j;
-        double squares =
-            LEAST_ERROR_SHARE * LEAST_ERROR_SHARE + fmax(0, passed - passed_on(correction, i, component, total_j));
+        double squares = LEAST_ERROR_SHARE * LEAST_ERROR_SHARE +
+                         fmax(0, induced - induced_square(correction, i, component, total_j));
         if (correction->subject == SUBJECT_FUNCTIONS)
             squares += pow(sampling_share(correction, estimand, share), 2);
-        /* The run's ends fall on any piece that is long, and otherwise on all alike. */
+        /* The error of the run's ends may fall wholly on any phase with long visits. Phases with short visits share
+         * it. */
         const double edge_j = correction->edge_share *
                               fmax(direct_j, total_j * fmin(1, estimand->length_s / correction->unfitted_tick_s));
         const double error_j =
@@ -162,7 +165,7 @@ static void add_other_errors(const struct correction *correction, enum component
     }
 }
 
-/* What the corrections leave over is shared by the size of each one's error. */
+/* Makes the energies add up to `total_j`. The difference is shared among the phases in proportion to their errors. */
 static void add_up_to_direct(const struct correction *correction, enum component component, double total_j)
 {
     const struct estimand *first = correction->estimands, *end = first + correction->count;
@@ -202,7 +205,7 @@ static void estimate_component(const struct correction *correction, enum compone
     }
 }
 
-static void judge(struct estimate *estimate)
+static void set_method(struct estimate *estimate)
 {
     const double joules = estimate->energy_j[COMPONENT_TOTAL];
     if (fmax(estimate->high_j[COMPONENT_TOTAL] - joules, joules - estimate->low_j[COMPONENT_TOTAL]) >
@@ -212,19 +215,19 @@ static void judge(struct estimate *estimate)
         estimate->method = estimate->is_fitted ? METHOD_FIT : METHOD_DIRECT;
 }
 
-struct fit_notes estimate_energies(const struct evidence *evidence, enum subject subject, struct estimand *estimands,
+struct fit_notes estimate_energies(const struct evidence *input, enum subject subject, struct estimand *estimands,
                                    size_t count)
 {
     struct pooled pooled;
     qsort(estimands, count, sizeof *estimands, by_falling_energy);
-    pool_fits(evidence, subject, estimands, count, &pooled);
+    pool_fits(input, subject, estimands, count, &pooled);
     struct correction correction = {.subject = subject,
                                     .pooled = &pooled,
                                     .estimands = estimands,
                                     .count = count,
-                                    .time_s = evidence->time_s,
-                                    .edge_share = estimate_edge_share(evidence),
-                                    .unfitted_tick_s = fmax(nominal_tick(evidence), USUAL_INTERVAL_S)};
+                                    .time_s = input->time_s,
+                                    .edge_share = estimate_edge_share(input),
+                                    .unfitted_tick_s = fmax(longest_tick(input), USUAL_INTERVAL_S)};
     correction.tick_s = pooled.tick_s > 0 ? pooled.tick_s : correction.unfitted_tick_s;
     double total_j = 0, short_j = 0;
     for (size_t i = 0; i < count; i++) {
@@ -235,7 +238,7 @@ struct fit_notes estimate_energies(const struct evidence *evidence, enum subject
         if (!(estimands[i].length_s >= LONG_TICKS * correction.tick_s))
             short_j = fmax(short_j, direct_j);
     }
-    /* Long pieces keep their direct figures, unless short ones between them have to be given their due. */
+    /* Long phases keep their direct energies, unless short phases between them need their share of the edges. */
     const bool keeps_direct = short_j <= 1e-4 * total_j;
     for (enum component component = 0; component < COMPONENT_COUNT; component++)
         estimate_component(&correction, component, keeps_direct);
@@ -243,38 +246,40 @@ struct fit_notes estimate_energies(const struct evidence *evidence, enum subject
         estimands[i].estimate->is_fitted =
             pooled.components[COMPONENT_TOTAL].energies[min_size(i, OTHER_LABELS)].direct_j > 0 && !keeps_direct &&
             estimands[i].length_s < LONG_TICKS * correction.tick_s;
-        judge(estimands[i].estimate);
+        set_method(estimands[i].estimate);
         pooled.notes.is_used |= estimands[i].estimate->is_fitted && i > 0 &&
                                 estimands[i].direct_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j;
     }
     return pooled.notes;
 }
 
-void estimate_add(struct estimate *sum, const struct estimate *piece)
+void estimate_add(struct estimate *sum, const struct estimate *term)
 {
-    if (piece->energy_j[COMPONENT_TOTAL] > add_measured(sum->energy_j[COMPONENT_TOTAL], 0)) {
-        sum->method = piece->method;
-        sum->is_fitted = piece->is_fitted;
+    if (term->energy_j[COMPONENT_TOTAL] > add_measured(sum->energy_j[COMPONENT_TOTAL], 0)) {
+        sum->method = term->method;
+        sum->is_fitted = term->is_fitted;
     }
     for (int component = 0; component < COMPONENT_COUNT; component++) {
-        sum->energy_j[component] = add_measured(sum->energy_j[component], piece->energy_j[component]);
-        sum->low_j[component] = add_measured(sum->low_j[component], piece->low_j[component]);
-        sum->high_j[component] = add_measured(sum->high_j[component], piece->high_j[component]);
+        sum->energy_j[component] = add_measured(sum->energy_j[component], term->energy_j[component]);
+        sum->low_j[component] = add_measured(sum->low_j[component], term->low_j[component]);
+        sum->high_j[component] = add_measured(sum->high_j[component], term->high_j[component]);
     }
 }
 
-void estimate_narrow(struct estimate *part, const struct estimate *whole, double edge_share)
+void estimate_narrow(struct estimate *subset, const struct estimate *whole, double edge_share)
 {
     for (int component = 0; component < COMPONENT_COUNT; component++) {
-        const double joules = part->energy_j[component], total_j = whole->energy_j[component];
-        const double rest_low_j = whole->low_j[component] - part->low_j[component];
-        const double rest_high_j = whole->high_j[component] - part->high_j[component];
+        const double joules = subset->energy_j[component], total_j = whole->energy_j[component];
+        const double rest_low_j = whole->low_j[component] - subset->low_j[component];
+        const double rest_high_j = whole->high_j[component] - subset->high_j[component];
         if (isnan(joules))
             continue;
-        part->low_j[component] = fmin(joules, fmax(part->low_j[component], total_j * (1 - edge_share) - rest_high_j));
-        part->high_j[component] = fmax(joules, fmin(part->high_j[component], total_j * (1 + edge_share) - rest_low_j));
+        subset->low_j[component] =
+            fmin(joules, fmax(subset->low_j[component], total_j * (1 - edge_share) - rest_high_j));
+        subset->high_j[component] =
+            fmax(joules, fmin(subset->high_j[component], total_j * (1 + edge_share) - rest_low_j));
     }
-    judge(part);
+    set_method(subset);
 }
 
 void estimate_widen(struct estimate *estimate, double joules)
@@ -285,7 +290,7 @@ void estimate_widen(struct estimate *estimate, double joules)
         estimate->low_j[component] = fmax(0, estimate->low_j[component] - joules);
         estimate->high_j[component] += joules;
     }
-    judge(estimate);
+    set_method(estimate);
 }
 
 const char *method_name(enum method method)

@@ -1,17 +1,18 @@
-/* The energy of each phase, region path or function over the job: its direct figure, corrected by the fit, with an
- * interval. */
+/* The entry to the fit. Gives each phase (substep, region path or function) its energy over the job: the direct energy,
+ * corrected by the fit, with a 95% interval. */
 #ifndef ANALYSIS_FIT_ESTIMATE_H
 #define ANALYSIS_FIT_ESTIMATE_H
 
 #include "common/tables/schema.h"
 
+/* METHOD_UNRESOLVED means that the interval is too wide to tell phases apart, however the energy was found. */
 enum method { METHOD_DIRECT, METHOD_FIT, METHOD_UNRESOLVED };
 
 struct estimate {
     double energy_j[COMPONENT_COUNT];
-    double low_j[COMPONENT_COUNT], high_j[COMPONENT_COUNT]; /* hold it with 95% confidence */
+    double low_j[COMPONENT_COUNT], high_j[COMPONENT_COUNT]; /* the 95% interval */
     enum method method;
-    bool is_fitted; /* its method, but for a wide interval, is the fit */
+    bool is_fitted; /* the energy comes from the fit, even if the method is METHOD_UNRESOLVED */
 };
 
 #define NO_ESTIMATE                                                                                                    \
@@ -19,50 +20,54 @@ struct estimate {
         .energy_j = {NAN, NAN, NAN, NAN}, .low_j = {NAN, NAN, NAN, NAN}, .high_j = { NAN, NAN, NAN, NAN }              \
     }
 
-/* One of the pieces that make up the whole run. */
+/* A phase whose energy is to be estimated. The estimands of one subject make up the whole run. */
 struct estimand {
-    int32_t kind, label; /* as in /fit_stretches */
-    const double *direct_j;
-    double length_s; /* of one stretch of it, on average. A function's is found from the windows */
-    struct estimate *estimate;
+    int32_t kind, label;       /* as in /fit_stretches */
+    const double *direct_j;    /* for each component */
+    double length_s;           /* of one visit, on average. For a function, estimate_energies sets it */
+    struct estimate *estimate; /* where the result goes */
 };
 
+/* What the fit needs of a run's file. It owns none of the tables. */
 struct evidence {
-    struct fit_update_row *updates;
+    struct fit_update_row *updates; /* those of one node and subject are together, window by window */
     struct fit_stretch_row *stretches;
     const struct sensor_row *sensors;
     size_t update_count, stretch_count, sensor_count;
-    int nodes;
-    double time_s;
-    double gap_j; /* about what was used while meters had gaps, and is missing or was counted late */
+    int nodes;     /* in the job, with or without windows */
+    double time_s; /* of the whole run */
+    double gap_j;  /* roughly the energy that is missing or was counted late, because meters had gaps */
 };
 
-/* What the fit found out about the total's meters. Of several, it tells of the one whose delay is least certain. */
+/* What the fit found out about the total's meters. Of several meters, it describes the one whose delay is least
+ * certain. */
 struct fit_notes {
     enum fit_delay { FIT_DELAY_NONE, FIT_DELAY_KNOWN, FIT_DELAY_UNKNOWN, FIT_DELAY_DOUBTED } delay;
-    double delay_s, given_delay_s; /* the first fits best */
-    const char *source;            /* in the evidence's sensors */
-    bool is_used;                  /* to tell notable pieces apart */
-    double misfit;                 /* unexplained power as a share of the mean, if the model explains little; or 0 */
+    double delay_s, given_delay_s; /* the delay that fits best, and the sensor's own or NaN */
+    const char *source;            /* points into the input's sensors */
+    bool is_used;                  /* the fit told notable phases apart */
+    double misfit;                 /* see regression_misfit */
 };
 
 #define NO_FIT_NOTES ((struct fit_notes){.delay_s = NAN, .given_delay_s = NAN})
 
-/* Fills in the estimates, which add up to what the direct figures do. It reorders the estimands. */
-struct fit_notes estimate_energies(const struct evidence *evidence, enum subject subject, struct estimand *estimands,
+/* Fills in the estimates, whose sum is that of the direct energies, and sorts the estimands by falling energy. It can't
+ * fail: where nothing can be fitted, a phase gets its direct energy with a wider interval. */
+struct fit_notes estimate_energies(const struct evidence *input, enum subject subject, struct estimand *estimands,
                                    size_t count);
 
-/* How far the energy of the whole run may be off at 95%, as a share, because a late meter has it start and end at the
- * wrong moments. */
-double estimate_edge_share(const struct evidence *evidence);
+/* The 95% relative error of the whole run's energy, which comes from a late meter shifting the run's start and end. */
+double estimate_edge_share(const struct evidence *input);
 
-/* Errors are added as if they all went one way. The method is that of the piece with most energy. */
-void estimate_add(struct estimate *sum, const struct estimate *piece);
+/* Adds `term` to `sum`, which may start as NO_ESTIMATE. Errors are added as if they all went one way. The sum takes the
+ * term's method if the term has more energy than the sum so far. */
+void estimate_add(struct estimate *sum, const struct estimate *term);
 
-/* For a sum of some of the pieces: the others make up the rest of the whole, so their intervals bound it too. */
-void estimate_narrow(struct estimate *part, const struct estimate *whole, double edge_share);
+/* Narrows the interval of `subset`, a sum of some of the phases in `whole`. The other phases make up the rest of the
+ * whole, so their intervals bound the subset too. */
+void estimate_narrow(struct estimate *subset, const struct estimate *whole, double edge_share);
 
-/* Allows for energy that may have been put in the wrong piece. */
+/* Widens the interval by `joules` on each side, for energy that may have been put in the wrong phase. */
 void estimate_widen(struct estimate *estimate, double joules);
 
 const char *method_name(enum method method);

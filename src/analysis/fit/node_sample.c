@@ -2,23 +2,25 @@
 
 #include <stdlib.h>
 
+/* A tick with one of these flags may not hold the energy of its own time. */
 #define UNTIMELY_FLAGS                                                                                                 \
     (PM_MPI_FLAG_GAP | PM_MPI_FLAG_JUMP | PM_MPI_FLAG_RESTART | PM_MPI_FLAG_HUNG | PM_MPI_FLAG_SUSPENDED)
 
-/* A window's ticks can tell of what happened this long before or after it. */
+/* A window's ticks can show what happened this long before or after the window. */
 #define MARGIN_S 1.0
 
+/* About this many windows with each label are taken, if there are so many. */
 enum { WINDOWS_PER_LABEL = 8 };
 
 static bool list_windows(struct node_sample *sample)
 {
-    const struct node_windows *source = &sample->source;
+    const struct node_windows *rows = &sample->rows;
     size_t count = 0;
-    for (const struct fit_update_row *row = source->first; row < source->end; row++)
-        count += row == source->first || row->window != row[-1].window;
+    for (const struct fit_update_row *row = rows->first; row < rows->end; row++)
+        count += row == rows->first || row->window != row[-1].window;
     sample->windows = calloc(count + 1, sizeof *sample->windows);
-    for (const struct fit_update_row *row = source->first; sample->windows && row < source->end; row++) {
-        if (row == source->first || row->window != row[-1].window)
+    for (const struct fit_update_row *row = rows->first; sample->windows && row < rows->end; row++) {
+        if (row == rows->first || row->window != row[-1].window)
             sample->windows[sample->window_count++] = (struct sampled_window){
                 .number = row->window, .from_s = row->time_s, .until_s = row->time_s, .weight = 1};
         struct sampled_window *window = &sample->windows[sample->window_count - 1];
@@ -42,30 +44,30 @@ static struct sampled_window *window_after(const struct node_sample *sample, dou
     return sample->windows + low;
 }
 
-static bool is_of_node(const struct node_windows *source, const struct fit_stretch_row *row)
+static bool is_of_node(const struct node_windows *rows, const struct fit_stretch_row *row)
 {
-    return row->node == source->first->node && row->subject == source->first->subject && row->length_s > 0 &&
+    return row->node == rows->first->node && row->subject == rows->first->subject && row->length_s > 0 &&
            row->share > 0 && isfinite(row->start_s + row->length_s + row->share);
 }
 
-static size_t label_of(const struct node_windows *source, const struct fit_stretch_row *row)
+static size_t label_of(const struct node_windows *rows, const struct fit_stretch_row *row)
 {
     size_t label = 0;
-    while (label + 1 < source->labels &&
-           (source->estimands[label].label != row->label || source->estimands[label].kind != row->kind))
+    while (label + 1 < rows->labels &&
+           (rows->estimands[label].label != row->label || rows->estimands[label].kind != row->kind))
         label++;
     return label;
 }
 
+/* Takes about one window in `stride`, and more of those with a rare label. */
 static void thin_windows(struct node_sample *sample, double stride)
 {
-    const struct evidence *evidence = sample->source.evidence;
+    const struct evidence *input = sample->rows.input;
     struct sampled_window *end = sample->windows + sample->window_count;
-    for (const struct fit_stretch_row *row = evidence->stretches; row < evidence->stretches + evidence->stretch_count;
-         row++) {
-        struct sampled_window *window = is_of_node(&sample->source, row) ? window_after(sample, row->start_s) : end;
+    for (const struct fit_stretch_row *row = input->stretches; row < input->stretches + input->stretch_count; row++) {
+        struct sampled_window *window = is_of_node(&sample->rows, row) ? window_after(sample, row->start_s) : end;
         if (window < end)
-            window->labels |= UINT32_C(1) << label_of(&sample->source, row);
+            window->labels |= UINT32_C(1) << label_of(&sample->rows, row);
     }
     double appearances[FIT_LABELS] = {0}, due = 0.5;
     for (const struct sampled_window *window = sample->windows; window < end; window++)
@@ -82,6 +84,7 @@ static void thin_windows(struct node_sample *sample, double stride)
     }
 }
 
+/* Whether a stretch is within MARGIN_S of a window that was taken. */
 static bool is_needed(const struct node_sample *sample, const struct fit_stretch_row *row)
 {
     const struct sampled_window *end = sample->windows + sample->window_count;
@@ -94,30 +97,31 @@ static bool is_needed(const struct node_sample *sample, const struct fit_stretch
 
 static bool load_visits(struct node_sample *sample)
 {
-    const struct evidence *evidence = sample->source.evidence;
+    const struct evidence *input = sample->rows.input;
     bool has_memory = true;
-    for (const struct fit_stretch_row *row = evidence->stretches;
-         has_memory && row < evidence->stretches + evidence->stretch_count; row++)
-        if (is_of_node(&sample->source, row) && is_needed(sample, row))
-            has_memory = label_visits_add(&sample->visits[label_of(&sample->source, row)], row->start_s, row->length_s,
+    for (const struct fit_stretch_row *row = input->stretches;
+         has_memory && row < input->stretches + input->stretch_count; row++)
+        if (is_of_node(&sample->rows, row) && is_needed(sample, row))
+            has_memory = label_visits_add(&sample->visits[label_of(&sample->rows, row)], row->start_s, row->length_s,
                                           row->share);
-    for (size_t label = 0; has_memory && label < sample->source.labels; label++) {
+    for (size_t label = 0; has_memory && label < sample->rows.labels; label++) {
         const struct label_visits *visits = &sample->visits[label];
         has_memory = label_visits_complete(&sample->visits[label]);
         for (const struct label_visit *visit = visits->list; has_memory && visit < visits->list + visits->count;
              visit++)
-            has_memory = label_visits_add(&sample->known, visit->start_s, visit->end_s - visit->start_s, visit->weight);
+            has_memory =
+                label_visits_add(&sample->labelled, visit->start_s, visit->end_s - visit->start_s, visit->weight);
     }
-    return has_memory && label_visits_complete(&sample->known);
+    return has_memory && label_visits_complete(&sample->labelled);
 }
 
-bool node_sample_take(struct node_sample *sample, const struct node_windows *source, size_t most_updates)
+bool node_sample_take(struct node_sample *sample, const struct node_windows *rows, size_t most_updates)
 {
-    *sample = (struct node_sample){.source = *source};
+    *sample = (struct node_sample){.rows = *rows};
     if (!list_windows(sample))
         return false;
-    /* Whole runs of windows tell more than scattered ones, so a run that is only a little too long is taken whole. */
-    const double stride = (double)(source->end - source->first) / (double)most_updates;
+    /* Consecutive windows tell more than scattered windows, so a run that is only a little too long is taken whole. */
+    const double stride = (double)(rows->end - rows->first) / (double)most_updates;
     if (stride > 1.5)
         thin_windows(sample, stride);
     return load_visits(sample);
@@ -127,16 +131,16 @@ void node_sample_destroy(struct node_sample *sample)
 {
     for (size_t label = 0; label < FIT_LABELS; label++)
         label_visits_destroy(&sample->visits[label]);
-    label_visits_destroy(&sample->known);
+    label_visits_destroy(&sample->labelled);
     free(sample->windows);
 }
 
-/* Updates of neighbouring windows make a tick; those with a dropped window between them don't. */
+/* Two updates in neighbouring windows make a tick, but not two with a dropped window between them. */
 void node_sample_ticks(const struct node_sample *sample, int32_t sensor, struct ticks *ticks)
 {
     const struct sampled_window *window = sample->windows;
     ticks->count = 0;
-    for (const struct fit_update_row *row = sample->source.first, *before = NULL; row < sample->source.end; row++) {
+    for (const struct fit_update_row *row = sample->rows.first, *before = NULL; row < sample->rows.end; row++) {
         window += row->window != window->number;
         if (row->sensor != sensor)
             continue;

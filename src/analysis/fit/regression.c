@@ -7,8 +7,8 @@
 /* No meter is better than this share of a tick's energy. */
 #define LEAST_NOISE_SHARE 1e-4
 
-/* A blur is the mean over some delays, about this far apart. */
-#define BLUR_STEP_S 0.003
+/* A blur is computed as the mean over several delays, about this far apart. */
+#define BLUR_SPACING_S 0.003
 
 enum { MOST_BLUR_POINTS = 8 };
 
@@ -20,11 +20,11 @@ static double length_of(const struct tick *tick)
 static void set_noise(struct regression *regression, struct noise noise)
 {
     regression->noise = noise;
-    regression->log_determinant = noise_plan(noise, regression->ticks, regression->steps);
+    regression->log_determinant = noise_prepare_filter(noise, regression->ticks, regression->terms);
 }
 
-/* What each label did in the ticks as they were dated, which is how the direct figures see them. */
-static void study_dated_ticks(struct regression *regression)
+/* Adds up what each label did in the ticks at their dates, which is how the direct energies see them. */
+static void sum_dated_ticks(struct regression *regression)
 {
     const struct shapes *shapes = regression->shapes;
     struct shape_hints hints = {{0}};
@@ -33,7 +33,7 @@ static void study_dated_ticks(struct regression *regression)
         double row[RIDGE_WIDTH] = {0};
         shapes_integrate(shapes, tick->dated_start_s, tick->dated_end_s, tick->weight, &hints, row);
         for (size_t column = 0; column < shapes->columns; column++)
-            regression->gains[shapes->groups[column] / LABEL_GROUPS][column] += row[column];
+            regression->contrasts[shapes->groups[column] / LABEL_GROUPS][column] += row[column];
         for (size_t label = 0; label < shapes->labels; label++) {
             const double seconds = regression->dated_s[i][label] = row[shapes->list[label].first_column];
             regression->seconds[label] += seconds;
@@ -42,7 +42,7 @@ static void study_dated_ticks(struct regression *regression)
     }
     for (size_t label = 0; label < shapes->labels; label++)
         for (size_t column = 0; column < shapes->columns; column++)
-            regression->gains[label][column] += regression->seconds[label] * shapes->shared[label][column];
+            regression->contrasts[label][column] += regression->seconds[label] * shapes->shared[label][column];
 }
 
 struct regression *regression_create(const struct shapes *shapes, const struct ticks *ticks)
@@ -52,14 +52,14 @@ struct regression *regression_create(const struct shapes *shapes, const struct t
         return NULL;
     regression->shapes = shapes;
     regression->ticks = ticks;
-    regression->steps = calloc(ticks->count + 1, sizeof *regression->steps);
+    regression->terms = calloc(ticks->count + 1, sizeof *regression->terms);
     regression->residuals = calloc(ticks->count + 1, sizeof *regression->residuals);
     regression->dated_s = calloc(ticks->count + 1, sizeof *regression->dated_s);
-    if (!regression->steps || !regression->residuals || !regression->dated_s) {
+    if (!regression->terms || !regression->residuals || !regression->dated_s) {
         regression_destroy(regression);
         return NULL;
     }
-    study_dated_ticks(regression);
+    sum_dated_ticks(regression);
     set_noise(regression, USUAL_NOISE);
     return regression;
 }
@@ -68,19 +68,19 @@ void regression_destroy(struct regression *regression)
 {
     if (!regression)
         return;
-    free(regression->steps);
+    free(regression->terms);
     free(regression->residuals);
     free(regression->dated_s);
     free(regression);
 }
 
-/* The row starts as zeros. Its value is in the units of the ridge's coefficients. */
+/* Adds a tick's columns to a row of zeros, and then its energy above the mean in the ridge's units. */
 static void fill_row(const struct regression *regression, const struct tick *tick, struct timing timing,
                      struct shape_hints *hints, double *row)
 {
     /* A sampled visit's edge may be anywhere between two samples, which on average is a blur too. */
     const double blur_s = hypot(timing.blur_s, regression->shapes->sample_s);
-    const int points = 1 + (int)fmin(MOST_BLUR_POINTS - 1, ceil(blur_s / BLUR_STEP_S));
+    const int points = 1 + (int)fmin(MOST_BLUR_POINTS - 1, ceil(blur_s / BLUR_SPACING_S));
     for (int point = 0; point < points; point++) {
         const double delay_s = timing.delay_s + blur_s * ((point + 0.5) / points - 0.5);
         shapes_integrate(regression->shapes, tick->start_s - delay_s, tick->end_s - delay_s, 1.0 / points, hints, row);
@@ -94,9 +94,10 @@ static double least_noise(const struct ticks *ticks)
     return fmax(ticks->rounding / (ticks->scale_w * ticks->scale_w), pow(LEAST_NOISE_SHARE * ticks->typical_s, 2));
 }
 
-/* Unless `gains` is NULL, each label's share of each tick's row is taken from it. */
-static double regress(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
-                      label_rows gains)
+/* Solves the ridge, and returns the log likelihood or -infinity. Unless `contrasts` is NULL, it subtracts from each
+ * label's contrast that label's share of each tick's row. */
+static double regress(struct regression *regression, struct timing timing, const struct ridge_variances *start,
+                      label_rows contrasts)
 {
     const size_t width = regression->shapes->columns + 1;
     double wander[RIDGE_WIDTH] = {0}, reading[RIDGE_WIDTH] = {0};
@@ -106,19 +107,20 @@ static double regress(struct regression *regression, struct timing timing, const
         const struct tick *tick = &regression->ticks->list[i];
         double *row = ridge_next_row(&regression->ridge);
         fill_row(regression, tick, timing, &hints, row);
-        for (size_t label = 0; gains && label < regression->shapes->labels; label++) {
+        for (size_t label = 0; contrasts && label < regression->shapes->labels; label++) {
             const double share = regression->dated_s[i][label] / length_of(tick);
             for (size_t column = 0; share > 0 && column < width; column++)
-                gains[label][column] -= share * row[column];
+                contrasts[label][column] -= share * row[column];
         }
-        noise_filter(&regression->steps[i], width, row, wander, reading);
+        noise_filter(&regression->terms[i], width, row, wander, reading);
     }
     if (!ridge_solve(&regression->ridge, least_noise(regression->ticks), start))
         return -INFINITY;
-    return regression->ridge.evidence - regression->log_determinant / 2;
+    return regression->ridge.log_likelihood - regression->log_determinant / 2;
 }
 
-double regression_evidence(struct regression *regression, struct timing timing, const struct ridge_sizes *start)
+double regression_log_likelihood(struct regression *regression, struct timing timing,
+                                 const struct ridge_variances *start)
 {
     return regress(regression, timing, start, NULL);
 }
@@ -129,23 +131,23 @@ static double small_sample_factor(double freedom)
     return pow(1 + 1.25 / freedom + 1.7 / (freedom * freedom), 2);
 }
 
-bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
+bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_variances *start,
                       struct solution *solution)
 {
     const struct shapes *shapes = regression->shapes;
     const double scale_w = regression->ticks->scale_w, *powers = regression->ridge.coefficients;
     struct ridge_sum sums[FIT_LABELS];
-    label_rows gains;
-    memcpy(gains, regression->gains, sizeof gains);
-    *solution = (struct solution){.timing = timing, .evidence = regress(regression, timing, start, gains)};
-    if (!isfinite(solution->evidence) || !ridge_sum_cautiously(&regression->ridge, gains, sums))
+    label_rows contrasts;
+    memcpy(contrasts, regression->contrasts, sizeof contrasts);
+    *solution = (struct solution){.timing = timing, .log_likelihood = regress(regression, timing, start, contrasts)};
+    if (!isfinite(solution->log_likelihood) || !ridge_sum_with_wide_prior(&regression->ridge, contrasts, sums))
         return false;
     for (size_t label = 0; label < shapes->labels; label++) {
         const double seconds = regression->seconds[label];
-        const double at_mean_j = seconds * regression->ticks->mean_w - scale_w * gains[label][shapes->columns];
+        const double at_mean_j = seconds * regression->ticks->mean_w - scale_w * contrasts[label][shapes->columns];
         solution->labels[label] =
-            (struct label_solution){.joules = at_mean_j + scale_w * dot(gains[label], powers, shapes->columns),
-                                    .cautious_j = at_mean_j + scale_w * sums[label].value,
+            (struct label_solution){.joules = at_mean_j + scale_w * dot(contrasts[label], powers, shapes->columns),
+                                    .wide_prior_j = at_mean_j + scale_w * sums[label].value,
                                     .noise_variance = scale_w * scale_w * sums[label].noise_variance *
                                                           small_sample_factor(regression->ridge.freedom) +
                                                       regression->residual_variance[label],
@@ -155,8 +157,9 @@ bool regression_solve(struct regression *regression, struct timing timing, const
     return true;
 }
 
-/* A tick's residual is shared among the labels by their dated time. Where it is not noise but power, it belongs to the
- * labels a delay earlier, and unevenly. Where it is a reading's error, it cancels only between equal shares. */
+/* The variance that one tick's residual adds to a label's energy. The residual is shared among the labels by their
+ * dated time. If it is real power, it belongs to the labels a delay earlier, and unevenly. If it is a reading's error,
+ * it cancels against the previous tick's only where the shares are equal. */
 static double misplaced_square(double residual, double share, double delayed_share, double share_before)
 {
     const double uneven = 2 * delayed_share * (1 - delayed_share);
@@ -186,31 +189,33 @@ static void find_residuals(struct regression *regression, struct timing timing)
 
 bool regression_learn_noise(struct regression *regression, struct timing timing)
 {
-    if (!isfinite(regression_evidence(regression, timing, NULL)))
+    if (!isfinite(regression_log_likelihood(regression, timing, NULL)))
         return false;
     find_residuals(regression, timing);
-    struct noise noise = noise_choose(regression->ticks, regression->residuals, regression->steps);
-    /* The fit has taken some of the noise out of the residuals, and more of the ticks' own than of the readings'. */
-    noise.own = fmin(0.98, noise.own * (double)regression->ticks->count / regression->ridge.freedom);
+    struct noise noise = noise_choose(regression->ticks, regression->residuals, regression->terms);
+    /* The fit has taken some of the noise out of the residuals, and more of the white noise than of the readings'. */
+    noise.white = fmin(0.98, noise.white * (double)regression->ticks->count / regression->ridge.freedom);
     set_noise(regression, noise);
-    return isfinite(regression_evidence(regression, timing, NULL));
+    return isfinite(regression_log_likelihood(regression, timing, NULL));
 }
 
 double regression_misfit(const struct regression *regression)
 {
     const struct ticks *ticks = regression->ticks;
-    const double noise = regression->ridge.sizes.noise * ticks->scale_w * ticks->scale_w, own = regression->noise.own;
-    /* From one tick to the next, so that slow changes don't count. The readings' errors come in three times. */
+    const double noise = regression->ridge.variances.noise * ticks->scale_w * ticks->scale_w,
+                 white = regression->noise.white;
+    /* Differences between neighbouring ticks, so that slow changes don't count. They hold the readings' variance three
+     * times. */
     double squares = 0;
     for (const struct tick *tick = ticks->list + 1; tick < ticks->list + ticks->count; tick++)
         squares += pow(tick->joules - tick[-1].joules - ticks->mean_w * (length_of(tick) - length_of(tick - 1)), 2);
-    const double changes = (squares / (double)(ticks->count - 1) - 3 * noise * (1 - own)) / 2;
-    return noise * own > changes / 2 ? sqrt(noise * own) / (ticks->mean_w * ticks->typical_s) : 0;
+    const double changes = (squares / (double)(ticks->count - 1) - 3 * noise * (1 - white)) / 2;
+    return noise * white > changes / 2 ? sqrt(noise * white) / (ticks->mean_w * ticks->typical_s) : 0;
 }
 
 double regression_misdating(const struct regression *regression)
 {
     const struct ticks *ticks = regression->ticks;
-    const double noise = regression->ridge.sizes.noise * ticks->scale_w * ticks->scale_w;
-    return sqrt(fmax(0, noise * (1 - regression->noise.own) / 2 - ticks->rounding)) / ticks->mean_w;
+    const double noise = regression->ridge.variances.noise * ticks->scale_w * ticks->scale_w;
+    return sqrt(fmax(0, noise * (1 - regression->noise.white) / 2 - ticks->rounding)) / ticks->mean_w;
 }

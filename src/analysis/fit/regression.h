@@ -15,12 +15,13 @@ struct timing {
     double delay_s, blur_s;
 };
 
+/* The labels' energies at one timing. */
 struct solution {
     struct timing timing;
-    double evidence; /* comparable between solutions for the same ticks */
+    double log_likelihood; /* marginal; comparable between solutions for the same ticks */
     struct label_solution {
-        double joules, cautious_j;
-        double noise_variance, prior_variance; /* around the cautious figure */
+        double joules, wide_prior_j;           /* under the fitted prior, and under the wide prior of ridge.h */
+        double noise_variance, prior_variance; /* around wide_prior_j */
         double lag_w;                          /* joules gained for each second by which the power trails the labels */
     } labels[FIT_LABELS];
 };
@@ -28,38 +29,43 @@ struct solution {
 struct regression {
     const struct shapes *shapes;
     const struct ticks *ticks;
-    double direct_j[FIT_LABELS], seconds[FIT_LABELS];
-    double residual_variance[FIT_LABELS]; /* from sharing out what the model does not explain */
+    double direct_j[FIT_LABELS], seconds[FIT_LABELS]; /* in the ticks, each counting by its weight */
+    double residual_variance[FIT_LABELS];             /* from sharing the residuals among the labels */
 
     struct noise noise;
-    struct noise_step *steps;
-    double log_determinant;
-    double *residuals, (*dated_s)[FIT_LABELS]; /* for each tick */
-    label_rows gains;                          /* the part that does not depend on the timing */
+    struct kalman_terms *terms;
+    double log_determinant;        /* of the noise's covariance */
+    double *residuals;             /* of each tick */
+    double (*dated_s)[FIT_LABELS]; /* each label's weighted seconds in each tick, by the tick's dates */
+
+    /* A label's contrast is the weights by which the coefficients give its energy above the ticks' mean powers. This
+     * is the term of the contrasts that does not depend on the timing. */
+    label_rows contrasts;
     struct ridge ridge;
 };
 
-/* The ticks may be placed afresh later, but not changed otherwise. NULL if out of memory. */
+/* Both arguments must outlive the regression. The ticks may be placed afresh later, but not changed otherwise. NULL if
+ * out of memory. */
 struct regression *regression_create(const struct shapes *shapes, const struct ticks *ticks);
 void regression_destroy(struct regression *regression);
 
-/* Only the evidence, or -infinity if the algebra fails. `start` is as for ridge_solve. */
-double regression_evidence(struct regression *regression, struct timing timing, const struct ridge_sizes *start);
+/* The log marginal likelihood of a timing, or -infinity if the algebra fails. `start` is as for ridge_solve. */
+double regression_log_likelihood(struct regression *regression, struct timing timing,
+                                 const struct ridge_variances *start);
 
-/* False if the algebra fails. */
-bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_sizes *start,
+/* The same, with the labels' energies too. False if the algebra fails. */
+bool regression_solve(struct regression *regression, struct timing timing, const struct ridge_variances *start,
                       struct solution *solution);
 
-/* Chooses the noise for later solutions, and leaves the sizes for this timing in `ridge`. False if the algebra fails.
- */
+/* Chooses the noise for later solutions, and leaves this timing's variances in `ridge`. False if the algebra fails. */
 bool regression_learn_noise(struct regression *regression, struct timing timing);
 
-/* Of the last solution: the ticks' own noise as a share of their energy. It is 0 if the labels explain most of how the
- * power changes. */
+/* For the last timing that was solved: the white noise as a share of a tick's energy, or 0 if the labels explain most
+ * of how the power changes. */
 double regression_misfit(const struct regression *regression);
 
-/* Of the last solution: the standard deviation of the ticks' dates, if wrong dates are what the readings' errors have
- * beyond rounding. */
+/* For the last timing that was solved: the standard deviation of the ticks' dates, supposing that wrong dates cause all
+ * of the readings' errors beyond rounding. */
 double regression_misdating(const struct regression *regression);
 
 #endif

@@ -9,14 +9,17 @@
 #include <lapacke.h>
 #endif
 
-/* Standard deviations of coefficients. A group's starts large, and is drawn weakly towards the small one. */
-#define LEVEL_SIZE 1.0
-#define FIRST_SIZE 0.23
-#define SMALL_SIZE 0.008
-#define CAUTIOUS_SIZE 0.115
-#define PULL 0.1
+/* Prior standard deviations of coefficients. Levels start at LEVEL_SD, which is also their floor in the wide prior.
+ * Other groups start at FIRST_SD, are drawn weakly towards SMALL_SD, and have the floor WIDE_SD. */
+#define LEVEL_SD 1.0
+#define FIRST_SD 0.23
+#define SMALL_SD 0.008
+#define WIDE_SD 0.115
 
-enum { UPDATES = 7, UPDATES_FROM_SIMILAR = 2 };
+/* SMALL_SD counts as much as this many coefficients that the data determine. */
+#define SMALL_SD_WEIGHT 0.1
+
+enum { ITERATIONS = 7, ITERATIONS_FROM_SIMILAR = 2 };
 
 /* LAPACK reads by columns, so the triangle that is upper here is lower to it. */
 #ifdef HAVE_LAPACKE
@@ -25,7 +28,7 @@ static bool factorise(struct ridge *ridge, int size)
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, ridge->factor[0], RIDGE_WIDTH) == 0;
 }
 
-static void solve_sides(struct ridge *ridge, int size, double *sides, int count)
+static void solve_right_sides(struct ridge *ridge, int size, double *sides, int count)
 {
     LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', size, count, ridge->factor[0], RIDGE_WIDTH, sides, RIDGE_WIDTH);
 }
@@ -36,7 +39,7 @@ static void invert_factor(struct ridge *ridge, int size)
 }
 #else
 #define factorise(ridge, size) false
-#define solve_sides(ridge, size, sides, count) (void)0
+#define solve_right_sides(ridge, size, sides, count) (void)0
 #define invert_factor(ridge, size) (void)0
 #endif
 
@@ -48,7 +51,8 @@ void ridge_begin(struct ridge *ridge, const struct shapes *shapes)
     memset(ridge->gram, 0, (shapes->columns + 1) * sizeof ridge->gram[0]);
 }
 
-/* This is most of a report's time, and is three times as fast as the reference BLAS that many systems have. */
+/* Adds the block's rows to `gram`. This takes most of a report's time, and is three times as fast as the reference BLAS
+ * that many systems have. */
 static void add_block(struct ridge *ridge)
 {
     typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
@@ -71,30 +75,31 @@ double *ridge_next_row(struct ridge *ridge)
     return ridge->block[ridge->rows++ % RIDGE_BLOCK];
 }
 
-static double prior_of(const struct ridge *ridge, size_t column, bool is_cautious)
+static double prior_variance_of(const struct ridge *ridge, size_t column, bool is_wide)
 {
     const size_t group = ridge->shapes->groups[column];
-    const double least_size = !is_cautious ? 0 : group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SIZE : CAUTIOUS_SIZE;
-    return fmax(ridge->sizes.groups[group], least_size * least_size);
+    const double wide_sd = group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SD : WIDE_SD;
+    const double least_sd = is_wide ? wide_sd : 0;
+    return fmax(ridge->variances.groups[group], least_sd * least_sd);
 }
 
-/* Factorises the rows' products plus noise / prior, and solves for the coefficients. */
-static bool solve(struct ridge *ridge, bool is_cautious, double *coefficients)
+/* Factorises `gram` with noise / prior variance added to its diagonal, and solves for the coefficients. */
+static bool solve(struct ridge *ridge, bool is_wide, double *coefficients)
 {
     const size_t size = ridge->shapes->columns;
     for (size_t a = 0; a < size; a++) {
         memcpy(&ridge->factor[a][a], &ridge->gram[a][a], (size - a) * sizeof(double));
-        ridge->factor[a][a] += ridge->sizes.noise / prior_of(ridge, a, is_cautious);
+        ridge->factor[a][a] += ridge->variances.noise / prior_variance_of(ridge, a, is_wide);
         coefficients[a] = ridge->gram[a][size];
     }
     if (!factorise(ridge, (int)size))
         return false;
-    solve_sides(ridge, (int)size, coefficients, 1);
+    solve_right_sides(ridge, (int)size, coefficients, 1);
     return true;
 }
 
 /* The squares of the residuals, plus the penalty on the coefficients. */
-static double unexplained(const struct ridge *ridge)
+static double penalised_squares(const struct ridge *ridge)
 {
     const size_t size = ridge->shapes->columns;
     double sum = ridge->gram[size][size];
@@ -103,16 +108,17 @@ static double unexplained(const struct ridge *ridge)
     return fmax(0, sum);
 }
 
-static void update_sizes(struct ridge *ridge, double least_noise)
+/* One iteration of MacKay's fixed point for the variances. It destroys the factor. */
+static void update_variances(struct ridge *ridge, double least_noise)
 {
     const struct shapes *shapes = ridge->shapes;
-    struct ridge_sizes *sizes = &ridge->sizes;
+    struct ridge_variances *variances = &ridge->variances;
     double squares[FIT_LABELS * LABEL_GROUPS] = {0}, determined[FIT_LABELS * LABEL_GROUPS] = {0};
-    double residual_squares = unexplained(ridge);
+    double residual_squares = penalised_squares(ridge);
     invert_factor(ridge, (int)shapes->columns);
     ridge->freedom = (double)ridge->rows;
     for (size_t a = 0; a < shapes->columns; a++) {
-        const double *inverse = &ridge->factor[a][a], penalty = sizes->noise / prior_of(ridge, a, false);
+        const double *inverse = &ridge->factor[a][a], penalty = variances->noise / prior_variance_of(ridge, a, false);
         const double by_data = fmax(0, 1 - penalty * dot(inverse, inverse, shapes->columns - a));
         const double square = ridge->coefficients[a] * ridge->coefficients[a];
         squares[shapes->groups[a]] += square;
@@ -121,63 +127,64 @@ static void update_sizes(struct ridge *ridge, double least_noise)
         ridge->freedom -= by_data;
     }
     ridge->freedom = fmax(1, ridge->freedom);
-    sizes->noise = fmax(least_noise, residual_squares / ridge->freedom);
-    /* The levels share one size, so that those which the rows can't tell apart stay near the mean. */
-    double level_squares = FIRST_SIZE * FIRST_SIZE, levels_determined = 1;
+    variances->noise = fmax(least_noise, residual_squares / ridge->freedom);
+    /* The levels share one variance, so that levels which the rows can't tell apart stay near the mean. */
+    double level_squares = FIRST_SD * FIRST_SD, levels_determined = 1;
     for (size_t group = GROUP_LEVEL; group < shapes->labels * LABEL_GROUPS; group += LABEL_GROUPS) {
         level_squares += squares[group];
         levels_determined += determined[group];
     }
     for (size_t group = 0; group < shapes->labels * LABEL_GROUPS; group++)
-        sizes->groups[group] = group % LABEL_GROUPS == GROUP_LEVEL
-                                   ? 2 * level_squares / levels_determined
-                                   : (squares[group] + PULL * SMALL_SIZE * SMALL_SIZE) / (determined[group] + PULL);
+        variances->groups[group] =
+            group % LABEL_GROUPS == GROUP_LEVEL
+                ? 2 * level_squares / levels_determined
+                : (squares[group] + SMALL_SD_WEIGHT * SMALL_SD * SMALL_SD) / (determined[group] + SMALL_SD_WEIGHT);
 }
 
-bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_sizes *start)
+bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_variances *start)
 {
     const struct shapes *shapes = ridge->shapes;
     const size_t size = shapes->columns;
     add_block(ridge);
     for (size_t group = 0; group < shapes->labels * LABEL_GROUPS; group++)
-        ridge->sizes.groups[group] = pow(group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SIZE : FIRST_SIZE, 2);
-    ridge->sizes.noise = fmax(least_noise, ridge->gram[size][size] / (double)ridge->rows / 4);
+        ridge->variances.groups[group] = pow(group % LABEL_GROUPS == GROUP_LEVEL ? LEVEL_SD : FIRST_SD, 2);
+    ridge->variances.noise = fmax(least_noise, ridge->gram[size][size] / (double)ridge->rows / 4);
     if (start)
-        ridge->sizes = *start;
-    /* Levels alone have little to learn but the noise. */
-    for (int updates = start || size == shapes->labels ? UPDATES_FROM_SIMILAR : UPDATES;; updates--) {
+        ridge->variances = *start;
+    /* With levels alone, there is little to learn but the noise. */
+    for (int iterations = start || size == shapes->labels ? ITERATIONS_FROM_SIMILAR : ITERATIONS;; iterations--) {
         if (!solve(ridge, false, ridge->coefficients))
             return false;
-        if (updates == 0)
+        if (iterations == 0)
             break;
-        update_sizes(ridge, least_noise);
+        update_variances(ridge, least_noise);
     }
-    const double noise = ridge->sizes.noise;
-    double cost = (double)ridge->rows * log(noise) + unexplained(ridge) / noise;
+    const double noise = ridge->variances.noise;
+    double deviance = (double)ridge->rows * log(noise) + penalised_squares(ridge) / noise;
     for (size_t a = 0; a < size; a++)
-        cost += log(ridge->factor[a][a] * ridge->factor[a][a] * prior_of(ridge, a, false) / noise);
-    ridge->evidence = -cost / 2;
-    return isfinite(cost);
+        deviance += log(ridge->factor[a][a] * ridge->factor[a][a] * prior_variance_of(ridge, a, false) / noise);
+    ridge->log_likelihood = -deviance / 2;
+    return isfinite(deviance);
 }
 
-bool ridge_sum_cautiously(struct ridge *ridge, label_rows weights, struct ridge_sum *sums)
+bool ridge_sum_with_wide_prior(struct ridge *ridge, label_rows weights, struct ridge_sum *sums)
 {
     const size_t size = ridge->shapes->columns, labels = ridge->shapes->labels;
-    const double noise = ridge->sizes.noise;
+    const double noise = ridge->variances.noise;
     double coefficients[RIDGE_WIDTH];
-    label_rows levers;
+    label_rows solved_weights;
     if (!solve(ridge, true, coefficients))
         return false;
-    memcpy(levers, weights, sizeof levers);
-    solve_sides(ridge, (int)size, levers[0], (int)labels);
+    memcpy(solved_weights, weights, sizeof solved_weights);
+    solve_right_sides(ridge, (int)size, solved_weights[0], (int)labels);
     for (size_t label = 0; label < labels; label++) {
         double of_prior = 0;
         for (size_t a = 0; a < size; a++)
-            of_prior += pow(noise * levers[label][a], 2) / prior_of(ridge, a, true);
-        sums[label] =
-            (struct ridge_sum){.value = dot(weights[label], coefficients, size),
-                               .noise_variance = fmax(0, noise * dot(weights[label], levers[label], size) - of_prior),
-                               .prior_variance = of_prior};
+            of_prior += pow(noise * solved_weights[label][a], 2) / prior_variance_of(ridge, a, true);
+        sums[label] = (struct ridge_sum){
+            .value = dot(weights[label], coefficients, size),
+            .noise_variance = fmax(0, noise * dot(weights[label], solved_weights[label], size) - of_prior),
+            .prior_variance = of_prior};
     }
     return true;
 }

@@ -1,5 +1,6 @@
-/* A ridge regression in which the data choose how large each group of coefficients may be (MacKay, "Bayesian
- * interpolation", 1992). Coefficients are powers, as shares of the sensor's usual power. */
+/* A Bayesian ridge regression. Each group of coefficients has a normal prior, whose variance is chosen to maximise the
+ * marginal likelihood (MacKay, "Bayesian interpolation", 1992). Coefficients are powers, in units of the ticks'
+ * scale_w. */
 #ifndef ANALYSIS_FIT_RIDGE_H
 #define ANALYSIS_FIT_RIDGE_H
 
@@ -8,41 +9,46 @@
 /* A row is the columns, and then the value that they are to explain. */
 enum { RIDGE_WIDTH = FIT_COLUMNS + 1, RIDGE_BLOCK = 4 };
 
-/* The variance of each group's coefficients, and of a row's error. */
-struct ridge_sizes {
+/* The prior variance of each group's coefficients, and the variance of a row's error. */
+struct ridge_variances {
     double groups[FIT_LABELS * LABEL_GROUPS], noise;
 };
 
 struct ridge {
     const struct shapes *shapes;
     size_t rows;
-    double block[RIDGE_BLOCK][RIDGE_WIDTH]; /* rows that are not yet in `gram` */
-    double gram[RIDGE_WIDTH][RIDGE_WIDTH], factor[RIDGE_WIDTH][RIDGE_WIDTH];
+    double block[RIDGE_BLOCK][RIDGE_WIDTH];  /* rows that are not yet in `gram` */
+    double gram[RIDGE_WIDTH][RIDGE_WIDTH];   /* the sums of products of the columns; upper triangle */
+    double factor[RIDGE_WIDTH][RIDGE_WIDTH]; /* the Cholesky factor of `gram` plus the penalty */
 
     /* Set by ridge_solve. */
-    struct ridge_sizes sizes;
+    struct ridge_variances variances;
     double coefficients[FIT_COLUMNS];
-    double evidence; /* the logarithm of the likelihood of the values, over all coefficients */
-    double freedom;  /* rows that are left to tell the noise */
+    double log_likelihood; /* marginal: with the coefficients integrated out */
+    double freedom;        /* the residuals' effective degrees of freedom */
 };
 
+/* Starts a problem with no rows. `shapes` must outlive it. */
 void ridge_begin(struct ridge *ridge, const struct shapes *shapes);
 
 /* The next row, as zeros, for the caller to fill in. */
 double *ridge_next_row(struct ridge *ridge);
 
-/* `start` may be NULL, or the sizes of a similar problem, which saves time. False if the algebra fails, as it always
- * does in a build without LAPACKE. */
-bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_sizes *start);
+/* Call once, after the last row. `least_noise` is a floor for the noise's variance. `start` is NULL, or the variances
+ * of a similar problem, which saves iterations. False if the algebra fails, as it always does in a build without
+ * LAPACKE. */
+bool ridge_solve(struct ridge *ridge, double least_noise, const struct ridge_variances *start);
 
+/* A weighted sum of the coefficients, with the two terms of its posterior variance. */
 struct ridge_sum {
     double value;
-    double noise_variance, prior_variance; /* from the rows' errors, and from what the rows can't tell */
+    double noise_variance, prior_variance; /* from the rows' errors, and from what the rows don't determine */
 };
 
-/* For each label, the sum of the coefficients times its weights. No group is here taken to be smaller than a cautious
- * size, since the data may only fail to show it. */
-bool ridge_sum_cautiously(struct ridge *ridge, label_rows weights, struct ridge_sum *sums);
+/* After ridge_solve: for each label, the sum of the coefficients times the label's weights, under the wide prior. That
+ * prior puts a floor under each group's variance, since the data may merely fail to show a large coefficient. False if
+ * the algebra fails. */
+bool ridge_sum_with_wide_prior(struct ridge *ridge, label_rows weights, struct ridge_sum *sums);
 
 static inline double dot(const double *a, const double *b, size_t size)
 {

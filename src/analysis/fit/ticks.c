@@ -2,22 +2,23 @@
 
 #include <math.h>
 
-/* Known time may fall this far short of a span, since its shares are rounded. */
-#define KNOWN_SLACK 1e-3
+/* Labelled time may fall short of a span by this share, since the stretches' shares are rounded. */
+#define LABELLED_SLACK 1e-3
 
-/* The reads of a regular meter alone scatter the youngest values by this much. */
+/* Even on a regular meter, the timing of our reads scatters the least offsets by this much. */
 #define REGULAR_SCATTER_S 1e-3
 
-#define RAGGED_SKIP_SHARE 0.08
+/* A meter counts as irregular if it skips an update in more than this share of its ticks. */
+#define IRREGULAR_SKIP_SHARE 0.08
 
-enum { RUN_TICKS = 20, PEAK_TICKS = 3, PLACING_PARTS = 6 };
+enum { BLOCK_TICKS = 20, PEAK_TICKS = 3, PLACING_SEGMENTS = 6 };
 
 static double meter_length(const struct tick *tick)
 {
     return tick->meter_end_s - tick->meter_start_s;
 }
 
-static void study(struct ticks *ticks)
+static void set_statistics(struct ticks *ticks)
 {
     const struct tick *end = ticks->list + ticks->count;
     double joules = 0, seconds = 0, squares = 0, most_w = 0;
@@ -30,7 +31,7 @@ static void study(struct ticks *ticks)
     }
     ticks->mean_w = joules / seconds;
     ticks->typical_s = squares / seconds;
-    /* Over a few ticks, since one that is misdated can seem to have any power. */
+    /* The peak is taken over a few ticks, since a single misdated tick can seem to have any power. */
     for (const struct tick *first = ticks->list; first + PEAK_TICKS <= end; first++) {
         joules = seconds = 0;
         for (const struct tick *tick = first; tick < first + PEAK_TICKS; tick++) {
@@ -43,17 +44,18 @@ static void study(struct ticks *ticks)
     ticks->rounding = are_whole ? 1.0 / 12 : 0;
 }
 
-void ticks_keep_known(struct ticks *ticks, const struct label_visits *known, double least_delay_s, double most_delay_s)
+void ticks_keep_labelled(struct ticks *ticks, const struct label_visits *labelled, double least_delay_s,
+                         double most_delay_s)
 {
     size_t kept = 0, hint = 0;
     for (const struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++) {
         const double from_s = tick->dated_start_s - most_delay_s, until_s = tick->dated_end_s - least_delay_s;
         if (meter_length(tick) > 0 && tick->dated_end_s > tick->dated_start_s &&
-            label_visits_seconds(known, from_s, until_s, &hint) > (until_s - from_s) * (1 - KNOWN_SLACK))
+            label_visits_seconds(labelled, from_s, until_s, &hint) > (until_s - from_s) * (1 - LABELLED_SLACK))
             ticks->list[kept++] = *tick;
     }
     ticks->count = kept;
-    study(ticks);
+    set_statistics(ticks);
 }
 
 void ticks_thin(struct ticks *few, const struct ticks *ticks, size_t most)
@@ -64,21 +66,22 @@ void ticks_thin(struct ticks *few, const struct ticks *ticks, size_t most)
     few->list = list;
     few->count = 0;
     for (size_t i = 0; i < ticks->count; i++)
-        if (i / RUN_TICKS % stride == 0)
+        if (i / BLOCK_TICKS % stride == 0)
             list[few->count++] = ticks->list[i];
 }
 
-static double lag_of(const struct tick *tick)
+/* How far a tick's date is after its stamp. */
+static double offset_of(const struct tick *tick)
 {
     return tick->dated_end_s - tick->meter_end_s;
 }
 
-/* Values are never dated too early, so the least lag of date behind stamp is the truest. */
-static const struct tick *least_lagging(const struct tick *first, const struct tick *end)
+/* Updates are never dated too early, so the least offset is the nearest to the true offset of the meter's clock. */
+static const struct tick *least_offset_tick(const struct tick *first, const struct tick *end)
 {
     const struct tick *least = first;
     for (const struct tick *tick = first; tick < end; tick++)
-        if (lag_of(tick) < lag_of(least))
+        if (offset_of(tick) < offset_of(least))
             least = tick;
     return least;
 }
@@ -86,10 +89,10 @@ static const struct tick *least_lagging(const struct tick *first, const struct t
 size_t ticks_list_timebases(const struct ticks *ticks, struct timebase *timebases)
 {
     const struct tick *first = ticks->list, *end = first + ticks->count;
-    const struct tick *early = least_lagging(first + ticks->count / 8, first + ticks->count * 3 / 8);
-    const struct tick *late = least_lagging(end - 1 - ticks->count / 4, end);
-    timebases[0] = (struct timebase){.offset_s = lag_of(least_lagging(first, end))};
-    const double change_s = lag_of(late) - lag_of(early);
+    const struct tick *early = least_offset_tick(first + ticks->count / 8, first + ticks->count * 3 / 8);
+    const struct tick *late = least_offset_tick(end - 1 - ticks->count / 4, end);
+    timebases[0] = (struct timebase){.offset_s = offset_of(least_offset_tick(first, end))};
+    const double change_s = offset_of(late) - offset_of(early);
     if (late->dated_end_s - early->dated_end_s < 10 || fabs(change_s) < 2e-4)
         return 1;
     const double drift = change_s / (late->meter_end_s - early->meter_end_s);
@@ -112,22 +115,23 @@ static bool has_many_skips(const struct ticks *ticks, double nominal_tick_s)
     size_t skips = 0;
     for (const struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++)
         skips += meter_length(tick) > 1.25 * nominal_tick_s;
-    return (double)skips > RAGGED_SKIP_SHARE * (double)ticks->count;
+    return (double)skips > IRREGULAR_SKIP_SHARE * (double)ticks->count;
 }
 
 double ticks_placing_error(const struct ticks *ticks, double nominal_tick_s)
 {
     double sum_s = 0, least_s = INFINITY;
-    for (size_t part = 0; part < PLACING_PARTS; part++) {
-        double lag_s = INFINITY;
-        for (size_t i = ticks->count * part / PLACING_PARTS; i < ticks->count * (part + 1) / PLACING_PARTS; i++)
-            lag_s = fmin(lag_s, ticks->list[i].dated_end_s - ticks->list[i].end_s);
-        sum_s += lag_s;
-        least_s = fmin(least_s, lag_s);
+    for (size_t segment = 0; segment < PLACING_SEGMENTS; segment++) {
+        double offset_s = INFINITY;
+        for (size_t i = ticks->count * segment / PLACING_SEGMENTS; i < ticks->count * (segment + 1) / PLACING_SEGMENTS;
+             i++)
+            offset_s = fmin(offset_s, ticks->list[i].dated_end_s - ticks->list[i].end_s);
+        sum_s += offset_s;
+        least_s = fmin(least_s, offset_s);
     }
-    /* A meter that skips updates is ragged. Its ages and our reads then both spread over about a tick, and the youngest
-     * of n values is a tick over the root of n from fresh. */
-    const double ragged_s = has_many_skips(ticks, nominal_tick_s) ? nominal_tick_s / sqrt((double)ticks->count) : 0;
-    /* The youngest value of all is about as far from fresh as the youngest of each part is from it. */
-    return fmax(ragged_s, sum_s / PLACING_PARTS - least_s - REGULAR_SCATTER_S);
+    /* On an irregular meter, the updates' ages and our reads both spread over about a tick. The youngest of n updates
+     * is then about tick / sqrt(n) old. */
+    const double irregular_s = has_many_skips(ticks, nominal_tick_s) ? nominal_tick_s / sqrt((double)ticks->count) : 0;
+    /* The age of the youngest update of all is about the mean by which the youngest of each segment is older. */
+    return fmax(irregular_s, sum_s / PLACING_SEGMENTS - least_s - REGULAR_SCATTER_S);
 }

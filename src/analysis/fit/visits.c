@@ -12,6 +12,7 @@
 
 #define LEAST_SHARE 1e-5
 
+/* A rise or fall in the label's share of the node. */
 struct change {
     double time_s, share;
 };
@@ -27,8 +28,9 @@ static int by_time(const void *a, const void *b)
     return compare_falling(((const struct change *)b)->time_s, ((const struct change *)a)->time_s);
 }
 
-/* Returns how many changes are left. Those too small to keep go into the next, so that the share does not drift. */
-static size_t cancel_simultaneous(struct change *changes, size_t count)
+/* Merges simultaneous changes, and returns how many are left. A change that is too small to keep is added to the next,
+ * so that the share does not drift. */
+static size_t merge_simultaneous(struct change *changes, size_t count)
 {
     size_t kept = 0;
     double share = 0;
@@ -42,7 +44,7 @@ static size_t cancel_simultaneous(struct change *changes, size_t count)
     return kept;
 }
 
-/* Close changes in one direction become one, at the time that keeps the label's seconds the same. */
+/* Merges close changes of one sign, at the time that keeps the label's seconds the same. Returns how many are left. */
 static size_t join_edges(struct change *changes, size_t count)
 {
     size_t kept = 0;
@@ -60,19 +62,21 @@ static size_t join_edges(struct change *changes, size_t count)
     return kept;
 }
 
+/* Makes visits by matching each fall in the share with the earliest rises that are still unmatched. */
 static void pair_changes(struct label_visits *visits, struct change *changes, size_t count)
 {
-    struct change *entry = changes;
-    for (struct change *leaving = changes; leaving < changes + count; leaving++) {
-        while (leaving->share < 0 && entry < leaving) {
-            const double weight = fmin(entry->share, -leaving->share);
+    struct change *rise = changes;
+    for (struct change *fall = changes; fall < changes + count; fall++) {
+        while (fall->share < 0 && rise < fall) {
+            const double weight = fmin(rise->share, -fall->share);
             if (weight > LEAST_SHARE)
-                visits->list[visits->count++] = (struct label_visit){entry->time_s, leaving->time_s, weight, 0};
+                visits->list[visits->count++] =
+                    (struct label_visit){.start_s = rise->time_s, .end_s = fall->time_s, .weight = weight};
             if (weight > 0) {
-                entry->share -= weight;
-                leaving->share += weight;
+                rise->share -= weight;
+                fall->share += weight;
             }
-            entry += entry->share <= 0;
+            rise += rise->share <= 0;
         }
     }
 }
@@ -83,7 +87,7 @@ bool label_visits_complete(struct label_visits *visits)
     size_t count = visits->changes.size / sizeof *changes;
     if (count > 0)
         qsort(changes, count, sizeof *changes, by_time);
-    count = join_edges(changes, cancel_simultaneous(changes, count));
+    count = join_edges(changes, merge_simultaneous(changes, count));
     visits->list = calloc(count + 1, sizeof *visits->list);
     if (visits->list && count > 0)
         pair_changes(visits, changes, count);
