@@ -23,7 +23,8 @@ double moments_deviation(const struct moments *moments)
     return moments->count > 1 ? sqrt(moments->squares / (moments->count - 1)) : NAN;
 }
 
-/* Student's t for 95% on both sides. Between whole degrees of freedom it errs on the safe side. */
+/* The critical value of Student's t for a two-sided test at 95%. Between whole degrees of freedom it errs on the high
+ * side. */
 static double critical_t(double freedom)
 {
     static const double few[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};

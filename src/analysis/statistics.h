@@ -4,24 +4,25 @@
 
 #include <stddef.h>
 
-/* All zeros is an empty one. */
+/* A running mean and variance. Starts as zeros. */
 struct moments {
-    double count, mean, squares; /* about the mean */
+    double count, mean, squares; /* `squares` is the sum of squared deviations from the mean */
 };
 
-/* NaN is passed over. */
+/* Ignores NaN. */
 void moments_add(struct moments *moments, double value);
 
-/* NaN for too few values. */
+/* The mean and the sample standard deviation. NaN if there are too few values. */
 double moments_mean(const struct moments *moments);
 double moments_deviation(const struct moments *moments);
 
 enum verdict { VERDICT_UNKNOWN, VERDICT_NOISE, VERDICT_REAL };
 
-/* Welch's test of two means, at 95%. A single value is taken to scatter as the other side does. */
+/* Welch's test of whether two means differ, at 95%. A side with one value is taken to have the other side's variance.
+ * VERDICT_UNKNOWN if a side is empty, or both have one value. */
 enum verdict moments_compare(const struct moments *a, const struct moments *b);
 
-/* It sorts the values, none of which is NaN. NaN if there are none. */
+/* Sorts the values, which must not include NaN. NaN if there are none. */
 double median_of(double *values, size_t count);
 
 #endif

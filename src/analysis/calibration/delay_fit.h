@@ -4,9 +4,10 @@
 
 #include "common/tables/schema.h"
 
-#define LOAD_STEP_S 1e-4
+#define LOAD_GRID_S 1e-4
 
-/* How long the load had been on, at each multiple of LOAD_STEP_S from time 0. Outside that time it is off. */
+/* For how many seconds the load had been on, at each multiple of LOAD_GRID_S from time 0. Outside the history's time,
+ * the load is off. */
 struct load_history {
     double *on_s;
     size_t count;
@@ -15,11 +16,11 @@ struct load_history {
 /* False if out of memory. The caller frees `on_s`. */
 bool load_history_create(struct load_history *load, double seconds);
 
-/* Adds a stretch in which a share of the load was on. Stretches come in any order, and then it is completed. */
+/* Add each span of time in which a share of the load was on, in any order. Then call load_history_complete once. */
 void load_history_add(struct load_history *load, double start_s, double end_s, double share);
 void load_history_complete(struct load_history *load);
 
-/* Up to a time. */
+/* For how many seconds the load had been on by `time_s`. The history must be complete. */
 double load_history_on_s(const struct load_history *load, double time_s);
 
 /* The energy that a meter counted between two of its updates. */
@@ -30,11 +31,12 @@ struct meter_interval {
 struct meter_intervals {
     struct meter_interval *list;
     size_t count;
-    double dating_error_s; /* how far all of them together may be misplaced in time */
+    double dating_error_s; /* how far the whole list may be shifted in time */
 };
 
-/* Places one sensor's updates in time as the phase fit does, joins those that are much under a tick apart, and leaves
- * out faults. False if out of memory. The caller frees `list`. */
+/* Makes intervals of one sensor's updates, placed in time as the phase fit places them. Updates are skipped until an
+ * interval is about a tick long, and 20 ms at least. Faults are left out. False if out of memory. The caller frees
+ * `list`. */
 bool meter_intervals_create(struct meter_intervals *intervals, const struct fit_update_row *updates, size_t count,
                             double tick_s);
 
@@ -42,16 +44,17 @@ bool meter_intervals_create(struct meter_intervals *intervals, const struct fit_
 struct delay_fit {
     enum delay_outcome { DELAY_TOO_FEW_UPDATES, DELAY_NOT_MOVED, DELAY_UNCLEAR, DELAY_MEASURED } outcome;
     double delay_s, error_s; /* the error is a standard deviation */
-    double step_w;           /* what the whole load adds to the meter's power; NaN if that can't be told */
+    double step_w;           /* by the whole load, to the meter's power; NaN if that can't be told */
 };
 
-/* It finds delays of up to a second. */
+/* Finds delays of up to a second. */
 struct delay_fit delay_fit_sensor(const struct meter_intervals *intervals, const struct load_history *load);
 
-/* One delay for sensors that share a meter. Its step is their largest. */
+/* One delay for sensors that share a meter: the mean of those that were measured, weighted by their precision. Its
+ * added_w is the largest of theirs. */
 struct delay_fit delay_fit_combine(const struct delay_fit *fits, size_t count);
 
-/* Allows for one more error, which may leave the delay unclear. */
+/* Adds an independent error. If the error becomes too large, the outcome becomes DELAY_UNCLEAR. */
 void delay_fit_widen(struct delay_fit *fit, double error_s);
 
 #endif

@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-#define RANDOM_PART_S 9.4
+#define RANDOM_BLOCKS_S 9.4
 #define LONG_BLOCK_S 0.8
-#define SHORT_PART_S 3.6
+#define SHORT_BLOCKS_S 3.6
 
-/* Random lengths keep the load out of step with any meter, and with the load of another calibration. */
+/* Adds at least `seconds` of blocks, the last of them idle. Random lengths keep the load from locking onto a meter's
+ * tick, or onto the load of another calibration. */
 static void add_blocks(struct load_plan *plan, unsigned short *random, double seconds, double least_s, double most_s)
 {
     for (const double end_s = load_plan_seconds(plan) + seconds;
@@ -18,10 +19,11 @@ void load_plan_make(struct load_plan *plan, uint64_t seed)
 {
     unsigned short random[] = {(unsigned short)(seed >> 32), (unsigned short)(seed >> 16), (unsigned short)seed};
     *plan = (struct load_plan){.count = 1};
-    /* Around a Cray meter's tick, the load at one update says least about the load at the next. */
-    add_blocks(plan, random, RANDOM_PART_S, 0.04, 0.2);
+    /* With blocks about as long as a Cray meter's tick, the load at one update says least about the load at the
+     * next. */
+    add_blocks(plan, random, RANDOM_BLOCKS_S, 0.04, 0.2);
     plan->first_long = plan->count - 1;
     add_blocks(plan, random, LONG_BLOCK_S, LONG_BLOCK_S, LONG_BLOCK_S);
     plan->first_short = plan->count - 1;
-    add_blocks(plan, random, SHORT_PART_S, 0.01, 0.07);
+    add_blocks(plan, random, SHORT_BLOCKS_S, 0.01, 0.07);
 }

@@ -7,11 +7,12 @@
 /* A job's windows are about this long. */
 #define WINDOW_S 2.147
 
-/* The long blocks have errors too, and a processor does not draw quite the same in short ones. So the fit's interval
- * may miss by this share of the difference between busy and idle. */
+/* The long blocks have errors too, and a processor does not draw quite the same power in short blocks. So the fit's
+ * interval may miss by this share of the difference between busy and idle. */
 #define TOLERATED_SHARE 0.1
 
-/* From the intervals that lie well inside a block. NaN if there are none. */
+/* The mean power of the meter's intervals that lie well inside the block from ends_s[0] to ends_s[1]. NaN if there are
+ * none. */
 static double long_watts(const struct meter_intervals *intervals, const struct sensor_row *sensor, const double *ends_s)
 {
     const double margin_s = 0.02 + 3 * sensor->delay_error_s + sensor->tick_s / 2;
@@ -26,7 +27,7 @@ static double long_watts(const struct meter_intervals *intervals, const struct s
     return seconds > 0 ? joules / seconds : NAN;
 }
 
-/* As a mark's energy is read off the meter's curve. There are at least two updates. */
+/* Interpolates between updates, as for a mark's energy. There must be at least two updates. */
 static double joules_at(const struct fit_update_row *updates, size_t count, double time_s)
 {
     const struct fit_update_row *after = updates + 1;
@@ -36,30 +37,30 @@ static double joules_at(const struct fit_update_row *updates, size_t count, doub
     return after[-1].energy_j + (after->energy_j - after[-1].energy_j) * fmin(1, fmax(0, share));
 }
 
-/* The short blocks become a run of their own, with a mark at each switch. `evidence` has room for its rows.
- * Returns whether the fit kept to the sensor's delay, and did not find one that suits the blocks far better. */
+/* Fits the short blocks as a run of their own, with a mark at each switch. `input` has room for that run's rows.
+ * Returns false if the fit found a delay that suits the blocks far better than the sensor's. */
 static bool fit_short_blocks(const struct load_plan *plan, const struct fit_update_row *updates, size_t count,
-                             struct evidence *evidence, struct block_power *blocks)
+                             struct evidence *input, struct block_power *blocks)
 {
     const double start_s = plan->switch_s[plan->first_short];
     double direct_j[BLOCK_KINDS][COMPONENT_COUNT] = {{0}}, seconds[BLOCK_KINDS] = {0};
-    evidence->time_s = load_plan_seconds(plan) - start_s;
+    input->time_s = load_plan_seconds(plan) - start_s;
     for (size_t i = plan->first_short; i + 1 < plan->count; i++) {
         const double from_s = plan->switch_s[i], until_s = plan->switch_s[i + 1];
-        evidence->stretches[evidence->stretch_count++] = (struct fit_stretch_row){.start_s = from_s - start_s,
-                                                                                  .length_s = (float)(until_s - from_s),
-                                                                                  .share = 1,
-                                                                                  .label = (int32_t)(i % BLOCK_KINDS),
-                                                                                  .subject = SUBJECT_SUBSTEPS,
-                                                                                  .kind = KIND_MARK};
+        input->stretches[input->stretch_count++] = (struct fit_stretch_row){.start_s = from_s - start_s,
+                                                                            .length_s = (float)(until_s - from_s),
+                                                                            .share = 1,
+                                                                            .label = (int32_t)(i % BLOCK_KINDS),
+                                                                            .subject = SUBJECT_SUBSTEPS,
+                                                                            .kind = KIND_MARK};
         direct_j[i % BLOCK_KINDS][COMPONENT_TOTAL] +=
             joules_at(updates, count, until_s) - joules_at(updates, count, from_s);
         seconds[i % BLOCK_KINDS] += until_s - from_s;
     }
     for (size_t i = 0; i < count; i++) {
         const double time_s = updates[i].time_s - start_s;
-        if (time_s > 0 && time_s < evidence->time_s)
-            evidence->updates[evidence->update_count++] =
+        if (time_s > 0 && time_s < input->time_s)
+            input->updates[input->update_count++] =
                 (struct fit_update_row){.window = (int32_t)(time_s / WINDOW_S),
                                         .subject = SUBJECT_SUBSTEPS,
                                         .flags = updates[i].flags,
@@ -74,9 +75,9 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
         estimands[kind] = (struct estimand){.kind = KIND_MARK,
                                             .label = kind,
                                             .direct_j = direct_j[kind],
-                                            .length_s = seconds[kind] * BLOCK_KINDS / (double)evidence->stretch_count,
+                                            .length_s = seconds[kind] * BLOCK_KINDS / (double)input->stretch_count,
                                             .estimate = &estimates[kind]};
-    const struct fit_notes notes = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, BLOCK_KINDS);
+    const struct fit_notes notes = estimate_energies(input, SUBJECT_SUBSTEPS, estimands, BLOCK_KINDS);
     for (int kind = 0; kind < BLOCK_KINDS; kind++) {
         blocks[kind].direct_w = direct_j[kind][COMPONENT_TOTAL] / seconds[kind];
         blocks[kind].fitted_w = estimates[kind].energy_j[COMPONENT_TOTAL] / seconds[kind];
@@ -86,7 +87,7 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
     return notes.delay != FIT_DELAY_DOUBTED;
 }
 
-/* A wide interval holds anything, so it passes only if it rules out the other kind of block's power. */
+/* A wide interval holds anything, so the test passes only if the busy and idle intervals don't overlap. */
 static enum self_test_verdict judge(const struct block_power *blocks)
 {
     const struct block_power *busy = &blocks[BLOCK_BUSY], *idle = &blocks[BLOCK_IDLE];
@@ -100,26 +101,27 @@ static enum self_test_verdict judge(const struct block_power *blocks)
 struct self_test self_test_run(const struct load_plan *plan, const struct sensor_row *sensor,
                                const struct fit_update_row *updates, size_t count)
 {
-    struct self_test test = {.blocks = {{NAN, NAN, NAN, NAN, NAN}, {NAN, NAN, NAN, NAN, NAN}}};
+    const struct block_power unknown = {.long_w = NAN, .direct_w = NAN, .fitted_w = NAN, .low_w = NAN, .high_w = NAN};
+    struct self_test test = {.blocks = {unknown, unknown}};
     struct sensor_row only_sensor = *sensor;
     only_sensor.node = 0;
     only_sensor.counted = 1;
     only_sensor.in_part = 0;
     struct meter_intervals intervals;
-    struct evidence evidence = {.updates = calloc(count + 1, sizeof *evidence.updates),
-                                .stretches = calloc(plan->count, sizeof *evidence.stretches),
-                                .sensors = &only_sensor,
-                                .sensor_count = 1,
-                                .nodes = 1};
-    if (meter_intervals_create(&intervals, updates, count, sensor->tick_s) && evidence.updates && evidence.stretches &&
+    struct evidence input = {.updates = calloc(count + 1, sizeof *input.updates),
+                             .stretches = calloc(plan->count, sizeof *input.stretches),
+                             .sensors = &only_sensor,
+                             .sensor_count = 1,
+                             .nodes = 1};
+    if (meter_intervals_create(&intervals, updates, count, sensor->tick_s) && input.updates && input.stretches &&
         count >= 2) {
         for (size_t kind = 0; kind < BLOCK_KINDS; kind++)
             test.blocks[kind].long_w = long_watts(&intervals, sensor, &plan->switch_s[plan->first_long + kind]);
         test.verdict =
-            fit_short_blocks(plan, updates, count, &evidence, test.blocks) ? judge(test.blocks) : SELF_TEST_FAILED;
+            fit_short_blocks(plan, updates, count, &input, test.blocks) ? judge(test.blocks) : SELF_TEST_FAILED;
     }
     free(intervals.list);
-    free(evidence.updates);
-    free(evidence.stretches);
+    free(input.updates);
+    free(input.stretches);
     return test;
 }
