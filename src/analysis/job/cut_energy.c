@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
-/* A timeline that ends this close to its node's end covers it all. The two are by clocks that drift a little. */
+/* A timeline that ends this close to its node's end covers all of the node's time. The two ends are by clocks that
+ * drift apart a little. */
 #define SHORTEST_REST_S 1e-3
 
-/* What the timeline has of one figure of one node. */
+/* What the timeline has for one component of one node. */
 struct timeline_sum {
     double all_j, cut_j;
-    double end_s; /* since the node's start; 0 if it has no rows */
+    double end_s; /* since the node's start; 0 if there are no rows */
 };
 
 struct cut_node {
@@ -18,7 +19,7 @@ struct cut_node {
 };
 
 struct scan {
-    const struct step_file *file;
+    const struct job_step_file *file;
     struct cut_node *nodes;
 };
 
@@ -30,6 +31,7 @@ static int by_node_and_time(const void *a, const void *b)
     return compare_falling(second->from_s, first->from_s);
 }
 
+/* How many of the seconds between two times lie in the node's cuts. */
 static double seconds_cut(const struct cut_node *node, double from_s, double to_s)
 {
     size_t low = 0, high = node->cut_count;
@@ -56,7 +58,7 @@ static void add_row(struct timeline_sum *sum, double joules, double cut_share, d
 static bool take_timeline(const void *rows, size_t count, void *context)
 {
     const struct scan *scan = context;
-    const struct step_file *file = scan->file;
+    const struct job_step_file *file = scan->file;
     for (const struct timeline_row *row = rows; row < (const struct timeline_row *)rows + count; row++) {
         if ((size_t)row->node >= file->node_count || (size_t)row->sensor >= file->sensor_count ||
             scan->nodes[row->node].cut_count == 0 || !(row->end_s > row->start_s))
@@ -66,17 +68,17 @@ static bool take_timeline(const void *rows, size_t count, void *context)
         const double from_s = row->start_s - file->nodes[row->node].start_s,
                      to_s = row->end_s - file->nodes[row->node].start_s,
                      cut_share = seconds_cut(node, from_s, to_s) / (to_s - from_s);
-        const enum component part = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
+        const enum component component = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
         if (sensor->counted)
             add_row(&node->sums[COMPONENT_TOTAL], row->energy_j, cut_share, to_s);
-        if (part != COMPONENT_TOTAL)
-            add_row(&node->sums[part], row->energy_j, cut_share, to_s);
+        if (component != COMPONENT_TOTAL)
+            add_row(&node->sums[component], row->energy_j, cut_share, to_s);
     }
     return true;
 }
 
-/* Past the end of the timeline, the rest of the node's energy is spread evenly. */
-static double pro_rata_joules(const struct cut_node *node, const struct step_node *whole, int component)
+/* The energy in the cuts past the end of the timeline, where the rest of the node's energy is spread evenly. */
+static double pro_rata_joules(const struct cut_node *node, const struct job_step_node *whole, int component)
 {
     const struct timeline_sum *sum = &node->sums[component];
     const double length_s = whole->measured_end_s - whole->start_s;
@@ -86,7 +88,7 @@ static double pro_rata_joules(const struct cut_node *node, const struct step_nod
            (length_s - sum->end_s);
 }
 
-static void add_node(struct cut_energy *energy, const struct cut_node *node, const struct step_node *whole)
+static void add_node(struct cut_energy *energy, const struct cut_node *node, const struct job_step_node *whole)
 {
     const bool is_whole = node->cuts[0].is_whole;
     double total_share = 0;
@@ -105,7 +107,7 @@ static void add_node(struct cut_energy *energy, const struct cut_node *node, con
         energy->pro_rata_j = add_measured(energy->pro_rata_j, pro_rata_joules(node, whole, COMPONENT_TOTAL));
 }
 
-bool cut_energy_find(struct cut_energy *energy, const struct step_file *file, struct cut *cuts, size_t count)
+bool cut_energy_find(struct cut_energy *energy, const struct job_step_file *file, struct cut *cuts, size_t count)
 {
     *energy = (struct cut_energy){0};
     struct scan scan = {.file = file, .nodes = calloc(file->node_count + 1, sizeof *scan.nodes)};

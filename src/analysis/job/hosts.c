@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A host starts with its name, so a name serves as a key. */
+/* The name is the first member of a host, so a bare name serves as a key. */
 static int by_name(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -64,17 +64,17 @@ void hosts_link(struct hosts *hosts, struct host *a, struct host *b, double ahea
     hosts->group_count--;
 }
 
-static void keep(void *host)
+static void free_nothing(void *host)
 {
     (void)host;
 }
 
 void hosts_free(struct hosts *hosts)
 {
-    tdestroy(hosts->tree, keep);
+    tdestroy(hosts->tree, free_nothing);
     for (struct host *host = hosts->first, *next; host; host = next) {
         next = host->next;
-        buffer_free(&host->stretches);
+        buffer_free(&host->intervals);
         free(host);
     }
     *hosts = (struct hosts){0};

@@ -1,7 +1,7 @@
-/* Adds up the steps of one job, each in a file of its own, so that no second of a node counts twice.
+/* Adds up the job steps of one job, each in a file of its own, so that no second of a node counts twice.
  *
- * One file is open at a time. A first pass keeps only when each step ran on each host. The steps that overlap others
- * are then read again, for their energy in that time. */
+ * One file is open at a time. A first pass keeps only when each job step ran on each host. The job steps that overlap
+ * others are then read again, for their energy in the overlap. */
 #ifndef ANALYSIS_JOB_JOB_H
 #define ANALYSIS_JOB_JOB_H
 
@@ -15,30 +15,30 @@ struct job_step {
     int32_t nodes;
     bool complete, estimated, was_suspended;
     double coverage;
-    struct record last;
-    struct step_start start;
-    double moved_s; /* later than its rough start, to follow the step before */
-    double start_s; /* since the first step's start; NaN if unknown */
-    struct buffer cuts;
-    struct cut_energy overlap;
+    struct record last; /* the last row of /records that was written */
+    struct job_step_start start;
+    double moved_s;            /* how much later than its rough start it was put, to follow the job step before */
+    double start_s;            /* since the first job step's start; NaN if unknown */
+    struct buffer cuts;        /* of struct cut, during job_sum */
+    struct cut_energy overlap; /* the energy that is left out of the job's sum */
 };
 
-/* All zeros is a job with no steps. */
+/* All zeros is a job with no job steps. */
 struct job {
     struct job_step *steps; /* after job_sum, in the order in which they began */
     size_t step_count, capacity;
     struct hosts hosts;
-    void *run_keys; /* a tree with a hash of each step, by which copies are known */
-    const char *first_copy;
+    void *run_keys;         /* a tree with a hash of each run, to recognise copies of a file */
+    const char *first_copy; /* the path of the first file that was left out as a copy */
     size_t copy_count;
     char scope[WORD_SIZE];
 
     /* From job_sum. */
     double energy_j[COMPONENT_COUNT], overlap_j, pro_rata_j;
-    double time_s; /* in which at least one step ran */
+    double time_s; /* in which at least one job step ran */
     double coverage;
     bool complete, estimated;
-    const char *job_id;     /* NULL if the steps have different ones */
+    const char *job_id;     /* NULL if the job steps have different ids */
     bool assumes_one_clock; /* rough starts were compared between hosts whose clocks nothing links */
     struct overlap_sums sums;
     struct {
@@ -46,17 +46,19 @@ struct job {
     } differing; /* the first overlap between different meters */
 };
 
-/* Keeps `path`, not a copy of it. False, with the cause in `problem`, if the file can't be read. */
+/* Adds a job step, unless its file is a copy of one that was added. Keeps `path` itself, which must outlive the job.
+ * False, with the cause in `problem`, if the file can't be read or memory runs out. */
 bool job_add(struct job *job, const char *path, char *problem, size_t size);
 
-/* Once, after all steps are added. False with a whole sentence in `problem`. */
+/* Call once, after the last job_add. The job must have at least one job step. False, with a whole message in `problem`,
+ * if a file can't be read again or memory runs out. */
 bool job_sum(struct job *job, char *problem, size_t size);
 
 void job_free(struct job *job);
 
-static inline double job_step_joules(const struct job_step *step)
+static inline double job_step_joules(const struct job_step *job_step)
 {
-    return step->last.measures.energy_j[COMPONENT_TOTAL];
+    return job_step->last.measures.energy_j[COMPONENT_TOTAL];
 }
 
 #endif

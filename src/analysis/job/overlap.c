@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Less than this comes from rounding seconds since 1970. */
+/* A shorter overlap comes from rounding the seconds since 1970. */
 #define SHORTEST_OVERLAP_S 1e-5
 
 /* A GPU's counter is read at most this long before or after its run's ends. */
@@ -15,88 +15,89 @@ static int compare_rising(double a, double b)
 
 static int by_start_shortest_first(const void *a, const void *b)
 {
-    const struct stretch *first = a, *second = b;
+    const struct host_interval *first = a, *second = b;
     int order = compare_rising(first->start_s, second->start_s);
     order = order ? order : compare_rising(first->end_s, second->end_s);
-    return order ? order : compare_rising(first->step, second->step);
+    return order ? order : compare_rising(first->job_step, second->job_step);
 }
 
 static int by_start_longest_first(const void *a, const void *b)
 {
-    const struct stretch *first = a, *second = b;
+    const struct host_interval *first = a, *second = b;
     if (first->start_s == second->start_s && first->end_s != second->end_s)
         return compare_rising(second->end_s, first->end_s);
     return by_start_shortest_first(a, b);
 }
 
-/* An overlap that a rough start can explain is far more likely to be two steps in a row. */
-static void move_rough_starts(struct stretch *stretches, size_t count, const struct overlap_sink *sink,
+/* An overlap that a rough start can explain is far more likely to be two job steps in a row. */
+static void move_rough_starts(struct host_interval *intervals, size_t count, const struct overlap_sink *sink,
                               struct overlap_sums *sums)
 {
-    const struct stretch *latest = stretches; /* of those before, the one that ends last */
-    for (struct stretch *stretch = stretches + 1; stretch < stretches + count; stretch++) {
-        const double overlap_s = latest->end_s - stretch->start_s, length_s = stretch->end_s - stretch->start_s;
-        const bool is_moved = stretch->has_rough_start && overlap_s > 0 && overlap_s <= START_TIME_ERROR_S;
+    const struct host_interval *latest = intervals; /* of the intervals before, the one that ends last */
+    for (struct host_interval *interval = intervals + 1; interval < intervals + count; interval++) {
+        const double overlap_s = latest->end_s - interval->start_s, length_s = interval->end_s - interval->start_s;
+        const bool is_moved = interval->has_rough_start && overlap_s > 0 && overlap_s <= START_TIME_ERROR_S;
         const double error_s = START_TIME_ERROR_S + (is_moved ? overlap_s : fmin(0, overlap_s));
-        if ((stretch->has_rough_start || latest->has_rough_start) && stretch->step != latest->step && error_s > 0 &&
-            latest->measurement != MEASURED_NOTHING)
-            sums->uncertain_j = add_measured(sums->uncertain_j, stretch->power_w * fmin(error_s, length_s));
+        if ((interval->has_rough_start || latest->has_rough_start) && interval->job_step != latest->job_step &&
+            error_s > 0 && latest->measurement != MEASURED_NOTHING)
+            sums->uncertain_j = add_measured(sums->uncertain_j, interval->power_w * fmin(error_s, length_s));
         if (is_moved) {
-            stretch->start_s = latest->end_s;
-            stretch->end_s = latest->end_s + length_s;
+            interval->start_s = latest->end_s;
+            interval->end_s = latest->end_s + length_s;
             sums->moved += overlap_s > SHORTEST_OVERLAP_S;
-            sink->moved(sink->context, stretch, overlap_s);
+            sink->moved(sink->context, interval, overlap_s);
         }
-        latest = stretch->end_s > latest->end_s ? stretch : latest;
+        latest = interval->end_s > latest->end_s ? interval : latest;
     }
 }
 
-static bool counter_ends_before(const struct stretch *a, const struct stretch *b)
+static bool counter_ends_before(const struct host_interval *a, const struct host_interval *b)
 {
     return a->gpu_counter_j + a->gpu_w * (a->end_s - a->start_s + COUNTER_LAG_S) < b->gpu_counter_j;
 }
 
-/* A step that sees one GPU calls it gpu0, whichever it is. But two readings of one counter must share some values. */
-static bool have_same_meters(const struct stretch *a, const struct stretch *b)
+/* A job step that sees one GPU calls it gpu0, whichever it is. But overlapping job steps that read the same counter
+ * must see overlapping ranges of its values. */
+static bool have_same_meters(const struct host_interval *a, const struct host_interval *b)
 {
     return a->meters_key == b->meters_key && !counter_ends_before(a, b) && !counter_ends_before(b, a);
 }
 
-static void compare_meters(const struct stretch *stretches, size_t count, struct overlap_sums *sums)
+static void compare_meters(const struct host_interval *intervals, size_t count, struct overlap_sums *sums)
 {
-    const struct stretch *latest = NULL;
-    for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
-        if (stretch->measurement == MEASURED_NOTHING)
+    const struct host_interval *latest = NULL;
+    for (const struct host_interval *interval = intervals; interval < intervals + count; interval++) {
+        if (interval->measurement == MEASURED_NOTHING)
             continue;
-        if (latest && latest->end_s - stretch->start_s > SHORTEST_OVERLAP_S) {
-            if (have_same_meters(latest, stretch)) {
-                sums->has_gpu_overlap |= !isnan(stretch->gpu_w);
+        if (latest && latest->end_s - interval->start_s > SHORTEST_OVERLAP_S) {
+            if (have_same_meters(latest, interval)) {
+                sums->has_gpu_overlap |= !isnan(interval->gpu_w);
             } else if (sums->differing++ == 0) {
-                sums->differing_steps[0] = latest->step;
-                sums->differing_steps[1] = stretch->step;
+                sums->differing_job_steps[0] = latest->job_step;
+                sums->differing_job_steps[1] = interval->job_step;
             }
         }
-        latest = !latest || stretch->end_s > latest->end_s ? stretch : latest;
+        latest = !latest || interval->end_s > latest->end_s ? interval : latest;
     }
 }
 
 /* Positive if `a` is the better measurement. */
-static int compare_quality(const struct stretch *a, const struct stretch *b)
+static int compare_quality(const struct host_interval *a, const struct host_interval *b)
 {
     int order = a->measurement - b->measurement;
     order = order ? order : a->meter_count - b->meter_count;
     return order ? order : compare_rising(fminf(a->coverage, 1), fminf(b->coverage, 1));
 }
 
-/* The stretches that have begun, as a binary heap with the one that counts on top. */
+/* The intervals that have begun, as a binary heap whose top is the interval that counts. */
 struct heap {
-    const struct stretch *stretches;
+    const struct host_interval *intervals;
     size_t *items, count;
 };
 
 static bool is_preferred(const struct heap *heap, size_t a, size_t b)
 {
-    const struct stretch *first = &heap->stretches[a], *second = &heap->stretches[b];
+    const struct host_interval *first = &heap->intervals[a], *second = &heap->intervals[b];
     int order = compare_quality(first, second);
     order = order ? order : second->timeline_detail - first->timeline_detail;
     return order ? order > 0 : a < b;
@@ -123,60 +124,61 @@ static void heap_pop(struct heap *heap)
     heap->items[place] = item;
 }
 
-static void cut(const struct overlap_sink *sink, const struct stretch *stretch, double from_s, double to_s)
+static void cut(const struct overlap_sink *sink, const struct host_interval *interval, double from_s, double to_s)
 {
-    if (stretch->measurement != MEASURED_NOTHING && to_s - from_s > SHORTEST_OVERLAP_S)
-        sink->cut(sink->context, stretch, from_s - stretch->start_s, to_s - stretch->start_s,
-                  from_s == stretch->start_s && to_s == stretch->end_s);
+    if (interval->measurement != MEASURED_NOTHING && to_s - from_s > SHORTEST_OVERLAP_S)
+        sink->cut(sink->context, interval, from_s - interval->start_s, to_s - interval->start_s,
+                  from_s == interval->start_s && to_s == interval->end_s);
 }
 
-/* `counted_until` starts as each stretch's start, and ends as the end of the last part of it that counts. */
+/* Goes through time, and gives each span to the top of the heap. `counted_until` starts as each interval's start, and
+ * ends as the end of its last span that counts. */
 static void sweep(struct heap *heap, size_t count, double *counted_until, const struct overlap_sink *sink,
                   struct overlap_sums *sums)
 {
-    const struct stretch *stretches = heap->stretches, *latest = NULL;
+    const struct host_interval *intervals = heap->intervals, *latest = NULL;
     double now = 0;
     for (size_t next = 0; next < count || heap->count > 0;) {
-        now = heap->count > 0 ? now : stretches[next].start_s;
-        for (; next < count && stretches[next].start_s <= now; next++) {
-            const bool is_inside = latest && stretches[next].end_s <= latest->end_s;
-            if (!is_inside || compare_quality(&stretches[next], latest) > 0)
+        now = heap->count > 0 ? now : intervals[next].start_s;
+        for (; next < count && intervals[next].start_s <= now; next++) {
+            const bool is_inside = latest && intervals[next].end_s <= latest->end_s;
+            if (!is_inside || compare_quality(&intervals[next], latest) > 0)
                 heap_push(heap, next);
-            latest = is_inside ? latest : &stretches[next];
+            latest = is_inside ? latest : &intervals[next];
         }
-        while (heap->count > 0 && stretches[heap->items[0]].end_s <= now)
+        while (heap->count > 0 && intervals[heap->items[0]].end_s <= now)
             heap_pop(heap);
         if (heap->count == 0)
             continue;
         const size_t top = heap->items[0];
-        const double until = fmin(stretches[top].end_s, next < count ? stretches[next].start_s : INFINITY);
-        cut(sink, &stretches[top], counted_until[top], now);
-        if (!isnan(stretches[top].coverage)) {
+        const double until = fmin(intervals[top].end_s, next < count ? intervals[next].start_s : INFINITY);
+        cut(sink, &intervals[top], counted_until[top], now);
+        if (!isnan(intervals[top].coverage)) {
             sums->node_s += until - now;
-            sums->measured_node_s += (until - now) * stretches[top].coverage;
+            sums->measured_node_s += (until - now) * intervals[top].coverage;
         }
         counted_until[top] = now = until;
     }
 }
 
-bool overlap_resolve(struct stretch *stretches, size_t count, const struct overlap_sink *sink,
+bool overlap_resolve(struct host_interval *intervals, size_t count, const struct overlap_sink *sink,
                      struct overlap_sums *sums)
 {
     if (count == 0)
         return true;
-    struct heap heap = {.stretches = stretches, .items = calloc(count, sizeof *heap.items)};
+    struct heap heap = {.intervals = intervals, .items = calloc(count, sizeof *heap.items)};
     double *counted_until = calloc(count, sizeof *counted_until);
     const bool good = heap.items && counted_until;
     if (good) {
-        qsort(stretches, count, sizeof *stretches, by_start_shortest_first);
-        move_rough_starts(stretches, count, sink, sums);
-        qsort(stretches, count, sizeof *stretches, by_start_longest_first);
-        compare_meters(stretches, count, sums);
+        qsort(intervals, count, sizeof *intervals, by_start_shortest_first);
+        move_rough_starts(intervals, count, sink, sums);
+        qsort(intervals, count, sizeof *intervals, by_start_longest_first);
+        compare_meters(intervals, count, sums);
         for (size_t i = 0; i < count; i++)
-            counted_until[i] = stretches[i].start_s;
+            counted_until[i] = intervals[i].start_s;
         sweep(&heap, count, counted_until, sink, sums);
         for (size_t i = 0; i < count; i++)
-            cut(sink, &stretches[i], counted_until[i], stretches[i].end_s);
+            cut(sink, &intervals[i], counted_until[i], intervals[i].end_s);
     }
     free(heap.items);
     free(counted_until);

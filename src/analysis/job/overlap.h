@@ -1,7 +1,8 @@
-/* Gives each second of one host to one of the steps that measured it, in O(n log n) time.
+/* Gives each second of one host to one of the job steps that measured it, in O(n log n) time.
  *
- * The second goes to the best measurement. Among equals, the choice makes what is left out as exact as it can be: a
- * stretch that lies inside another is left out whole, and otherwise the one with the finer timeline is cut. */
+ * The second goes to the best measurement, and is cut from the others. Among equals, the choice makes the energy that
+ * is cut as exact as it can be: an interval that lies inside another is cut whole, and otherwise the interval with the
+ * finer timeline is cut. */
 #ifndef ANALYSIS_JOB_OVERLAP_H
 #define ANALYSIS_JOB_OVERLAP_H
 
@@ -9,44 +10,48 @@
 
 #include <stdbool.h>
 
-/* How long after `start_time` a run may have begun: that is rounded down to a second, and taken a little early. */
+/* How long after its attribute `start_time` a run may have begun. That attribute is rounded down to a second, and is
+ * taken a little early. */
 #define START_TIME_ERROR_S 1.25
 
-enum measurement { MEASURED_NOTHING, MEASURED_BY_MODEL, MEASURED_PARTS, MEASURED_NODE };
+/* Both enums are in order of rising quality. */
+enum measurement { MEASURED_NOTHING, MEASURED_BY_MODEL, MEASURED_COMPONENTS, MEASURED_NODE };
 enum timeline_detail { TIMELINE_NONE, TIMELINE_CHECKPOINT, TIMELINE_WHOLE };
 
-/* The time for which one step ran on one host. There can be millions. */
-struct stretch {
+/* The time for which one job step ran on one host. There can be millions, so the members are small. */
+struct host_interval {
     double start_s, end_s; /* by the host's wall clock */
-    double gpu_counter_j;  /* the sum of the counted GPUs' raw counters at its start; NaN if there are none */
+    double gpu_counter_j;  /* the sum of the counted GPUs' raw counters at the start; NaN if there are none */
     float gpu_w, power_w, coverage;
-    uint32_t step, node; /* `node` is its row of /nodes */
-    uint32_t meters_key; /* a hash of the names of the counted meters */
+    uint32_t job_step, node; /* `node` is a row of the job step's /nodes */
+    uint32_t meters_key;     /* a hash of the names of the counted meters */
     uint16_t meter_count;
     uint8_t measurement, timeline_detail;
-    bool has_rough_start; /* from `start_time` */
+    bool has_rough_start; /* the start is from `start_time`, and may be START_TIME_ERROR_S early */
 };
 
 struct overlap_sink {
-    /* A part of a measured stretch that another counts instead, in seconds since the stretch's start. */
-    void (*cut)(void *context, const struct stretch *stretch, double from_s, double to_s, bool is_whole);
-    /* A stretch with a rough start was moved later, to follow the one before it. */
-    void (*moved)(void *context, const struct stretch *stretch, double by_s);
+    /* Reports a span of a measured interval that another interval counts instead, in seconds since the interval's
+     * start. */
+    void (*cut)(void *context, const struct host_interval *interval, double from_s, double to_s, bool is_whole);
+    /* Reports that an interval with a rough start was moved later, to follow the interval before it. */
+    void (*moved)(void *context, const struct host_interval *interval, double by_s);
     void *context;
 };
 
 /* Added up over hosts. */
 struct overlap_sums {
-    double node_s, measured_node_s; /* where the coverage is known */
-    double uncertain_j;             /* by how much rough starts can have changed the total */
-    size_t moved;
-    bool has_gpu_overlap; /* between stretches whose GPUs could be the same */
-    size_t differing;     /* overlaps between stretches with different meters */
-    uint32_t differing_steps[2];
+    double node_s, measured_node_s;  /* where the coverage is known */
+    double uncertain_j;              /* by how much rough starts can have changed the total */
+    size_t moved;                    /* intervals */
+    bool has_gpu_overlap;            /* between intervals whose GPUs could be the same */
+    size_t differing;                /* overlaps between intervals with different meters */
+    uint32_t differing_job_steps[2]; /* the job steps of the first such overlap */
 };
 
-/* Sorts the stretches. False if memory runs out. */
-bool overlap_resolve(struct stretch *stretches, size_t count, const struct overlap_sink *sink,
+/* Reports one host's cuts and moves to `sink`, and adds to `sums`. It sorts and moves the intervals in place. False if
+ * memory runs out. */
+bool overlap_resolve(struct host_interval *intervals, size_t count, const struct overlap_sink *sink,
                      struct overlap_sums *sums);
 
 #endif

@@ -14,7 +14,7 @@ static bool keep_last_written(const void *rows, size_t count, void *context)
     return row == end;
 }
 
-static bool read_last_record(struct step_file *file)
+static bool read_last_record(struct job_step_file *file)
 {
     const uint64_t rows = reader_count(file->reader, &records_table);
     table_blank_row(&records_table, &file->last);
@@ -26,11 +26,11 @@ static bool read_last_record(struct step_file *file)
 
 static bool take_lost_agents(const void *rows, size_t count, void *context)
 {
-    struct step_file *file = context;
+    struct job_step_file *file = context;
     for (const struct event_row *event = rows; event < (const struct event_row *)rows + count; event++) {
         if (strcmp(event->source, LOST_AGENT_SOURCE) != 0 || (size_t)event->node >= file->node_count)
             continue;
-        struct step_node *node = &file->nodes[event->node];
+        struct job_step_node *node = &file->nodes[event->node];
         node->measured_end_s = fmin(node->measured_end_s, node->start_s + event->start_s);
     }
     return true;
@@ -38,7 +38,7 @@ static bool take_lost_agents(const void *rows, size_t count, void *context)
 
 struct host_row {
     const char *host;
-    struct step_node *node;
+    struct job_step_node *node;
 };
 
 static int by_host_and_start(const void *a, const void *b)
@@ -48,8 +48,9 @@ static int by_host_and_start(const void *a, const void *b)
     return order ? order : compare_falling(second->node->start_s, first->node->start_s);
 }
 
-/* A host's last row goes on to the last record. */
-static bool extend_times(struct step_file *file)
+/* For an incomplete file: the last row of each host, and any row that ends after the last record, ends at that
+ * record. */
+static bool extend_times(struct job_step_file *file)
 {
     struct host_row *order = calloc(file->node_count + 1, sizeof *order);
     if (!order)
@@ -58,7 +59,7 @@ static bool extend_times(struct step_file *file)
         order[i] = (struct host_row){.host = file->rows[i].host, .node = &file->nodes[i]};
     qsort(order, file->node_count, sizeof *order, by_host_and_start);
     for (size_t i = 0; i < file->node_count; i++) {
-        struct step_node *node = order[i].node;
+        struct job_step_node *node = order[i].node;
         if (i + 1 == file->node_count || strcmp(order[i].host, order[i + 1].host) != 0 ||
             node->end_s > file->last.time_s)
             node->end_s = node->measured_end_s = fmax(node->start_s, file->last.time_s);
@@ -67,8 +68,9 @@ static bool extend_times(struct step_file *file)
     return true;
 }
 
-/* A node's weight in the energy since the checkpoint: its mean power, or `usual_w` if it had no checkpoint yet. */
-static double later_weight(const struct step_file *file, size_t node, int component, double usual_w)
+/* A node's weight in the energy since the checkpoint: its mean power, or `usual_w` if it had no checkpoint yet. NaN if
+ * the node was not measuring at the last record. */
+static double later_weight(const struct job_step_file *file, size_t node, int component, double usual_w)
 {
     const struct node_row *row = &file->rows[node];
     if (!(file->nodes[node].measured_end_s >= file->last.time_s))
@@ -78,8 +80,8 @@ static double later_weight(const struct step_file *file, size_t node, int compon
     return strcmp(row->scope, scope_name(SCOPE_NONE)) != 0 ? usual_w : NAN;
 }
 
-/* The last record has only the sum over nodes, so they share what it has beyond theirs. */
-static void extend_energy(struct step_file *file, int component)
+/* The last record has only the sum over nodes, so the nodes share whatever it has beyond the sum of their rows. */
+static void extend_energy(struct job_step_file *file, int component)
 {
     double later_j = file->last.measures.energy_j[component], known_j = 0, known_s = 0, weights = 0;
     for (const struct node_row *row = file->rows; row < file->rows + file->node_count; row++) {
@@ -97,14 +99,14 @@ static void extend_energy(struct step_file *file, int component)
             file->nodes[i].energy_j[component], later_j * later_weight(file, i, component, usual_w) / weights);
 }
 
-static bool describe_nodes(struct step_file *file)
+static bool describe_nodes(struct job_step_file *file)
 {
     file->nodes = calloc(file->node_count + 1, sizeof *file->nodes);
     if (!file->nodes)
         return false;
     for (size_t i = 0; i < file->node_count; i++) {
         const struct node_row *row = &file->rows[i];
-        struct step_node *node = &file->nodes[i];
+        struct job_step_node *node = &file->nodes[i];
         node->start_s = isfinite(row->start_s) ? row->start_s : 0;
         /* A node whose agent never started has no time of its own. */
         node->end_s = fmax(node->start_s, isfinite(row->time_s) ? node->start_s + row->time_s : file->last.time_s);
@@ -116,16 +118,17 @@ static bool describe_nodes(struct step_file *file)
         return false;
     for (int component = 0; !is_complete && component < COMPONENT_COUNT; component++)
         extend_energy(file, component);
-    for (struct step_node *node = file->nodes; node < file->nodes + file->node_count; node++)
+    for (struct job_step_node *node = file->nodes; node < file->nodes + file->node_count; node++)
         if (isnan(node->energy_j[COMPONENT_TOTAL]) || isnan(file->last.measures.energy_j[COMPONENT_TOTAL]) ||
             node->measured_end_s < node->start_s)
             node->measured_end_s = node->start_s;
     return true;
 }
 
-bool step_file_load(struct step_file *file, const char *path, const struct record *last, char *problem, size_t size)
+bool job_step_file_load(struct job_step_file *file, const char *path, const struct record *last, char *problem,
+                        size_t size)
 {
-    *file = (struct step_file){.reader = run_file_open(path, problem, size)};
+    *file = (struct job_step_file){.reader = run_file_open(path, problem, size)};
     if (!file->reader)
         return false;
     file->attributes = reader_attributes(file->reader);
@@ -135,16 +138,16 @@ bool step_file_load(struct step_file *file, const char *path, const struct recor
         file->last = *last;
     if (file->rows && file->sensors && (last || read_last_record(file)) && describe_nodes(file))
         return true;
-    text_copy(problem, size, STEP_FILE_DAMAGED);
-    step_file_free(file);
+    text_copy(problem, size, JOB_STEP_FILE_DAMAGED);
+    job_step_file_free(file);
     return false;
 }
 
-void step_file_free(struct step_file *file)
+void job_step_file_free(struct job_step_file *file)
 {
     reader_close(file->reader);
     free(file->rows);
     free(file->nodes);
     free(file->sensors);
-    *file = (struct step_file){0};
+    *file = (struct job_step_file){0};
 }
