@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A killed run's /records may end in about this many rows that were never written. */
 enum { UNWRITTEN_ROWS = 8192 };
 
-/* For an interpreter, it is the script. */
+/* The program's name without its folder; for an interpreter, the script's. `name` starts empty. */
 static void name_program(char *name, const char *command_line)
 {
     char words[1024], *rest = words;
@@ -30,27 +31,28 @@ static bool look_for_suspension(const void *rows, size_t count, void *was_suspen
     return !*(bool *)was_suspended;
 }
 
-static void describe(struct digest *digest, const char *path, struct reader *reader, const struct record *last)
+static void describe(struct digest *run, const char *path, struct reader *reader, const struct record *last)
 {
-    *digest = (struct digest){.path = strdup(path),
-                              .attributes = *reader_attributes(reader),
-                              .time_s = last->time_s,
-                              .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
-                              .idle_power_w = NAN};
-    name_program(digest->program, digest->attributes.command_line);
-    counts_load(&digest->counts, reader);
-    reader_scan(reader, &events_table, look_for_suspension, &digest->was_suspended);
-    const char *scope = digest->attributes.scope;
+    *run = (struct digest){.path = strdup(path),
+                           .attributes = *reader_attributes(reader),
+                           .time_s = last->time_s,
+                           .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
+                           .idle_power_w = NAN};
+    name_program(run->program, run->attributes.command_line);
+    counts_load(&run->counts, reader);
+    reader_scan(reader, &events_table, look_for_suspension, &run->was_suspended);
+    const char *scope = run->attributes.scope;
     for (enum component component = COMPONENT_CPU; !strcmp(scope, "parts") && component < COMPONENT_COUNT; component++)
         if (!isnan(last->measures.energy_j[component]))
-            text_join(digest->basis, sizeof digest->basis, "+", "%s", component_name(component));
-    if (digest->attributes.estimated)
-        text_copy(digest->basis, sizeof digest->basis, "an estimate");
-    else if (!digest->basis[0])
-        text_copy(digest->basis, sizeof digest->basis, strcmp(scope, "node") ? "mixed scopes" : "whole nodes");
+            text_join(run->basis, sizeof run->basis, "+", "%s", component_name(component));
+    if (run->attributes.estimated)
+        text_copy(run->basis, sizeof run->basis, "an estimate");
+    else if (!run->basis[0])
+        text_copy(run->basis, sizeof run->basis, strcmp(scope, "node") ? "mixed scopes" : "whole nodes");
 }
 
-/* Neighbours that repeat are named once. A list too long to show ends in a mark that tells it from others. */
+/* Joins the text at the offset `member` of each node's row, naming equal neighbours once. A list that is too long ends
+ * in a hash of the whole, which tells it from other lists. */
 static void list_places(char *list, const struct result *result, size_t member)
 {
     uint64_t key = 0;
@@ -66,56 +68,59 @@ static void list_places(char *list, const struct result *result, size_t member)
         text_join(list, FIELD_SIZE, "...", "%06x", (unsigned)(key >> 40));
 }
 
-static struct piece *add_piece(struct digest *digest, enum piece_kind kind, double time_s, double energy_j)
+static struct piece *add_phase(struct digest *run, enum piece_kind kind, double time_s, double energy_j)
 {
-    struct piece *piece = &digest->pieces[kind][digest->piece_counts[kind]++];
-    *piece = (struct piece){"", time_s, energy_j};
-    return piece;
+    struct piece *cost = &run->pieces[kind][run->piece_counts[kind]++];
+    *cost = (struct piece){.time_s = time_s, .energy_j = energy_j};
+    return cost;
 }
 
-static bool list_pieces(struct digest *digest, const struct result *result)
+static bool list_phases(struct digest *run, const struct result *result)
 {
     const size_t counts[PIECE_KINDS] = {result->phases.count, result->regions.count, result->functions.count};
     for (int kind = 0; kind < PIECE_KINDS; kind++)
-        if (!(digest->pieces[kind] = calloc(counts[kind] + 1, sizeof(struct piece))))
+        if (!(run->pieces[kind] = calloc(counts[kind] + 1, sizeof(struct piece))))
             return false;
-    for (const struct phase *phase = result->phases.list; phase < result->phases.list + counts[PIECE_PHASE]; phase++)
-        text_format(add_piece(digest, PIECE_PHASE, phase->time_s, phase->estimate.energy_j[COMPONENT_TOTAL])->name,
-                    FIELD_SIZE, "%d", phase->substep);
-    for (const struct region *region = result->regions.list; region < result->regions.list + counts[PIECE_REGION];
-         region++)
-        text_copy(
-            add_piece(digest, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL])->name,
-            FIELD_SIZE, region_name(region->row).text);
-    for (const struct function *function = result->functions.list;
-         function < result->functions.list + counts[PIECE_FUNCTION]; function++)
-        text_copy(
-            add_piece(digest, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[COMPONENT_TOTAL])
-                ->name,
-            FIELD_SIZE, function->row->name);
+    for (size_t i = 0; i < counts[PIECE_PHASE]; i++) {
+        const struct phase *substep = &result->phases.list[i];
+        struct piece *cost = add_phase(run, PIECE_PHASE, substep->time_s, substep->estimate.energy_j[COMPONENT_TOTAL]);
+        text_format(cost->name, FIELD_SIZE, "%d", substep->substep);
+    }
+    for (size_t i = 0; i < counts[PIECE_REGION]; i++) {
+        const struct region *region = &result->regions.list[i];
+        struct piece *cost =
+            add_phase(run, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL]);
+        text_copy(cost->name, FIELD_SIZE, region_name(region->row).text);
+    }
+    for (size_t i = 0; i < counts[PIECE_FUNCTION]; i++) {
+        const struct function *function = &result->functions.list[i];
+        struct piece *cost =
+            add_phase(run, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[COMPONENT_TOTAL]);
+        text_copy(cost->name, FIELD_SIZE, function->row->name);
+    }
     return true;
 }
 
-bool digest_load(struct digest *digest, const char *path, char *problem, size_t size)
+bool digest_load(struct digest *run, const char *path, char *problem, size_t size)
 {
     struct result *result = result_load(path, problem, size);
     if (!result)
         return false;
-    describe(digest, path, result->reader, &result->last);
-    digest->idle_power_w = result->idle_power_w;
-    list_places(digest->hosts, result, offsetof(struct node_row, host));
-    list_places(digest->cabinets, result, offsetof(struct node_row, place.cabinet));
-    list_places(digest->chassis, result, offsetof(struct node_row, place.chassis));
-    const bool good = digest->path && list_pieces(digest, result);
+    describe(run, path, result->reader, &result->last);
+    run->idle_power_w = result->idle_power_w;
+    list_places(run->hosts, result, offsetof(struct node_row, host));
+    list_places(run->cabinets, result, offsetof(struct node_row, place.cabinet));
+    list_places(run->chassis, result, offsetof(struct node_row, place.chassis));
+    const bool good = run->path && list_phases(run, result);
     result_free(result);
     if (!good) {
-        digest_free(digest);
+        digest_free(run);
         text_copy(problem, size, "out of memory");
     }
     return good;
 }
 
-bool digest_load_brief(struct digest *digest, const char *path, char *problem, size_t size)
+bool digest_load_brief(struct digest *run, const char *path, char *problem, size_t size)
 {
     struct reader *reader = (reader_is_hdf5(path) ? run_file_open : reader_open)(path, problem, size);
     if (!reader)
@@ -126,29 +131,29 @@ bool digest_load_brief(struct digest *digest, const char *path, char *problem, s
     for (uint64_t back = 1; back <= rows && back <= 2 * (uint64_t)UNWRITTEN_ROWS && isnan(last.time_s); back *= 2)
         if (!reader_read(reader, &records_table, rows - back, 1, &last))
             table_blank_row(&records_table, &last);
-    describe(digest, path, reader, &last);
+    describe(run, path, reader, &last);
     reader_close(reader);
     text_copy(problem, size, "out of memory");
-    return digest->path != NULL;
+    return run->path != NULL;
 }
 
-void digest_free(struct digest *digest)
+void digest_free(struct digest *run)
 {
-    free(digest->path);
-    counts_free(&digest->counts);
+    free(run->path);
+    counts_free(&run->counts);
     for (int kind = 0; kind < PIECE_KINDS; kind++)
-        free(digest->pieces[kind]);
+        free(run->pieces[kind]);
 }
 
-const char *digest_flaw(const struct digest *digest)
+const char *digest_flaw(const struct digest *run)
 {
-    if (!digest->attributes.complete)
+    if (!run->attributes.complete)
         return "incomplete";
-    if (digest->was_suspended)
+    if (run->was_suspended)
         return "suspended";
-    if (!(digest->energy_j >= 0))
+    if (!(run->energy_j >= 0))
         return "energy not measured";
-    return digest->attributes.coverage < WHOLE_COVERAGE ? "only partly covered" : NULL;
+    return run->attributes.coverage < WHOLE_COVERAGE ? "only partly covered" : NULL;
 }
 
 static bool find_tag(const char *tags, const char *name, char *value)
@@ -163,17 +168,23 @@ static bool find_tag(const char *tags, const char *name, char *value)
     return false;
 }
 
-void digest_field(const struct digest *digest, const char *name, char value[FIELD_SIZE])
+void digest_field(const struct digest *run, const char *name, char value[FIELD_SIZE])
 {
-    const struct run_attributes *run = &digest->attributes;
+    const struct run_attributes *attributes = &run->attributes;
     const struct {
         const char *name, *text;
         int32_t number;
-    } fields[] = {{"program", digest->program, 0},        {"nodes", "", run->nodes},       {"ranks", "", run->ranks},
-                  {"threads", "", run->threads_per_rank}, {"affinity", run->affinity, 0},  {"hosts", digest->hosts, 0},
-                  {"cabinets", digest->cabinets, 0},      {"chassis", digest->chassis, 0}, {"file", digest->path, 0}};
+    } fields[] = {{"program", run->program, 0},
+                  {"nodes", "", attributes->nodes},
+                  {"ranks", "", attributes->ranks},
+                  {"threads", "", attributes->threads_per_rank},
+                  {"affinity", attributes->affinity, 0},
+                  {"hosts", run->hosts, 0},
+                  {"cabinets", run->cabinets, 0},
+                  {"chassis", run->chassis, 0},
+                  {"file", run->path, 0}};
     value[0] = '\0';
-    if (find_tag(run->tags, name, value))
+    if (find_tag(attributes->tags, name, value))
         return;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (strcasecmp(name, fields[i].name) == 0 && fields[i].number > 0)

@@ -35,7 +35,7 @@ bool keys_by_default(struct keys *keys, const struct digest *runs, size_t count)
         has_old_log |= is_old_log(&runs[i].attributes);
     }
     keys->tag_count = keys->count;
-    /* Nothing but its name says what an old log is of. */
+    /* Only the file's name says what an old log measured. */
     return good && add_keys(keys, has_old_log ? "program,nodes,ranks,threads,log" : "program,nodes,ranks,threads", ",");
 }
 
@@ -76,6 +76,7 @@ static uint64_t differences(const struct keys *keys, const struct digest *a, con
     return differing;
 }
 
+/* A measured basis starts with so many votes that it beats any estimated basis. */
 static const char *usual_basis(const struct digest *runs, size_t count)
 {
     const char *basis = "";
@@ -96,9 +97,9 @@ const char *groups_exclusion(const struct groups *groups, const struct digest *r
 {
     if (digest_flaw(run))
         return digest_flaw(run);
-    return !strcmp(run->basis, groups->basis) ? NULL
-           : run->attributes.estimated        ? "estimated"
-                                              : "measured with another scope";
+    if (!strcmp(run->basis, groups->basis))
+        return NULL;
+    return run->attributes.estimated ? "estimated" : "measured with another scope";
 }
 
 static bool add_run(struct group *group, const struct digest *run)
@@ -109,8 +110,10 @@ static bool add_run(struct group *group, const struct digest *run)
     group->runs = runs;
     runs[group->count++] = run;
     group->has_several_commands |= strcmp(run->attributes.command_line, runs[0]->attributes.command_line) != 0;
-    const double costs[COST_COUNT] = {run->energy_j, run->time_s, run->energy_j / run->time_s,
-                                      run->energy_j * run->time_s};
+    const double costs[COST_COUNT] = {[COST_ENERGY] = run->energy_j,
+                                      [COST_TIME] = run->time_s,
+                                      [COST_POWER] = run->energy_j / run->time_s,
+                                      [COST_PRODUCT] = run->energy_j * run->time_s};
     for (int cost = 0; cost < COST_COUNT; cost++)
         moments_add(&group->costs[cost], costs[cost]);
     return true;
@@ -121,8 +124,9 @@ static int by_name(const void *a, const void *b)
     return strverscmp(((const struct piece *)a)->name, ((const struct piece *)b)->name);
 }
 
-/* Over the runs that have pieces of the kind at all: one that was not sampled says nothing of functions. */
-static bool average_pieces(struct group *group, enum piece_kind kind)
+/* The mean is over the runs that have any phases of the kind, since a run that was not sampled says nothing of
+ * functions. */
+static bool average_phases(struct group *group, enum piece_kind kind)
 {
     size_t total = 0, kept = 0;
     double runs = 0;
@@ -150,8 +154,8 @@ static bool average_pieces(struct group *group, enum piece_kind kind)
     return true;
 }
 
-/* By what tells the groups apart: their tags alone, if those do. */
-static void label(struct groups *groups, const struct keys *keys)
+/* Labels the groups with the keys that tell them apart: only the tags, if those suffice. */
+static void label_groups(struct groups *groups, const struct keys *keys)
 {
     const uint64_t tags = keys->tag_count < MAX_KEYS ? (UINT64_C(1) << keys->tag_count) - 1 : UINT64_MAX;
     uint64_t differing = 0;
@@ -163,9 +167,9 @@ static void label(struct groups *groups, const struct keys *keys)
             tags_suffice &= (between & tags) != 0;
         }
     }
-    const uint64_t chosen = groups->count == 1 ? (tags ? tags : UINT64_MAX)
-                            : tags_suffice     ? differing & tags
-                                               : differing;
+    uint64_t chosen = tags_suffice ? differing & tags : differing;
+    if (groups->count == 1)
+        chosen = tags ? tags : UINT64_MAX;
     for (struct group *group = groups->list; group < groups->list + groups->count; group++) {
         keys_label(keys, chosen, group->runs[0], group->label);
         if (!group->label[0])
@@ -181,7 +185,7 @@ static int by_energy(const void *a, const void *b)
 
 bool groups_form(struct groups *groups, const struct keys *keys, const struct digest *runs, size_t count)
 {
-    *groups = (struct groups){calloc(count + 1, sizeof *groups->list), 0, usual_basis(runs, count)};
+    *groups = (struct groups){.list = calloc(count + 1, sizeof *groups->list), .basis = usual_basis(runs, count)};
     bool good = groups->list != NULL;
     for (const struct digest *run = runs; good && run < runs + count; run++) {
         if (groups_exclusion(groups, run))
@@ -193,9 +197,9 @@ bool groups_form(struct groups *groups, const struct keys *keys, const struct di
         groups->count += good && place == groups->count;
     }
     for (size_t i = 0; good && i < groups->count * PIECE_KINDS; i++)
-        good = average_pieces(&groups->list[i / PIECE_KINDS], (enum piece_kind)(i % PIECE_KINDS));
+        good = average_phases(&groups->list[i / PIECE_KINDS], (enum piece_kind)(i % PIECE_KINDS));
     if (good) {
-        label(groups, keys);
+        label_groups(groups, keys);
         qsort(groups->list, groups->count, sizeof *groups->list, by_energy);
     }
     return good;

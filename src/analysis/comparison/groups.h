@@ -1,26 +1,29 @@
-/* Runs put into groups of one configuration, and the groups in order of energy. */
+/* Puts runs into groups of one configuration, and orders the groups by energy. */
 #ifndef ANALYSIS_COMPARISON_GROUPS_H
 #define ANALYSIS_COMPARISON_GROUPS_H
 
 #include "analysis/comparison/digest.h"
 #include "analysis/statistics.h"
 
+/* COST_PRODUCT is energy times time. */
 enum cost { COST_ENERGY, COST_TIME, COST_POWER, COST_PRODUCT, COST_COUNT };
 enum { MAX_KEYS = 64, LABEL_SIZE = 1024 };
 
-/* The fields that make a configuration. Tags come first. */
+/* The names of the tags and fields that make a configuration. The first `tag_count` are preferred in the groups'
+ * labels. */
 struct keys {
     char names[MAX_KEYS][64];
     size_t count, tag_count;
 };
 
-/* Every tag of the runs, then program, nodes, ranks and threads. False if there are too many. */
+/* Every tag of the runs, then program, nodes, ranks and threads, and "log" if a run is a log of pm_mpi_lib. False if
+ * there are too many, or a name is too long. */
 bool keys_by_default(struct keys *keys, const struct digest *runs, size_t count);
 
-/* From a list that the user typed. False likewise. */
+/* The keys in a list that the user typed. False if there are too many, or a name is too long. */
 bool keys_parse(struct keys *keys, const char *list);
 
-/* "compiler=gnu nodes=4", of the keys whose bit is set. */
+/* Writes a label such as "compiler=gnu nodes=4", from the keys whose bit is set in `chosen`. */
 void keys_label(const struct keys *keys, uint64_t chosen, const struct digest *run, char label[LABEL_SIZE]);
 
 struct group {
@@ -28,7 +31,7 @@ struct group {
     const struct digest **runs;
     size_t count;
     struct moments costs[COST_COUNT];
-    struct piece *pieces[PIECE_KINDS]; /* means, by name */
+    struct piece *pieces[PIECE_KINDS]; /* means over the runs, sorted by name */
     size_t piece_counts[PIECE_KINDS];
     bool has_several_commands;
 };
@@ -36,19 +39,21 @@ struct group {
 struct groups {
     struct group *list; /* least energy first */
     size_t count;
-    const char *basis; /* that most sound runs have; a measured one if there is any */
+    const char *basis; /* the most common among sound runs, but measured rather than estimated if possible */
 };
 
-/* Of the runs that groups_exclusion leaves in. False if out of memory. */
+/* Groups the runs that groups_exclusion leaves in. The groups point into `runs`. False if out of memory. The groups
+ * must be freed either way. */
 bool groups_form(struct groups *groups, const struct keys *keys, const struct digest *runs, size_t count);
 void groups_free(struct groups *groups);
 
-/* Why a run is in no group, or NULL: its flaw, or its other basis. */
+/* Why a run is in no group, or NULL: it has a flaw, or another basis. */
 const char *groups_exclusion(const struct groups *groups, const struct digest *run);
 
+/* The group with the least mean cost, or NULL if there are no groups. */
 const struct group *groups_best(const struct groups *groups, enum cost cost);
 
-/* NULL if the group has no such piece. */
+/* NULL if the group has no such phase. */
 const struct piece *group_piece(const struct group *group, enum piece_kind kind, const char *name);
 
 #endif

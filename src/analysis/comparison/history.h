@@ -1,21 +1,23 @@
-/* Runs by program and date, each judged against the earlier runs of its configuration. */
+/* Orders runs by program and date, and judges each against the earlier runs of its configuration. */
 #ifndef ANALYSIS_COMPARISON_HISTORY_H
 #define ANALYSIS_COMPARISON_HISTORY_H
 
 #include "analysis/comparison/groups.h"
 
+/* A run's baseline is the median of up to this many sound runs before it, of the same program, configuration and
+ * basis. */
 enum { BASELINE_RUNS = 10 };
 
 struct entry {
     const struct digest *run;
-    char configuration[LABEL_SIZE]; /* without its program */
-    size_t first_alike;             /* the earliest entry of that configuration, program and basis */
-    double energy_change,
-        time_change; /* from the median of the last sound ones; NaN if there is none or it is flawed */
-    bool is_latest;  /* of the sound ones */
+    char configuration[LABEL_SIZE];    /* without the program */
+    size_t first_alike;                /* the index of the earliest entry with this program, configuration and basis */
+    double energy_change, time_change; /* as shares of the baseline; NaN without one, or if the run has a flaw */
+    bool is_latest;                    /* among the sound entries with the same first_alike */
 };
 
-/* The caller frees them. Runs that began in the same second keep their order. NULL if out of memory. */
+/* Returns an entry for each run, which points into `runs`. The caller frees the list. Runs that began in the same
+ * second keep their order. NULL if out of memory. */
 struct entry *history_judge(const struct keys *keys, const struct digest *runs, size_t count);
 
 static inline bool entry_regresses(const struct entry *entry, double threshold)

@@ -10,7 +10,7 @@ static double within_0_and_1(double share)
     return isnan(share) ? NAN : fmin(1, fmax(0, share));
 }
 
-/* 1 / t */
+/* 1 / t, where t is the parallel efficiency in scaling.h. */
 static double inefficiency(const struct scaling_point *base, double size, double time_s)
 {
     return size * time_s / (base->size * base->time_s);
@@ -31,7 +31,10 @@ struct scaling_law scaling_fit(const struct scaling_point *points, size_t count)
         energy_products += (energy - 1) * loss;
         energy_squares += loss * loss;
     }
-    struct scaling_law law = {*base, within_0_and_1(time_products / time_squares), NAN, NAN};
+    struct scaling_law law = {.base = *base,
+                              .serial_share = within_0_and_1(time_products / time_squares),
+                              .dynamic_share = NAN,
+                              .worst_error = NAN};
     if (energy_squares > LEAST_LOSS * LEAST_LOSS)
         law.dynamic_share = within_0_and_1(1 - energy_products / energy_squares);
     for (const struct scaling_point *point = points + 1; point < points + count; point++)
@@ -51,7 +54,7 @@ double scaling_energy(const struct scaling_law *law, double size, double time_s)
 struct scaling_point scaling_predict(const struct scaling_law *law, double size)
 {
     const double time_s = law->base.time_s * (law->serial_share + (1 - law->serial_share) * law->base.size / size);
-    return (struct scaling_point){size, time_s, scaling_energy(law, size, time_s)};
+    return (struct scaling_point){.size = size, .time_s = time_s, .energy_j = scaling_energy(law, size, time_s)};
 }
 
 static double size_of(const struct digest *run, bool in_nodes)
@@ -67,8 +70,9 @@ static int by_size(const void *a, const void *b, void *in_nodes)
 
 const char *series_form(struct series *series, const struct groups *groups)
 {
-    *series = (struct series){calloc(groups->count + 1, sizeof(const struct group *)),
-                              calloc(groups->count + 1, sizeof *series->points), groups->count, NULL};
+    *series = (struct series){.groups = calloc(groups->count + 1, sizeof(const struct group *)),
+                              .points = calloc(groups->count + 1, sizeof *series->points),
+                              .count = groups->count};
     if (!series->groups || !series->points)
         return "out of memory";
     bool in_nodes = true;
@@ -102,9 +106,15 @@ struct scaling_law series_fit(struct series *series, enum piece_kind kind, const
 {
     for (size_t i = 0; i < series->count; i++) {
         const struct group *group = series->groups[i];
-        const struct piece *piece = name ? group_piece(group, kind, name) : NULL;
-        series->points[i].time_s = !name ? group->costs[COST_TIME].mean : piece ? piece->time_s : NAN;
-        series->points[i].energy_j = !name ? group->costs[COST_ENERGY].mean : piece ? piece->energy_j : NAN;
+        struct scaling_point *point = &series->points[i];
+        if (name) {
+            const struct piece *phase = group_piece(group, kind, name);
+            point->time_s = phase ? phase->time_s : NAN;
+            point->energy_j = phase ? phase->energy_j : NAN;
+        } else {
+            point->time_s = group->costs[COST_TIME].mean;
+            point->energy_j = group->costs[COST_ENERGY].mean;
+        }
     }
     return scaling_fit(series->points, series->count);
 }

@@ -1,4 +1,4 @@
-/* The totals of the events that a run counted. */
+/* The totals of the events in a run's /counters. */
 #ifndef ANALYSIS_RUN_COUNTS_H
 #define ANALYSIS_RUN_COUNTS_H
 
@@ -12,8 +12,8 @@ struct counts {
     size_t count;
 };
 
-/* None for a run that is incomplete or reset its counters, since they would not go with its energy. Energies, powers
- * and temperatures are left out. */
+/* Energies, powers and temperatures are left out. There are no counts if the table can't be read, nor for a run that is
+ * incomplete or reset its counters, since they would not cover the same time as its energy. */
 void counts_load(struct counts *counts, struct reader *reader);
 void counts_free(struct counts *counts);
 

@@ -29,7 +29,8 @@ static int by_falling_energy(const void *a, const void *b)
     return by_energy ? by_energy : compare_falling(first->time_s, second->time_s);
 }
 
-/* Its sites come by address, so those of one symbol are neighbours. */
+/* Adds a row for each function among one module's sites. The sites come in order of address, so the sites of one symbol
+ * are neighbours. */
 static void name_module(struct functions *functions, const struct module_row *module, struct site_row **next,
                         struct site_row **end)
 {
@@ -66,7 +67,7 @@ static void renumber_sites(struct functions *functions, const int32_t *numbers, 
         site->function = site->function >= 0 && (size_t)site->function < count ? numbers[site->function] : -1;
 }
 
-/* Sorts the rows. If `merges`, neighbours that are equal in that order become one. */
+/* Sorts the rows, and renumbers the sites to match. If `merges`, rows that compare equal are added into one. */
 static bool sort_rows(struct functions *functions, int (*compare)(const void *, const void *), bool merges)
 {
     struct function_row *rows = functions->rows;
@@ -125,7 +126,7 @@ bool functions_load(struct functions *functions, struct reader *reader)
            sort_rows(functions, by_falling_energy, false);
 }
 
-/* Each load leaves room for one row more. */
+/* Adds the NO_SAMPLE row. `rows` always has room for one more. */
 static void add_rest(struct functions *functions, const struct record *last)
 {
     struct function_row rest = {.name = NO_SAMPLE,
@@ -140,10 +141,10 @@ static void add_rest(struct functions *functions, const struct record *last)
     functions->rows[functions->count++] = rest;
 }
 
-/* The last row is for the time in which no thread ran. */
-static void label_stretches(const struct functions *functions, struct evidence *evidence)
+/* Relabels the stretches from sites to rows. Time in which no thread ran goes to the last row, NO_SAMPLE. */
+static void label_stretches(const struct functions *functions, struct evidence *input)
 {
-    for (struct fit_stretch_row *row = evidence->stretches; row < evidence->stretches + evidence->stretch_count; row++)
+    for (struct fit_stretch_row *row = input->stretches; row < input->stretches + input->stretch_count; row++)
         if (row->subject == SUBJECT_FUNCTIONS)
             row->label = row->label >= 0 && (size_t)row->label < functions->site_count
                              ? functions->sites[row->label].function
@@ -158,7 +159,7 @@ static int by_falling_estimate(const void *a, const void *b)
     return by_energy ? by_energy : by_falling_energy(first->row, second->row);
 }
 
-bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *evidence,
+bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *input,
                         struct fit_notes *notes)
 {
     if (functions->were_sampled)
@@ -172,10 +173,10 @@ bool functions_estimate(struct functions *functions, const struct record *last, 
             .label = (int32_t)i, .direct_j = functions->rows[i].use.energy_j, .estimate = &functions->list[i].estimate};
     }
     if (good && functions->count > 0) {
-        label_stretches(functions, evidence);
-        *notes = estimate_energies(evidence, SUBJECT_FUNCTIONS, estimands, functions->count);
+        label_stretches(functions, input);
+        *notes = estimate_energies(input, SUBJECT_FUNCTIONS, estimands, functions->count);
         for (size_t i = 0; i < functions->count; i++)
-            estimate_widen(&functions->list[i].estimate, evidence->gap_j);
+            estimate_widen(&functions->list[i].estimate, input->gap_j);
         qsort(functions->list, functions->count, sizeof *functions->list, by_falling_estimate);
     }
     free(estimands);

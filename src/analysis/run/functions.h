@@ -1,10 +1,12 @@
-/* A run's functions: as the launcher named them, or else its sampled sites, named now. */
+/* A run's functions and their energies. They come from /functions, or if the file lacks that table, from looking up the
+ * sampled sites now. */
 #ifndef ANALYSIS_RUN_FUNCTIONS_H
 #define ANALYSIS_RUN_FUNCTIONS_H
 
 #include "analysis/fit/estimate.h"
 #include "common/store/reader.h"
 
+/* The name of the row for the time and energy that no sample explains. */
 #define NO_SAMPLE "(no sample)"
 
 struct function {
@@ -13,20 +15,21 @@ struct function {
 };
 
 struct functions {
-    struct function_row *rows; /* most direct energy first */
-    struct site_row *sites;    /* in the file's order, each with its row of those */
-    struct function *list;     /* most estimated energy first; made by functions_estimate */
+    struct function_row *rows; /* by falling direct energy, and then the NO_SAMPLE row */
+    struct site_row *sites;    /* in the file's order; a site's `function` is an index into `rows` */
+    struct function *list;     /* by falling fitted energy; made by functions_estimate */
     size_t count, site_count;
     bool were_sampled;
-    char unnamed[MODULE_PATH_SIZE + 128]; /* why some are shown by library, if it is not that they are stripped */
+    char unnamed[MODULE_PATH_SIZE + 128]; /* why a module's functions have no names, unless it is merely stripped */
 };
 
-/* False if a table is damaged, or memory runs out. */
+/* `functions` starts as zeros, and must be freed either way. False if a table is damaged, or memory runs out. */
 bool functions_load(struct functions *functions, struct reader *reader);
 
-/* Adds a row for what no sample explains, so that all add up to the run's last row, and corrects them by the fit. In
- * the evidence, sites become functions. False if memory runs out. */
-bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *evidence,
+/* If functions were sampled, adds the NO_SAMPLE row, so that the rows add up to the run's `last` record. Then corrects
+ * the energies by the fit. It relabels the input's stretches from sites to functions, so call it once. False if memory
+ * runs out. */
+bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *input,
                         struct fit_notes *notes);
 
 void functions_free(struct functions *functions);

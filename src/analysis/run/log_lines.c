@@ -30,18 +30,23 @@ static bool is_whole(double value)
     return fabs(value) < 0x1p53 && value == floor(value);
 }
 
-/* pm_mpi_lib writes labels and energies as whole numbers, which is how a misread separator shows. */
+/* pm_mpi_lib writes labels and energies as whole numbers, so a fraction there shows that a separator was misread. The
+ * columns are the rank (per node only), time, step, substep, powers and energies. */
 static bool is_plausible(const double *values, enum log_form form)
 {
-    const size_t time = form == LOG_PER_NODE, first_energy = form == LOG_TOTALS ? 4 : form == LOG_WITH_PARTS ? 6 : 7;
+    const size_t time = form == LOG_PER_NODE, powers = form == LOG_TOTALS ? 1 : 3, first_energy = time + 3 + powers;
     bool good = fabs(values[time + 2]) <= INT32_MAX && (time == 0 || (values[0] >= 0 && values[0] <= INT32_MAX));
-    for (size_t i = 0; i < form; i++)
-        good &=
-            i == time || (i > time + 2 && i < first_energy) ? i != time || isfinite(values[i]) : is_whole(values[i]);
+    for (size_t i = 0; i < form; i++) {
+        const bool is_power = i > time + 2 && i < first_energy;
+        if (i == time)
+            good &= isfinite(values[i]) != 0;
+        else if (!is_power)
+            good &= is_whole(values[i]);
+    }
     return good;
 }
 
-/* Returns how many there are, or 0 if one is no number. */
+/* Splits a line into numbers, and returns how many there are, or 0 if a field is not a number. */
 static size_t split(const char *text, bool has_decimal_comma, double *values)
 {
     char copy[LONGEST_LINE], *rest = copy, *end;
@@ -77,13 +82,17 @@ static bool has_in_order(const char *text, const char *const *words)
     return text != NULL;
 }
 
+/* Takes the form and the version from a header. False if its columns are not in the order of that form. */
 static bool take_header(struct log_lines *lines, const char *text)
 {
     const char *version = strcasestr(text, "pm_mpi_lib v");
     if (version)
         text_format(lines->version, sizeof lines->version, "%.*s", (int)strspn(version + 12, "0123456789."),
                     version + 12);
-    lines->form = strcasestr(text, "rank") ? LOG_PER_NODE : strcasestr(text, "cpu") ? LOG_WITH_PARTS : LOG_TOTALS;
+    if (strcasestr(text, "rank"))
+        lines->form = LOG_PER_NODE;
+    else
+        lines->form = strcasestr(text, "cpu") ? LOG_WITH_COMPONENTS : LOG_TOTALS;
     return lines->form == LOG_PER_NODE
                ? has_in_order(text, (const char *const[]){"rank", "time", "step", "substep", "node", "cpu", "mem",
                                                           "node", "(J)", NULL})
@@ -96,12 +105,12 @@ static enum log_form guess_form(const char *text)
     double values[LOG_PER_NODE];
     if (read_as(LOG_PER_NODE, text, values) && values[2] <= 0 && values[3] == 1)
         return LOG_PER_NODE;
-    if (read_as(LOG_WITH_PARTS, text, values) && values[2] == 1 && values[6] == 0)
-        return LOG_WITH_PARTS;
+    if (read_as(LOG_WITH_COMPONENTS, text, values) && values[2] == 1 && values[6] == 0)
+        return LOG_WITH_COMPONENTS;
     return read_as(LOG_TOTALS, text, values) && values[2] == 1 && values[4] == 0 ? LOG_TOTALS : LOG_UNKNOWN;
 }
 
-/* One that starts with a word is still a row, and a damaged one, if it ends in as many numbers as a row has. */
+/* A line that starts with a word is a damaged row, and no remark, if it ends in about as many numbers as a row has. */
 static bool is_remark(const char *text, enum log_form form)
 {
     double values[LOG_PER_NODE];
@@ -121,10 +130,11 @@ static const char *take_line(struct log_lines *lines, const char *text, size_t n
     const char *start = text + strspn(text, BLANKS ",\xEF\xBB\xBF");
     if (strchr(start, '\r') && strpbrk(strchr(start, '\r'), "0123456789"))
         return "ends in a bare carriage return. Save the file with Unix or Windows line ends";
-    if (is_header(start))
-        return lines->count > 0            ? "starts a second run. Put each run in a file of its own"
-               : take_header(lines, start) ? NULL
-                                           : "has its columns in another order than pm_mpi_lib's";
+    if (is_header(start)) {
+        if (lines->count > 0)
+            return "starts a second run. Put each run in a file of its own";
+        return take_header(lines, start) ? NULL : "has its columns in another order than pm_mpi_lib's";
+    }
     if (is_remark(start, lines->form))
         return NULL;
     if (lines->form == LOG_UNKNOWN && (lines->form = guess_form(start)) == LOG_UNKNOWN)

@@ -1,27 +1,28 @@
-/* The numbers in a log of pm_mpi_lib, as it was written or as an editor or spreadsheet saved it. */
+/* Parses the numbers in a log of pm_mpi_lib, as it was written or as an editor or spreadsheet saved it. */
 #ifndef ANALYSIS_RUN_LOG_LINES_H
 #define ANALYSIS_RUN_LOG_LINES_H
 
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Each is its number of columns. */
-enum log_form { LOG_UNKNOWN, LOG_TOTALS = 5, LOG_WITH_PARTS = 9, LOG_PER_NODE = 12 };
+/* A form's value is its number of columns. */
+enum log_form { LOG_UNKNOWN, LOG_TOTALS = 5, LOG_WITH_COMPONENTS = 9, LOG_PER_NODE = 12 };
 
 struct log_line {
     double values[LOG_PER_NODE];
-    size_t number; /* in the file */
+    size_t number; /* of the line in the file, from 1 */
 };
 
 struct log_lines {
     enum log_form form;
     struct log_line *list; /* the caller's to free */
     size_t count, capacity;
-    bool is_cut; /* in its last line, which is left out */
+    bool is_cut; /* the file ends in the middle of a line, which is left out */
     char version[16];
 };
 
-/* False, with the cause, if it is no such log or is ambiguous. */
+/* Reads a text or binary log. False, with the cause in `problem`, if the file is no such log, has no rows, or is
+ * ambiguous. The caller frees `list` either way. */
 bool log_lines_read(struct log_lines *lines, FILE *file, char *problem, size_t size);
 
 #endif

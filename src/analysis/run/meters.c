@@ -13,7 +13,7 @@ void meters_group(struct meter_groups *groups, const struct sensor_row *sensors,
     groups->count = 0;
     size_t at = 0;
     for (const struct sensor_row *sensor = sensors; sensor < sensors + count; sensor++) {
-        /* Nodes list their sensors in one order, so the search starts where the last one ended. */
+        /* Nodes list their sensors in the same order, so each search starts where the previous search ended. */
         size_t tried = 0;
         for (; tried < groups->count && !alike(groups->list[at].first, sensor); tried++)
             at = (at + 1) % groups->count;

@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The columns of release 6. */
-enum { RANK, TIME, STEP, SUBSTEP, POWERS, ENERGIES = POWERS + 3, PARTS = 3 };
+/* The columns of the per-node form, from release 6 of pm_mpi_lib. Powers and energies are of the node, CPU and
+ * memory. */
+enum { RANK, TIME, STEP, SUBSTEP, POWERS, ENERGIES = POWERS + 3, LOG_COMPONENTS = 3 };
 
 struct conversion {
     struct log_lines lines;
@@ -30,7 +31,8 @@ static struct record blank_record(const double *labels, double start_s)
     return record;
 }
 
-/* A kill can cut the last line's energy short. */
+/* Returns how many of the lines to use, and notes in `log` if the column `time` or `energy` falls. A fall in the last
+ * line's energy only drops that line, since a kill can cut the number short. */
 static size_t count_rising(struct conversion *log, const struct log_line *lines, size_t count, size_t time,
                            size_t energy)
 {
@@ -47,24 +49,27 @@ static size_t count_rising(struct conversion *log, const struct log_line *lines,
     return count;
 }
 
-/* A part whose counter never moved is one that the node lacks. */
-static double used(const struct log_line *lines, size_t count, size_t row, size_t column, bool is_part)
+/* A column's rise from the first line to `row`. NaN for a component whose counter never moved, since the node lacks
+ * it. */
+static double rise_of(const struct log_line *lines, size_t count, size_t row, size_t column, bool is_component)
 {
-    return is_part && lines[count - 1].values[column] == lines[0].values[column]
+    return is_component && lines[count - 1].values[column] == lines[0].values[column]
                ? NAN
                : lines[row].values[column] - lines[0].values[column];
 }
 
-/* Their power is a mean over nodes, and they don't say how many there were. */
+/* For the forms without ranks. Their powers are left out: each is a mean over nodes, and the log does not say how
+ * many. */
 static void convert_totals(struct conversion *log)
 {
     const struct log_line *lines = log->lines.list;
-    const size_t parts = log->lines.form == LOG_TOTALS ? 1 : PARTS, first_energy = 3 + parts;
+    const size_t components = log->lines.form == LOG_TOTALS ? 1 : LOG_COMPONENTS, first_energy = 3 + components;
     const size_t count = log->record_count = count_rising(log, lines, log->lines.count, 0, first_energy);
     for (size_t i = 0; i < count; i++) {
         log->records[i] = blank_record(lines[i].values, lines[0].values[0]);
-        for (size_t part = 0; part < parts; part++)
-            log->records[i].measures.energy_j[part] = used(lines, count, i, first_energy + part, part > 0);
+        for (size_t component = 0; component < components; component++)
+            log->records[i].measures.energy_j[component] =
+                rise_of(lines, count, i, first_energy + component, component > 0);
     }
 }
 
@@ -92,17 +97,18 @@ static void add_node(struct conversion *log, const struct log_line *lines)
     node->rank = (int32_t)lines[0].values[RANK];
     text_format(node->host, sizeof node->host, "rank %d", node->rank);
     text_copy(node->scope, sizeof node->scope, scope_name(SCOPE_NODE));
-    node->time_s = used(lines, count, count - 1, TIME, false);
+    node->time_s = rise_of(lines, count, count - 1, TIME, false);
     node->coverage = 1;
     for (size_t i = 0; i < count; i++) {
         if (log->node_count == 0)
             log->records[i] = blank_record(&lines[i].values[TIME], lines[0].values[TIME]);
         struct measures *sum = &log->records[i].measures;
-        for (size_t part = 0; part < PARTS; part++) {
-            node->energy_j[part] = used(lines, count, i, ENERGIES + part, part > 0);
-            sum->energy_j[part] = add_measured(sum->energy_j[part], node->energy_j[part]);
-            if (!isnan(node->energy_j[part]))
-                sum->power_w[part] = (float)add_measured(sum->power_w[part], lines[i].values[POWERS + part]);
+        for (size_t component = 0; component < LOG_COMPONENTS; component++) {
+            node->energy_j[component] = rise_of(lines, count, i, ENERGIES + component, component > 0);
+            sum->energy_j[component] = add_measured(sum->energy_j[component], node->energy_j[component]);
+            if (!isnan(node->energy_j[component]))
+                sum->power_w[component] =
+                    (float)add_measured(sum->power_w[component], lines[i].values[POWERS + component]);
         }
         sum->nodes_reporting++;
     }
@@ -157,8 +163,9 @@ static struct reader *convert(struct conversion *log, char *problem, size_t size
         return NULL;
     }
     const struct run_attributes attributes = describe(log);
-    return reader_of_rows(&attributes, (struct rows){&records_table, 0, log->record_count, log->records, NULL},
-                          (struct rows){&nodes_table, 0, log->node_count, log->nodes, NULL});
+    return reader_of_rows(&attributes,
+                          (struct rows){.table = &records_table, .count = log->record_count, .data = log->records},
+                          (struct rows){.table = &nodes_table, .count = log->node_count, .data = log->nodes});
 }
 
 struct reader *old_log_open(const char *path, char *problem, size_t size)

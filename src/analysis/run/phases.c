@@ -2,106 +2,116 @@
 
 #include <string.h>
 
-static const struct phase empty_phase = {.energy_j = {NAN, NAN, NAN, NAN}, .estimate = NO_ESTIMATE};
+static const struct phase empty_substep = {.energy_j = {NAN, NAN, NAN, NAN}, .estimate = NO_ESTIMATE};
 
-void phases_init(struct phases *phases)
+void phases_init(struct phases *substeps)
 {
-    phases->count = 0;
-    phases->unlisted = phases->barriers = phases->after_last_mark = empty_phase;
-    phases->flags = 0;
-    phases->doubtful_j = 0;
-    phases->started = false;
+    substeps->count = 0;
+    substeps->unlisted = substeps->barriers = substeps->after_last_mark = empty_substep;
+    substeps->flags = 0;
+    substeps->doubtful_j = 0;
+    substeps->started = false;
 }
 
-static struct phase *phase_of(struct phases *phases, int32_t substep)
+/* Finds a substep in the list, or inserts it. Returns `unlisted` if the list is full. */
+static struct phase *substep_of(struct phases *substeps, int32_t number)
 {
-    size_t low = 0, high = phases->count;
+    size_t low = 0, high = substeps->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (phases->list[middle].substep == substep)
-            return &phases->list[middle];
-        if (phases->list[middle].substep < substep)
+        if (substeps->list[middle].substep == number)
+            return &substeps->list[middle];
+        if (substeps->list[middle].substep < number)
             low = middle + 1;
         else
             high = middle;
     }
-    if (phases->count == MAX_PHASES)
-        return &phases->unlisted;
-    struct phase *phase = &phases->list[low];
-    memmove(phase + 1, phase, (phases->count++ - low) * sizeof *phase);
-    *phase = empty_phase;
-    phase->substep = substep;
-    return phase;
+    if (substeps->count == MAX_SUBSTEPS)
+        return &substeps->unlisted;
+    struct phase *substep = &substeps->list[low];
+    memmove(substep + 1, substep, (substeps->count++ - low) * sizeof *substep);
+    *substep = empty_substep;
+    substep->substep = number;
+    return substep;
 }
 
-static void extend(struct phases *phases, struct phase *phase, const struct record *end)
+static void extend(struct phases *substeps, struct phase *substep, const struct record *end)
 {
-    const struct record *start = &phases->start;
-    phase->marks++;
-    if ((phases->flags | start->measures.flags) & MISPLACING_FLAGS) {
-        phase->doubtful_marks++;
-        phases->doubtful_j = add_measured(phases->doubtful_j, end->measures.energy_j[COMPONENT_TOTAL] -
-                                                                  start->measures.energy_j[COMPONENT_TOTAL]);
+    const struct record *start = &substeps->start;
+    substep->marks++;
+    if ((substeps->flags | start->measures.flags) & MISPLACING_FLAGS) {
+        substep->doubtful_marks++;
+        substeps->doubtful_j = add_measured(substeps->doubtful_j, end->measures.energy_j[COMPONENT_TOTAL] -
+                                                                      start->measures.energy_j[COMPONENT_TOTAL]);
     }
-    phase->time_s += end->time_s - start->time_s;
+    substep->time_s += end->time_s - start->time_s;
     for (int component = 0; component < COMPONENT_COUNT; component++) {
         /* A meter that starts late counts from 0. */
         double used = end->measures.energy_j[component] - add_measured(start->measures.energy_j[component], 0);
-        phase->energy_j[component] = add_measured(phase->energy_j[component], used);
+        substep->energy_j[component] = add_measured(substep->energy_j[component], used);
     }
 }
 
-void phases_add(struct phases *phases, const struct record *record)
+static struct phase *substep_ended_by(struct phases *substeps, const struct record *record)
 {
-    phases->flags |= record->measures.flags;
-    if (phases->started && record->kind == KIND_TIMED)
+    if (record->kind == KIND_AFTER_BARRIER)
+        return &substeps->barriers;
+    if (record->kind == KIND_CLOSE)
+        return &substeps->after_last_mark;
+    return substep_of(substeps, record->substep);
+}
+
+void phases_add(struct phases *substeps, const struct record *record)
+{
+    substeps->flags |= record->measures.flags;
+    if (substeps->started && record->kind == KIND_TIMED)
         return;
-    if (phases->started)
-        extend(phases,
-               record->kind == KIND_AFTER_BARRIER ? &phases->barriers
-               : record->kind == KIND_CLOSE       ? &phases->after_last_mark
-                                                  : phase_of(phases, record->substep),
-               record);
-    phases->start = *record;
-    phases->flags = 0;
-    phases->started = true;
+    if (substeps->started)
+        extend(substeps, substep_ended_by(substeps, record), record);
+    substeps->start = *record;
+    substeps->flags = 0;
+    substeps->started = true;
 }
 
-void phases_end(struct phases *phases, const struct record *last)
+void phases_end(struct phases *substeps, const struct record *last)
 {
-    if (phases->started && last->kind == KIND_TIMED)
-        extend(phases, &phases->after_last_mark, last);
+    if (substeps->started && last->kind == KIND_TIMED)
+        extend(substeps, &substeps->after_last_mark, last);
 }
 
-static struct estimand *add_estimand(struct estimand *next, struct phase *phase, int32_t kind)
+/* Returns the next free estimand. A substep with no marks gets none. */
+static struct estimand *add_estimand(struct estimand *next, struct phase *substep, int32_t kind)
 {
-    *next = (struct estimand){kind, phase->substep, phase->energy_j, phase->time_s / (double)phase->marks,
-                              &phase->estimate};
-    return next + (phase->marks > 0);
+    *next = (struct estimand){.kind = kind,
+                              .label = substep->substep,
+                              .direct_j = substep->energy_j,
+                              .length_s = substep->time_s / (double)substep->marks,
+                              .estimate = &substep->estimate};
+    return next + (substep->marks > 0);
 }
 
-struct fit_notes phases_estimate(struct phases *phases, const struct evidence *evidence)
+struct fit_notes substeps_estimate(struct phases *substeps, const struct evidence *input)
 {
-    struct estimand estimands[MAX_PHASES + 3], *end = estimands;
-    for (size_t i = 0; i < phases->count; i++)
-        end = add_estimand(end, &phases->list[i], KIND_MARK);
-    end = add_estimand(end, &phases->unlisted, KIND_OPEN);
-    end = add_estimand(end, &phases->barriers, KIND_AFTER_BARRIER);
-    end = add_estimand(end, &phases->after_last_mark, KIND_CLOSE);
-    const struct fit_notes notes = estimate_energies(evidence, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
+    struct estimand estimands[MAX_SUBSTEPS + 3], *end = estimands;
+    for (size_t i = 0; i < substeps->count; i++)
+        end = add_estimand(end, &substeps->list[i], KIND_MARK);
+    end = add_estimand(end, &substeps->unlisted, KIND_OPEN);
+    end = add_estimand(end, &substeps->barriers, KIND_AFTER_BARRIER);
+    end = add_estimand(end, &substeps->after_last_mark, KIND_CLOSE);
+    const struct fit_notes notes = estimate_energies(input, SUBJECT_SUBSTEPS, estimands, (size_t)(end - estimands));
 
-    /* An only substep has nothing to be told apart from, but the ends of the run. */
-    if (phases->count == 1) {
-        struct estimate whole = empty_phase.estimate;
+    /* If there is only one substep, it is nearly the whole run, whose energy bounds it. */
+    if (substeps->count == 1) {
+        struct estimate whole = empty_substep.estimate;
         for (const struct estimand *estimand = estimands; estimand < end; estimand++)
             estimate_add(&whole, estimand->estimate);
-        estimate_narrow(&phases->list[0].estimate, &whole, estimate_edge_share(evidence));
+        estimate_narrow(&substeps->list[0].estimate, &whole, estimate_edge_share(input));
     }
 
-    /* What a gap or an overrun held back came in at some other mark, and nothing tells which phase it was from.
-     * A node's surplus marks are flagged only on the closing row, but may have shifted any phase. */
-    for (struct phase *phase = phases->list; phase < phases->list + phases->count; phase++)
-        if (phase->doubtful_marks > 0 || phases->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
-            estimate_widen(&phase->estimate, fmax(phases->doubtful_j, evidence->gap_j));
+    /* Energy that a gap or an overrun held back came in at some other mark, and nothing tells which substep it was
+     * from. A node's surplus marks are flagged only on the closing row, but may have shifted any substep. */
+    for (struct phase *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
+        if (substep->doubtful_marks > 0 || substeps->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
+            estimate_widen(&substep->estimate, fmax(substeps->doubtful_j, input->gap_j));
     return notes;
 }

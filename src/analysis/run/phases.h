@@ -1,15 +1,15 @@
-/* Time and energy per substep, from the differences between rows and then from the fit. */
+/* The time and energy of each substep: first from the differences between rows, and then corrected by the fit. */
 #ifndef ANALYSIS_RUN_PHASES_H
 #define ANALYSIS_RUN_PHASES_H
 
 #include "analysis/fit/estimate.h"
 
-/* Energy may then be counted at another mark than its own. */
+/* With one of these flags, energy may be counted at another mark than its own. */
 #define MISPLACING_FLAGS                                                                                               \
     (PM_MPI_FLAG_GAP | PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK | PM_MPI_FLAG_MISMATCHED_MARK |                  \
      PM_MPI_FLAG_SUSPENDED)
 
-enum { MAX_PHASES = 4096 };
+enum { MAX_SUBSTEPS = 4096 };
 
 struct phase {
     int32_t substep;
@@ -21,27 +21,28 @@ struct phase {
 };
 
 struct phases {
-    struct phase list[MAX_PHASES]; /* by substep */
+    struct phase list[MAX_SUBSTEPS]; /* sorted by number */
     size_t count;
-    struct phase unlisted; /* substeps past the limit */
+    struct phase unlisted; /* all substeps past MAX_SUBSTEPS together */
     struct phase barriers;
     struct phase after_last_mark;
     double doubtful_j; /* counted at doubtful marks */
 
-    struct record start; /* of the phase in progress */
-    uint32_t flags;      /* since then */
+    struct record start; /* the row that began the substep in progress */
+    uint32_t flags;      /* of the rows since `start` */
     bool started;
 };
 
-void phases_init(struct phases *phases);
+void phases_init(struct phases *substeps);
 
-/* Rows come in the file's order. */
-void phases_add(struct phases *phases, const struct record *record);
+/* Rows must come in the file's order. */
+void phases_add(struct phases *substeps, const struct record *record);
 
-/* For a run with no closing row: what follows its last mark is in no phase. */
-void phases_end(struct phases *phases, const struct record *last);
+/* Call after the last row. If that is a timed row, as in a killed run, the time since the last mark goes to
+ * after_last_mark. */
+void phases_end(struct phases *substeps, const struct record *last);
 
-/* After the end. */
-struct fit_notes phases_estimate(struct phases *phases, const struct evidence *evidence);
+/* Fills in the estimates. Call after substeps_end. */
+struct fit_notes substeps_estimate(struct phases *substeps, const struct evidence *input);
 
 #endif

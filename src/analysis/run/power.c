@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The job's power is not shown where more of its nodes had a gap. */
+/* The job's power is not shown where more than this share of its nodes had a gap. */
 #define MOST_IN_GAP 0.01
 
-/* One node's rows, as changes from bin to bin. */
+/* The state of a scan. `changes` and `gaps` hold the current node's rows, as differences from bin to bin. */
 struct gathering {
     const struct result *result;
     struct power *power;
@@ -18,10 +18,13 @@ struct gathering {
     struct record before;
 };
 
+/* A time in bins, with its fraction, limited to the run. */
 static double bin_of(const struct power *power, double time_s)
 {
     const double bin = time_s / power->bin_s;
-    return bin > POWER_BINS ? POWER_BINS : bin > 0 ? bin : 0;
+    if (bin > POWER_BINS)
+        return POWER_BINS;
+    return bin > 0 ? bin : 0;
 }
 
 static void add_span(double *changes, double from, double until, double height)
@@ -30,6 +33,7 @@ static void add_span(double *changes, double from, double until, double height)
     bins_add_rise(changes, (size_t)until, until - floor(until), -height);
 }
 
+/* Adds to the histogram, whose bins double in width until the power fits. */
 static void add_level(struct power *power, double watts, double seconds)
 {
     if (!(watts >= 0 && watts < 1e15))
@@ -50,6 +54,7 @@ static void end_sensor(struct gathering *gathering)
     gathering->peak_sensor = -1;
 }
 
+/* Adds the current node's total power to the histogram and the heat map. */
 static void add_total(struct gathering *gathering, const double *watts)
 {
     struct power *power = gathering->power;
@@ -57,7 +62,6 @@ static void add_total(struct gathering *gathering, const double *watts)
     double gap = 0, cell_w = 0;
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         gap += gathering->gaps[bin];
-
         gathering->nodes_in_gap[bin] += gap > 1e-6;
         cell_w += gap > 1e-6 ? NAN : watts[bin] * MAP_COLUMNS / POWER_BINS;
         if (gap <= 1e-6)
@@ -118,7 +122,7 @@ static bool take_timeline(const void *rows, size_t count, void *context)
     struct gathering *gathering = context;
     const struct result *result = gathering->result;
     int32_t known_sensor = -1;
-    enum component part = COMPONENT_TOTAL;
+    enum component component = COMPONENT_TOTAL;
     for (const struct timeline_row *row = rows; row < (const struct timeline_row *)rows + count; row++) {
         if ((size_t)row->sensor >= result->sensor_count || (size_t)row->node >= result->node_count)
             continue;
@@ -127,11 +131,11 @@ static bool take_timeline(const void *rows, size_t count, void *context)
             end_node(gathering);
         gathering->node = row->node;
         if (row->sensor != known_sensor)
-            part = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
+            component = sensor->in_part ? component_of_domain(sensor->domain) : COMPONENT_TOTAL;
         known_sensor = row->sensor;
         const double from = bin_of(gathering->power, row->start_s), until = bin_of(gathering->power, row->end_s);
-        if (part != COMPONENT_TOTAL)
-            add_to_component(gathering, (int)part, from, until, row->power_w);
+        if (component != COMPONENT_TOTAL)
+            add_to_component(gathering, (int)component, from, until, row->power_w);
         if (sensor->counted) {
             add_to_component(gathering, COMPONENT_TOTAL, from, until, row->power_w);
             add_peak(gathering, row, from, until);
@@ -140,7 +144,8 @@ static bool take_timeline(const void *rows, size_t count, void *context)
     return true;
 }
 
-/* Rows closer than a few of a Cray's ticks would show its steps, and not the power. */
+/* Uses rows about a second apart. Rows closer than a few of a Cray meter's ticks would show its updates, and not the
+ * power. */
 static bool take_records(const void *rows, size_t count, void *context)
 {
     struct gathering *gathering = context;

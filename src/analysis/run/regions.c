@@ -26,14 +26,17 @@ bool regions_are_consistent(const struct regions *regions)
     return regions->count == 0 || regions->path_count > 0;
 }
 
-/* A path's own time is cut up by each call of the paths inside it. */
+/* Makes an estimand of each path's exclusive energy. Each call of an inner path cuts the exclusive time once more, so
+ * `length_s` first counts those spans, and then becomes their mean length. */
 static void describe_paths(const struct regions *regions, double time_s, struct estimand *estimands,
                            struct estimate *estimates)
 {
     const struct region_row *paths = regions->paths;
     for (size_t i = 0; i < regions->path_count; i++)
-        estimands[i] = (struct estimand){0, (int32_t)i, paths[i].exclusive.energy_j, i ? (double)paths[i].calls : 1,
-                                         &estimates[i]};
+        estimands[i] = (struct estimand){.label = (int32_t)i,
+                                         .direct_j = paths[i].exclusive.energy_j,
+                                         .length_s = i ? (double)paths[i].calls : 1,
+                                         .estimate = &estimates[i]};
     for (size_t i = 1; i < regions->path_count; i++)
         estimands[paths[i].parent].length_s += (double)paths[i].calls / (paths[i].parent ? 1 : paths[i].threads);
     const double outside_s =
@@ -57,7 +60,7 @@ static void sort_by_energy(struct regions *regions)
     qsort(regions->by_energy, regions->count, sizeof(const struct region *), by_falling_energy);
 }
 
-/* What is outside any region is the rest of the measured energy, so it can't be more than all of that. */
+/* The energy outside any region is the rest of the measured energy, so it can't be more than the whole. */
 static void bound_outside(struct estimate *outside, const struct estimate *whole, double edge_share)
 {
     estimate_narrow(outside, whole, edge_share);
@@ -66,9 +69,9 @@ static void bound_outside(struct estimate *outside, const struct estimate *whole
             outside->high_j[component] = fmax(outside->energy_j[component], whole->energy_j[component]);
 }
 
-bool regions_estimate(struct regions *regions, const struct evidence *evidence, struct fit_notes *notes)
+bool regions_estimate(struct regions *regions, const struct evidence *input, struct fit_notes *notes)
 {
-    const double edge_share = estimate_edge_share(evidence);
+    const double edge_share = estimate_edge_share(input);
     regions->outside = nothing;
     regions->outside_static_j = NAN;
     regions->list = calloc(regions->count + 1, sizeof *regions->list);
@@ -78,10 +81,10 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence, 
     const bool usable =
         regions->list && regions->by_energy && estimands && estimates && regions_are_consistent(regions);
     for (size_t i = 0; usable && i < regions->count; i++)
-        regions->list[i] = (struct region){&regions->rows[i], nothing, nothing};
+        regions->list[i] = (struct region){.row = &regions->rows[i], .inclusive = nothing, .exclusive = nothing};
     if (usable && regions->path_count > 0) {
-        describe_paths(regions, evidence->time_s, estimands, estimates);
-        *notes = estimate_energies(evidence, SUBJECT_REGIONS, estimands, regions->path_count);
+        describe_paths(regions, input->time_s, estimands, estimates);
+        *notes = estimate_energies(input, SUBJECT_REGIONS, estimands, regions->path_count);
         regions->outside = whole = estimates[0];
         regions->outside_static_j = regions->paths[0].exclusive.static_j;
     }
@@ -95,11 +98,11 @@ bool regions_estimate(struct regions *regions, const struct evidence *evidence, 
     }
     for (size_t i = 0; usable && i < regions->count; i++) {
         estimate_narrow(&regions->list[i].inclusive, &whole, edge_share);
-        estimate_widen(&regions->list[i].inclusive, evidence->gap_j);
-        estimate_widen(&regions->list[i].exclusive, evidence->gap_j);
+        estimate_widen(&regions->list[i].inclusive, input->gap_j);
+        estimate_widen(&regions->list[i].exclusive, input->gap_j);
     }
     bound_outside(&regions->outside, &whole, edge_share);
-    estimate_widen(&regions->outside, evidence->gap_j);
+    estimate_widen(&regions->outside, input->gap_j);
     if (usable)
         sort_by_energy(regions);
     free(estimates);
@@ -155,7 +158,8 @@ size_t regions_views(const struct regions *regions, const struct region *region,
             if (view == views + MAX_SOURCE_VIEWS)
                 continue;
             if (view == views + count)
-                views[count++] = (struct source_view){meter->source, meter->domain, meter->route, 0, 0};
+                views[count++] =
+                    (struct source_view){.source = meter->source, .domain = meter->domain, .route = meter->route};
             view->energy_j += meter->energy_j;
             view->exclusive_energy_j += meter->exclusive_energy_j;
         }

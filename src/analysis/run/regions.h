@@ -15,16 +15,18 @@ struct regions {
     struct region_row *rows, *paths;
     struct region_meter_row *meters;
     size_t count, path_count, meter_count;
-    struct region *list; /* follows `rows` */
-    const struct region **by_energy;
-    struct estimate outside;
+    struct region *list;             /* one for each of `rows` */
+    const struct region **by_energy; /* into `list`, by falling inclusive energy */
+    struct estimate outside;         /* the energy outside any region */
     double outside_static_j;
 };
 
+/* Whether every row that the paths and meters refer to exists. */
 bool regions_are_consistent(const struct regions *regions);
 
-/* The tables are loaded. False if they are inconsistent, or memory runs out. */
-bool regions_estimate(struct regions *regions, const struct evidence *evidence, struct fit_notes *notes);
+/* The caller loads `rows`, `paths` and `meters`, and this fills in the rest. False if the tables are inconsistent, or
+ * memory runs out. regions_free frees the tables too. */
+bool regions_estimate(struct regions *regions, const struct evidence *input, struct fit_notes *notes);
 void regions_free(struct regions *regions);
 
 struct region_name {
@@ -34,16 +36,16 @@ struct region_name {
 /* "solve", or with a variant, "solve [gpu]". */
 struct region_name region_name(const struct region_row *row);
 
-/* Blocking MPI calls, which the launcher makes regions of. */
+/* Whether the region is a blocking MPI call. The preload makes a region of each. */
 static inline bool region_is_wait(const struct region *region)
 {
     return strncmp(region->row->name, "MPI_", 4) == 0;
 }
 
-/* Their sum, which is NaN if there are none. */
+/* The exclusive energy of all waits together. NaN if there are none. */
 struct estimate regions_waiting(const struct regions *regions);
 
-/* How much the fit changed a region's inclusive energy in the domain of one of its meters. */
+/* The ratio of fitted to direct inclusive energy, for a meter's region and component. 1 if there is no such ratio. */
 double regions_correction(const struct regions *regions, const struct region_meter_row *meter);
 
 enum { MAX_SOURCE_VIEWS = 32 };
@@ -55,6 +57,7 @@ struct source_view {
     double energy_j, exclusive_energy_j;
 };
 
+/* Fills in up to MAX_SOURCE_VIEWS views of a region, in order of domain, and returns their number. */
 size_t regions_views(const struct regions *regions, const struct region *region, struct source_view *views);
 
 #endif

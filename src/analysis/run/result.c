@@ -39,11 +39,11 @@ static double unexplained_joules(const struct result *result)
 {
     double sum = NAN;
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
-        double parts = NAN, total = node->energy_j[COMPONENT_TOTAL];
+        double components_j = NAN, total = node->energy_j[COMPONENT_TOTAL];
         for (int component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
-            parts = add_measured(parts, node->energy_j[component]);
-        if (fabs(total - parts) > 1e-9 * total)
-            sum = add_measured(sum, total - parts);
+            components_j = add_measured(components_j, node->energy_j[component]);
+        if (fabs(total - components_j) > 1e-9 * total)
+            sum = add_measured(sum, total - components_j);
     }
     return sum;
 }
@@ -56,7 +56,7 @@ static double idle_watts(const struct result *result)
     return sum > 0 ? sum : NAN;
 }
 
-/* Energy that is in the total and in no region, since its node's agent was lost with the regions that it had. */
+/* The energy that is in the total but in no region, because a node's agent was lost together with its regions. */
 static double unattributed_joules(const struct result *result)
 {
     double joules = 0;
@@ -71,38 +71,40 @@ static double unattributed_joules(const struct result *result)
 static bool estimate(struct result *result, struct reader *reader)
 {
     struct regions *regions = &result->regions;
-    struct evidence evidence = {.sensors = result->sensors,
-                                .sensor_count = result->sensor_count,
-                                .nodes = result->attributes.nodes,
-                                .time_s = result->last.time_s};
+    struct evidence input = {.sensors = result->sensors,
+                             .sensor_count = result->sensor_count,
+                             .nodes = result->attributes.nodes,
+                             .time_s = result->last.time_s};
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
         if (node->coverage > 0)
-            evidence.gap_j += node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
-    evidence.updates = reader_load(reader, &fit_updates_table, &evidence.update_count);
-    evidence.stretches = reader_load(reader, &fit_stretches_table, &evidence.stretch_count);
+            input.gap_j += node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
+    input.updates = reader_load(reader, &fit_updates_table, &input.update_count);
+    input.stretches = reader_load(reader, &fit_stretches_table, &input.stretch_count);
     regions->rows = reader_load(reader, &regions_table, &regions->count);
     regions->paths = reader_load(reader, &region_paths_table, &regions->path_count);
     regions->meters = reader_load(reader, &region_meters_table, &regions->meter_count);
     /* A run may be killed, or read, in the middle of a checkpoint or of its close. */
     if (!result->attributes.complete)
-        evidence.update_count = evidence.stretch_count = 0;
+        input.update_count = input.stretch_count = 0;
     if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
         regions->count = regions->path_count = regions->meter_count = 0;
-    struct evidence in_agents = evidence;
-    in_agents.gap_j += unattributed_joules(result);
-    in_agents.gap_j = add_measured(in_agents.gap_j, suspended_sum(result->events, result->event_count).joules);
-    result->edge_share = estimate_edge_share(&evidence);
+    /* Regions and functions also miss the energy of lost agents, and of suspensions. */
+    struct evidence attributed_input = input;
+    attributed_input.gap_j += unattributed_joules(result);
+    attributed_input.gap_j =
+        add_measured(attributed_input.gap_j, suspended_sum(result->events, result->event_count).joules);
+    result->edge_share = estimate_edge_share(&input);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         result->fits[subject] = NO_FIT_NOTES;
     const bool good =
-        evidence.updates && evidence.stretches && regions->rows && regions->paths && regions->meters &&
-        regions_estimate(regions, &in_agents, &result->fits[SUBJECT_REGIONS]) &&
+        input.updates && input.stretches && regions->rows && regions->paths && regions->meters &&
+        regions_estimate(regions, &attributed_input, &result->fits[SUBJECT_REGIONS]) &&
         functions_load(&result->functions, reader) &&
-        functions_estimate(&result->functions, &result->last, &in_agents, &result->fits[SUBJECT_FUNCTIONS]);
+        functions_estimate(&result->functions, &result->last, &attributed_input, &result->fits[SUBJECT_FUNCTIONS]);
     if (good)
-        result->fits[SUBJECT_SUBSTEPS] = phases_estimate(&result->phases, &evidence);
-    free(evidence.updates);
-    free(evidence.stretches);
+        result->fits[SUBJECT_SUBSTEPS] = substeps_estimate(&result->phases, &input);
+    free(input.updates);
+    free(input.stretches);
     return good;
 }
 

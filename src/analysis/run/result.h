@@ -11,17 +11,17 @@
 #include "common/tables/sensor_delays.h"
 
 struct result {
-    struct reader *reader; /* for the long tables */
+    struct reader *reader; /* stays open, for the tables that are too long to load */
     struct run_attributes attributes;
     struct node_row *nodes;
     struct sensor_row *sensors;
     struct event_row *events;
     size_t node_count, sensor_count, event_count;
 
-    struct record last; /* the last row that was written */
+    struct record last; /* the last row of /records that was written */
     int64_t rows, flagged_rows;
-    uint32_t flags;
-    double unexplained_j; /* the total less its parts, over nodes that have both */
+    uint32_t flags;       /* of all rows together */
+    double unexplained_j; /* the total less its components, over the nodes that have both */
     double idle_power_w;  /* of the job; NaN unless every measured node has one */
     double edge_share;    /* see estimate_edge_share */
     struct fit_notes fits[SUBJECT_COUNT];
@@ -33,7 +33,8 @@ struct result {
     struct meter_groups meters;
 };
 
-/* Reads a run, or a log of pm_mpi_lib. NULL, with the cause in `problem`, if the file can't be read. */
+/* Reads whatever run_file_open accepts, and runs the fit. The caller frees the result with result_free. NULL, with the
+ * cause in `problem`, if the file can't be read. */
 struct result *result_load(const char *path, char *problem, size_t size);
 
 /* The same, with these delays in place of the file's. */
@@ -45,7 +46,7 @@ static inline double result_joules(const struct result *result)
     return result->last.measures.energy_j[COMPONENT_TOTAL];
 }
 
-/* What its regions are shares of: in an incomplete run, the energy up to its checkpoint. */
+/* The energy that regions are shares of. In an incomplete run, that is the energy up to the checkpoint. */
 static inline double result_regions_joules(const struct result *result)
 {
     return result->regions.path_count > 0 && !result->attributes.complete
@@ -53,7 +54,7 @@ static inline double result_regions_joules(const struct result *result)
                : result_joules(result);
 }
 
-/* The ends of its 95% interval. */
+/* The ends of the 95% interval of the run's energy. */
 static inline double result_low_joules(const struct result *result)
 {
     return result_joules(result) * (1 - fmin(1, result->edge_share));
@@ -64,10 +65,10 @@ static inline double result_high_joules(const struct result *result)
     return result_joules(result) * (1 + result->edge_share);
 }
 
-/* The host of a node's number, or "?". */
+/* The host of a row of /nodes, or "?" if there is no such row. */
 const char *result_host(const struct result *result, int32_t node);
 
-/* Nodes on which the job may run on only some of the CPUs. */
+/* The number of nodes on which the job can use less than half of the CPUs. */
 size_t result_partly_used_nodes(const struct result *result);
 
 #endif

@@ -18,7 +18,8 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* The folders may have been moved with the file. */
+/* Lists the folders that a file's attribute names. A folder that is not there may have been moved with the file, so it
+ * is looked for beside the file. */
 static void find_named_folders(const char *path, const char *named, struct part_folders *folders)
 {
     char beside[PATH_MAX];
@@ -31,7 +32,8 @@ static void find_named_folders(const char *path, const char *named, struct part_
     }
 }
 
-/* For a job that was killed before it had made its file: the newest folder that is named after that file. */
+/* For a job that was killed before it had made its file: finds the newest folder in `place` that is named after the
+ * file. */
 static void find_folder_in(const char *place, const char *file, struct part_folders *folders, struct timespec *newest)
 {
     char stem[PART_FOLDER_STEM], path[PATH_MAX];
@@ -71,7 +73,8 @@ static void take_any_head(const struct listed_part *listed, void *context)
         head->magic[0] = '\0';
 }
 
-/* Into a file that is gone once its reader is closed. NULL if no part can be read. */
+/* Joins the parts into a temporary file, which is gone once its reader is closed. NULL if no part can be read, or the
+ * join fails. */
 static struct reader *join(const struct join_request *request, char *problem, size_t size)
 {
     static struct part_head head;

@@ -4,9 +4,10 @@
 
 #include "common/store/reader.h"
 
-/* A result file, a log of pm_mpi_lib, or a folder of parts. A launched job that was killed, or is still running, has
- * parts that are newer than its file. What is read is then their join, and neither they nor the file change. NULL, with
- * the cause in `problem`, if it can't be read. */
+/* `path` is a result file, a log of pm_mpi_lib, or a folder of parts. A launched job that was killed, or is still
+ * running, has parts that are newer than its file. The reader then reads a temporary join of the parts, and neither the
+ * parts nor the file change. The caller closes the reader. NULL, with the cause in `problem`, if nothing can be read.
+ * Not thread-safe. */
 struct reader *run_file_open(const char *path, char *problem, size_t size);
 
 #endif

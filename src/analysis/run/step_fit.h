@@ -5,7 +5,8 @@
 
 #include "analysis/run/result.h"
 
-/* Reads the records again, unless the fit changed nothing. The steps stay as they are if that fails. */
+/* Replaces the result's steps with corrected steps, which takes two more scans of the records. The steps stay as they
+ * are if the fit changed next to nothing, or if a scan fails. */
 void step_fit_apply(struct result *result);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_STEPS = 8, SAMPLE = 4001 };
+enum { FEWEST_STEPS = 8, SAMPLE_SIZE = 4001 };
 
-/* Of the spikes, and of the steps on the period. */
+/* Spikes are regular if this share of them fall on the period, and this share of the steps on the period are spikes. */
 #define REGULAR_SHARE 0.8
 
 static struct step *step_of(struct steps *steps, int64_t label)
@@ -59,21 +59,21 @@ static inline double cost_of(const struct step *step, bool by_time)
     return by_time ? step->seconds : step->joules;
 }
 
-/* Of a long run's steps, a sample that no period is in step with. */
+/* The sample's stride is the golden ratio, so that it locks onto no period in the steps. */
 double steps_median(const struct steps *steps, bool by_time)
 {
-    double values[SAMPLE];
+    double values[SAMPLE_SIZE];
     size_t count = 0;
-    for (size_t i = 0; i < min_size(steps->count, SAMPLE); i++) {
+    for (size_t i = 0; i < min_size(steps->count, SAMPLE_SIZE); i++) {
         const size_t index =
-            steps->count <= SAMPLE ? i : (size_t)(fmod((double)i * 0.6180339887498949, 1) * (double)steps->count);
+            steps->count <= SAMPLE_SIZE ? i : (size_t)(fmod((double)i * 0.6180339887498949, 1) * (double)steps->count);
         values[count] = cost_of(&steps->list[index], by_time);
         count += isnan(values[count]) ? 0 : 1;
     }
     return median_of(values, count);
 }
 
-/* A meter smears a spike over its neighbours, so a row of high steps is one spike, at the highest. */
+/* A meter smears a spike over its neighbours, so consecutive high steps are one spike, at the highest of them. */
 static const struct step *next_spike(const struct step **at, const struct step *end, bool by_time, double threshold)
 {
     while (*at < end && !(cost_of(*at, by_time) > threshold))
@@ -88,7 +88,7 @@ static const struct step *next_spike(const struct step **at, const struct step *
 
 static void find_period(struct spikes *spikes, const int64_t *labels, size_t count)
 {
-    double gaps[SAMPLE];
+    double gaps[SAMPLE_SIZE];
     for (size_t i = 1; i < count; i++)
         gaps[i - 1] = (double)labels[i] - (double)labels[i - 1];
     const double gap = count >= 3 ? median_of(gaps, count - 1 - count % 2) : 0;
@@ -104,7 +104,7 @@ static void find_period(struct spikes *spikes, const int64_t *labels, size_t cou
             last = max_i64(last, labels[i]);
         }
     }
-    /* The first step, with the program's start in it, is often one more. */
+    /* One spike may be off the period, since the first step often holds the program's start. */
     if (regular >= 3 && regular >= REGULAR_SHARE * (double)(count - 1) &&
         regular >= REGULAR_SHARE * (((double)last - (double)first) / gap + 1)) {
         spikes->period = period;
@@ -115,12 +115,12 @@ static void find_period(struct spikes *spikes, const int64_t *labels, size_t cou
 static struct spikes find_level(const struct steps *steps, bool by_time, double median, double threshold)
 {
     struct spikes spikes = {0};
-    int64_t labels[SAMPLE] = {0};
-    double ratios[SAMPLE];
+    int64_t labels[SAMPLE_SIZE] = {0};
+    double ratios[SAMPLE_SIZE];
     const struct step *at = steps->list, *end = at + steps->count;
     for (const struct step *spike; (spike = next_spike(&at, end, by_time, threshold * median)); spikes.count++) {
         const double ratio = cost_of(spike, by_time) / median;
-        if (spikes.count < SAMPLE) {
+        if (spikes.count < SAMPLE_SIZE) {
             labels[spikes.count] = spike->label;
             ratios[spikes.count] = ratio;
         }
@@ -130,9 +130,9 @@ static struct spikes find_level(const struct steps *steps, bool by_time, double 
         }
         spikes.excess += (ratio - 1) * median;
     }
-    spikes.typical = median_of(ratios, min_size(spikes.count, SAMPLE));
+    spikes.typical = median_of(ratios, min_size(spikes.count, SAMPLE_SIZE));
     if (!steps->is_unordered)
-        find_period(&spikes, labels, min_size(spikes.count, SAMPLE));
+        find_period(&spikes, labels, min_size(spikes.count, SAMPLE_SIZE));
     return spikes;
 }
 

@@ -8,36 +8,39 @@ enum { MAX_STEPS = 1 << 24, STANDS_OUT_FROM = 3, SPIKE_LEVELS = 3 };
 
 struct step {
     int64_t label;
-    float joules, seconds; /* NaN if some energy was counted elsewhere; both if the job was suspended */
+    float joules, seconds; /* joules is NaN if energy was misplaced; both are if the job was suspended */
 };
 
-/* All zeros is an empty one. */
+/* Starts as zeros. */
 struct steps {
     struct step *list;
     size_t count, capacity;
-    bool is_cut;       /* at the limit */
+    bool is_cut;       /* later steps were dropped, at MAX_STEPS or for lack of memory */
     bool is_unordered; /* a label is less than the one before */
     bool is_fitted;    /* the energies have the corrections of their substeps */
     double last_j, last_s;
     uint32_t last_flags;
 };
 
-/* Rows come in the file's order. Marks in a row with one label make a step; barrier waits are in none. */
+/* Rows must come in the file's order. Consecutive marks with the same step make one step. Waits at barriers are in no
+ * step. */
 void steps_add(struct steps *steps, const struct record *records, size_t count);
 void steps_free(struct steps *steps);
 
+/* The steps above one threshold. Consecutive steps above it count as one spike. */
 struct spikes {
     size_t count;
-    int64_t period; /* 0 if they have none */
-    int64_t first_label, largest_label;
-    double typical, largest; /* times the median step */
-    double excess;           /* their sum over what median steps would have had */
+    int64_t period;                     /* in steps; 0 if the spikes are not regular */
+    int64_t first_label, largest_label; /* of the first spike on the period, and of the largest */
+    double typical, largest;            /* as multiples of the median step */
+    double excess;                      /* the joules or seconds that the spikes have beyond the median */
 };
 
-/* The steps over STANDS_OUT_FROM times the median, by energy or by time; then those over twice the typical one of them,
- * and so on. Returns how many such levels there are. */
+/* Finds spikes in energy, or in time if `by_time`. The first level has those over STANDS_OUT_FROM times the median.
+ * Each further level has those over twice the typical spike of the level before. Returns the number of levels. */
 size_t steps_find_spikes(const struct steps *steps, bool by_time, struct spikes levels[SPIKE_LEVELS]);
 
+/* The median energy or time of a step; for a long run, that of a sample. NaN if no step has one. */
 double steps_median(const struct steps *steps, bool by_time);
 
 #endif

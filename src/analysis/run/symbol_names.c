@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Loaded when needed, so that building pm_mpi takes no C++ compiler. */
-static bool read_cpp(const char *symbol, char *name, size_t size)
+/* The demangler is loaded when needed, so that building pm_mpi takes no C++ compiler. */
+static bool demangle_cpp(const char *symbol, char *name, size_t size)
 {
     static char *(*demangle)(const char *, char *, size_t *, int *);
     if (strncmp(symbol, "_Z", 2) != 0)
@@ -22,7 +22,7 @@ static bool read_cpp(const char *symbol, char *name, size_t size)
     return true;
 }
 
-static bool read_module_procedure(const char *symbol, char *name, size_t size)
+static bool demangle_module_procedure(const char *symbol, char *name, size_t size)
 {
     static const struct {
         const char *before, *between, *after;
@@ -53,10 +53,10 @@ static bool read_module_procedure(const char *symbol, char *name, size_t size)
 
 void symbol_make_readable(const char *symbol, char *name, size_t size)
 {
-    /* Without .cold, .constprop.0, ._omp_fn.1 or @GLIBC_2.17. */
+    /* Drops suffixes such as .cold, .constprop.0, ._omp_fn.1 and @GLIBC_2.17. */
     char base[4096];
     text_format(base, sizeof base, "%.*s", *symbol ? 1 + (int)strcspn(symbol + 1, ".@") : 0, symbol);
-    if (read_cpp(base, name, size) || read_module_procedure(base, name, size))
+    if (demangle_cpp(base, name, size) || demangle_module_procedure(base, name, size))
         return;
     const size_t length = strlen(base);
     if (length > 1 && base[length - 1] == '_' && base[length - 2] != '_')

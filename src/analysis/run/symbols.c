@@ -19,7 +19,7 @@ struct symbols {
     size_t count;
 };
 
-/* Among aliases, the plainest name comes last, and is the one that is found. */
+/* Among aliases, the shortest name comes last, which is the name that symbols_find returns. */
 static int by_address(const void *a, const void *b)
 {
     const struct symbol *first = a, *second = b;
@@ -29,7 +29,7 @@ static int by_address(const void *a, const void *b)
     return by_length ? by_length : strcmp(second->name, first->name);
 }
 
-/* libdw's own search reads the whole table for each address. */
+/* Makes a sorted list, since libdw's own search reads the whole table for each address. */
 static bool list_symbols(struct symbols *symbols, Dwfl_Module *module)
 {
     const int count = dwfl_module_getsymtab(module);
@@ -57,7 +57,7 @@ struct symbols *symbols_open(const struct module_row *module, const char **probl
         *problem = exists ? "has changed since the run" : "is not there";
         return NULL;
     }
-    /* libdw would wait for a server that a compute node can't reach. */
+    /* With this variable set, libdw would wait for a server that a compute node can't reach. */
     unsetenv("DEBUGINFOD_URLS");
     struct symbols *symbols = calloc(1, sizeof *symbols);
     Dwfl *session = symbols ? symbols->session = dwfl_begin(&callbacks) : NULL;

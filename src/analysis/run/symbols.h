@@ -6,14 +6,16 @@
 
 struct symbols;
 
-/* NULL, with words that follow the file's name, if it is not the file that the run used or can't be read. */
+/* The caller closes the result. NULL if the file is not the one that the run used, or can't be read. `problem` is then
+ * a static phrase to follow the file's name, such as "is not there". */
 struct symbols *symbols_open(const struct module_row *module, const char **problem);
 void symbols_close(struct symbols *symbols);
 
-/* The symbol that holds an offset in the file, or NULL. */
+/* The function's symbol at an offset in the file, or NULL. The name lasts until symbols_close. */
 const char *symbols_find(const struct symbols *symbols, int64_t offset);
 
-/* As the source has it. The copies and pieces that a compiler makes of a function all get its name. */
+/* Writes a symbol's name as the source code has it. The clones and fragments that a compiler makes of a function all
+ * get the function's name. */
 void symbol_make_readable(const char *symbol, char *name, size_t size);
 
 #endif
