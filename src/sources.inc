@@ -116,14 +116,15 @@ analysis_sources = \
 	src/analysis/calibration/load_plan.h src/analysis/calibration/self_test.c src/analysis/calibration/self_test.h \
 	src/analysis/comparison/digest.c src/analysis/comparison/digest.h src/analysis/comparison/groups.c \
 	src/analysis/comparison/groups.h src/analysis/comparison/history.c src/analysis/comparison/history.h \
-	src/analysis/comparison/scaling.c src/analysis/comparison/scaling.h src/analysis/fit/contexts.c \
-	src/analysis/fit/contexts.h src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h \
-	src/analysis/fit/estimate.c src/analysis/fit/estimate.h src/analysis/fit/node_sample.c \
+	src/analysis/comparison/scaling.c src/analysis/comparison/scaling.h src/analysis/fit/blur.c \
+	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
+	src/analysis/fit/delay_search.h src/analysis/fit/estimate.c src/analysis/fit/estimate.h src/analysis/fit/fitting.c \
+	src/analysis/fit/fitting.h src/analysis/fit/known_delay.c src/analysis/fit/node_sample.c \
 	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
 	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
 	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
-	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/visits.c \
-	src/analysis/fit/visits.h src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h \
+	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/unknown_delay.c \
+	src/analysis/fit/visits.c src/analysis/fit/visits.h src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h \
 	src/analysis/job/host_intervals.c src/analysis/job/host_intervals.h src/analysis/job/hosts.c \
 	src/analysis/job/hosts.h src/analysis/job/job.c src/analysis/job/job.h src/analysis/job/overlap.c \
 	src/analysis/job/overlap.h src/analysis/job/step_file.c src/analysis/job/step_file.h src/analysis/run/counts.c \

@@ -8,7 +8,7 @@ static struct attribution_options choose_options(const struct agent *agent)
 {
     const struct agent_start *start = &agent->start;
     const struct timeline_options *timeline = &start->settings.timeline;
-    const int64_t sensors = (int64_t)meter_sensor_count(agent->meter), job_sensors = start->job.nodes * sensors;
+    const int64_t sensors = (int64_t)node_meters_sensor_count(agent->meter), job_sensors = start->job.nodes * sensors;
     struct attribution_options options = {
         .interval = start->settings.sources.interval,
         .samples = budget_samples(timeline, job_sensors),
@@ -24,15 +24,15 @@ static struct attribution_options choose_options(const struct agent *agent)
     return options;
 }
 
-bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meters)
+bool agent_open(struct agent *agent, const struct agent_start *start, struct node_meters *meters)
 {
     *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meter = meters};
     struct node_shm *node_shm = segment_attach(&start->node_shm);
     if (!agent->shm || !node_shm || !meters)
         return false;
     table_sums_init(&agent->rank_sums);
-    meter_assume_idle(meters, start->settings.idle.watts);
-    agent->shm->has_fast_meter = meter_has_fast_sensor(meters);
+    node_meters_assume_idle(meters, start->settings.idle.watts);
+    agent->shm->has_fast_meter = node_meters_has_fast_sensor(meters);
     const struct attribution_options options = choose_options(agent);
     agent->attribution = attribution_create(meters, node_shm, &options);
     return agent->attribution != NULL;
@@ -41,8 +41,8 @@ bool agent_open(struct agent *agent, const struct agent_start *start, struct met
 void agent_begin(struct agent *agent, int64_t time)
 {
     agent->start.node.start_unix_s = to_seconds(clock_read(CLOCK_REALTIME) - (clock_now() - time));
-    meter_begin(agent->meter, time);
-    meter_watch_job(agent->meter, &agent->shm->job_pid);
+    node_meters_begin(agent->meter, time);
+    node_meters_watch_job(agent->meter, &agent->shm->job_pid);
     attribution_begin(agent->attribution, time);
     agent->resolver = (struct mark_resolver){
         .meters = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
@@ -53,7 +53,8 @@ void agent_begin(struct agent *agent, int64_t time)
 static void note_latest_second(struct agent_shm *shm)
 {
     const int64_t seconds = shm->seconds.count;
-    if (seconds * SECOND > shm->latest_time && second_log_read(&shm->seconds, seconds - 1, &shm->latest_share.measures))
+    if (seconds * SECOND > shm->latest_time &&
+        second_log_read(&shm->seconds, seconds - 1, &shm->latest_contribution.measures))
         shm->latest_time = seconds * SECOND;
 }
 
@@ -62,18 +63,18 @@ static int64_t advance_while_measuring(struct agent *agent, int64_t now)
     struct agent_shm *shm = agent->shm;
     const int64_t marked = shm->marked;
     if (marked > agent->marks_seen)
-        meter_note_mark(agent->meter, now, false);
+        node_meters_note_mark(agent->meter, now, false);
     agent->marks_seen = marked;
     const bool has_room =
-        mark_resolver_advance(&agent->resolver, marked, min_i64(now, meter_horizon(agent->meter, now)));
-    shm->faults |= meter_take_faults(agent->meter);
+        mark_resolver_advance(&agent->resolver, marked, min_i64(now, node_meters_known_until(agent->meter, now)));
+    shm->faults |= node_meters_take_faults(agent->meter);
     const int64_t due = attribution_advance(agent->attribution, now);
     note_latest_second(shm);
     /* When the ring of contributions is full, hurrying is no use: the monitor wakes the agent once it has made room. */
     return has_room && marked - agent->resolver.cursor.count > MANY_MARKS ? min_i64(due, now + BACKLOG_PERIOD) : due;
 }
 
-int64_t agent_step(struct agent *agent, int64_t now)
+int64_t agent_advance(struct agent *agent, int64_t now)
 {
     agent->shm->heartbeat++;
     if (agent->stage == AGENT_MEASURING)
@@ -90,8 +91,8 @@ int64_t agent_step(struct agent *agent, int64_t now)
 void agent_end(struct agent *agent, struct agent_end end)
 {
     agent->end = end;
-    meter_note_mark(agent->meter, end.time, false);
-    meter_end(agent->meter, end.time);
+    node_meters_note_mark(agent->meter, end.time, false);
+    node_meters_end(agent->meter, end.time);
     attribution_finish(agent->attribution, end.time);
     agent->stage = AGENT_ENDING;
 }

@@ -12,7 +12,7 @@
 struct agent {
     struct agent_start start;
     struct agent_shm *shm;
-    struct meter *meter;
+    struct node_meters *meter;
     struct mark_resolver resolver;
     struct attribution *attribution;
     enum { AGENT_WAITING, AGENT_MEASURING, AGENT_ENDING, AGENT_ENDED } stage;
@@ -26,13 +26,13 @@ struct agent {
 
 /* Attaches the shared memory, and prepares to attribute the energy of `meters`, which must outlast the agent. False
  * if that fails, or if `meters` is NULL. */
-bool agent_open(struct agent *agent, const struct agent_start *start, struct meter *meters);
+bool agent_open(struct agent *agent, const struct agent_start *start, struct node_meters *meters);
 
 /* Starts the run at `time`, on the node's clock. */
 void agent_begin(struct agent *agent, int64_t time);
 
 /* Does all the work that is due. Returns the time at which to call again if no message comes first. */
-int64_t agent_step(struct agent *agent, int64_t now);
+int64_t agent_advance(struct agent *agent, int64_t now);
 
 /* Ends the run, and waits a bounded time for the meters to pass the end. Later calls of agent_advance resolve the
  * marks that are left, and then set `has_ended` in the shared memory. */

@@ -15,11 +15,11 @@ enum { JOB_EVENTS = 1 << 18 };
 /* Cells of a checkpoint's timeline, for the job and for each sensor. */
 enum { JOB_CELLS = 1 << 19, FEWEST_CELLS = 8, MOST_CELLS = 512 };
 
-static void list_events(const struct episodes *episodes, const struct sensor_row *sensor, int64_t begin,
+static void list_events(const struct flagged_periods *flagged_periods, const struct sensor_row *sensor, int64_t begin,
                         const struct row_sink *sink, int64_t *budget)
 {
-    for (size_t i = 0; *budget > 0 && i < episodes->count; i++, --*budget) {
-        const struct flagged_period *period = &episodes->list[i];
+    for (size_t i = 0; *budget > 0 && i < flagged_periods->count; i++, --*budget) {
+        const struct flagged_period *period = &flagged_periods->list[i];
         struct event_row event = {.node = sensor->node,
                                   .flags = period->flags,
                                   .start_s = to_seconds(period->from - begin),
@@ -34,14 +34,14 @@ static void list_events(const struct episodes *episodes, const struct sensor_row
 
 static struct node_row describe_node(const struct agent *agent)
 {
-    const struct meter *meters = agent->meter;
+    const struct node_meters *meters = agent->meter;
     struct node_row node = agent->start.node;
-    text_copy(node.scope, sizeof node.scope, scope_name(meter_scope(meters)));
+    text_copy(node.scope, sizeof node.scope, scope_name(node_meters_scope(meters)));
     /* The monitor may know of GPUs that have no reader, which matter unless a meter covers the whole node. */
-    if (!node.problem[0] || (meter_scope(meters) == SCOPE_NODE && !meter_is_estimate(meters)))
-        text_copy(node.problem, sizeof node.problem, meter_problem(meters));
-    node.estimated = meter_is_estimate(meters);
-    node.flags = meter_scope(meters) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
+    if (!node.problem[0] || (node_meters_scope(meters) == SCOPE_NODE && !node_meters_is_estimate(meters)))
+        text_copy(node.problem, sizeof node.problem, node_meters_problem(meters));
+    node.estimated = node_meters_is_estimate(meters);
+    node.flags = node_meters_scope(meters) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
     return node;
 }
 
@@ -51,20 +51,20 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
                         struct sensor_row *sensors)
 {
     const int64_t begin = agent->resolver.begin;
-    int64_t event_budget = max_i64(MAX_EPISODES, JOB_EVENTS / agent->start.job.nodes);
+    int64_t event_budget = max_i64(MAX_FLAGGED_PERIODS, JOB_EVENTS / agent->start.job.nodes);
     double gap_s = 0, idle_w = 0;
     *node = describe_node(agent);
-    const struct episodes *suspensions = meter_suspensions(agent->meter);
+    const struct flagged_periods *suspensions = node_meters_suspensions(agent->meter);
     const struct sensor_row job = {.node = agent->start.job.node_index, .source = "job", .name = "processes"};
     list_events(suspensions, &job, begin, sink, &event_budget);
     node->flags |= suspensions->count > 0 ? PM_MPI_FLAG_SUSPENDED : 0;
-    for (size_t i = 0; i < meter_sensor_count(agent->meter); i++) {
+    for (size_t i = 0; i < node_meters_sensor_count(agent->meter); i++) {
         struct sensor_summary summary;
-        meter_summarise(agent->meter, i, end, &summary);
+        node_meters_summarise(agent->meter, i, end, &summary);
         if (end == begin)
             summary.joules = NAN;
         sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
-        list_events(&summary.episodes, &sensors[i], begin, sink, &event_budget);
+        list_events(&summary.flagged_periods, &sensors[i], begin, sink, &event_budget);
         for (int component = 0; component < COMPONENT_COUNT; component++)
             if (summary.components & 1U << component)
                 node->energy_j[component] = add_measured(node->energy_j[component], summary.joules);
@@ -72,8 +72,8 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node->flags |= summary.flags;
     }
-    delay_lookup_apply(sensors, meter_sensor_count(agent->meter));
-    sensor_delays_set(sensors, meter_sensor_count(agent->meter), &agent->start.settings.delays);
+    delay_lookup_apply(sensors, node_meters_sensor_count(agent->meter));
+    sensor_delays_set(sensors, node_meters_sensor_count(agent->meter), &agent->start.settings.delays);
     if (end != begin) {
         node->time_s = to_seconds(end - begin);
         node->idle_power_w = idle_w > 0 ? idle_w : NAN;
@@ -88,7 +88,8 @@ static int64_t known_until(struct agent *agent)
     if (agent->stage != AGENT_MEASURING)
         return agent->end.time;
     const int64_t now = clock_now();
-    return clamp_i64(max_i64(agent->resolver.span.from, meter_horizon(agent->meter, now)), agent->resolver.begin, now);
+    return clamp_i64(max_i64(agent->resolver.span.from, node_meters_known_until(agent->meter, now)),
+                     agent->resolver.begin, now);
 }
 
 static void list_sums(struct agent *agent, enum table_round round, const struct row_sink *sink)

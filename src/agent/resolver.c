@@ -5,11 +5,11 @@ enum { MARKS_AT_ONCE = 256 };
 
 static void move_span(struct mark_resolver *resolver, int64_t time)
 {
-    meter_span(resolver->meters, time, &resolver->span);
+    node_meters_span(resolver->meters, time, &resolver->span);
     resolver->flags |= resolver->span.flags_before;
 }
 
-static inline void measure(struct mark_resolver *resolver, int64_t time, struct share *contribution,
+static inline void measure(struct mark_resolver *resolver, int64_t time, struct contribution *contribution,
                            struct row_detail *detail)
 {
     const struct span *span = &resolver->span;
@@ -55,11 +55,11 @@ static void publish(struct mark_resolver *resolver, const int64_t *times, size_t
     struct agent_shm *shm = resolver->shm;
     size_t slot = 0;
     for (size_t i = 0; i < count; i++) {
-        slot = ((size_t)resolver->cursor.count + i) % SHARE_RING;
-        measure(resolver, times[i], &shm->shares[slot], &shm->details[slot]);
+        slot = ((size_t)resolver->cursor.count + i) % CONTRIBUTION_RING;
+        measure(resolver, times[i], &shm->contributions[slot], &shm->details[slot]);
     }
     if (times[count - 1] - resolver->begin >= shm->latest_time) {
-        shm->latest_share = shm->shares[slot];
+        shm->latest_contribution = shm->contributions[slot];
         shm->latest_time = times[count - 1] - resolver->begin;
     }
     atomic_store_explicit(&shm->resolved, resolver->cursor.count + (int64_t)count, memory_order_release);
@@ -71,7 +71,7 @@ bool mark_resolver_advance(struct mark_resolver *resolver, int64_t end, int64_t 
     for (;;) {
         if (released.count > resolver->cursor.count)
             resolver->cursor = released;
-        const int64_t room_until = released.count + SHARE_RING;
+        const int64_t room_until = released.count + CONTRIBUTION_RING;
         struct mark_cursor cursor = resolver->cursor;
         int64_t times[MARKS_AT_ONCE];
         const size_t count = read_times(resolver->shm, &cursor, min_i64(end, room_until), known_until, times);
@@ -89,7 +89,7 @@ void mark_resolver_close(struct mark_resolver *resolver, int64_t time)
 {
     move_span(resolver, time);
     struct agent_shm *shm = resolver->shm;
-    measure(resolver, time, &shm->closing_share, &shm->closing_detail);
-    shm->latest_share = shm->closing_share;
+    measure(resolver, time, &shm->closing_contribution, &shm->closing_detail);
+    shm->latest_contribution = shm->closing_contribution;
     shm->latest_time = time - resolver->begin;
 }

@@ -8,7 +8,7 @@
 
 /* The caller sets the first four members, and zeros the rest. */
 struct mark_resolver {
-    struct meter *meters;
+    struct node_meters *meters;
     struct agent_shm *shm;
     bool keeps_details; /* for /node_records */
     int64_t begin;

@@ -45,8 +45,8 @@ static void send_tables(struct connection *monitor, const struct table_request *
     send_packet(monitor);
     connection_send(monitor, AGENT_PACKET, sums.bytes, sums.size);
     buffer_free(&sums);
-    connection_send_parts(monitor, AGENT_TABLES_END, &node, sizeof node, sensors,
-                          meter_sensor_count(agent.meter) * sizeof *sensors);
+    connection_send_with_body(monitor, AGENT_TABLES_END, &node, sizeof node, sensors,
+                              node_meters_sensor_count(agent.meter) * sizeof *sensors);
 }
 
 static void handle_message(struct connection *monitor, const struct received *message)
@@ -54,14 +54,14 @@ static void handle_message(struct connection *monitor, const struct received *me
     struct piece piece;
     switch (message->type) {
     case AGENT_MEASURE_IDLE:
-        meter_measure_idle(agent.meter, agent.start.settings.idle.duration);
+        node_meters_measure_idle(agent.meter, agent.start.settings.idle.duration);
         agent.shm->has_idle_power = true;
         break;
     case AGENT_BEGIN:
         agent_begin(&agent, *(const int64_t *)message->data);
         break;
     case AGENT_READ_NOW:
-        meter_note_mark(agent.meter, clock_now(), true);
+        node_meters_note_mark(agent.meter, clock_now(), true);
         break;
     case AGENT_END:
         agent_end(&agent, *(const struct agent_end *)message->data);
@@ -72,7 +72,7 @@ static void handle_message(struct connection *monitor, const struct received *me
         break;
     case AGENT_SEND_TABLES:
         /* So that a checkpoint has all that the meters have given. */
-        agent_step(&agent, clock_now());
+        agent_advance(&agent, clock_now());
         send_tables(monitor, message->data);
         break;
     default:
@@ -103,7 +103,7 @@ static bool start(struct connection *monitor)
     struct source_options options = given->settings.sources;
     if (given->settings.functions)
         options.interval = min_i64(options.interval, LONGEST_INTERVAL_WITH_FUNCTIONS);
-    struct meter *meters = reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &options, given->sysfs_root);
+    struct node_meters *meters = reader_pool_open_meter(&readers, HELPER_LISTENER_FD, &options, given->sysfs_root);
     if (!agent_open(&agent, given, meters))
         return false;
     attached_logs_watch(&agent.attribution->logs);
@@ -119,7 +119,7 @@ void serve_node(struct connection *monitor)
         const int64_t now = clock_now();
         for (struct received message; connection_receive(monitor, &message);)
             handle_message(monitor, &message);
-        const int64_t due = agent_step(&agent, now);
+        const int64_t due = agent_advance(&agent, now);
         connection_flush(monitor);
         connection_wait(monitor, due);
     }

@@ -18,10 +18,11 @@ static void discover(struct connection *agent, const struct reader_discover *req
                                    .sees_only_unmetered_dies = set.sees_only_unmetered_dies,
                                    .count = set.count};
     memcpy(found.absence, set.absence, sizeof found.absence);
-    connection_send_parts(agent, READER_SENSORS, &found, sizeof found, set.sensors, set.count * sizeof *set.sensors);
+    connection_send_with_body(agent, READER_SENSORS, &found, sizeof found, set.sensors,
+                              set.count * sizeof *set.sensors);
 }
 
-static void read_sensors(struct connection *agent, const struct reader_read *request, int64_t cpu_time_before)
+static void read_sensors(struct connection *agent, const struct reader_request *request, int64_t cpu_time_before)
 {
     struct reading readings[MAX_SENSORS];
     for (size_t i = 0; i < set.count; i++) {
@@ -30,7 +31,7 @@ static void read_sensors(struct connection *agent, const struct reader_read *req
     }
     set.source->read(&set, request->with_gauges, readings);
     const struct reader_readings head = {.cpu_time = clock_thread_cpu_time() - cpu_time_before};
-    connection_send_parts(agent, READER_READINGS, &head, sizeof head, readings, set.count * sizeof *readings);
+    connection_send_with_body(agent, READER_READINGS, &head, sizeof head, readings, set.count * sizeof *readings);
 }
 
 void serve_reader(struct connection *agent)

@@ -46,7 +46,7 @@ enum verdict moments_compare(const struct moments *a, const struct moments *b)
 
 static int by_falling_value(const void *a, const void *b)
 {
-    return compare_falling(*(const double *)a, *(const double *)b);
+    return compare_descending(*(const double *)a, *(const double *)b);
 }
 
 double median_of(double *values, size_t count)

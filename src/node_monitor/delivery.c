@@ -18,7 +18,7 @@ static void find_places(struct delivery *delivery)
 static bool claim_place(struct delivery *delivery, const char *place)
 {
     char folder[PATH_MAX];
-    const bool is_first = delivery->claim.is_first_nodes;
+    const bool is_first = delivery->claim.is_from_first_node;
     disk_worker_note_progress();
     if (mkdir(job_claim_folder(folder, place, &delivery->claim), 0777) != 0)
         return false;
@@ -35,7 +35,7 @@ static void make_claim(struct delivery *delivery, bool is_first)
     const bool is_only_node = delivery->job.ranks > 0 && delivery->job.node_ranks >= delivery->job.ranks;
     delivery->claim = (struct job_claim){.version = PM_MPI_VERSION,
                                          .number = job_identity_unique_key(),
-                                         .is_first_nodes = is_first,
+                                         .is_from_first_node = is_first,
                                          .settings = delivery->settings};
     delivery->is_own_claim = true;
     size_t made = 0;
@@ -55,7 +55,7 @@ static void make_claim(struct delivery *delivery, bool is_first)
 static void leave_claim(const struct delivery *delivery, const struct job_claim *claim, bool is_own)
 {
     char folder[PATH_MAX];
-    for (size_t i = 0; claim->number && !claim->is_first_nodes && i < delivery->places.count; i++) {
+    for (size_t i = 0; claim->number && !claim->is_from_first_node && i < delivery->places.count; i++) {
         if (is_own)
             job_claim_remove(delivery->places.paths[i], delivery->run_key, claim->number);
         rmdir(job_claim_folder(folder, delivery->places.paths[i], claim));
@@ -88,7 +88,8 @@ void delivery_claim_job(struct delivery *delivery)
 
 static bool is_better(const struct job_claim *claim, const struct job_claim *than)
 {
-    return claim->is_first_nodes != than->is_first_nodes ? claim->is_first_nodes : claim->number < than->number;
+    return claim->is_from_first_node != than->is_from_first_node ? claim->is_from_first_node
+                                                                 : claim->number < than->number;
 }
 
 bool delivery_find_claim(struct delivery *delivery, struct job_claim *claim, size_t *place)
@@ -97,7 +98,7 @@ bool delivery_find_claim(struct delivery *delivery, struct job_claim *claim, siz
     find_places(delivery);
     claim->number = 0;
     /* The place of the last claim comes first, so that a node which follows the first node looks at one file. */
-    for (size_t i = 0; i < delivery->places.count && !(claim->number && claim->is_first_nodes); i++) {
+    for (size_t i = 0; i < delivery->places.count && !(claim->number && claim->is_from_first_node); i++) {
         const size_t index = (delivery->place + i) % delivery->places.count;
         if (job_claim_read(delivery->places.paths[index], delivery->run_key, &found) &&
             found.number != delivery->refused_number && (!claim->number || is_better(&found, claim))) {

@@ -32,14 +32,14 @@ void delivery_claim_job(struct delivery *delivery);
 /* Whether this node has made the first node's claim. */
 static inline bool delivery_is_first(const struct delivery *delivery)
 {
-    return delivery->is_own_claim && delivery->claim.is_first_nodes;
+    return delivery->is_own_claim && delivery->claim.is_from_first_node;
 }
 
 /* Whether the job already has a part from another node monitor on this node. That happens when processes have
  * network namespaces of their own, and so can't reach each other's node monitor. */
 static inline bool delivery_is_second_of_node(const struct delivery *delivery)
 {
-    return delivery->refused_number && delivery->is_own_claim && !delivery->claim.is_first_nodes;
+    return delivery->refused_number && delivery->is_own_claim && !delivery->claim.is_from_first_node;
 }
 
 /* Reads the best claim that there is now: the first node's, or else the lowest number. False if there is none. */

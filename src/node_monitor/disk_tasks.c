@@ -24,7 +24,7 @@ void disk_task_open_file(void)
 void disk_task_find_claim(void)
 {
     size_t place;
-    if (!delivery_find_claim(&disk.delivery, &disk.found, &place) || !disk.found.is_first_nodes)
+    if (!delivery_find_claim(&disk.delivery, &disk.found, &place) || !disk.found.is_from_first_node)
         disk.found.number = 0;
 }
 
@@ -77,14 +77,15 @@ static void tell_of_failure(const struct part_file *part)
     const struct part_row *closing = &part->head.facts.closing;
     message("cannot write this node's part in %s: %s. The node used %s in %s.",
             part->folder[0] ? part->folder : "any folder", strerror(part->error),
-            show_joules(closing->share.measures.energy_j[COMPONENT_TOTAL]).text, show_seconds(closing->time_s).text);
+            show_joules(closing->contribution.measures.energy_j[COMPONENT_TOTAL]).text,
+            show_seconds(closing->time_s).text);
 }
 
 void disk_task_finish(void)
 {
     struct delivery *delivery = &disk.delivery;
     disk_task_claim();
-    if (!disk.is_first && !disk.part_is_carried && !delivery->claim.is_first_nodes)
+    if (!disk.is_first && !disk.part_is_carried && !delivery->claim.is_from_first_node)
         await_first_claim(delivery);
     delivery_place_part(delivery);
     write_rows();

@@ -56,7 +56,7 @@ void job_file_discard(struct job_file *file)
 static bool leaves_messages_to_first_node(const struct job_file *file)
 {
     const struct delivery *delivery = file->delivery;
-    return !delivery->claim.is_first_nodes && file->joined.summary.nodes == 1 && delivery->job.node_index > 1 &&
+    return !delivery->claim.is_from_first_node && file->joined.summary.nodes == 1 && delivery->job.node_index > 1 &&
            part_folder_is_local(file->request.folders.paths[0]);
 }
 

@@ -36,15 +36,15 @@ static void log_marks(struct node_rows *rows)
         return;
     rows->shm->marks_taken = marks_logged(rows);
     if (rows->shm->wants_each_mark)
-        agent_link_nudge(agent, AGENT_READ_NOW);
+        agent_link_notify(agent, AGENT_READ_NOW);
     else if (agent->end.count - agent->shm->resolved > MANY_MARKS)
-        agent_link_nudge(agent, AGENT_WAKE);
+        agent_link_notify(agent, AGENT_WAKE);
 }
 
 static void take_rows(struct node_rows *rows, int64_t count)
 {
     struct agent_link *agent = &rows->agent;
-    struct marked_share contributions[ROWS_AT_ONCE];
+    struct marked_contribution contributions[ROWS_AT_ONCE];
     struct node_record own_rows[ROWS_AT_ONCE];
     struct mark_cursor cursor = agent->released;
     agent_link_take(agent, rows->rows_taken, count, contributions, rows->has_gauges ? own_rows : NULL);
@@ -58,7 +58,7 @@ static void take_rows(struct node_rows *rows, int64_t count)
                                      .step = mark->step,
                                      .substep = mark->substep,
                                      .time_s = to_seconds(mark->time - agent->begin),
-                                     .share = contributions[i].share,
+                                     .contribution = contributions[i].contribution,
                                      .gauges =
                                          rows->has_gauges ? own_rows[i].gauges : (struct gauges){.power_cap_w = NAN}};
         if (mark->kind == KIND_OPEN)
@@ -82,14 +82,14 @@ static void take_second(struct node_rows *rows, int64_t index)
                            .step = index < rows->seconds_passed ? rows->marks_before[index % SECONDS_KEPT]
                                                                 : marks_logged(rows),
                            .time_s = (double)(index + 1),
-                           .share.cores_j = NAN};
-    if (!agent_link_read_second(&rows->agent, index, &row.share.measures))
+                           .contribution.cores_j = NAN};
+    if (!agent_link_read_second(&rows->agent, index, &row.contribution.measures))
         return;
     if (unwritten->last_second_is_provisional && unwritten->seconds.size > 0)
         unwritten->seconds.size -= part_row_size(false);
-    row.share.measures.flags |= rows->skipped_flags;
+    row.contribution.measures.flags |= rows->skipped_flags;
     unwritten->last_second_is_provisional = !part_keeps_second(index + 1, rows->nodes);
-    rows->skipped_flags = unwritten->last_second_is_provisional ? row.share.measures.flags : 0;
+    rows->skipped_flags = unwritten->last_second_is_provisional ? row.contribution.measures.flags : 0;
     buffer_append(&unwritten->seconds, &row, part_row_size(false));
 }
 

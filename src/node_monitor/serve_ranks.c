@@ -65,9 +65,9 @@ static bool await_disk(int64_t longest_wait)
 /* Waits for as long as the disk keeps answering. Returns whether the worker is idle. */
 static bool await_disk_at_end(void)
 {
-    struct watchdog watchdog = {.last_look = clock_now()};
+    struct watchdog watchdog = {.last_check = clock_now()};
     for (uint64_t progress = 0; !await_disk(POLL_PERIOD); progress = disk_worker_progress())
-        if (watchdog_look(&watchdog, clock_now(), disk_worker_progress() != progress) >= LONGEST_SILENCE_AT_END)
+        if (watchdog_check(&watchdog, clock_now(), disk_worker_progress() != progress) >= LONGEST_SILENCE_AT_END)
             return false;
     return true;
 }
@@ -339,8 +339,8 @@ static bool finish_part(void)
     struct piece piece;
     node_rows_end(&rows);
     for (size_t offset = 0; piece_next(members.rank_pieces.bytes, members.rank_pieces.size, &offset, &piece);)
-        connection_send_parts(&rows.agent.helper.connection, AGENT_RANK_PIECE, &piece.head, sizeof piece.head,
-                              piece.rows, piece_size(&piece));
+        connection_send_with_body(&rows.agent.helper.connection, AGENT_RANK_PIECE, &piece.head, sizeof piece.head,
+                                  piece.rows, piece_size(&piece));
     rows.late_problem = has_unread_devices ? "a rank with GPUs of its own came too late for them to be read" : NULL;
     struct buffer *tables = &rows.unwritten.tables;
     tables->size = 0;
@@ -408,7 +408,7 @@ void serve_ranks(int listener)
         if (!is_done && members.has_first)
             message(
                 "the file system has not answered for 20 s, so the file is left incomplete. This node used %s in %s.",
-                show_joules(rows.closing.share.measures.energy_j[COMPONENT_TOTAL]).text,
+                show_joules(rows.closing.contribution.measures.energy_j[COMPONENT_TOTAL]).text,
                 show_seconds(rows.closing.time_s).text);
         answer_last_leaves(is_done);
     } else {

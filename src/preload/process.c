@@ -135,7 +135,7 @@ __attribute__((destructor)) static void end_process(void)
 {
     static struct run_left left;
     regions_await_agent();
-    if (!rank_run_at_exit() && process.launch.leaver == getpid())
+    if (!rank_run_at_exit() && process.launch.exec_pid == getpid())
         node_monitor_leave(&(struct run_leave){.ticket = process.launch.ticket, .ending = RUN_HAS_EXITED}, NULL, NULL,
                            &left);
 }

@@ -78,10 +78,10 @@ void rank_run_before_init(bool is_world)
     process_stop_regions(NULL);
     run.is_world = is_world;
     run.job = job_identity_find();
-    run.is_inner = !text_is_blank(getenv(CLAIMED_VARIABLE)) || (run.job.is_spawned && !run.job.key);
+    run.is_inner = !text_is_blank(getenv(INSIDE_RANK_VARIABLE)) || (run.job.is_spawned && !run.job.key);
     if (run.is_inner)
         return;
-    add_to_environment(CLAIMED_VARIABLE "=1");
+    add_to_environment(INSIDE_RANK_VARIABLE "=1");
     if (is_first() && settings_fingerprint() != process.launch.settings_fingerprint)
         settings_load(&run.settings, API_PM);
     else

@@ -76,7 +76,7 @@ static struct new_arguments *rewrite_commands(const struct commands *commands, c
         names[i] = is_changed ? ENV_PROGRAM : commands->names[i];
         lists[i] = next;
         if (is_changed) {
-            void *const added[] = {(CLAIMED_VARIABLE "="), changed->preload, changed->parent, changed->output,
+            void *const added[] = {(INSIDE_RANK_VARIABLE "="), changed->preload, changed->parent, changed->output,
                                    commands->names[i]};
             next = mempcpy(next, added, sizeof added);
         }

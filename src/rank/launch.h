@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 /* Set in a process that has called MPI_Init, so that its descendants start no run. */
-#define CLAIMED_VARIABLE "PMMPI_CLAIMED"
+#define INSIDE_RANK_VARIABLE "PMMPI_CLAIMED"
 
 /* Exists only if a launcher waits for its program, and does not exec it. */
 struct launch_shm {
@@ -26,7 +26,7 @@ struct launch {
     /* Of the variables that the launcher has read, so that the program does not repeat its warnings. */
     uint64_t settings_fingerprint;
     int32_t rank;
-    pid_t leaver; /* the launcher's pid, if it execs a program that must then leave its run; else 0 */
+    pid_t exec_pid; /* the launcher's pid, if it execs a program that must then leave its run; else 0 */
     /* The program's file, if every rank of the job is known to run it under the launcher; or 0. */
     uint64_t program_device, program_inode;
 };

@@ -63,7 +63,7 @@ static bool connect_to(struct connection *connection, uint64_t socket_key)
 /* Waits for a message other than RUN_TEXT or RUN_BUSY. False at the deadline, or if the run is lost. */
 static bool await_answer(struct connection *connection, struct received *answer, int64_t deadline)
 {
-    for (struct watchdog watchdog = {.last_look = clock_now()}; clock_now() < deadline;) {
+    for (struct watchdog watchdog = {.last_check = clock_now()}; clock_now() < deadline;) {
         const uint64_t progress = connection->total_sent + connection->incoming.size;
         const bool has_message = connection_await(connection, answer, clock_now() + SECOND / 2);
         if (has_message && answer->type == RUN_TEXT)
@@ -72,7 +72,7 @@ static bool await_answer(struct connection *connection, struct received *answer,
             return true;
         const bool has_progressed = has_message || progress != connection->total_sent + connection->incoming.size;
         if ((!has_message && connection->is_broken) ||
-            watchdog_look(&watchdog, clock_now(), has_progressed) >= LONGEST_SILENCE)
+            watchdog_check(&watchdog, clock_now(), has_progressed) >= LONGEST_SILENCE)
             break;
     }
     return false;
@@ -115,7 +115,7 @@ bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket
     /* The host name is in the key because containers can have names of their own and share a network namespace. */
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    const uint64_t socket_key = key_of_text(entry->run_key + geteuid(), host) | 1;
+    const uint64_t socket_key = text_hash(entry->run_key + geteuid(), host) | 1;
 
     /* Retries, because a node monitor that is ending closes its socket without an answer, and one that is starting has
      * yet to listen. */

@@ -69,8 +69,8 @@ static void add_counts(struct join *join, const struct part *part, const struct 
 static void put_loss(struct join *join, const struct join_node *node, struct node_row *row)
 {
     const struct part_row *last = &node->part.last;
-    const struct event_row loss =
-        lost_node_describe(row, &last->share, last->time_s, fmax(last->time_s, join->nodes.end_s - node->start_s));
+    const struct event_row loss = lost_node_describe(row, &last->contribution, last->time_s,
+                                                     fmax(last->time_s, join->nodes.end_s - node->start_s));
     text_copy(row->problem, sizeof row->problem, "it stopped writing its part");
     put(join, node, piece_of(TABLE_EVENTS, 0, &loss, 1));
 }

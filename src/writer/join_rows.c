@@ -13,7 +13,7 @@ enum { BLOCK_ROWS = 1 << 16, NODE_ROWS_BYTES = 32 << 20 };
 
 struct job_row {
     struct record record;
-    struct share sum;
+    struct contribution sum;
     int64_t marks_before;
     bool is_ambiguous; /* a second that follows different marks on different nodes; it gets no row */
 };
@@ -37,7 +37,7 @@ static void add_row(struct joiner *joiner, double time_s, int64_t step, int32_t 
 {
     joiner->block[joiner->count++] =
         (struct job_row){.record = {.time_s = time_s, .step = step, .substep = substep, .kind = kind},
-                         .sum = share_unmeasured(),
+                         .sum = contribution_unmeasured(),
                          .marks_before = joiner->marks};
     joiner->last_step = step;
 }
@@ -97,26 +97,26 @@ static double blend(double from, double to, double fraction)
 
 /* The node's contribution at a time on its own clock, interpolated between its `seconds`. `next` is the first of
  * those that may come later, and only rises. */
-static struct share contribution_at(const struct join_node *node, const struct part_row *seconds, size_t count,
-                                    size_t *next, double time_s)
+static struct contribution contribution_at(const struct join_node *node, const struct part_row *seconds, size_t count,
+                                           size_t *next, double time_s)
 {
     const struct part *part = &node->part;
     if (time_s < 0)
-        return share_held(&part->facts.opening.share, 0);
+        return contribution_held(&part->facts.opening.contribution, 0);
     if (time_s > part->last.time_s + 1e-6) {
         if (!node->is_lost)
-            return share_held(&part->last.share, 0);
-        const bool was_measured = !isnan(part->last.share.measures.energy_j[COMPONENT_TOTAL]);
-        return share_held(&part->last.share, was_measured ? PM_MPI_FLAG_GAP : PM_MPI_FLAG_NO_METER);
+            return contribution_held(&part->last.contribution, 0);
+        const bool was_measured = !isnan(part->last.contribution.measures.energy_j[COMPONENT_TOTAL]);
+        return contribution_held(&part->last.contribution, was_measured ? PM_MPI_FLAG_GAP : PM_MPI_FLAG_NO_METER);
     }
     while (*next < count && seconds[*next].time_s < time_s)
         ++*next;
     const struct part_row *before = *next > 0 ? &seconds[*next - 1] : &part->facts.opening,
                           *after = *next < count ? &seconds[*next] : &part->last;
     const double fraction = after->time_s > time_s ? (time_s - before->time_s) / (after->time_s - before->time_s) : 1;
-    struct share contribution = after->share;
+    struct contribution contribution = after->contribution;
     for (int component = 0; component < COMPONENT_COUNT; component++) {
-        const struct measures *earlier = &before->share.measures;
+        const struct measures *earlier = &before->contribution.measures;
         contribution.measures.energy_j[component] =
             blend(earlier->energy_j[component], contribution.measures.energy_j[component], fraction);
         /* Power is that of a moment, so the nearer row gives it. */
@@ -127,7 +127,7 @@ static struct share contribution_at(const struct join_node *node, const struct p
 }
 
 static void keep_node_row(struct joiner *joiner, size_t row, const struct join_node *node, const struct part_row *own,
-                          const struct share *contribution)
+                          const struct contribution *contribution)
 {
     const size_t index = (size_t)(node - joiner->nodes->list);
     struct node_record *out = &joiner->node_rows[row * joiner->nodes->count + index];
@@ -181,12 +181,12 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
         else if (is_mark && mark < marks)
             own = &joiner->own_marks[mark];
         const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
-        struct share contribution =
-            own ? own->share : contribution_at(node, joiner->own_seconds, seconds, &next, time_s);
+        struct contribution contribution =
+            own ? own->contribution : contribution_at(node, joiner->own_seconds, seconds, &next, time_s);
         contribution.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
             row->is_ambiguous |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);
-        share_add(&row->sum, &contribution);
+        contribution_add(&row->sum, &contribution);
         if (joiner->node_rows)
             keep_node_row(joiner, i, node, own, &contribution);
     }

@@ -29,10 +29,10 @@ static struct part_row row_at(const struct node *node, double time_s, int32_t ki
                            .step = step,
                            .substep = 1,
                            .time_s = time_s,
-                           .share = share_unmeasured()};
-    row.share.measures.energy_j[COMPONENT_TOTAL] = node->watts * time_s;
-    row.share.measures.power_w[COMPONENT_TOTAL] = (float)node->watts;
-    row.share.measures.nodes_reporting = 1;
+                           .contribution = contribution_unmeasured()};
+    row.contribution.measures.energy_j[COMPONENT_TOTAL] = node->watts * time_s;
+    row.contribution.measures.power_w[COMPONENT_TOTAL] = (float)node->watts;
+    row.contribution.measures.nodes_reporting = 1;
     return row;
 }
 

@@ -212,7 +212,7 @@ struct loop loop_family(const char *name, double seconds, bool knows_delay)
 
 static int falling(const void *a, const void *b)
 {
-    return compare_falling(*(const double *)a, *(const double *)b);
+    return compare_descending(*(const double *)a, *(const double *)b);
 }
 
 static double median(double *values, int count)

@@ -185,7 +185,7 @@ static void read_cray(const struct simulation *simulation, double share, struct 
             appears = sampled + simulation->delay_s + (meter->is_ragged ? random_between(0, RAGGED_S) : 0);
         }
         reading.time = START + (int64_t)(now * 1e9);
-        tracker_feed(tracker, &reading);
+        tracker_add_reading(tracker, &reading);
     }
 }
 
@@ -193,7 +193,7 @@ static void read_rapl(const struct simulation *simulation, double share, struct 
 {
     const double period = 1.0 / 1024;
     for (double now = -0.1; now < simulation->end_s + 0.1; now += 0.01 + random_between(0, 2e-4))
-        tracker_feed(
+        tracker_add_reading(
             tracker,
             &(struct reading){
                 .has_count = true,
@@ -232,7 +232,7 @@ static void add_updates(struct simulation *simulation, const struct curve *curve
 
 static int by_window(const void *a, const void *b)
 {
-    return compare_falling(((const struct fit_update_row *)b)->time_s, ((const struct fit_update_row *)a)->time_s);
+    return compare_descending(((const struct fit_update_row *)b)->time_s, ((const struct fit_update_row *)a)->time_s);
 }
 
 static double curve_joules(const struct curve *curve, double from_s, double until_s)
@@ -379,14 +379,14 @@ static void fit(struct simulation *simulation, int nodes)
 {
     const struct loop *loop = simulation->loop;
     struct outcome *outcome = &simulation->outcome;
-    const struct evidence evidence = {.updates = (struct fit_update_row *)simulation->updates.bytes,
-                                      .stretches = (struct fit_stretch_row *)simulation->stretches.bytes,
-                                      .sensors = simulation->sensors,
-                                      .update_count = simulation->updates.size / sizeof(struct fit_update_row),
-                                      .stretch_count = simulation->stretches.size / sizeof(struct fit_stretch_row),
-                                      .sensor_count = 2 * (size_t)nodes,
-                                      .nodes = nodes,
-                                      .time_s = simulation->end_s};
+    const struct fit_input evidence = {.updates = (struct fit_update_row *)simulation->updates.bytes,
+                                       .stretches = (struct fit_stretch_row *)simulation->stretches.bytes,
+                                       .sensors = simulation->sensors,
+                                       .update_count = simulation->updates.size / sizeof(struct fit_update_row),
+                                       .stretch_count = simulation->stretches.size / sizeof(struct fit_stretch_row),
+                                       .sensor_count = 2 * (size_t)nodes,
+                                       .nodes = nodes,
+                                       .time_s = simulation->end_s};
     struct estimand estimands[MOST_PHASES + 1];
     const int count = loop->phases + loop->is_sampled;
     for (int phase = 0; phase < count; phase++)

@@ -100,7 +100,7 @@ static void *keep_updating(void *unused)
     return unused;
 }
 
-struct meter *simulated_node_open(struct simulated_node *described, int64_t interval)
+struct node_meters *simulated_node_open(struct simulated_node *described, int64_t interval)
 {
     node = described;
     is_stopping = false;
@@ -116,7 +116,7 @@ struct meter *simulated_node_open(struct simulated_node *described, int64_t inte
     thread_start(&updater, "meter", keep_updating, NULL);
     clock_nap(FIRST_UPDATE_DELAY);
     const struct source_options options = {.named = source_bit("rapl") | source_bit("cray"), .interval = interval};
-    return meter_open(&options, root, NULL, 0);
+    return node_meters_open(&options, root, NULL, 0);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -125,9 +125,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-void simulated_node_close(struct meter *meter)
+void simulated_node_close(struct node_meters *meter)
 {
-    meter_close(meter);
+    node_meters_close(meter);
     is_stopping = true;
     thread_join(updater);
     nftw(root, remove_entry, 8, FTW_DEPTH);

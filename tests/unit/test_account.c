@@ -12,7 +12,7 @@ static bool overlap(const struct sensor *a, const struct sensor *b)
     return a->domain <= DOMAIN_MODULE || b->domain <= DOMAIN_MODULE || a->includes_cpu || b->includes_cpu;
 }
 
-static size_t make_machine(struct sensor *sensors, struct account_entry *entries)
+static size_t make_machine(struct sensor *sensors, struct sensor_entry *entries)
 {
     size_t count = (size_t)random_below(MOST);
     bool apu = random_below(4) == 0;
@@ -22,7 +22,7 @@ static size_t make_machine(struct sensor *sensors, struct account_entry *entries
                                      .quantity = random_below(8) ? QUANTITY_ENERGY : QUANTITY_POWER_CAP,
                                      .unreadable = !random_below(6)};
         sensors[i].includes_cpu = apu && sensors[i].domain == DOMAIN_GPU;
-        entries[i] = (struct account_entry){.sensor = &sensors[i], .alive = !sensors[i].unreadable && random_below(6)};
+        entries[i] = (struct sensor_entry){.sensor = &sensors[i], .alive = !sensors[i].unreadable && random_below(6)};
     }
     return count;
 }
@@ -31,9 +31,9 @@ TEST(no_machine_has_anything_counted_twice_or_is_left_without_a_total)
 {
     for (int machine = 0; machine < 20000; machine++) {
         struct sensor sensors[MOST];
-        struct account_entry entries[MOST];
+        struct sensor_entry entries[MOST];
         size_t count = make_machine(sensors, entries);
-        enum scope scope = account_choose(entries, count);
+        enum scope scope = choose_counted_sensors(entries, count);
         for (size_t i = 0; i < count; i++) {
             bool usable =
                 sensors[i].quantity == QUANTITY_ENERGY && sensors[i].domain != DOMAIN_DETAIL && !sensors[i].unreadable;
@@ -54,13 +54,13 @@ TEST(a_whole_route_beats_a_better_one_with_a_hole)
                                      {.domain = DOMAIN_CPU, .route = ROUTE_RAPL, .unreadable = true},
                                      {.domain = DOMAIN_NODE, .route = ROUTE_ACPI},
                                      {.domain = DOMAIN_CPU, .route = ROUTE_PERF}};
-    struct account_entry entries[] = {{&sensors[0], 0, true, false},
-                                      {&sensors[1], 0, false, false},
-                                      {&sensors[2], 0, false, false},
-                                      {&sensors[3], 0, true, false}};
-    assert_int_equal(account_choose(entries, 4), SCOPE_PARTS);
+    struct sensor_entry entries[] = {{&sensors[0], 0, true, false},
+                                     {&sensors[1], 0, false, false},
+                                     {&sensors[2], 0, false, false},
+                                     {&sensors[3], 0, true, false}};
+    assert_int_equal(choose_counted_sensors(entries, 4), SCOPE_PARTS);
     assert_true(!entries[0].components && !entries[1].missed && !entries[2].components && entries[3].components);
-    assert_int_equal(account_choose(entries, 3), SCOPE_PARTS);
+    assert_int_equal(choose_counted_sensors(entries, 3), SCOPE_PARTS);
     assert_true(entries[0].components && entries[1].missed);
 }
 

@@ -115,16 +115,17 @@ TEST(steps_get_the_corrections_of_their_substeps)
         rows[i] = (struct record){time_s += length_s, step, substep, KIND_MARK, {.energy_j = {true_j[0] + true_j[1]}}};
     }
     blur(rows);
-    phases_init(&result.phases);
+    substeps_init(&result.substeps);
     for (int i = 0; i < ROWS; i++)
-        phases_add(&result.phases, &rows[i]);
+        substeps_add(&result.substeps, &rows[i]);
     steps_add(&result.steps, rows, ROWS);
     for (int i = 0; i < 2; i++)
-        result.phases.list[i].estimate.energy_j[COMPONENT_TOTAL] = true_j[i];
+        result.substeps.list[i].estimate.energy_j[COMPONENT_TOTAL] = true_j[i];
     result.sensors = &(struct sensor_row){.counted = 1, .tick_s = 0.1};
     result.sensor_count = 1;
-    result.reader = reader_of_rows(&result.attributes, (struct rows){&records_table, .count = ROWS, .data = rows},
-                                   (struct rows){&nodes_table, .data = calloc(1, sizeof(struct node_row))});
+    result.reader =
+        result_reader_of_rows(&result.attributes, (struct rows){&records_table, .count = ROWS, .data = rows},
+                              (struct rows){&nodes_table, .data = calloc(1, sizeof(struct node_row))});
 
     const double restart_j = 0.007 * 940 + 0.07 * 520;
     double direct_j = 0, fitted_j = 0, all_j = 0;
@@ -139,7 +140,7 @@ TEST(steps_get_the_corrections_of_their_substeps)
     assert_near(fitted_j, restart_j, 0.06 * restart_j);
     assert_near(result.steps.list[LONG_RESTART - 1].joules, 5200 + 0.007 * 940, 26);
     assert_near(all_j, true_j[0] + true_j[1], 0.01);
-    reader_close(result.reader);
+    result_reader_close(result.reader);
     steps_free(&result.steps);
 }
 

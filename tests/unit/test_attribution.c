@@ -12,12 +12,12 @@
 TEST(a_track_keeps_its_energy_and_its_peak_evenly)
 {
     for (int run = 0; run < 200; run++) {
-        struct track track = {.capacity = 2 + 2 * (size_t)random_below(50)};
+        struct timeline_section track = {.capacity = 2 + 2 * (size_t)random_below(50)};
         const int samples = 1 + random_below(5000), peak_at = random_below(samples);
         double joules = 0, kept_j = 0;
         for (int i = 0; i < samples; i++) {
-            const struct cell sample = {random_between(0, 50), i == peak_at ? 999 : i % 7 ? 400 : NAN, 0};
-            track_add(&track, sample);
+            const struct timeline_cell sample = {random_between(0, 50), i == peak_at ? 999 : i % 7 ? 400 : NAN, 0};
+            timeline_section_add(&track, sample);
             joules += sample.joules;
         }
         for (size_t i = 0; i < track.count; i++)
@@ -25,7 +25,7 @@ TEST(a_track_keeps_its_energy_and_its_peak_evenly)
         assert_near(kept_j, joules, 1e-9 * joules);
         assert_true(track.cells[peak_at >> track.merges].peak_w == 999);
         assert_true(track.count <= track.capacity && (track.merges == 0 || track.count > track.capacity / 2));
-        track_destroy(&track);
+        timeline_section_destroy(&track);
     }
 }
 
@@ -103,10 +103,10 @@ TEST(timeline_settings)
                                                                                                        "10-20", "-5",
                                                                                                        "1s-2s-3s"};
     for (size_t i = 0; i < COUNT_OF(same); i++)
-        assert_true(parse_window(same[i], &from, &until) && from == 10 * SECOND && until == 20 * SECOND);
+        assert_true(parse_time_range(same[i], &from, &until) && from == 10 * SECOND && until == 20 * SECOND);
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_false(parse_window(refused[i], &from, &until));
-    assert_true(parse_window("1m-", &from, &until) && from == 60 * SECOND && until == INT64_MAX);
+        assert_false(parse_time_range(refused[i], &from, &until));
+    assert_true(parse_time_range("1m-", &from, &until) && from == 60 * SECOND && until == INT64_MAX);
     assert_true(parse_count("20 K", &from) && from == 20000 && !parse_count("1.5", &from) &&
                 !parse_count("1,000", &from));
     assert_true(node_list_has("login1, NID[001-004,007]", "nid007.cluster", 9) && node_list_has("0,3-5", "x", 4));
@@ -130,7 +130,7 @@ TEST(threads_race_with_the_attribution)
 {
     struct segment_address address;
     struct node_shm *shm = node_shm_create(&address);
-    struct meter *meter = meter_open(
+    struct node_meters *meter = node_meters_open(
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
         "/", NULL, 0);
@@ -146,7 +146,7 @@ TEST(threads_race_with_the_attribution)
                                                                                        .keeps_sites = true});
     pthread_t threads[3];
     const int64_t begin = clock_now();
-    meter_begin(meter, begin);
+    node_meters_begin(meter, begin);
     attribution_begin(attribution, begin);
     regions_start(&(struct region_options){
         .shm = shm, .is_shared = true, .begin = begin, .visit_capacity = 64, .visits_until = INT64_MAX});
@@ -159,20 +159,20 @@ TEST(threads_race_with_the_attribution)
     const int64_t end = clock_now();
     regions_stop(end - begin);
     assert_int_equal(regions_count_logs(false), 3);
-    meter_end(meter, end);
+    node_meters_end(meter, end);
     attribution_finish(attribution, end);
 
     double all_j = 0, timeline_j = 0;
     for (size_t path = 0; path <= shm->path_count; path++)
-        all_j += attribution->channels[0].path_j[path];
-    for (size_t i = 0; i < attribution->channels[0].tracks[TRACK_AFTER].count; i++)
-        timeline_j += attribution->channels[0].tracks[TRACK_AFTER].cells[i].joules;
+        all_j += attribution->energy_sensors[0].path_j[path];
+    for (size_t i = 0; i < attribution->energy_sensors[0].timeline_sections[TIMELINE_AFTER].count; i++)
+        timeline_j += attribution->energy_sensors[0].timeline_sections[TIMELINE_AFTER].cells[i].joules;
     assert_int_equal(shm->path_count, 4);
     assert_near(timeline_j, 80 * to_seconds(end - begin), 1e-3);
     assert_near(all_j, timeline_j, 0.05);
-    assert_true(attribution->channels[0].path_j[0] < 0.2 * all_j);
+    assert_true(attribution->energy_sensors[0].path_j[0] < 0.2 * all_j);
     attribution_destroy(attribution);
-    meter_close(meter);
+    node_meters_close(meter);
     assert_true(regions_release());
     segment_destroy(shm, &address);
 }

@@ -22,7 +22,7 @@ static bool keeps_windows;
 static void *run_agent(void *unused)
 {
     while (agent.stage == AGENT_MEASURING)
-        clock_sleep_until(agent_step(&agent, clock_now()));
+        clock_sleep_until(agent_advance(&agent, clock_now()));
     return unused;
 }
 
@@ -48,7 +48,7 @@ static void end_run(void)
     /* The real agent has one thread, which makes no step while it waits for the meters. */
     agent.stage = AGENT_WAITING;
     agent_end(&agent, (struct agent_end){.time = end, .rows = log_end.count});
-    agent_step(&agent, clock_now());
+    agent_advance(&agent, clock_now());
     thread_join(agent_thread);
     assert_true(monitor->has_ended);
 }
@@ -71,7 +71,8 @@ static void work(const char *name, int64_t length)
 
 static double joules_of(const char *name)
 {
-    return attribution->channels[0].path_j[node_shm_path(shm, 0, node_shm_find_region(shm, region_key(name, "")))];
+    return attribution->energy_sensors[0]
+        .path_j[node_shm_path(shm, 0, node_shm_find_region(shm, region_key(name, "")))];
 }
 
 TEST(regions_of_60_and_40_ms_get_their_own_energy_from_rapl)
@@ -85,7 +86,7 @@ TEST(regions_of_60_and_40_ms_get_their_own_energy_from_rapl)
     /* Each of 40 edges is blurred over a tick and a bin, which moves about 0.3 ms of the 100 W step. */
     assert_near(joules_of("hot"), 180, 1.2);
     assert_near(joules_of("cool"), 40, 1.2);
-    assert_near(joules_of("hot") + joules_of("cool") + attribution->channels[0].path_j[0], 220, 0.15);
+    assert_near(joules_of("hot") + joules_of("cool") + attribution->energy_sensors[0].path_j[0], 220, 0.15);
     close_node();
 }
 
@@ -108,7 +109,7 @@ TEST(a_ranks_share_of_the_node_is_split_among_its_threads_in_regions)
     end_run();
     assert_near(joules_of("helper"), 200, 0.3);
     assert_near(joules_of("main"), 100 + 300, 0.3);
-    assert_near(attribution->channels[0].path_j[0], 600, 0.6);
+    assert_near(attribution->energy_sensors[0].path_j[0], 600, 0.6);
     close_node();
 }
 
@@ -118,7 +119,7 @@ TEST(the_timeline_and_each_second_follow_a_cray_meter)
     open_node(&(struct simulated_node){SIMULATED_CRAY, .phases = slow}, 500 * MILLISECOND, 1);
     work("all", 60 * SECOND);
     end_run();
-    const struct track *track = &attribution->channels[0].tracks[TRACK_AFTER];
+    const struct timeline_section *track = &attribution->energy_sensors[0].timeline_sections[TIMELINE_AFTER];
     assert_int_equal(track->count, 120);
     /* A change of 300 W within a tick of 0.1 s can move a quarter of 30 J across a cell's edge. */
     for (int64_t i = 0; i < 120; i++)
@@ -159,26 +160,27 @@ TEST(a_mark_has_its_share_within_half_a_second_on_a_cray)
     }
     const int64_t end = clock_now();
     end_run();
-    assert_near(monitor->closing_share.measures.energy_j[COMPONENT_TOTAL], true_joules(begin, end), 4);
+    assert_near(monitor->closing_contribution.measures.energy_j[COMPONENT_TOTAL], true_joules(begin, end), 4);
     close_node();
 }
 
 TEST(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_were_dropped)
 {
-    enum { MARKS = 3 * SHARE_RING, DROPPED = 2 * SHARE_RING + 77 };
+    enum { MARKS = 3 * CONTRIBUTION_RING, DROPPED = 2 * CONTRIBUTION_RING + 77 };
     struct mark_cursor released = {0};
     open_node(&(struct simulated_node){.phases = steady_400}, 10 * MILLISECOND, 1);
     for (int i = 0; i < MARKS; i++, clock_nap(10 * MICROSECOND))
         mark();
     clock_nap(SECOND);
-    assert_int_equal(monitor->resolved, SHARE_RING);
+    assert_int_equal(monitor->resolved, CONTRIBUTION_RING);
     assert_near(monitor->shares[0].measures.energy_j[COMPONENT_TOTAL], 0, 1e-9);
 
     release_up_to(&released, DROPPED);
     clock_nap(SECOND);
     assert_int_equal(monitor->resolved, MARKS);
     for (int row = DROPPED; row < MARKS; row++)
-        assert_near(monitor->shares[row % SHARE_RING].measures.energy_j[COMPONENT_TOTAL], 400 * 10e-6 * row, 0.4);
+        assert_near(monitor->shares[row % CONTRIBUTION_RING].measures.energy_j[COMPONENT_TOTAL], 400 * 10e-6 * row,
+                    0.4);
     end_run();
     close_node();
 }
@@ -188,13 +190,13 @@ static uint32_t run_far_ahead(int cycles, double *phase_j)
 {
     struct mark_cursor released = {0};
     open_node(&(struct simulated_node){.phases = phases}, MILLISECOND, 1);
-    for (int i = 0; i < SHARE_RING; i++)
+    for (int i = 0; i < CONTRIBUTION_RING; i++)
         mark();
     for (int i = 0; i < 2 * cycles; i++) {
         clock_nap(phases[i % 2].length);
         mark();
     }
-    release_up_to(&released, SHARE_RING);
+    release_up_to(&released, CONTRIBUTION_RING);
     end_run();
     uint32_t flags = 0;
     double before_j = 0;
@@ -288,12 +290,12 @@ TEST(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_th
                 assert_int_equal(row.flags, second > 3 && second < 10 ? PM_MPI_FLAG_SUSPENDED : 0);
         }
         check_suspended_ticks(4 * SECOND, 9 * SECOND);
-        const struct episodes *episodes = meter_suspensions(agent.meter);
-        assert_int_equal(episodes->count, 1);
-        assert_in_range(episodes->list[0].affected, 5 * SECOND, 5 * SECOND + SLICE_LENGTH);
+        const struct flagged_periods *flagged_periods = node_meters_suspensions(agent.meter);
+        assert_int_equal(flagged_periods->count, 1);
+        assert_in_range(flagged_periods->list[0].affected, 5 * SECOND, 5 * SECOND + SLICE_LENGTH);
         /* All of the other job's energy, and the job's own 300 W for up to a slice, two ticks and the meter's rounding.
          */
-        assert_in_range((uint64_t)episodes->list[0].value, 4500, 4500 + 150);
+        assert_in_range((uint64_t)flagged_periods->list[0].value, 4500, 4500 + 150);
         close_node();
     }
 }
@@ -302,23 +304,23 @@ TEST(an_agent_that_is_only_held_up_takes_the_job_for_running)
 {
     const struct suspensions suspensions = {.last = {.time = SECOND, .pid = 7}};
     const int64_t later = 6 * SECOND, most = 4500 * MILLISECOND;
-    assert_true(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .job_active = SLICE_LENGTH}));
-    assert_false(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .agent_active = most}));
-    assert_false(suspensions_detect(&suspensions, &(struct job_signs){later, 7, .job_active = most}));
-    assert_false(suspensions_detect(&suspensions, &(struct job_signs){.time = 2 * SECOND, .pid = 7}));
+    assert_true(suspensions_detect(&suspensions, &(struct job_snapshot){later, 7, .job_active = SLICE_LENGTH}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_snapshot){later, 7, .agent_active = most}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_snapshot){later, 7, .job_active = most}));
+    assert_false(suspensions_detect(&suspensions, &(struct job_snapshot){.time = 2 * SECOND, .pid = 7}));
 }
 
 TEST(suspensions_past_the_last_episode_keep_their_time_and_energy)
 {
     struct suspensions suspensions = {0};
     for (int64_t look = 1; look <= 200; look++) {
-        const struct job_signs signs = {.time = look * SECOND / 4, .is_stopped = look % 10 == 5 || look % 10 == 6};
+        const struct job_snapshot signs = {.time = look * SECOND / 4, .is_stopped = look % 10 == 5 || look % 10 == 6};
         suspensions_note(&suspensions, &signs, suspensions_detect(&suspensions, &signs), 100.0 * (double)look);
     }
     double joules = 0, seconds = 0;
-    for (size_t i = 0; i < suspensions.episodes.count; i++) {
-        joules += suspensions.episodes.list[i].value;
-        seconds += to_seconds(suspensions.episodes.list[i].affected);
+    for (size_t i = 0; i < suspensions.flagged_periods.count; i++) {
+        joules += suspensions.flagged_periods.list[i].value;
+        seconds += to_seconds(suspensions.flagged_periods.list[i].affected);
     }
     assert_near(joules, 20 * 300, 1e-9);
     assert_near(seconds, 20 * 0.75, 1e-9);

@@ -16,7 +16,7 @@ enum { SELF_TESTS = 10 };
 /* It gives whole joules at 10 Hz, unless it is fast or averages. */
 struct meter_model {
     const char *name;
-    double step_w, delay_s;
+    double added_w, delay_s;
     double noise_w;   /* the standard deviation of the node's other power, from tick to tick */
     double drift_w;   /* each second */
     double average_s; /* it gives only power, as the mean over this long */
@@ -45,7 +45,7 @@ static double true_joules(const struct meter_model *model, double time_s)
     double on_s = 0;
     for (size_t i = 0; i + 1 < plan.count && plan.switch_s[i] < time_s; i += 2)
         on_s += fmin(time_s, plan.switch_s[i + 1]) - plan.switch_s[i];
-    return 1e6 + 303.7 * time_s + model->drift_w * time_s * time_s / 2 + model->step_w * on_s;
+    return 1e6 + 303.7 * time_s + model->drift_w * time_s * time_s / 2 + model->added_w * on_s;
 }
 
 static struct reading reading_at(const struct meter_model *model, const struct sensor *sensor, double time_s,
@@ -84,7 +84,7 @@ static void run_meter(const struct meter_model *model)
             appears_s = sampled_s + model->delay_s + (model->is_ragged ? random_between(0, 0.06) : 0);
         }
         reading.time = START + now;
-        tracker_feed(&tracker, &reading);
+        tracker_add_reading(&tracker, &reading);
         const bool hurries = to_seconds(now) < plan.switch_s[plan.first_long];
         now += (int64_t)(((hurries ? 0.003 : sensor.stamped ? 0.093 : 0.037) + random_between(0, 2e-4)) * 1e9);
     }
@@ -141,7 +141,7 @@ static struct score score_of(struct meter_model model, int runs)
     score = (struct score){sqrt(score.rms_s / score.measured), score.stated_s / score.measured, score.measured / runs,
                            score.held / runs, score.within_2ms / runs};
     printf("%-18s %3.0f W: measured %3.0f%%, rms %.2f ms, stated %.2f ms, held %3.0f%%, within 2 ms %3.0f%%\n",
-           model.name, model.step_w, 100 * score.measured, 1e3 * score.rms_s, 1e3 * score.stated_s, 100 * score.held,
+           model.name, model.added_w, 100 * score.measured, 1e3 * score.rms_s, 1e3 * score.stated_s, 100 * score.held,
            100 * score.within_2ms);
     return score;
 }
@@ -156,7 +156,7 @@ static void skip_if_quick(void)
 TEST(a_step_of_50_watts_gives_the_delay_to_2_ms)
 {
     skip_if_quick();
-    const struct score score = score_of((struct meter_model){.name = "whole joules", .step_w = 50}, 200);
+    const struct score score = score_of((struct meter_model){.name = "whole joules", .added_w = 50}, 200);
     assert_true(score.measured == 1 && score.rms_s < 0.0015 && score.stated_s < 0.002);
     assert_true(score.held >= 0.9 && score.within_2ms >= 0.9);
 }
@@ -164,13 +164,13 @@ TEST(a_step_of_50_watts_gives_the_delay_to_2_ms)
 TEST(the_stated_error_holds_on_every_kind_of_meter)
 {
     skip_if_quick();
-    const struct meter_model models[] = {{.name = "whole joules", .step_w = 200},
-                                         {.name = "unstamped", .step_w = 50, .is_unstamped = true},
-                                         {.name = "ragged", .step_w = 50, .is_ragged = true},
-                                         {.name = "ragged", .step_w = 200, .is_ragged = true},
-                                         {.name = "noisy, drifting", .step_w = 50, .noise_w = 5, .drift_w = 2},
-                                         {.name = "averaging", .step_w = 50, .average_s = 0.05},
-                                         {.name = "fast", .step_w = 50, .noise_w = 20, .is_fast = true}};
+    const struct meter_model models[] = {{.name = "whole joules", .added_w = 200},
+                                         {.name = "unstamped", .added_w = 50, .is_unstamped = true},
+                                         {.name = "ragged", .added_w = 50, .is_ragged = true},
+                                         {.name = "ragged", .added_w = 200, .is_ragged = true},
+                                         {.name = "noisy, drifting", .added_w = 50, .noise_w = 5, .drift_w = 2},
+                                         {.name = "averaging", .added_w = 50, .average_s = 0.05},
+                                         {.name = "fast", .added_w = 50, .noise_w = 20, .is_fast = true}};
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         const struct score score = score_of(models[i], 40);
         assert_true(score.measured == 1 && score.held >= 0.9 && score.rms_s < 0.004);
@@ -179,14 +179,14 @@ TEST(the_stated_error_holds_on_every_kind_of_meter)
 
 TEST(no_delay_is_made_up)
 {
-    const struct meter_model models[] = {{.step_w = 0},
-                                         {.step_w = 0, .noise_w = 30, .drift_w = 3},
-                                         {.step_w = 0, .is_fast = true},
-                                         {.step_w = 2},
-                                         {.step_w = -50},
-                                         {.step_w = 50, .delay_s = 1.1},
-                                         {.step_w = 50, .delay_s = 1.9},
-                                         {.step_w = 200, .average_s = 1}};
+    const struct meter_model models[] = {{.added_w = 0},
+                                         {.added_w = 0, .noise_w = 30, .drift_w = 3},
+                                         {.added_w = 0, .is_fast = true},
+                                         {.added_w = 2},
+                                         {.added_w = -50},
+                                         {.added_w = 50, .delay_s = 1.1},
+                                         {.added_w = 50, .delay_s = 1.9},
+                                         {.added_w = 200, .average_s = 1}};
     for (size_t i = 0; i < 5 * COUNT_OF(models); i++) {
         random_state = i;
         const struct delay_fit fit = calibrate(&models[i % COUNT_OF(models)]);
@@ -210,19 +210,19 @@ TEST(sensors_that_disagree_widen_their_shared_error)
 
 TEST(the_self_test_passes_a_right_delay_and_no_wrong_one)
 {
-    for (int step_w = 50; step_w <= 200; step_w += 150) {
+    for (int added_w = 50; added_w <= 200; added_w += 150) {
         int right[3] = {0}, wrong[3] = {0};
         for (uint64_t seed = 0; seed < SELF_TESTS; seed++) {
             random_state = seed;
-            calibrate(&(struct meter_model){.step_w = step_w, .delay_s = 0.045});
+            calibrate(&(struct meter_model){.added_w = added_w, .delay_s = 0.045});
             const struct self_test test = self_test_run(&plan, &row, updates, update_count);
-            assert_near(test.blocks[BLOCK_BUSY].long_w, 303.7 + step_w, 2);
+            assert_near(test.blocks[BLOCK_BUSY].long_w, 303.7 + added_w, 2);
             assert_near(test.blocks[BLOCK_IDLE].long_w, 303.7, 2);
             right[test.verdict]++;
             row.delay_s += 0.03;
             wrong[self_test_run(&plan, &row, updates, update_count).verdict]++;
         }
-        printf("self-test at %3d W: %d passed, %d failed; with the delay 30 ms off, %d passed, %d failed\n", step_w,
+        printf("self-test at %3d W: %d passed, %d failed; with the delay 30 ms off, %d passed, %d failed\n", added_w,
                right[SELF_TEST_PASSED], right[SELF_TEST_FAILED], wrong[SELF_TEST_PASSED], wrong[SELF_TEST_FAILED]);
         assert_true(right[SELF_TEST_FAILED] == 0 && wrong[SELF_TEST_PASSED] == 0);
 #ifdef HAVE_LAPACKE

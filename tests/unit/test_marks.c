@@ -33,20 +33,20 @@ TEST(an_ordinary_mark_takes_one_word)
 
 TEST(phases_and_the_rest_add_up_to_the_run)
 {
-    static struct phases phases;
+    static struct substeps phases;
     for (int run = 0; run < 20; run++) {
         struct record record = {.kind = KIND_OPEN};
-        phases_init(&phases);
+        substeps_init(&phases);
         for (int i = 0; i < 10000; i++) {
-            phases_add(&phases, &record);
+            substeps_add(&phases, &record);
             record.time_s += random_between(0, 1);
             record.measures.energy_j[COMPONENT_TOTAL] += random_between(0, 500);
             record.substep = random_below(run % 2 ? 5 : 50000) - 2;
             record.kind = KIND_MARK + random_below(KIND_TIMED);
         }
         record.kind = run % 3 ? KIND_CLOSE : KIND_TIMED;
-        phases_add(&phases, &record);
-        phases_end(&phases, &record);
+        substeps_add(&phases, &record);
+        substeps_end(&phases, &record);
         double joules =
             add_measured(phases.unlisted.energy_j[0], phases.barriers.energy_j[0] + phases.after_last_mark.energy_j[0]);
         for (size_t i = 0; i < phases.count; i++) {

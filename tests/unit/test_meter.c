@@ -53,25 +53,25 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static double mean_watts(const struct source_options *options, int64_t duration)
 {
-    struct meter *meter = meter_open(options, root, NULL, 0);
+    struct node_meters *meter = node_meters_open(options, root, NULL, 0);
     struct span span;
     struct sensor_summary summary;
     double before = 0;
     const int64_t begin = clock_now();
     int64_t now = begin;
-    meter_begin(meter, begin);
+    node_meters_begin(meter, begin);
     for (; now < begin + duration; now = clock_now()) {
-        meter_note_mark(meter, now, true);
-        meter_span(meter, clamp_i64(meter_horizon(meter, now), begin, now), &span);
+        node_meters_note_mark(meter, now, true);
+        node_meters_span(meter, clamp_i64(node_meters_known_until(meter, now), begin, now), &span);
         assert_true(span.joules[COMPONENT_TOTAL] >= before);
         before = span.joules[COMPONENT_TOTAL];
         clock_nap(200 * MICROSECOND);
     }
-    meter_end(meter, now);
-    meter_span(meter, now, &span);
-    meter_summarise(meter, 0, now, &summary);
+    node_meters_end(meter, now);
+    node_meters_span(meter, now, &span);
+    node_meters_summarise(meter, 0, now, &summary);
     assert_near(summary.joules, span.joules[COMPONENT_TOTAL], 1e-9);
-    meter_close(meter);
+    node_meters_close(meter);
     return summary.joules / to_seconds(now - begin);
 }
 
@@ -126,12 +126,12 @@ TEST(time_spent_waiting_for_a_cpu_counts_as_active)
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_getaffinity(0, sizeof all, &all) | sched_setaffinity(0, sizeof one, &one), 0);
-    const struct job_signs before = job_signs_read(getpid());
+    const struct job_snapshot before = job_snapshot_take(getpid());
     int64_t until = before.time + 400 * MILLISECOND, cpu_time = clock_thread_cpu_time();
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
         pthread_create(&rivals[i], NULL, spin_until, &until);
     spin_until(&until);
-    const struct job_signs after = job_signs_read(getpid());
+    const struct job_snapshot after = job_snapshot_take(getpid());
     cpu_time = clock_thread_cpu_time() - cpu_time;
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
         pthread_join(rivals[i], NULL);

@@ -102,7 +102,7 @@ TEST(messages_of_any_size_arrive_whole_and_neither_end_ever_waits)
     for (uint32_t sent = 0, received = 0; received < 300;) {
         if (sent < 300 && random_below(2)) {
             const size_t size = (size_t)random_below(sent % 7 ? 40 : (int)sizeof bytes), head = size / 3;
-            connection_send_parts(&from, sent++, bytes, head, bytes + head, size - head);
+            connection_send_with_body(&from, sent++, bytes, head, bytes + head, size - head);
         } else if (connection_flush(&from), connection_receive(&to, &message)) {
             assert_true(message.type == received++ && memcmp(message.data, bytes, message.size) == 0);
         }
@@ -117,9 +117,9 @@ TEST(messages_of_any_size_arrive_whole_and_neither_end_ever_waits)
 TEST(a_suspended_job_does_not_take_its_agent_for_silent)
 {
     struct watchdog watchdog = {0};
-    assert_int_equal(watchdog_look(&watchdog, 50 * SECOND, true), 0);
-    assert_int_equal(watchdog_look(&watchdog, 3650 * SECOND, false), SECOND);
-    assert_int_equal(watchdog_look(&watchdog, 3650 * SECOND + 7, false), SECOND + 7);
+    assert_int_equal(watchdog_check(&watchdog, 50 * SECOND, true), 0);
+    assert_int_equal(watchdog_check(&watchdog, 3650 * SECOND, false), SECOND);
+    assert_int_equal(watchdog_check(&watchdog, 3650 * SECOND + 7, false), SECOND + 7);
 }
 
 enum { CARDS = 8, READERS = 6 };

@@ -22,15 +22,16 @@ static void begin(const struct sensor *sensor, uint64_t count, double watts)
     tracker_destroy(&tracker);
     assert_true(tracker_create(&tracker, sensor));
     now = START;
-    tracker_feed(&tracker, &(struct reading){
-                               .time = now, .count = count, .has_count = sensor->joules_per_count > 0, .value = watts});
+    tracker_add_reading(
+        &tracker,
+        &(struct reading){.time = now, .count = count, .has_count = sensor->joules_per_count > 0, .value = watts});
     tracker_begin(&tracker, now);
 }
 
 static void feed(struct reading reading)
 {
     reading.time = now += 100 * MILLISECOND;
-    tracker_feed(&tracker, &reading);
+    tracker_add_reading(&tracker, &reading);
 }
 
 static void count(uint64_t value, double watts)
@@ -49,8 +50,8 @@ static double total(void)
 static uint32_t flags(void)
 {
     uint32_t all = 0;
-    for (size_t i = 0; i < tracker.tally.episodes.count; i++)
-        all |= tracker.tally.episodes.list[i].flags;
+    for (size_t i = 0; i < tracker.run_stats.flagged_periods.count; i++)
+        all |= tracker.run_stats.flagged_periods.list[i].flags;
     return all;
 }
 
@@ -68,7 +69,7 @@ TEST(half_an_hour_between_two_marks)
     for (uint64_t i = 1; i <= 17950; i++)
         count((5 + i * 16300000) % INTEL_RANGE, NAN);
     assert_near(total(), 292585, 0.01);
-    assert_int_equal(tracker.tally.wraps, 1);
+    assert_int_equal(tracker.run_stats.wraps, 1);
 }
 
 TEST(a_falling_counter_leaves_a_flagged_gap_and_counts_on)
@@ -100,7 +101,7 @@ TEST(wraps_during_a_long_outage_are_not_guessed)
     count(187871671150, NAN);
     count(187886671150, NAN);
     assert_near(total(), 30, 1e-6);
-    assert_near(to_seconds(tracker.tally.gap), 3000, 0.3);
+    assert_near(to_seconds(tracker.run_stats.gap), 3000, 0.3);
 }
 
 TEST(a_frozen_or_crawling_counter_gives_way_to_power)
@@ -117,7 +118,7 @@ TEST(a_frozen_or_crawling_counter_gives_way_to_power)
 TEST(power_before_the_run_does_not_stand_in_for_a_frozen_counter)
 {
     begin(&card, 42, 600);
-    tracker.tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
+    tracker.run_stats = (struct run_stats){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
     count(42, 600);
     count(42, 600);
     count(42, 100);
@@ -165,8 +166,8 @@ TEST(the_unknown_sentinel_is_not_integrated)
     begin(&rail, 0, 200);
     for (int i = 1; i <= 100; i++)
         feed((struct reading){.value = i == 10 || (i > 40 && i < 70) ? 4294967.295 : 200});
-    assert_near(total(), 200 * (10 - to_seconds(tracker.tally.gap)), 0.3);
-    assert_near(to_seconds(tracker.tally.gap), 3, 0.11);
+    assert_near(total(), 200 * (10 - to_seconds(tracker.run_stats.gap)), 0.3);
+    assert_near(to_seconds(tracker.run_stats.gap), 3, 0.11);
 }
 
 /* Wild values among good ones cost nothing, since the counter has gone on counting. */
@@ -202,7 +203,7 @@ TEST(ragged_arrival_makes_no_spike)
         now = START + time + (int64_t)random_between(0, 100e6);
         int64_t stamp = 1734094386309238000 + time + (tick > 1500 ? 3600 * SECOND : 0);
         struct point before = *curve_last(&tracker.curve);
-        tracker_feed(&tracker, &(struct reading){now, stamp, (uint64_t)(600 * to_seconds(time)), NAN, 0, true});
+        tracker_add_reading(&tracker, &(struct reading){now, stamp, (uint64_t)(600 * to_seconds(time)), NAN, 0, true});
         const struct point *after = curve_last(&tracker.curve);
         if (tick > 2 && (tick <= 1500 || tick > 1502))
             assert_near((after->joules - before.joules) / to_seconds(after->time - before.time), 600, 40);

@@ -10,7 +10,7 @@
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
 
-struct attribution *attribution_create(struct meter *meters, struct node_shm *shm,
+struct attribution *attribution_create(struct node_meters *meters, struct node_shm *shm,
                                        const struct attribution_options *options)
 {
     struct attribution *attribution =
@@ -25,17 +25,17 @@ struct attribution *attribution_create(struct meter *meters, struct node_shm *sh
     attribution->lag = USUAL_LAG;
     /* Counted sensors come first, in case there are too many sensors. */
     for (int counted = 1; counted >= 0; counted--) {
-        for (size_t i = 0; i < meter_sensor_count(meters) && attribution->energy_sensor_count < MAX_ENERGY_SENSORS;
-             i++) {
-            const struct account_entry *entry = meter_entry(meters, i);
-            struct energy_sensor *sensor = &attribution->channels[attribution->energy_sensor_count];
+        for (size_t i = 0;
+             i < node_meters_sensor_count(meters) && attribution->energy_sensor_count < MAX_ENERGY_SENSORS; i++) {
+            const struct sensor_entry *entry = node_meters_entry(meters, i);
+            struct energy_sensor *sensor = &attribution->energy_sensors[attribution->energy_sensor_count];
             if (entry->sensor->quantity != QUANTITY_ENERGY || entry->sensor->unreadable ||
                 (entry->components != 0) != counted || !curve_create(&sensor->curve))
                 continue;
             sensor->number = i;
             sensor->components = entry->components & ~(1U << SUM_CORES);
             for (int section = 0; section < TIMELINE_SECTIONS; section++)
-                sensor->tracks[section].capacity =
+                sensor->timeline_sections[section].capacity =
                     section == TIMELINE_DETAIL ? options->detail_samples : options->samples;
             attribution->energy_sensor_count++;
         }
@@ -47,10 +47,10 @@ void attribution_destroy(struct attribution *attribution)
 {
     if (!attribution)
         return;
-    FOR_EACH_CHANNEL (sensor, attribution) {
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
         curve_destroy(&sensor->curve);
         for (int section = 0; section < TIMELINE_SECTIONS; section++)
-            track_destroy(&sensor->tracks[section]);
+            timeline_section_destroy(&sensor->timeline_sections[section]);
     }
     for (int subject = 0; subject < SUBJECT_COUNT; subject++)
         windows_destroy(&attribution->windows[subject]);
@@ -62,8 +62,8 @@ void attribution_destroy(struct attribution *attribution)
 static bool fetch_points(struct attribution *attribution, int64_t time)
 {
     bool passed = true;
-    FOR_EACH_CHANNEL (sensor, attribution) {
-        bool alive = meter_drain(attribution->meters, sensor->number, &sensor->curve);
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
+        bool alive = node_meters_drain(attribution->meters, sensor->number, &sensor->curve);
         passed &= !alive || curve_last(&sensor->curve)->time >= attribution->begin + time;
     }
     return passed;
@@ -116,7 +116,7 @@ static unsigned read_ring(struct attribution *attribution, struct label_ring *ri
 static void begin_window_slice(struct attribution *attribution, struct windows *windows, int64_t end)
 {
     windows_begin_slice(windows, attribution->slice);
-    FOR_EACH_CHANNEL (sensor, attribution) {
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
         const struct point *point = sensor->curve.points + sensor->curve.first,
                            *last = sensor->curve.points + sensor->curve.end;
         for (; sensor->components && point < last && point->time - attribution->begin <= end; point++)
@@ -160,7 +160,7 @@ static void take_region(const struct stretch *stretch, void *context)
     struct attribution *attribution = context;
     const double share = stretch->share;
     attribution->path_share_s[stretch->label] += share * to_seconds(stretch->bins * BIN_LENGTH);
-    FOR_EACH_CHANNEL (sensor, attribution)
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution)
         sensor->path_j[stretch->label] +=
             share * (sensor->bin_j[stretch->first + stretch->bins] - sensor->bin_j[stretch->first]);
     if (attribution->options.phases)
@@ -213,7 +213,7 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
     for (int component = 0; component < COMPONENT_COUNT; component++) {
         for (size_t edge = 0; edge <= SLICE_BINS; edge++)
             slice.joules[component][edge] = NAN;
-        FOR_EACH_CHANNEL (sensor, attribution)
+        FOR_EACH_ENERGY_SENSOR (sensor, attribution)
             for (size_t edge = 0;
                  sensor->components & 1U << component && curve_last(&sensor->curve) && edge <= SLICE_BINS; edge++)
                 slice.joules[component][edge] = add_measured(slice.joules[component][edge], sensor->bin_j[edge]);
@@ -230,20 +230,21 @@ static int current_section(const struct attribution *attribution)
 {
     if (attribution->samples < attribution->options.detail_from)
         return TIMELINE_BEFORE;
-    return attribution->samples < attribution->options.detail_until ? TIMELINE_DETAIL : TRACK_AFTER;
+    return attribution->samples < attribution->options.detail_until ? TIMELINE_DETAIL : TIMELINE_AFTER;
 }
 static void add_timeline_sample(struct attribution *attribution, int64_t end)
 {
     const struct attribution_options *options = &attribution->options;
     const int64_t length = end - attribution->samples * options->interval;
     const int section = current_section(attribution);
-    FOR_EACH_CHANNEL (sensor, attribution) {
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
         const double joules = joules_at(attribution, sensor, end) - sensor->sampled_j;
         const struct curve *curve = &sensor->curve;
         uint32_t flags = sensor->flags | curve_release(&sensor->curve, attribution->begin + end - 1);
         flags |= curve->first + 1 < curve->end ? curve->points[curve->first + 1].flags : PM_MPI_FLAG_GAP;
         const float watts = flags & PM_MPI_FLAG_GAP ? NAN : (float)(joules / to_seconds(length));
-        track_add(&sensor->tracks[section], (struct cell){.joules = joules, .peak_w = watts, .flags = flags});
+        timeline_section_add(&sensor->timeline_sections[section],
+                             (struct timeline_cell){.joules = joules, .peak_w = watts, .flags = flags});
         seconds_note_flags(attribution, sensor, flags);
         sensor->sampled_j += joules;
         sensor->flags = 0;
@@ -254,7 +255,7 @@ static void add_timeline_sample(struct attribution *attribution, int64_t end)
 static void attribute_slice(struct attribution *attribution, int64_t end)
 {
     if (attribution->slice == 0) {
-        FOR_EACH_CHANNEL (sensor, attribution) {
+        FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
             sensor->begin_j = sensor->sampled_j = joules_at(attribution, sensor, 0);
             curve_release(&sensor->curve, attribution->begin);
         }
@@ -264,7 +265,7 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
     if (attribution->options.phases)
         attribute_substeps(attribution, end);
     if (log_count > 0 || attribution->options.keeps_sites)
-        FOR_EACH_CHANNEL (sensor, attribution)
+        FOR_EACH_ENERGY_SENSOR (sensor, attribution)
             curve_tabulate(&sensor->curve, attribution->begin + slice_start(attribution), BIN_LENGTH, SLICE_BINS + 1,
                            sensor->bin_j);
     if (log_count > 0)
@@ -275,7 +276,7 @@ static void attribute_slice(struct attribution *attribution, int64_t end)
         seconds_add(attribution);
     while ((attribution->samples + 1) * attribution->options.interval <= end)
         add_timeline_sample(attribution, (attribution->samples + 1) * attribution->options.interval);
-    FOR_EACH_CHANNEL (sensor, attribution)
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution)
         sensor->flags |= curve_release(&sensor->curve, attribution->begin + end - 1);
     attribution->end = attribution->begin + end;
     attribution->slice++;
@@ -302,8 +303,8 @@ int64_t attribution_advance(struct attribution *attribution, int64_t now)
 void attribution_summarise(const struct attribution *attribution, const struct energy_sensor *sensor,
                            struct sensor_summary *summary)
 {
-    meter_summarise(attribution->meters, sensor->number, attribution->finished ? attribution->end : clock_now(),
-                    summary);
+    node_meters_summarise(attribution->meters, sensor->number, attribution->finished ? attribution->end : clock_now(),
+                          summary);
     if (!attribution->finished && !isnan(summary->joules))
         summary->joules = joules_at(attribution, sensor, attribution->end - attribution->begin) - sensor->begin_j;
 }

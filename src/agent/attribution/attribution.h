@@ -13,7 +13,7 @@
 enum { MAX_ENERGY_SENSORS = 64 };
 
 /* A sensor's timeline has three sections: before, during and after the time for which detail was asked. */
-enum { TIMELINE_BEFORE, TIMELINE_DETAIL, TRACK_AFTER, TIMELINE_SECTIONS };
+enum { TIMELINE_BEFORE, TIMELINE_DETAIL, TIMELINE_AFTER, TIMELINE_SECTIONS };
 
 struct attribution_options {
     int64_t interval;                  /* the length of a timeline sample */
@@ -33,7 +33,7 @@ struct energy_sensor {
     double begin_j;   /* the curve's value when the run began */
     double sampled_j; /* the curve's value at the end of the last timeline sample */
     uint32_t flags;   /* since the last timeline sample */
-    struct track tracks[TIMELINE_SECTIONS];
+    struct timeline_section timeline_sections[TIMELINE_SECTIONS];
     double bin_j[SLICE_BINS + 1]; /* the curve's value at each bin's edge in the current slice */
     double path_j[MAX_PATHS];     /* by path, as the threads' rings show the paths */
 };
@@ -46,7 +46,7 @@ struct ring_reader {
 /* Several megabytes, of which most pages are never touched. */
 struct attribution {
     struct attribution_options options;
-    struct meter *meters;
+    struct node_meters *meters;
     struct attached_logs logs;
     int64_t begin, end;     /* of what is attributed, on the node's clock; all other times count from begin */
     int64_t slice, samples; /* how many slices and timeline samples are done */
@@ -62,7 +62,7 @@ struct attribution {
     struct occupancy node, threads; /* of the current slice: for the node, and for one rank's threads */
     struct windows windows[SUBJECT_COUNT];
     size_t energy_sensor_count;
-    struct energy_sensor channels[MAX_ENERGY_SENSORS];
+    struct energy_sensor energy_sensors[MAX_ENERGY_SENSORS];
 
     uint32_t flags_this_second;
 
@@ -70,12 +70,12 @@ struct attribution {
     struct site_stretches site_stretches;
 };
 
-#define FOR_EACH_CHANNEL(item, attribution)                                                                            \
-    for (struct energy_sensor * (item) = (attribution)->channels;                                                      \
-         (item) < (attribution)->channels + (attribution)->energy_sensor_count; (item)++)
+#define FOR_EACH_ENERGY_SENSOR(item, attribution)                                                                      \
+    for (struct energy_sensor * (item) = (attribution)->energy_sensors;                                                \
+         (item) < (attribution)->energy_sensors + (attribution)->energy_sensor_count; (item)++)
 
 /* `meters`, `shm` and the logs in `options` must outlast the result. NULL if out of memory. */
-struct attribution *attribution_create(struct meter *meters, struct node_shm *shm,
+struct attribution *attribution_create(struct node_meters *meters, struct node_shm *shm,
                                        const struct attribution_options *options);
 
 /* `attribution` may be NULL. */

@@ -8,12 +8,13 @@ static void put(const struct detail_view *view, enum table_id table, const void 
 }
 
 /* One row for the section's cells [first, end). `before` counts the samples of the earlier sections. */
-static struct timeline_row row_of(const struct detail_view *view, const struct track *section, int64_t before,
-                                  int64_t first, int64_t end)
+static struct timeline_row row_of(const struct detail_view *view, const struct timeline_section *section,
+                                  int64_t before, int64_t first, int64_t end)
 {
-    struct cell sum = {0, NAN, 0};
-    for (const struct cell *cell = section->cells + first; cell < section->cells + end; cell++)
-        sum = (struct cell){sum.joules + cell->joules, fmaxf(sum.peak_w, cell->peak_w), sum.flags | cell->flags};
+    struct timeline_cell sum = {0, NAN, 0};
+    for (const struct timeline_cell *cell = section->cells + first; cell < section->cells + end; cell++)
+        sum =
+            (struct timeline_cell){sum.joules + cell->joules, fmaxf(sum.peak_w, cell->peak_w), sum.flags | cell->flags};
     const struct attribution *attribution = view->attribution;
     const int64_t from = (before + (first << section->merges)) * attribution->options.interval;
     const int64_t until =
@@ -32,8 +33,8 @@ static struct timeline_row row_of(const struct detail_view *view, const struct t
 static void list_sensor_timeline(const struct detail_view *view, const struct energy_sensor *sensor, size_t most_cells)
 {
     int64_t before = 0;
-    for (const struct track *section = sensor->tracks; section < sensor->tracks + TIMELINE_SECTIONS;
-         before += section++->samples) {
+    for (const struct timeline_section *section = sensor->timeline_sections;
+         section < sensor->timeline_sections + TIMELINE_SECTIONS; before += section++->samples) {
         const int64_t cells = (int64_t)section->count, rows = most_cells ? min_i64(cells, (int64_t)most_cells) : cells;
         for (int64_t i = 0; i < rows; i++) {
             struct timeline_row row = row_of(view, section, before, i * cells / rows, (i + 1) * cells / rows);
@@ -47,7 +48,7 @@ void detail_list_timeline(const struct detail_view *view, size_t most_cells)
 {
     const struct attribution *attribution = view->attribution;
     for (size_t i = 0; i < attribution->energy_sensor_count; i++) {
-        const struct energy_sensor *sensor = &attribution->channels[i];
+        const struct energy_sensor *sensor = &attribution->energy_sensors[i];
         struct sensor_summary summary;
         attribution_summarise(attribution, sensor, &summary);
         if (!isnan(summary.joules) && (most_cells == 0 || sensor->components))

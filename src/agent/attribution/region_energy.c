@@ -77,7 +77,7 @@ static void add_to_meters(struct sharing *sharing, size_t path, const struct sen
         if (!above->outermost)
             continue;
         row.region_key = above->region_key;
-        row.key = key_of_text(key_of_text(above->region_key + (uint64_t)row.in_part, row.source), row.name);
+        row.key = text_hash(text_hash(above->region_key + (uint64_t)row.in_part, row.source), row.name);
         row.exclusive_energy_j = above->region_key == own->region_key ? share->joules : 0;
         row_sums_add(&sharing->sums->meters, &row);
     }
@@ -137,7 +137,7 @@ static void share_out(struct table_sums *sums, const struct attribution *attribu
     if (sharing.shares && row_sums_find(&sums->paths, 0)) {
         share_time(&sharing);
         for (size_t i = 0; i < attribution->energy_sensor_count; i++)
-            share_sensor_energy(&sharing, &attribution->channels[i]);
+            share_sensor_energy(&sharing, &attribution->energy_sensors[i]);
         sum_up_node(sums);
     } else {
         sums->paths.lost = true;

@@ -19,12 +19,13 @@ void seconds_add(struct attribution *attribution)
     const int64_t time = attribution->begin + (log->count + 1) * SECOND;
     struct measures row = {
         .energy_j = {NAN, NAN, NAN, NAN}, .nodes_reporting = 1, .flags = attribution->flags_this_second};
-    FOR_EACH_CHANNEL (sensor, attribution) {
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
         /* As for a mark, a point at this very time ends the segment. */
         const struct point *end = curve_segment_at(&sensor->curve, time - 1);
         const uint32_t flags = row_flags(sensor, end ? end->flags : PM_MPI_FLAG_GAP);
         const double watts =
-            end ? segment_watts(end - 1, end, meter_entry(attribution->meters, sensor->number)->sensor->instant_power)
+            end ? segment_watts(end - 1, end,
+                                node_meters_entry(attribution->meters, sensor->number)->sensor->instant_power)
                 : NAN;
         for (int component = 0; component < COMPONENT_COUNT; component++) {
             if (sensor->components & 1U << component) {

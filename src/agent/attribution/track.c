@@ -3,12 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-static struct cell merged(struct cell a, struct cell b)
+static struct timeline_cell merged(struct timeline_cell a, struct timeline_cell b)
 {
-    return (struct cell){a.joules + b.joules, fmaxf(a.peak_w, b.peak_w), a.flags | b.flags};
+    return (struct timeline_cell){a.joules + b.joules, fmaxf(a.peak_w, b.peak_w), a.flags | b.flags};
 }
 
-void track_add(struct track *section, struct cell sample)
+void timeline_section_add(struct timeline_section *section, struct timeline_cell sample)
 {
     if (!section->cells && !(section->cells = malloc(section->capacity * sizeof *section->cells)))
         return;
@@ -23,7 +23,7 @@ void track_add(struct track *section, struct cell sample)
     section->count = cell + 1;
 }
 
-void track_destroy(struct track *section)
+void timeline_section_destroy(struct timeline_section *section)
 {
     free(section->cells);
 }

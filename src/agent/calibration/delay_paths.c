@@ -47,8 +47,7 @@ void delay_paths_node_kind(const char *sysfs_root, char *kind)
 static bool path_in(const char *folder, const char *below, const char *node_kind, char *path)
 {
     return folder && folder[0] == '/' &&
-           text_format(path, PATH_MAX, "%s%s/pm_mpi/delays-%016" PRIx64 ".txt", folder, below,
-                       key_of_text(1, node_kind));
+           text_format(path, PATH_MAX, "%s%s/pm_mpi/delays-%016" PRIx64 ".txt", folder, below, text_hash(1, node_kind));
 }
 
 bool delay_paths_user(const char *node_kind, char *path)

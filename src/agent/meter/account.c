@@ -8,19 +8,19 @@ struct route_choice {
     bool whole; /* every sensor of the route works */
 };
 
-static bool measures(const struct account_entry *entry, enum domain domain)
+static bool measures(const struct sensor_entry *entry, enum domain domain)
 {
     return entry->sensor->quantity == QUANTITY_ENERGY && entry->sensor->domain == domain;
 }
 
 /* While no meter has moved yet, every readable sensor is assumed to work. */
-static bool works(const struct account_entry *entry, bool any_alive)
+static bool works(const struct sensor_entry *entry, bool any_alive)
 {
     return !entry->sensor->unreadable && (entry->alive || !any_alive);
 }
 
 /* The best route whose sensors all work, or else the best on which some do. */
-static struct route_choice choose_route(const struct account_entry *entries, size_t count, enum domain domain,
+static struct route_choice choose_route(const struct sensor_entry *entries, size_t count, enum domain domain,
                                         bool any_alive)
 {
     struct route_choice choice = {NO_ROUTE, false};
@@ -47,7 +47,7 @@ static unsigned components_of(enum domain domain, enum domain top)
     return component_bit[domain] | (in_total ? 1U << COMPONENT_TOTAL : 0);
 }
 
-enum scope account_choose(struct account_entry *entries, size_t count)
+enum scope choose_counted_sensors(struct sensor_entry *entries, size_t count)
 {
     bool any_alive = false, apu = false;
     for (size_t i = 0; i < count; i++) {

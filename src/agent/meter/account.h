@@ -5,7 +5,7 @@
 
 #include "agent/sensors/source.h"
 
-struct account_entry {
+struct sensor_entry {
     const struct sensor *sensor;
     unsigned components; /* output: bit n is set if the sensor is added into sum n (a component, or SUM_CORES) */
     bool alive;          /* input: the sensor has measured something */
@@ -14,6 +14,6 @@ struct account_entry {
 
 /* Sets the outputs of every entry, and returns what the node's total covers. For each domain, only the sensors of
  * one route count. */
-enum scope account_choose(struct account_entry *entries, size_t count);
+enum scope choose_counted_sensors(struct sensor_entry *entries, size_t count);
 
 #endif

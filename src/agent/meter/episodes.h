@@ -15,13 +15,14 @@ struct flagged_period {
     double value; /* a new power cap, or the energy of a suspension; otherwise NaN */
 };
 
-struct episodes {
-    struct flagged_period list[MAX_EPISODES];
+struct flagged_periods {
+    struct flagged_period list[MAX_FLAGGED_PERIODS];
     size_t count;
 };
 
 /* A period with a NaN value that starts where the last ended extends the last. Once the list is full, every new
  * period is merged into the last. */
-void episodes_add(struct episodes *episodes, int64_t from, int64_t to, uint32_t flags, double value);
+void flagged_periods_add(struct flagged_periods *flagged_periods, int64_t from, int64_t to, uint32_t flags,
+                         double value);
 
 #endif

@@ -5,7 +5,7 @@
 #define LONGEST_SETTLING SECOND
 
 /* NaN if the sensor's curve has not reached `until` yet. 0 if the sensor measured nothing, or had a gap. */
-static double mean_watts(struct meter *meters, size_t sensor, int64_t from, int64_t until)
+static double mean_watts(struct node_meters *meters, size_t sensor, int64_t from, int64_t until)
 {
     struct active_source *source;
     struct tracker *tracker = node_meters_lock_tracker(meters, sensor, &source);
@@ -20,24 +20,24 @@ static double mean_watts(struct meter *meters, size_t sensor, int64_t from, int6
     return watts;
 }
 
-void meter_measure_idle(struct meter *meters, int64_t duration)
+void node_meters_measure_idle(struct node_meters *meters, int64_t duration)
 {
     const int64_t start = clock_now(), from = start + min_i64(duration / 4, LONGEST_SETTLING), until = start + duration;
-    meter_hurry(meters, false);
-    meter_note_mark(meters, from, false);
+    node_meters_hurry(meters, false);
+    node_meters_note_mark(meters, from, false);
     clock_sleep_until(until);
-    meter_hurry(meters, true);
+    node_meters_hurry(meters, true);
     for (size_t i = 0; i < meters->entry_count; i++)
         while (isnan(meters->idle_w[i] = mean_watts(meters, i, from, until)) && clock_now() < until + LAST_UPDATE_LIMIT)
             clock_nap(MILLISECOND);
 }
 
-void meter_assume_idle(struct meter *meters, double watts)
+void node_meters_assume_idle(struct node_meters *meters, double watts)
 {
     meters->assumed_idle_w = watts;
 }
 
-double node_meters_idle_watts(struct meter *meters, size_t sensor, double joules, int64_t time)
+double node_meters_idle_watts(struct node_meters *meters, size_t sensor, double joules, int64_t time)
 {
     if (meters->assumed_idle_w == 0)
         return meters->idle_w[sensor] > 0 ? meters->idle_w[sensor] : NAN;

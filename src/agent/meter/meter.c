@@ -13,11 +13,11 @@ static bool is_hung(const struct sampler_data *data, int64_t now)
     return data->reading_since != 0 && now - data->reading_since > SENSOR_TIMEOUT;
 }
 
-void node_meters_await(struct meter *meters, bool (*test)(const struct tracker *tracker), int64_t deadline)
+void node_meters_await(struct node_meters *meters, bool (*test)(const struct tracker *tracker), int64_t deadline)
 {
     for (int64_t now; (now = clock_now()) < deadline; clock_nap(250 * MICROSECOND)) {
         bool all = true;
-        FOR_EACH_FEED (source, meters) {
+        FOR_EACH_ACTIVE_SOURCE (source, meters) {
             sampler_lock(source->sampler);
             for (size_t i = 0; i < source->count && !is_hung(source->data, now); i++)
                 all &= !gives_energy(&source->data->trackers[i]) || test(&source->data->trackers[i]);
@@ -28,9 +28,9 @@ void node_meters_await(struct meter *meters, bool (*test)(const struct tracker *
     }
 }
 
-static void call_trackers(struct meter *meters, void (*call)(struct tracker *tracker, int64_t time), int64_t time)
+static void call_trackers(struct node_meters *meters, void (*call)(struct tracker *tracker, int64_t time), int64_t time)
 {
-    FOR_EACH_FEED (source, meters) {
+    FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++)
             if (!source->data->trackers[i].sensor->unreadable)
@@ -39,13 +39,13 @@ static void call_trackers(struct meter *meters, void (*call)(struct tracker *tra
     }
 }
 
-void meter_hurry(struct meter *meters, bool hurry)
+void node_meters_hurry(struct node_meters *meters, bool hurry)
 {
-    FOR_EACH_FEED (source, meters)
+    FOR_EACH_ACTIVE_SOURCE (source, meters)
         sampler_hurry(source->sampler, hurry);
 }
 
-void meter_begin(struct meter *meters, int64_t time)
+void node_meters_begin(struct node_meters *meters, int64_t time)
 {
     meters->begin = meters->last_mark = time;
     call_trackers(meters, tracker_begin, time);
@@ -54,28 +54,28 @@ void meter_begin(struct meter *meters, int64_t time)
         node_meters_lock_tracker(meters, i, &source)->curve.gives_rows = meters->entries[i].components != 0;
         sampler_unlock(source->sampler);
     }
-    meter_hurry(meters, false);
+    node_meters_hurry(meters, false);
 }
 
 static bool was_read_after_end(const struct tracker *tracker)
 {
-    return tracker->last_read >= tracker->tally.to;
+    return tracker->last_read >= tracker->run_stats.to;
 }
 
 static bool is_final(const struct tracker *tracker)
 {
-    return tracker_covers(tracker, tracker->tally.to) || !tracker->alive;
+    return tracker_covers(tracker, tracker->run_stats.to) || !tracker->alive;
 }
 
-void meter_end(struct meter *meters, int64_t time)
+void node_meters_end(struct node_meters *meters, int64_t time)
 {
     node_meters_check_job(meters, true);
     call_trackers(meters, tracker_end, time);
-    meter_hurry(meters, true);
+    node_meters_hurry(meters, true);
     node_meters_await(meters, was_read_after_end, time + LAST_READ_LIMIT);
     node_meters_await(meters, is_final, clock_now() + LAST_UPDATE_LIMIT);
     call_trackers(meters, tracker_settle, time);
-    meter_hurry(meters, false);
+    node_meters_hurry(meters, false);
 }
 
 static void note_mark(struct tracker *tracker, int64_t time)
@@ -83,22 +83,22 @@ static void note_mark(struct tracker *tracker, int64_t time)
     tracker->curve.last_mark = time;
 }
 
-void meter_note_mark(struct meter *meters, int64_t time, bool precise)
+void node_meters_note_mark(struct node_meters *meters, int64_t time, bool precise)
 {
     if (time - meters->last_mark > 100 * MILLISECOND) {
         meters->last_mark = time;
         call_trackers(meters, note_mark, time);
     }
-    FOR_EACH_FEED (source, meters)
+    FOR_EACH_ACTIVE_SOURCE (source, meters)
         if (precise && source->has_fast_sensor)
             sampler_request_read(source->sampler);
 }
 
-int64_t meter_horizon(struct meter *meters, int64_t now)
+int64_t node_meters_known_until(struct node_meters *meters, int64_t now)
 {
     int64_t known_until = INT64_MAX;
     node_meters_check_job(meters, false);
-    FOR_EACH_FEED (source, meters) {
+    FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++) {
             struct tracker *tracker = &source->data->trackers[i];
@@ -115,7 +115,7 @@ int64_t meter_horizon(struct meter *meters, int64_t now)
     return known_until;
 }
 
-uint32_t meter_take_faults(struct meter *meters)
+uint32_t node_meters_take_faults(struct node_meters *meters)
 {
     uint32_t faults = meters->faults;
     meters->faults = 0;
@@ -197,7 +197,7 @@ static void add_tracker(struct span *span, struct gauge_sums *sums, struct track
         add_energy(span, tracker, next, components);
 }
 
-void meter_span(struct meter *meters, int64_t time, struct span *span)
+void node_meters_span(struct node_meters *meters, int64_t time, struct span *span)
 {
     struct gauge_sums sums = {.gpu_caps = {NAN, NAN}};
     *span = (struct span){.from = time, .until = time + SECOND, .joules = {NAN, NAN, NAN, NAN, NAN}};
@@ -208,7 +208,7 @@ void meter_span(struct meter *meters, int64_t time, struct span *span)
                                    .gpu_reported_power_w = NAN};
     span->reporting = meters->scope != SCOPE_NONE;
 
-    FOR_EACH_FEED (source, meters) {
+    FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++)
             if (!source->data->trackers[i].sensor->unreadable)
@@ -230,7 +230,7 @@ void meter_span(struct meter *meters, int64_t time, struct span *span)
     span->gauges.gpu_busy_percent = sums.busy_count ? sums.busy / sums.busy_count : NAN;
 }
 
-struct tracker *node_meters_lock_tracker(struct meter *meters, size_t sensor, struct active_source **source)
+struct tracker *node_meters_lock_tracker(struct node_meters *meters, size_t sensor, struct active_source **source)
 {
     for (*source = meters->sources; sensor >= (*source)->first + (*source)->count;)
         ++*source;
@@ -238,7 +238,7 @@ struct tracker *node_meters_lock_tracker(struct meter *meters, size_t sensor, st
     return &(*source)->data->trackers[sensor - (*source)->first];
 }
 
-bool meter_drain(struct meter *meters, size_t sensor, struct curve *curve)
+bool node_meters_drain(struct node_meters *meters, size_t sensor, struct curve *curve)
 {
     struct active_source *source;
     node_meters_check_job(meters, false);
@@ -253,29 +253,29 @@ bool meter_drain(struct meter *meters, size_t sensor, struct curve *curve)
     return alive;
 }
 
-void meter_summarise(struct meter *meters, size_t sensor, int64_t time, struct sensor_summary *summary)
+void node_meters_summarise(struct node_meters *meters, size_t sensor, int64_t time, struct sensor_summary *summary)
 {
     struct active_source *source;
     const struct tracker *tracker = node_meters_lock_tracker(meters, sensor, &source);
-    const struct tally *tally = &tracker->tally;
+    const struct run_stats *run_stats = &tracker->run_stats;
     bool counts = gives_energy(tracker) && tracker->sensor->joules_per_count > 0;
     *summary = (struct sensor_summary){
         .source = source_kinds[source->data->set.source->id].name,
         .sensor = tracker->sensor,
         .components = meters->entries[sensor].components,
         .joules = gives_energy(tracker) ? tracker_joules_at(tracker, time) : NAN,
-        .mean_reported = tally->value_time > 0 ? tally->value_seconds / tally->value_time : tracker->watts,
+        .mean_reported = run_stats->value_time > 0 ? run_stats->value_seconds / run_stats->value_time : tracker->watts,
         .last_reported = tracker->watts,
-        .first_reading_j = counts ? (double)tally->first_count * tracker->sensor->joules_per_count : NAN,
-        .gap_s = to_seconds(tally->gap),
-        .integrated_s = to_seconds(tally->integrated),
+        .first_reading_j = counts ? (double)run_stats->first_count * tracker->sensor->joules_per_count : NAN,
+        .gap_s = to_seconds(run_stats->gap),
+        .integrated_s = to_seconds(run_stats->integrated),
         .read_cost_s = source->data->reads ? to_seconds(source->data->read_time / source->data->reads) : NAN,
-        .wraps = tally->wraps,
-        .updates = tally->updates,
-        .episodes = tally->episodes,
+        .wraps = run_stats->wraps,
+        .updates = run_stats->updates,
+        .flagged_periods = run_stats->flagged_periods,
     };
-    for (size_t i = 0; i < tally->episodes.count; i++)
-        summary->flags |= tally->episodes.list[i].flags & relevant_flags_mask(tracker, summary->components);
+    for (size_t i = 0; i < run_stats->flagged_periods.count; i++)
+        summary->flags |= run_stats->flagged_periods.list[i].flags & relevant_flags_mask(tracker, summary->components);
     sampler_unlock(source->sampler);
     summary->idle_w = node_meters_idle_watts(meters, sensor, summary->joules, time);
 }

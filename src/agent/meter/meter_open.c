@@ -9,13 +9,13 @@
 #define FIRST_READ_LIMIT SECOND
 #define STOP_LIMIT (300 * MILLISECOND)
 
-static void note_problem(struct meter *meters, const char *problem)
+static void note_problem(struct node_meters *meters, const char *problem)
 {
     if (!meters->problem[0])
         text_copy(meters->problem, sizeof meters->problem, problem);
 }
 
-static void explain_absence(struct meter *meters, enum source_id source, const struct sampler *sampler,
+static void explain_absence(struct node_meters *meters, enum source_id source, const struct sampler *sampler,
                             const struct sampler_data *data)
 {
     char absence[NOTE_SIZE];
@@ -34,7 +34,8 @@ static void explain_absence(struct meter *meters, enum source_id source, const s
 }
 
 /* Adds the sampler's sensors to the node's, or else stops the sampler and notes why. `sampler` may be NULL. */
-static void await_discovery(struct meter *meters, enum source_id source, struct sampler *sampler, int64_t deadline)
+static void await_discovery(struct node_meters *meters, enum source_id source, struct sampler *sampler,
+                            int64_t deadline)
 {
     while (sampler && !sampler_discovered(sampler) && clock_now() < deadline)
         clock_nap(100 * MICROSECOND);
@@ -65,7 +66,7 @@ static bool has_moved(const struct tracker *tracker)
 }
 
 /* Returns whether any meter that could count has measured something. */
-static bool start_sources(struct meter *meters, const struct source_options *options, const char *root,
+static bool start_sources(struct node_meters *meters, const struct source_options *options, const char *root,
                           const struct source *const *list, size_t count)
 {
     struct sampler *samplers[MAX_ACTIVE_SOURCES];
@@ -85,7 +86,7 @@ static bool start_sources(struct meter *meters, const struct source_options *opt
          source++) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++) {
-            struct account_entry *entry = &meters->entries[source->first + i];
+            struct sensor_entry *entry = &meters->entries[source->first + i];
             entry->alive = source->data->trackers[i].alive;
             any_alive |=
                 entry->alive && entry->sensor->quantity == QUANTITY_ENERGY && entry->sensor->domain != DOMAIN_DETAIL;
@@ -96,7 +97,7 @@ static bool start_sources(struct meter *meters, const struct source_options *opt
 }
 
 /* Settles `problem`. The first problem that is noted stays, so the most specific come first. */
-static void explain_shortfall(struct meter *meters, const struct source_options *options)
+static void explain_shortfall(struct node_meters *meters, const struct source_options *options)
 {
     if (meters->scope == SCOPE_NODE && !meters->estimate)
         meters->problem[0] = '\0';
@@ -123,10 +124,10 @@ static const char *default_absence(enum source_id id, bool is_wanted)
         return source_kinds[id].only_if_named ? "used only when PM_MPI_SOURCES names it" : "left out by PM_MPI_SOURCES";
     return id == SOURCE_MODEL ? "not needed: the node has a meter" : "its reader could not be started";
 }
-struct meter *meter_open(const struct source_options *options, const char *sysfs_root,
-                         const struct source *const *given, size_t given_count)
+struct node_meters *node_meters_open(const struct source_options *options, const char *sysfs_root,
+                                     const struct source *const *given, size_t given_count)
 {
-    struct meter *meters = calloc(1, sizeof *meters);
+    struct node_meters *meters = calloc(1, sizeof *meters);
     if (!meters)
         return NULL;
     const struct source *list[MAX_ACTIVE_SOURCES];
@@ -142,9 +143,9 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
     }
     if (!start_sources(meters, options, sysfs_root, list, count) && source_is_wanted(options, SOURCE_MODEL))
         start_sources(meters, options, sysfs_root, &sources[SOURCE_MODEL], 1);
-    meters->scope = account_choose(meters->entries, meters->entry_count);
+    meters->scope = choose_counted_sensors(meters->entries, meters->entry_count);
     for (struct active_source *source = meters->sources; source < meters->sources + meters->source_count; source++) {
-        for (const struct account_entry *entry = meters->entries + source->first, *end = entry + source->count;
+        for (const struct sensor_entry *entry = meters->entries + source->first, *end = entry + source->count;
              entry < end; entry++) {
             source->has_fast_sensor |= entry->components && entry->sensor->tick <= 2 * MILLISECOND;
             meters->estimate |= entry->components && entry->sensor->route == ROUTE_MODEL;
@@ -154,7 +155,7 @@ struct meter *meter_open(const struct source_options *options, const char *sysfs
     return meters;
 }
 
-void meter_close(struct meter *meters)
+void node_meters_close(struct node_meters *meters)
 {
     if (!meters)
         return;
@@ -164,17 +165,17 @@ void meter_close(struct meter *meters)
     free(meters);
 }
 
-enum scope meter_scope(const struct meter *meters)
+enum scope node_meters_scope(const struct node_meters *meters)
 {
     return meters->scope;
 }
 
-bool meter_is_estimate(const struct meter *meters)
+bool node_meters_is_estimate(const struct node_meters *meters)
 {
     return meters->estimate;
 }
 
-bool meter_has_fast_sensor(const struct meter *meters)
+bool node_meters_has_fast_sensor(const struct node_meters *meters)
 {
     for (size_t i = 0; i < meters->source_count; i++)
         if (meters->sources[i].has_fast_sensor)
@@ -182,22 +183,22 @@ bool meter_has_fast_sensor(const struct meter *meters)
     return false;
 }
 
-const char *meter_problem(const struct meter *meters)
+const char *node_meters_problem(const struct node_meters *meters)
 {
     return meters->problem;
 }
 
-const char *meter_absence(const struct meter *meters, size_t source)
+const char *node_meters_absence(const struct node_meters *meters, size_t source)
 {
     return meters->absences[source][0] ? meters->absences[source] : NULL;
 }
 
-size_t meter_sensor_count(const struct meter *meters)
+size_t node_meters_sensor_count(const struct node_meters *meters)
 {
     return meters->entry_count;
 }
 
-const struct account_entry *meter_entry(const struct meter *meters, size_t sensor)
+const struct sensor_entry *node_meters_entry(const struct node_meters *meters, size_t sensor)
 {
     return &meters->entries[sensor];
 }

@@ -8,7 +8,7 @@
 #define LONGEST_METER_DELAY (250 * MILLISECOND)
 
 /* A meter's delay may be about a tick, so each curve is read a tick after `time`, as far as it is known. */
-static double total_joules(struct meter *meters, int64_t time)
+static double total_joules(struct node_meters *meters, int64_t time)
 {
     double joules = NAN;
     for (size_t i = 0; i < meters->entry_count; i++) {
@@ -29,9 +29,9 @@ static bool has_caught_up(const struct tracker *tracker)
     return !tracker->alive || tracker_covers(tracker, resumed + tracker->sensor->tick);
 }
 
-static void flag_curves(struct meter *meters, int64_t until)
+static void flag_curves(struct node_meters *meters, int64_t until)
 {
-    FOR_EACH_FEED (source, meters) {
+    FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++)
             tracker_note_suspension(&source->data->trackers[i], meters->suspensions.last.time, until);
@@ -40,9 +40,9 @@ static void flag_curves(struct meter *meters, int64_t until)
 }
 
 /* A read that was frozen with the job has not hung. */
-static void restart_read_times(struct meter *meters, int64_t now)
+static void restart_read_times(struct node_meters *meters, int64_t now)
 {
-    FOR_EACH_FEED (source, meters) {
+    FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         if (source->data->reading_since != 0)
             source->data->reading_since = now;
@@ -51,7 +51,7 @@ static void restart_read_times(struct meter *meters, int64_t now)
 }
 
 /* Slurm stops a job and then freezes it, so one check can find both. */
-static void follow_suspension(struct meter *meters, const struct job_signs *snapshot)
+static void follow_suspension(struct node_meters *meters, const struct job_snapshot *snapshot)
 {
     const bool was_frozen = snapshot->time - meters->suspensions.last.time > SENSOR_TIMEOUT;
     flag_curves(meters, snapshot->time + LONGEST_METER_DELAY);
@@ -64,11 +64,11 @@ static void follow_suspension(struct meter *meters, const struct job_signs *snap
         flag_curves(meters, INT64_MAX);
 }
 
-void node_meters_check_job(struct meter *meters, bool is_last_check)
+void node_meters_check_job(struct node_meters *meters, bool is_last_check)
 {
     if (!meters->job_pid || (!is_last_check && clock_now() - meters->suspensions.last.time < SHORTEST_CHECK_PERIOD))
         return;
-    const struct job_signs snapshot = job_signs_read(*meters->job_pid);
+    const struct job_snapshot snapshot = job_snapshot_take(*meters->job_pid);
     const bool was_suspended = suspensions_detect(&meters->suspensions, &snapshot);
     if (was_suspended)
         follow_suspension(meters, &snapshot);
@@ -77,21 +77,22 @@ void node_meters_check_job(struct meter *meters, bool is_last_check)
         meters->job_pid = NULL;
 }
 
-void meter_watch_job(struct meter *meters, const _Atomic pid_t *pid)
+void node_meters_watch_job(struct node_meters *meters, const _Atomic pid_t *pid)
 {
     meters->job_pid = pid;
     node_meters_check_job(meters, false);
 }
 
-const struct episodes *meter_suspensions(const struct meter *meters)
+const struct flagged_periods *node_meters_suspensions(const struct node_meters *meters)
 {
-    return &meters->suspensions.episodes;
+    return &meters->suspensions.flagged_periods;
 }
 
-bool node_meters_was_suspended(const struct meter *meters, int64_t from, int64_t until)
+bool node_meters_was_suspended(const struct node_meters *meters, int64_t from, int64_t until)
 {
-    const struct episodes *episodes = meter_suspensions(meters);
-    for (const struct flagged_period *period = episodes->list; period < episodes->list + episodes->count; period++)
+    const struct flagged_periods *flagged_periods = node_meters_suspensions(meters);
+    for (const struct flagged_period *period = flagged_periods->list;
+         period < flagged_periods->list + flagged_periods->count; period++)
         if (period->from < until && period->to > from && period->affected == period->to - period->from)
             return true;
     return false;

@@ -88,7 +88,7 @@ static void read_once(struct sampler *sampler, bool with_gauges)
             readings[i].faults |= PM_MPI_FLAG_HUNG;
         if (readings[i].time == 0)
             readings[i].time = after;
-        tracker_feed(&data->trackers[i], &readings[i]);
+        tracker_add_reading(&data->trackers[i], &readings[i]);
     }
 }
 

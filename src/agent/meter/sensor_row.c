@@ -38,6 +38,6 @@ void sensor_row_fill(struct sensor_row *row, const struct sensor_summary *summar
     row->gap_s = summary->gap_s;
     row->integrated_s = summary->integrated_s;
     row->wraps = summary->wraps;
-    for (size_t i = 0; i < summary->episodes.count; i++)
-        row->flags |= summary->episodes.list[i].flags;
+    for (size_t i = 0; i < summary->flagged_periods.count; i++)
+        row->flags |= summary->flagged_periods.list[i].flags;
 }

@@ -29,18 +29,18 @@ static bool is_stopped(pid_t pid)
     return name_end && strncmp(name_end, ") T", 3) == 0;
 }
 
-struct job_signs job_signs_read(pid_t pid)
+struct job_snapshot job_snapshot_take(pid_t pid)
 {
-    return (struct job_signs){.time = clock_now(),
-                              .pid = pid,
-                              .is_stopped = pid > 0 && is_stopped(pid),
-                              .agent_active = active_time(getpid()),
-                              .job_active = pid > 0 ? active_time(pid) : 0};
+    return (struct job_snapshot){.time = clock_now(),
+                                 .pid = pid,
+                                 .is_stopped = pid > 0 && is_stopped(pid),
+                                 .agent_active = active_time(getpid()),
+                                 .job_active = pid > 0 ? active_time(pid) : 0};
 }
 
 /* A batch system freezes the agent with the job, and leaves no trace but the lost time. On a machine that is only busy,
  * the agent spends that time waiting for a CPU; and if only the agent was held up, the job spends it working. */
-static bool was_frozen(const struct job_signs *before, const struct job_signs *now)
+static bool was_frozen(const struct job_snapshot *before, const struct job_snapshot *now)
 {
     const int64_t job_active = now->pid == before->pid ? now->job_active - before->job_active : 0;
     const int64_t active = max_i64(0, max_i64(now->agent_active - before->agent_active, job_active));
@@ -48,22 +48,22 @@ static bool was_frozen(const struct job_signs *before, const struct job_signs *n
     return elapsed - active > max_i64(SHORTEST_FREEZE, elapsed / 2);
 }
 
-bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *snapshot)
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_snapshot *snapshot)
 {
-    const struct job_signs *last = &suspensions->last;
+    const struct job_snapshot *last = &suspensions->last;
     return last->time != 0 && (snapshot->is_stopped || last->is_stopped || was_frozen(last, snapshot));
 }
 
-void suspensions_note(struct suspensions *suspensions, const struct job_signs *snapshot, bool was_suspended,
+void suspensions_note(struct suspensions *suspensions, const struct job_snapshot *snapshot, bool was_suspended,
                       double joules)
 {
-    struct episodes *episodes = &suspensions->episodes;
+    struct flagged_periods *flagged_periods = &suspensions->flagged_periods;
     if (was_suspended) {
-        const size_t count = episodes->count;
-        const double earlier_j = count > 0 ? episodes->list[count - 1].value : NAN;
-        episodes_add(episodes, suspensions->last.time, snapshot->time, PM_MPI_FLAG_SUSPENDED, NAN);
-        episodes->list[episodes->count - 1].value =
-            add_measured(episodes->count == count ? earlier_j : NAN, joules - suspensions->last_j);
+        const size_t count = flagged_periods->count;
+        const double earlier_j = count > 0 ? flagged_periods->list[count - 1].value : NAN;
+        flagged_periods_add(flagged_periods, suspensions->last.time, snapshot->time, PM_MPI_FLAG_SUSPENDED, NAN);
+        flagged_periods->list[flagged_periods->count - 1].value =
+            add_measured(flagged_periods->count == count ? earlier_j : NAN, joules - suspensions->last_j);
     }
     suspensions->last = *snapshot;
     suspensions->last_j = joules;

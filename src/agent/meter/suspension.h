@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 /* The state of the agent, and of one of the job's processes, at one moment. */
-struct job_signs {
+struct job_snapshot {
     int64_t time;
     pid_t pid;
     bool is_stopped;                  /* by a signal, which the agent does not get */
@@ -17,20 +17,20 @@ struct job_signs {
 
 /* Starts as all zeros. */
 struct suspensions {
-    struct job_signs last;
+    struct job_snapshot last;
     double last_j;
-    struct episodes episodes; /* the value of each is the node's energy during it */
+    struct flagged_periods flagged_periods; /* the value of each is the node's energy during it */
 };
 
 /* Reads /proc. `pid` is one of the job's processes, or 0 if none is known. */
-struct job_signs job_signs_read(pid_t pid);
+struct job_snapshot job_snapshot_take(pid_t pid);
 
 /* Whether the job was suspended for some of the time since the last snapshot. Snapshots must be taken several times
  * a second, because a long time between two is the only sign of a freeze. */
-bool suspensions_detect(const struct suspensions *suspensions, const struct job_signs *snapshot);
+bool suspensions_detect(const struct suspensions *suspensions, const struct job_snapshot *snapshot);
 
 /* Makes this the last snapshot, and records the suspension if there was one. `joules` is the node's energy so far. */
-void suspensions_note(struct suspensions *suspensions, const struct job_signs *snapshot, bool was_suspended,
+void suspensions_note(struct suspensions *suspensions, const struct job_snapshot *snapshot, bool was_suspended,
                       double joules);
 
 #endif

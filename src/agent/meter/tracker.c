@@ -16,7 +16,7 @@
 bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
 {
     *tracker = (struct tracker){.sensor = sensor, .watts = NAN};
-    tracker->tally = (struct tally){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
+    tracker->run_stats = (struct run_stats){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
     return curve_create(&tracker->curve) && curve_create(&tracker->undrained);
 }
 
@@ -31,27 +31,27 @@ static double most_watts(const struct sensor *sensor)
     return sensor->domain == DOMAIN_NODE ? MOST_NODE_WATTS : MOST_COMPONENT_WATTS;
 }
 
-static void add_segment_to_stats(struct tally *tally, const struct point *a, const struct point *b)
+static void add_segment_to_stats(struct run_stats *run_stats, const struct point *a, const struct point *b)
 {
-    int64_t from = max_i64(a->time, tally->from), to = min_i64(b->time, tally->to);
+    int64_t from = max_i64(a->time, run_stats->from), to = min_i64(b->time, run_stats->to);
     if (to <= from)
         return;
-    if (isnan(tally->joules_before))
-        tally->joules_before =
+    if (isnan(run_stats->joules_before))
+        run_stats->joules_before =
             a->joules + (b->joules - a->joules) * (double)(from - a->time) / (double)(b->time - a->time);
-    tally->updates += b->joules > a->joules;
-    tally->gap += b->flags & PM_MPI_FLAG_GAP ? to - from : 0;
-    tally->integrated += b->flags & PM_MPI_FLAG_INTEGRATED ? to - from : 0;
+    run_stats->updates += b->joules > a->joules;
+    run_stats->gap += b->flags & PM_MPI_FLAG_GAP ? to - from : 0;
+    run_stats->integrated += b->flags & PM_MPI_FLAG_INTEGRATED ? to - from : 0;
     if (!isnan(b->reported)) {
-        tally->value_seconds += (double)b->reported * to_seconds(to - from);
-        tally->value_time += to_seconds(to - from);
+        run_stats->value_seconds += (double)b->reported * to_seconds(to - from);
+        run_stats->value_time += to_seconds(to - from);
     }
     /* A suspension is recorded once for the node, and not for each sensor. */
     const uint32_t flags = b->flags & ~(uint32_t)PM_MPI_FLAG_SUSPENDED;
     if (flags & PM_MPI_FLAG_CAP_CHANGED)
-        episodes_add(&tally->episodes, to, to, flags, b->reported);
+        flagged_periods_add(&run_stats->flagged_periods, to, to, flags, b->reported);
     else if (flags)
-        episodes_add(&tally->episodes, from, to, flags, NAN);
+        flagged_periods_add(&run_stats->flagged_periods, from, to, flags, NAN);
 }
 
 /* Appends a point to the curves, with any faults that were met since the last point. */
@@ -70,7 +70,7 @@ static void publish(struct tracker *tracker, int64_t time, double added_j, uint3
             curve_append(&tracker->undrained, last);
         curve_append(&tracker->undrained, *curve_last(&tracker->curve));
     }
-    add_segment_to_stats(&tracker->tally, &last, curve_last(&tracker->curve));
+    add_segment_to_stats(&tracker->run_stats, &last, curve_last(&tracker->curve));
     tracker->unreported_faults |= flags;
     tracker->faults = 0;
     tracker->unpublished_j = 0;
@@ -161,7 +161,7 @@ static void publish_count(struct tracker *tracker, const struct reading *reading
     publish(tracker, date, joules,
             last->flags & PM_MPI_FLAG_GAP && tracker->accepted.time < last->time ? PM_MPI_FLAG_GAP : 0);
     tracker->unpublished_j = since_date_j;
-    tracker->tally.wraps += reading->count < tracker->accepted.count && reading->time > tracker->tally.from;
+    tracker->run_stats.wraps += reading->count < tracker->accepted.count && reading->time > tracker->run_stats.from;
     accept_count(tracker,
                  (struct timed_count){reading->count, max_i64(reading->time, curve_last(&tracker->curve)->time)});
 }
@@ -279,7 +279,7 @@ static void add_gauge_reading(struct tracker *tracker, const struct reading *rea
 static void restart_at_first_change(struct tracker *tracker, const struct reading *reading)
 {
     if (tracker->counting || tracker->curve.end != 1 || tracker->accepted.time == 0 || !reading->has_count ||
-        tracker->tally.from != INT64_MAX)
+        tracker->run_stats.from != INT64_MAX)
         return;
     struct timed_count sample = {reading->count, reading->time};
     if (!(joules_between(tracker->sensor, tracker->accepted, sample) > 0))
@@ -290,7 +290,7 @@ static void restart_at_first_change(struct tracker *tracker, const struct readin
     accept_count(tracker, sample);
 }
 
-void tracker_feed(struct tracker *tracker, const struct reading *reading)
+void tracker_add_reading(struct tracker *tracker, const struct reading *reading)
 {
     if (tracker->curve.end == 0) {
         curve_append(&tracker->curve, (struct point){.time = reading->time, .reported = NAN});
@@ -310,7 +310,8 @@ void tracker_feed(struct tracker *tracker, const struct reading *reading)
 void tracker_extend_with_gap(struct tracker *tracker, int64_t time, uint32_t flags)
 {
     if (tracker->curve.end == 0)
-        curve_append(&tracker->curve, (struct point){.time = min_i64(time, tracker->tally.from) - 1, .reported = NAN});
+        curve_append(&tracker->curve,
+                     (struct point){.time = min_i64(time, tracker->run_stats.from) - 1, .reported = NAN});
     if (!tracker_covers(tracker, time))
         publish(tracker, time, 0, flags | PM_MPI_FLAG_GAP);
 }
@@ -331,16 +332,16 @@ void tracker_begin(struct tracker *tracker, int64_t time)
         publish_power(tracker, 0);
     const struct point *last = curve_last(&tracker->curve);
     tracker->unreported_faults = 0;
-    tracker->tally.from = time;
-    tracker->tally.first_count = tracker->accepted.count;
+    tracker->run_stats.from = time;
+    tracker->run_stats.first_count = tracker->accepted.count;
     if (last && last->time >= time)
-        tracker->tally.joules_before = curve_joules_at(&tracker->curve, time);
+        tracker->run_stats.joules_before = curve_joules_at(&tracker->curve, time);
     tracker->curve.last_mark = time;
 }
 
 void tracker_end(struct tracker *tracker, int64_t time)
 {
-    tracker->tally.to = time;
+    tracker->run_stats.to = time;
 }
 
 void tracker_settle(struct tracker *tracker, int64_t end)
@@ -362,6 +363,6 @@ double tracker_joules_at(const struct tracker *tracker, int64_t time)
 {
     if (!tracker->alive)
         return NAN;
-    double before = tracker->tally.joules_before;
+    double before = tracker->run_stats.joules_before;
     return isnan(before) ? 0 : fmax(0, curve_joules_at(&tracker->curve, time) - before);
 }

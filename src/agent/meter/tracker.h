@@ -41,15 +41,15 @@ struct tracker {
     double bridged_j;                /* integrated and published since the accepted count */
 
     /* What the sensor did during the run. */
-    struct tally {
+    struct run_stats {
         int64_t from, to;                 /* each is INT64_MAX until the run has begun, or ended */
         double joules_before;             /* the curve's value at `from`; NaN until the curve reaches that time */
         int64_t gap, integrated;          /* how long the curve had these flags */
         double value_seconds, value_time; /* for the mean of `reported` */
         uint64_t first_count;
         unsigned wraps, updates;
-        struct episodes episodes;
-    } tally;
+        struct flagged_periods flagged_periods;
+    } run_stats;
 };
 
 /* `sensor` must outlast the tracker. False if out of memory; the tracker must be destroyed even then. */
@@ -57,7 +57,7 @@ bool tracker_create(struct tracker *tracker, const struct sensor *sensor);
 void tracker_destroy(struct tracker *tracker);
 
 /* Readings come in time order. A reading adds points to the curve only if it brings news, or a fault is overdue. */
-void tracker_feed(struct tracker *tracker, const struct reading *reading);
+void tracker_add_reading(struct tracker *tracker, const struct reading *reading);
 
 /* Extends the curve to `time`, although no reading has come, with a gap that has these flags. */
 void tracker_extend_with_gap(struct tracker *tracker, int64_t time, uint32_t flags);

@@ -17,7 +17,7 @@ struct reader_sensors {
     size_t count;
 };
 
-struct reader_read {
+struct reader_request {
     bool with_gauges;
     bool is_unwanted[MAX_SENSORS]; /* another reader has the same card */
 };

@@ -87,8 +87,8 @@ static void await_sensors(struct remote_source *reader, int64_t deadline)
         text_format(reader->found.absence, NOTE_SIZE, SOURCE_SILENT_FORMAT, name, to_seconds(DISCOVERY_LIMIT));
 }
 
-struct meter *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
-                                     const char *sysfs_root)
+struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
+                                           const char *sysfs_root)
 {
     struct reader_discover request = {.options = *options};
     const struct source *given[MAX_GIVEN_SOURCES];
@@ -104,5 +104,5 @@ struct meter *reader_pool_open_meter(struct reader_pool *pool, int listener, con
     for (size_t i = 0; i < pool->count; i++)
         await_sensors(&pool->readers[i], deadline);
     reader_pool_choose_cards(pool);
-    return meter_open(options, sysfs_root, given, pool->count);
+    return node_meters_open(options, sysfs_root, given, pool->count);
 }

@@ -14,7 +14,7 @@ struct reader_pool {
         int node_rank;
         struct reader_sensors found;
         struct sensor *sensors;
-        struct reader_read request;
+        struct reader_request request;
     } readers[MAX_GIVEN_SOURCES];
     size_t count;
 };
@@ -22,8 +22,8 @@ struct reader_pool {
 /* Accepts the readers that have connected to `listener`, closes that socket, waits a bounded time for their sensors,
  * and calls node_meters_open with them. The pool starts as all zeros, and must outlast the result. NULL if out of
  * memory. */
-struct meter *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
-                                     const char *sysfs_root);
+struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
+                                           const char *sysfs_root);
 
 /* Marks each sensor whose card is another reader's as unwanted, and gives the cards that remain distinct numbers. */
 void reader_pool_choose_cards(struct reader_pool *pool);

@@ -109,7 +109,7 @@ struct problem {
 
 struct solution {
     double log_likelihood; /* -infinity unless the load adds power */
-    double step_w, added_error_w;
+    double added_w, added_error_w;
 };
 
 /* Adds up the products of the whitened columns, and counts the rows. Returns the logarithm of the determinant of the
@@ -159,9 +159,9 @@ static struct solution solve(const struct problem *problem, double delay_s)
     const double freedom = rows - COLUMN_JOULES,
                  variance = fmax(least_squares, sums[COLUMN_JOULES][COLUMN_JOULES]) / freedom;
     struct solution solution = {.log_likelihood = -(freedom * log(variance) + log_determinant) / 2,
-                                .step_w = sums[COLUMN_LOAD][COLUMN_JOULES] / sums[COLUMN_LOAD][COLUMN_LOAD],
+                                .added_w = sums[COLUMN_LOAD][COLUMN_JOULES] / sums[COLUMN_LOAD][COLUMN_LOAD],
                                 .added_error_w = sqrt(variance / sums[COLUMN_LOAD][COLUMN_LOAD])};
-    if (!(solution.step_w > 0) || !isfinite(solution.log_likelihood))
+    if (!(solution.added_w > 0) || !isfinite(solution.log_likelihood))
         solution.log_likelihood = -INFINITY;
     return solution;
 }
@@ -220,16 +220,16 @@ static double jackknife_error(struct problem problem, double delay_s)
     return sqrt(fmax(0, squares - sum * sum / JACKKNIFE_GROUPS) * (JACKKNIFE_GROUPS - 1) / JACKKNIFE_GROUPS);
 }
 
-static struct delay_fit no_delay(enum delay_outcome outcome, double step_w)
+static struct delay_fit no_delay(enum delay_outcome outcome, double added_w)
 {
-    return (struct delay_fit){.outcome = outcome, .delay_s = NAN, .error_s = NAN, .step_w = step_w};
+    return (struct delay_fit){.outcome = outcome, .delay_s = NAN, .error_s = NAN, .added_w = added_w};
 }
 
 void delay_fit_widen(struct delay_fit *fit, double error_s)
 {
     fit->error_s = hypot(fit->error_s, error_s);
     if (fit->outcome == DELAY_MEASURED && !(fit->error_s <= MOST_ERROR_S))
-        *fit = no_delay(DELAY_UNCLEAR, fit->step_w);
+        *fit = no_delay(DELAY_UNCLEAR, fit->added_w);
 }
 
 struct delay_fit delay_fit_sensor(const struct meter_intervals *intervals, const struct load_history *load)
@@ -243,20 +243,20 @@ struct delay_fit delay_fit_sensor(const struct meter_intervals *intervals, const
     const struct delay_posterior all = weigh_delays(&problem, FIRST_DELAY_S, COARSE_SPACING_S, COARSE_DELAYS),
                                  near = weigh_near(&problem, all.best_s);
     const struct solution best = solve(&problem, near.best_s);
-    if (!(best.step_w > SIGNIFICANT_ERRORS * best.added_error_w))
+    if (!(best.added_w > SIGNIFICANT_ERRORS * best.added_error_w))
         return no_delay(DELAY_NOT_MOVED, NAN);
     /* Unless the load explains half of the changes in power, the meter may only resemble the load at this delay. That
      * happens if the meter averages over several blocks of the load, or is later than the search goes. */
-    if (pow(best.step_w / best.added_error_w, 2) < (double)problem.count)
+    if (pow(best.added_w / best.added_error_w, 2) < (double)problem.count)
         return no_delay(DELAY_UNCLEAR, NAN);
     /* A best delay at an end of the search may only be the nearest to a true delay beyond the end. */
     if (all.best_s < FIRST_DELAY_S + 2 * COARSE_SPACING_S ||
         all.best_s > FIRST_DELAY_S + (COARSE_DELAYS - 3) * COARSE_SPACING_S || all.deviation_s > MOST_ERROR_S)
-        return no_delay(DELAY_UNCLEAR, best.step_w);
+        return no_delay(DELAY_UNCLEAR, best.added_w);
     struct delay_fit fit = {.outcome = DELAY_MEASURED,
                             .delay_s = near.mean_s,
                             .error_s = fmax(near.deviation_s, jackknife_error(problem, near.mean_s)),
-                            .step_w = best.step_w};
+                            .added_w = best.added_w};
     delay_fit_widen(&fit, hypot(LEAST_ERROR_S, intervals->dating_error_s));
     return fit;
 }
@@ -267,7 +267,7 @@ struct delay_fit delay_fit_combine(const struct delay_fit *fits, size_t count)
     double weights = 0, sum = 0, disagreement_s = 0;
     for (const struct delay_fit *fit = fits; fit < fits + count; fit++) {
         all.outcome = fit->outcome > all.outcome ? fit->outcome : all.outcome;
-        all.step_w = fmax(all.step_w, fit->step_w);
+        all.added_w = fmax(all.added_w, fit->added_w);
         /* The sensors saw the same load, and a node's meter includes its components, so together they are no surer than
          * the best of them. */
         all.error_s = fmin(all.error_s, fit->error_s);

@@ -44,7 +44,7 @@ bool meter_intervals_create(struct meter_intervals *intervals, const struct fit_
 struct delay_fit {
     enum delay_outcome { DELAY_TOO_FEW_UPDATES, DELAY_NOT_MOVED, DELAY_UNCLEAR, DELAY_MEASURED } outcome;
     double delay_s, error_s; /* the error is a standard deviation */
-    double step_w;           /* by the whole load, to the meter's power; NaN if that can't be told */
+    double added_w;          /* by the whole load, to the meter's power; NaN if that can't be told */
 };
 
 /* Finds delays of up to a second. */

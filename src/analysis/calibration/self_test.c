@@ -40,7 +40,7 @@ static double joules_at(const struct fit_update_row *updates, size_t count, doub
 /* Fits the short blocks as a run of their own, with a mark at each switch. `input` has room for that run's rows.
  * Returns false if the fit found a delay that suits the blocks far better than the sensor's. */
 static bool fit_short_blocks(const struct load_plan *plan, const struct fit_update_row *updates, size_t count,
-                             struct evidence *input, struct block_power *blocks)
+                             struct fit_input *input, struct block_power *blocks)
 {
     const double start_s = plan->switch_s[plan->first_short];
     double direct_j[BLOCK_KINDS][COMPONENT_COUNT] = {{0}}, seconds[BLOCK_KINDS] = {0};
@@ -108,11 +108,11 @@ struct self_test self_test_run(const struct load_plan *plan, const struct sensor
     only_sensor.counted = 1;
     only_sensor.in_part = 0;
     struct meter_intervals intervals;
-    struct evidence input = {.updates = calloc(count + 1, sizeof *input.updates),
-                             .stretches = calloc(plan->count, sizeof *input.stretches),
-                             .sensors = &only_sensor,
-                             .sensor_count = 1,
-                             .nodes = 1};
+    struct fit_input input = {.updates = calloc(count + 1, sizeof *input.updates),
+                              .stretches = calloc(plan->count, sizeof *input.stretches),
+                              .sensors = &only_sensor,
+                              .sensor_count = 1,
+                              .nodes = 1};
     if (meter_intervals_create(&intervals, updates, count, sensor->tick_s) && input.updates && input.stretches &&
         count >= 2) {
         for (size_t kind = 0; kind < BLOCK_KINDS; kind++)

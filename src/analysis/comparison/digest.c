@@ -31,16 +31,17 @@ static bool look_for_suspension(const void *rows, size_t count, void *was_suspen
     return !*(bool *)was_suspended;
 }
 
-static void describe(struct digest *run, const char *path, struct reader *reader, const struct record *last)
+static void describe(struct compared_run *run, const char *path, struct result_reader *reader,
+                     const struct record *last)
 {
-    *run = (struct digest){.path = strdup(path),
-                           .attributes = *reader_attributes(reader),
-                           .time_s = last->time_s,
-                           .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
-                           .idle_power_w = NAN};
+    *run = (struct compared_run){.path = strdup(path),
+                                 .attributes = *result_reader_attributes(reader),
+                                 .time_s = last->time_s,
+                                 .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
+                                 .idle_power_w = NAN};
     name_program(run->program, run->attributes.command_line);
     counts_load(&run->counts, reader);
-    reader_scan(reader, &events_table, look_for_suspension, &run->was_suspended);
+    result_reader_scan(reader, &events_table, look_for_suspension, &run->was_suspended);
     const char *scope = run->attributes.scope;
     for (enum component component = COMPONENT_CPU; !strcmp(scope, "parts") && component < COMPONENT_COUNT; component++)
         if (!isnan(last->measures.energy_j[component]))
@@ -61,47 +62,48 @@ static void list_places(char *list, const struct result *result, size_t member)
         const char *name = (const char *)&result->nodes[i] + member;
         if (i > 0 && !strcmp(name, (const char *)&result->nodes[i - 1] + member))
             continue;
-        key = key_of_text(key, name);
+        key = text_hash(key, name);
         fits = fits && text_join(list, 60, "+", "%s", name);
     }
     if (!fits)
         text_join(list, FIELD_SIZE, "...", "%06x", (unsigned)(key >> 40));
 }
 
-static struct piece *add_phase(struct digest *run, enum piece_kind kind, double time_s, double energy_j)
+static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind kind, double time_s, double energy_j)
 {
-    struct piece *cost = &run->pieces[kind][run->piece_counts[kind]++];
-    *cost = (struct piece){.time_s = time_s, .energy_j = energy_j};
+    struct phase_cost *cost = &run->phases[kind][run->phase_counts[kind]++];
+    *cost = (struct phase_cost){.time_s = time_s, .energy_j = energy_j};
     return cost;
 }
 
-static bool list_phases(struct digest *run, const struct result *result)
+static bool list_phases(struct compared_run *run, const struct result *result)
 {
-    const size_t counts[PIECE_KINDS] = {result->phases.count, result->regions.count, result->functions.count};
-    for (int kind = 0; kind < PIECE_KINDS; kind++)
-        if (!(run->pieces[kind] = calloc(counts[kind] + 1, sizeof(struct piece))))
+    const size_t counts[PHASE_KINDS] = {result->substeps.count, result->regions.count, result->functions.count};
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        if (!(run->phases[kind] = calloc(counts[kind] + 1, sizeof(struct phase_cost))))
             return false;
-    for (size_t i = 0; i < counts[PIECE_PHASE]; i++) {
-        const struct phase *substep = &result->phases.list[i];
-        struct piece *cost = add_phase(run, PIECE_PHASE, substep->time_s, substep->estimate.energy_j[COMPONENT_TOTAL]);
+    for (size_t i = 0; i < counts[PHASE_KIND_SUBSTEP]; i++) {
+        const struct substep *substep = &result->substeps.list[i];
+        struct phase_cost *cost =
+            add_phase(run, PHASE_KIND_SUBSTEP, substep->time_s, substep->estimate.energy_j[COMPONENT_TOTAL]);
         text_format(cost->name, FIELD_SIZE, "%d", substep->substep);
     }
-    for (size_t i = 0; i < counts[PIECE_REGION]; i++) {
+    for (size_t i = 0; i < counts[PHASE_KIND_REGION]; i++) {
         const struct region *region = &result->regions.list[i];
-        struct piece *cost =
-            add_phase(run, PIECE_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL]);
+        struct phase_cost *cost =
+            add_phase(run, PHASE_KIND_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL]);
         text_copy(cost->name, FIELD_SIZE, region_name(region->row).text);
     }
-    for (size_t i = 0; i < counts[PIECE_FUNCTION]; i++) {
+    for (size_t i = 0; i < counts[PHASE_KIND_FUNCTION]; i++) {
         const struct function *function = &result->functions.list[i];
-        struct piece *cost =
-            add_phase(run, PIECE_FUNCTION, function->row->use.time_s, function->estimate.energy_j[COMPONENT_TOTAL]);
+        struct phase_cost *cost = add_phase(run, PHASE_KIND_FUNCTION, function->row->use.time_s,
+                                            function->estimate.energy_j[COMPONENT_TOTAL]);
         text_copy(cost->name, FIELD_SIZE, function->row->name);
     }
     return true;
 }
 
-bool digest_load(struct digest *run, const char *path, char *problem, size_t size)
+bool compared_run_load(struct compared_run *run, const char *path, char *problem, size_t size)
 {
     struct result *result = result_load(path, problem, size);
     if (!result)
@@ -114,38 +116,39 @@ bool digest_load(struct digest *run, const char *path, char *problem, size_t siz
     const bool good = run->path && list_phases(run, result);
     result_free(result);
     if (!good) {
-        digest_free(run);
+        compared_run_free(run);
         text_copy(problem, size, "out of memory");
     }
     return good;
 }
 
-bool digest_load_brief(struct digest *run, const char *path, char *problem, size_t size)
+bool compared_run_load_brief(struct compared_run *run, const char *path, char *problem, size_t size)
 {
-    struct reader *reader = (reader_is_hdf5(path) ? run_file_open : reader_open)(path, problem, size);
+    struct result_reader *reader =
+        (result_reader_is_hdf5(path) ? run_file_open : result_reader_open)(path, problem, size);
     if (!reader)
         return false;
     struct record last;
     table_blank_row(&records_table, &last);
-    const uint64_t rows = reader_count(reader, &records_table);
+    const uint64_t rows = result_reader_count(reader, &records_table);
     for (uint64_t back = 1; back <= rows && back <= 2 * (uint64_t)UNWRITTEN_ROWS && isnan(last.time_s); back *= 2)
-        if (!reader_read(reader, &records_table, rows - back, 1, &last))
+        if (!result_reader_read(reader, &records_table, rows - back, 1, &last))
             table_blank_row(&records_table, &last);
     describe(run, path, reader, &last);
-    reader_close(reader);
+    result_reader_close(reader);
     text_copy(problem, size, "out of memory");
     return run->path != NULL;
 }
 
-void digest_free(struct digest *run)
+void compared_run_free(struct compared_run *run)
 {
     free(run->path);
     counts_free(&run->counts);
-    for (int kind = 0; kind < PIECE_KINDS; kind++)
-        free(run->pieces[kind]);
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        free(run->phases[kind]);
 }
 
-const char *digest_flaw(const struct digest *run)
+const char *compared_run_flaw(const struct compared_run *run)
 {
     if (!run->attributes.complete)
         return "incomplete";
@@ -168,7 +171,7 @@ static bool find_tag(const char *tags, const char *name, char *value)
     return false;
 }
 
-void digest_field(const struct digest *run, const char *name, char value[FIELD_SIZE])
+void compared_run_field(const struct compared_run *run, const char *name, char value[FIELD_SIZE])
 {
     const struct run_attributes *attributes = &run->attributes;
     const struct {

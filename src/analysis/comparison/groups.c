@@ -26,7 +26,7 @@ static bool add_keys(struct keys *keys, const char *list, const char *separators
     return good;
 }
 
-bool keys_by_default(struct keys *keys, const struct digest *runs, size_t count)
+bool keys_by_default(struct keys *keys, const struct compared_run *runs, size_t count)
 {
     bool good = true, has_old_log = false;
     keys->count = 0;
@@ -47,12 +47,12 @@ bool keys_parse(struct keys *keys, const char *list)
     return good;
 }
 
-static void value_of(const struct digest *run, const char *name, char *value)
+static void value_of(const struct compared_run *run, const char *name, char *value)
 {
-    digest_field(run, !strcmp(name, "log") && is_old_log(&run->attributes) ? "file" : name, value);
+    compared_run_field(run, !strcmp(name, "log") && is_old_log(&run->attributes) ? "file" : name, value);
 }
 
-void keys_label(const struct keys *keys, uint64_t chosen, const struct digest *run, char label[LABEL_SIZE])
+void keys_label(const struct keys *keys, uint64_t chosen, const struct compared_run *run, char label[LABEL_SIZE])
 {
     label[0] = '\0';
     for (size_t i = 0; i < keys->count; i++) {
@@ -64,7 +64,7 @@ void keys_label(const struct keys *keys, uint64_t chosen, const struct digest *r
 }
 
 /* A bit for each key whose values differ. */
-static uint64_t differences(const struct keys *keys, const struct digest *a, const struct digest *b)
+static uint64_t differences(const struct keys *keys, const struct compared_run *a, const struct compared_run *b)
 {
     uint64_t differing = 0;
     for (size_t i = 0; i < keys->count; i++) {
@@ -77,34 +77,34 @@ static uint64_t differences(const struct keys *keys, const struct digest *a, con
 }
 
 /* A measured basis starts with so many votes that it beats any estimated basis. */
-static const char *usual_basis(const struct digest *runs, size_t count)
+static const char *usual_basis(const struct compared_run *runs, size_t count)
 {
     const char *basis = "";
     size_t best = 0;
-    for (const struct digest *run = runs; run < runs + count; run++) {
-        if (digest_flaw(run) || !strcmp(run->basis, basis))
+    for (const struct compared_run *run = runs; run < runs + count; run++) {
+        if (compared_run_flaw(run) || !strcmp(run->basis, basis))
             continue;
         size_t votes = run->attributes.estimated ? 0 : count;
         for (size_t i = 0; i < count; i++)
-            votes += !digest_flaw(&runs[i]) && !strcmp(runs[i].basis, run->basis);
+            votes += !compared_run_flaw(&runs[i]) && !strcmp(runs[i].basis, run->basis);
         basis = votes > best ? run->basis : basis;
         best = votes > best ? votes : best;
     }
     return basis;
 }
 
-const char *groups_exclusion(const struct groups *groups, const struct digest *run)
+const char *groups_exclusion(const struct groups *groups, const struct compared_run *run)
 {
-    if (digest_flaw(run))
-        return digest_flaw(run);
+    if (compared_run_flaw(run))
+        return compared_run_flaw(run);
     if (!strcmp(run->basis, groups->basis))
         return NULL;
     return run->attributes.estimated ? "estimated" : "measured with another scope";
 }
 
-static bool add_run(struct group *group, const struct digest *run)
+static bool add_run(struct group *group, const struct compared_run *run)
 {
-    const struct digest **runs = reallocarray(group->runs, group->count + 1, sizeof(const struct digest *));
+    const struct compared_run **runs = reallocarray(group->runs, group->count + 1, sizeof(const struct compared_run *));
     if (!runs)
         return false;
     group->runs = runs;
@@ -121,36 +121,36 @@ static bool add_run(struct group *group, const struct digest *run)
 
 static int by_name(const void *a, const void *b)
 {
-    return strverscmp(((const struct piece *)a)->name, ((const struct piece *)b)->name);
+    return strverscmp(((const struct phase_cost *)a)->name, ((const struct phase_cost *)b)->name);
 }
 
 /* The mean is over the runs that have any phases of the kind, since a run that was not sampled says nothing of
  * functions. */
-static bool average_phases(struct group *group, enum piece_kind kind)
+static bool average_phases(struct group *group, enum phase_kind kind)
 {
     size_t total = 0, kept = 0;
     double runs = 0;
     for (size_t i = 0; i < group->count; i++) {
-        total += group->runs[i]->piece_counts[kind];
-        runs += group->runs[i]->piece_counts[kind] > 0;
+        total += group->runs[i]->phase_counts[kind];
+        runs += group->runs[i]->phase_counts[kind] > 0;
     }
-    struct piece *pieces = group->pieces[kind] = calloc(total + 1, sizeof *pieces);
-    if (!pieces)
+    struct phase_cost *phases = group->phases[kind] = calloc(total + 1, sizeof *phases);
+    if (!phases)
         return false;
-    for (size_t i = 0, used = 0; i < group->count; used += group->runs[i++]->piece_counts[kind])
-        memcpy(pieces + used, group->runs[i]->pieces[kind], group->runs[i]->piece_counts[kind] * sizeof *pieces);
-    qsort(pieces, total, sizeof *pieces, by_name);
+    for (size_t i = 0, used = 0; i < group->count; used += group->runs[i++]->phase_counts[kind])
+        memcpy(phases + used, group->runs[i]->phases[kind], group->runs[i]->phase_counts[kind] * sizeof *phases);
+    qsort(phases, total, sizeof *phases, by_name);
     for (size_t i = 0; i < total; i++) {
-        const double time_s = pieces[i].time_s / runs, energy_j = pieces[i].energy_j / runs;
-        if (kept == 0 || by_name(&pieces[kept - 1], &pieces[i]) != 0) {
-            pieces[kept] = pieces[i];
-            pieces[kept].time_s = pieces[kept].energy_j = 0;
+        const double time_s = phases[i].time_s / runs, energy_j = phases[i].energy_j / runs;
+        if (kept == 0 || by_name(&phases[kept - 1], &phases[i]) != 0) {
+            phases[kept] = phases[i];
+            phases[kept].time_s = phases[kept].energy_j = 0;
             kept++;
         }
-        pieces[kept - 1].time_s += time_s;
-        pieces[kept - 1].energy_j += energy_j;
+        phases[kept - 1].time_s += time_s;
+        phases[kept - 1].energy_j += energy_j;
     }
-    group->piece_counts[kind] = kept;
+    group->phase_counts[kind] = kept;
     return true;
 }
 
@@ -179,15 +179,15 @@ static void label_groups(struct groups *groups, const struct keys *keys)
 
 static int by_energy(const void *a, const void *b)
 {
-    return compare_falling(((const struct group *)b)->costs[COST_ENERGY].mean,
-                           ((const struct group *)a)->costs[COST_ENERGY].mean);
+    return compare_descending(((const struct group *)b)->costs[COST_ENERGY].mean,
+                              ((const struct group *)a)->costs[COST_ENERGY].mean);
 }
 
-bool groups_form(struct groups *groups, const struct keys *keys, const struct digest *runs, size_t count)
+bool groups_form(struct groups *groups, const struct keys *keys, const struct compared_run *runs, size_t count)
 {
     *groups = (struct groups){.list = calloc(count + 1, sizeof *groups->list), .basis = usual_basis(runs, count)};
     bool good = groups->list != NULL;
-    for (const struct digest *run = runs; good && run < runs + count; run++) {
+    for (const struct compared_run *run = runs; good && run < runs + count; run++) {
         if (groups_exclusion(groups, run))
             continue;
         size_t place = 0;
@@ -196,8 +196,8 @@ bool groups_form(struct groups *groups, const struct keys *keys, const struct di
         good = add_run(&groups->list[place], run);
         groups->count += good && place == groups->count;
     }
-    for (size_t i = 0; good && i < groups->count * PIECE_KINDS; i++)
-        good = average_phases(&groups->list[i / PIECE_KINDS], (enum piece_kind)(i % PIECE_KINDS));
+    for (size_t i = 0; good && i < groups->count * PHASE_KINDS; i++)
+        good = average_phases(&groups->list[i / PHASE_KINDS], (enum phase_kind)(i % PHASE_KINDS));
     if (good) {
         label_groups(groups, keys);
         qsort(groups->list, groups->count, sizeof *groups->list, by_energy);
@@ -209,8 +209,8 @@ void groups_free(struct groups *groups)
 {
     for (size_t i = 0; i < groups->count; i++) {
         free(groups->list[i].runs);
-        for (int kind = 0; kind < PIECE_KINDS; kind++)
-            free(groups->list[i].pieces[kind]);
+        for (int kind = 0; kind < PHASE_KINDS; kind++)
+            free(groups->list[i].phases[kind]);
     }
     free(groups->list);
 }
@@ -223,9 +223,9 @@ const struct group *groups_best(const struct groups *groups, enum cost cost)
     return best;
 }
 
-const struct piece *group_piece(const struct group *group, enum piece_kind kind, const char *name)
+const struct phase_cost *group_phase(const struct group *group, enum phase_kind kind, const char *name)
 {
-    struct piece wanted;
+    struct phase_cost wanted;
     text_copy(wanted.name, sizeof wanted.name, name);
-    return bsearch(&wanted, group->pieces[kind], group->piece_counts[kind], sizeof wanted, by_name);
+    return bsearch(&wanted, group->phases[kind], group->phase_counts[kind], sizeof wanted, by_name);
 }

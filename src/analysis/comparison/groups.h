@@ -18,21 +18,21 @@ struct keys {
 
 /* Every tag of the runs, then program, nodes, ranks and threads, and "log" if a run is a log of pm_mpi_lib. False if
  * there are too many, or a name is too long. */
-bool keys_by_default(struct keys *keys, const struct digest *runs, size_t count);
+bool keys_by_default(struct keys *keys, const struct compared_run *runs, size_t count);
 
 /* The keys in a list that the user typed. False if there are too many, or a name is too long. */
 bool keys_parse(struct keys *keys, const char *list);
 
 /* Writes a label such as "compiler=gnu nodes=4", from the keys whose bit is set in `chosen`. */
-void keys_label(const struct keys *keys, uint64_t chosen, const struct digest *run, char label[LABEL_SIZE]);
+void keys_label(const struct keys *keys, uint64_t chosen, const struct compared_run *run, char label[LABEL_SIZE]);
 
 struct group {
     char label[LABEL_SIZE];
-    const struct digest **runs;
+    const struct compared_run **runs;
     size_t count;
     struct moments costs[COST_COUNT];
-    struct piece *pieces[PIECE_KINDS]; /* means over the runs, sorted by name */
-    size_t piece_counts[PIECE_KINDS];
+    struct phase_cost *phases[PHASE_KINDS]; /* means over the runs, sorted by name */
+    size_t phase_counts[PHASE_KINDS];
     bool has_several_commands;
 };
 
@@ -44,16 +44,16 @@ struct groups {
 
 /* Groups the runs that groups_exclusion leaves in. The groups point into `runs`. False if out of memory. The groups
  * must be freed either way. */
-bool groups_form(struct groups *groups, const struct keys *keys, const struct digest *runs, size_t count);
+bool groups_form(struct groups *groups, const struct keys *keys, const struct compared_run *runs, size_t count);
 void groups_free(struct groups *groups);
 
 /* Why a run is in no group, or NULL: it has a flaw, or another basis. */
-const char *groups_exclusion(const struct groups *groups, const struct digest *run);
+const char *groups_exclusion(const struct groups *groups, const struct compared_run *run);
 
 /* The group with the least mean cost, or NULL if there are no groups. */
 const struct group *groups_best(const struct groups *groups, enum cost cost);
 
 /* NULL if the group has no such phase. */
-const struct piece *group_piece(const struct group *group, enum piece_kind kind, const char *name);
+const struct phase_cost *group_phase(const struct group *group, enum phase_kind kind, const char *name);
 
 #endif

@@ -5,26 +5,27 @@
 
 static int by_program_and_date(const void *a, const void *b)
 {
-    const struct digest *first = ((const struct entry *)a)->run, *second = ((const struct entry *)b)->run;
+    const struct compared_run *first = ((const struct history_entry *)a)->run,
+                              *second = ((const struct history_entry *)b)->run;
     int order = strcmp(first->program, second->program);
     order = order ? order : strcmp(first->attributes.start_time, second->attributes.start_time);
     return order ? order : (first > second) - (first < second);
 }
 
-static void judge(struct entry *entries, size_t index)
+static void judge(struct history_entry *entries, size_t index)
 {
-    struct entry *entry = &entries[index];
+    struct history_entry *entry = &entries[index];
     double joules[BASELINE_RUNS], seconds[BASELINE_RUNS];
     size_t count = 0;
     entry->first_alike = index;
-    entry->is_latest = !digest_flaw(entry->run);
+    entry->is_latest = !compared_run_flaw(entry->run);
     for (size_t i = index; i-- > 0 && count < BASELINE_RUNS && !strcmp(entries[i].run->program, entry->run->program);) {
-        const struct digest *earlier = entries[i].run;
+        const struct compared_run *earlier = entries[i].run;
         if (strcmp(entries[i].configuration, entry->configuration) != 0 ||
             strcmp(earlier->basis, entry->run->basis) != 0)
             continue;
         entry->first_alike = entries[i].first_alike;
-        if (entry->is_latest && !digest_flaw(earlier)) {
+        if (entry->is_latest && !compared_run_flaw(earlier)) {
             entries[i].is_latest = false;
             joules[count] = earlier->energy_j;
             seconds[count++] = earlier->time_s;
@@ -34,9 +35,9 @@ static void judge(struct entry *entries, size_t index)
     entry->time_change = entry->run->time_s / median_of(seconds, count) - 1;
 }
 
-struct entry *history_judge(const struct keys *keys, const struct digest *runs, size_t count)
+struct history_entry *history_judge(const struct keys *keys, const struct compared_run *runs, size_t count)
 {
-    struct entry *entries = calloc(count + 1, sizeof *entries);
+    struct history_entry *entries = calloc(count + 1, sizeof *entries);
     if (!entries)
         return NULL;
     uint64_t chosen = 0;

@@ -8,8 +8,8 @@
  * basis. */
 enum { BASELINE_RUNS = 10 };
 
-struct entry {
-    const struct digest *run;
+struct history_entry {
+    const struct compared_run *run;
     char configuration[LABEL_SIZE];    /* without the program */
     size_t first_alike;                /* the index of the earliest entry with this program, configuration and basis */
     double energy_change, time_change; /* as shares of the baseline; NaN without one, or if the run has a flaw */
@@ -18,9 +18,9 @@ struct entry {
 
 /* Returns an entry for each run, which points into `runs`. The caller frees the list. Runs that began in the same
  * second keep their order. NULL if out of memory. */
-struct entry *history_judge(const struct keys *keys, const struct digest *runs, size_t count);
+struct history_entry *history_judge(const struct keys *keys, const struct compared_run *runs, size_t count);
 
-static inline bool entry_regresses(const struct entry *entry, double threshold)
+static inline bool history_entry_regresses(const struct history_entry *entry, double threshold)
 {
     return entry->energy_change > threshold || entry->time_change > threshold;
 }

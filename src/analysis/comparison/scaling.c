@@ -57,15 +57,15 @@ struct scaling_point scaling_predict(const struct scaling_law *law, double size)
     return (struct scaling_point){.size = size, .time_s = time_s, .energy_j = scaling_energy(law, size, time_s)};
 }
 
-static double size_of(const struct digest *run, bool in_nodes)
+static double size_of(const struct compared_run *run, bool in_nodes)
 {
     return in_nodes ? run->attributes.nodes : (double)run->attributes.ranks * run->attributes.threads_per_rank;
 }
 
 static int by_size(const void *a, const void *b, void *in_nodes)
 {
-    return compare_falling(size_of((*(const struct group *const *)b)->runs[0], *(bool *)in_nodes),
-                           size_of((*(const struct group *const *)a)->runs[0], *(bool *)in_nodes));
+    return compare_descending(size_of((*(const struct group *const *)b)->runs[0], *(bool *)in_nodes),
+                              size_of((*(const struct group *const *)a)->runs[0], *(bool *)in_nodes));
 }
 
 const char *series_form(struct series *series, const struct groups *groups)
@@ -102,13 +102,13 @@ void series_free(struct series *series)
     free(series->points);
 }
 
-struct scaling_law series_fit(struct series *series, enum piece_kind kind, const char *name)
+struct scaling_law series_fit(struct series *series, enum phase_kind kind, const char *name)
 {
     for (size_t i = 0; i < series->count; i++) {
         const struct group *group = series->groups[i];
         struct scaling_point *point = &series->points[i];
         if (name) {
-            const struct piece *phase = group_piece(group, kind, name);
+            const struct phase_cost *phase = group_phase(group, kind, name);
             point->time_s = phase ? phase->time_s : NAN;
             point->energy_j = phase ? phase->energy_j : NAN;
         } else {

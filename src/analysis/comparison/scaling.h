@@ -43,6 +43,6 @@ const char *series_form(struct series *series, const struct groups *groups);
 void series_free(struct series *series);
 
 /* Sets the points to a phase's costs, or to the whole runs' if `name` is NULL, and fits the law to them. */
-struct scaling_law series_fit(struct series *series, enum piece_kind kind, const char *name);
+struct scaling_law series_fit(struct series *series, enum phase_kind kind, const char *name);
 
 #endif

@@ -15,7 +15,7 @@ struct peak {
 
 static int by_falling_likelihood(const void *a, const void *b)
 {
-    return compare_falling(((const struct peak *)a)->log_likelihood, ((const struct peak *)b)->log_likelihood);
+    return compare_descending(((const struct peak *)a)->log_likelihood, ((const struct peak *)b)->log_likelihood);
 }
 
 /* Lists the peaks of the log likelihood over the delays, highest first, and returns their number. */

@@ -40,11 +40,11 @@ struct correction {
 
 static int by_falling_energy(const void *a, const void *b)
 {
-    return compare_falling(((const struct estimand *)a)->direct_j[COMPONENT_TOTAL],
-                           ((const struct estimand *)b)->direct_j[COMPONENT_TOTAL]);
+    return compare_descending(((const struct estimand *)a)->direct_j[COMPONENT_TOTAL],
+                              ((const struct estimand *)b)->direct_j[COMPONENT_TOTAL]);
 }
 
-static double longest_tick(const struct evidence *input)
+static double longest_tick(const struct fit_input *input)
 {
     double longest_s = 0;
     for (size_t i = 0; i < input->sensor_count; i++)
@@ -52,7 +52,7 @@ static double longest_tick(const struct evidence *input)
     return longest_s;
 }
 
-double estimate_edge_share(const struct evidence *input)
+double estimate_edge_share(const struct fit_input *input)
 {
     double misplaced_s = 0;
     for (const struct sensor_row *sensor = input->sensors; sensor < input->sensors + input->sensor_count; sensor++) {
@@ -215,7 +215,7 @@ static void set_method(struct estimate *estimate)
         estimate->method = estimate->is_fitted ? METHOD_FIT : METHOD_DIRECT;
 }
 
-struct fit_notes estimate_energies(const struct evidence *input, enum subject subject, struct estimand *estimands,
+struct fit_notes estimate_energies(const struct fit_input *input, enum subject subject, struct estimand *estimands,
                                    size_t count)
 {
     struct pooled pooled;

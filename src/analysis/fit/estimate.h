@@ -29,7 +29,7 @@ struct estimand {
 };
 
 /* What the fit needs of a run's file. It owns none of the tables. */
-struct evidence {
+struct fit_input {
     struct fit_update_row *updates; /* those of one node and subject are together, window by window */
     struct fit_stretch_row *stretches;
     const struct sensor_row *sensors;
@@ -53,11 +53,11 @@ struct fit_notes {
 
 /* Fills in the estimates, whose sum is that of the direct energies, and sorts the estimands by falling energy. It can't
  * fail: where nothing can be fitted, a phase gets its direct energy with a wider interval. */
-struct fit_notes estimate_energies(const struct evidence *input, enum subject subject, struct estimand *estimands,
+struct fit_notes estimate_energies(const struct fit_input *input, enum subject subject, struct estimand *estimands,
                                    size_t count);
 
 /* The 95% relative error of the whole run's energy, which comes from a late meter shifting the run's start and end. */
-double estimate_edge_share(const struct evidence *input);
+double estimate_edge_share(const struct fit_input *input);
 
 /* Adds `term` to `sum`, which may start as NO_ESTIMATE. Errors are added as if they all went one way. The sum takes the
  * term's method if the term has more energy than the sum so far. */

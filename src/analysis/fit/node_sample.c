@@ -62,7 +62,7 @@ static size_t label_of(const struct node_windows *rows, const struct fit_stretch
 /* Takes about one window in `stride`, and more of those with a rare label. */
 static void thin_windows(struct node_sample *sample, double stride)
 {
-    const struct evidence *input = sample->rows.input;
+    const struct fit_input *input = sample->rows.input;
     struct sampled_window *end = sample->windows + sample->window_count;
     for (const struct fit_stretch_row *row = input->stretches; row < input->stretches + input->stretch_count; row++) {
         struct sampled_window *window = is_of_node(&sample->rows, row) ? window_after(sample, row->start_s) : end;
@@ -97,7 +97,7 @@ static bool is_needed(const struct node_sample *sample, const struct fit_stretch
 
 static bool load_visits(struct node_sample *sample)
 {
-    const struct evidence *input = sample->rows.input;
+    const struct fit_input *input = sample->rows.input;
     bool has_memory = true;
     for (const struct fit_stretch_row *row = input->stretches;
          has_memory && row < input->stretches + input->stretch_count; row++)

@@ -12,7 +12,7 @@ enum { OTHER_LABELS = FIT_LABELS - 1 };
 
 /* The rows of one node and subject in the fit's input. */
 struct node_windows {
-    const struct evidence *input;
+    const struct fit_input *input;
     const struct fit_update_row *first, *end; /* the node's updates */
     const struct estimand *estimands;
     size_t labels; /* estimand i has label i, and the last label is for all other estimands */

@@ -17,7 +17,7 @@ struct weighted_sums {
 };
 
 struct pooling {
-    const struct evidence *input;
+    const struct fit_input *input;
     struct pooled *pooled;
     size_t labels, nodes;
     struct ticks ticks;
@@ -51,7 +51,7 @@ static double averaging_time(const struct sensor_row *sensor)
 static bool have_same_timing(const struct sensor_row *a, const struct sensor_row *b)
 {
     return strcmp(a->source, b->source) == 0 && a->tick_s == b->tick_s && averaging_time(a) == averaging_time(b) &&
-           compare_falling(a->delay_s, b->delay_s) == 0;
+           compare_descending(a->delay_s, b->delay_s) == 0;
 }
 
 /* The plan for sensors with this sensor's timing. When the list is full, its last entry is reused. */
@@ -134,10 +134,10 @@ static int by_search_order(const void *a, const void *b)
     const struct sensor_row *first = *(const struct sensor_row *const *)a,
                             *second = *(const struct sensor_row *const *)b;
     return first->counted != second->counted ? second->counted - first->counted
-                                             : compare_falling(first->energy_j, second->energy_j);
+                                             : compare_descending(first->energy_j, second->energy_j);
 }
 
-static size_t list_sensors(const struct evidence *input, int32_t node, const struct sensor_row **sensors)
+static size_t list_sensors(const struct fit_input *input, int32_t node, const struct sensor_row **sensors)
 {
     size_t count = 0;
     for (const struct sensor_row *sensor = input->sensors;
@@ -209,7 +209,7 @@ static double node_error(const struct weighted_sums *ratios, int nodes)
     return sqrt(variance / n * (1 - n / nodes)) * (1 + 1.5 / (n - 1));
 }
 
-void pool_fits(const struct evidence *input, enum subject subject, const struct estimand *estimands, size_t count,
+void pool_fits(const struct fit_input *input, enum subject subject, const struct estimand *estimands, size_t count,
                struct pooled *pooled)
 {
     *pooled = (struct pooled){.notes = NO_FIT_NOTES};

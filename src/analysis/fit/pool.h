@@ -23,7 +23,7 @@ struct pooled {
 
 /* Fills in `pooled`. The estimands must be in order of falling energy. Without windows, or if memory runs out, nothing
  * is fitted and the sums are 0. */
-void pool_fits(const struct evidence *input, enum subject subject, const struct estimand *estimands, size_t count,
+void pool_fits(const struct fit_input *input, enum subject subject, const struct estimand *estimands, size_t count,
                struct pooled *pooled);
 
 #endif

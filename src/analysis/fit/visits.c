@@ -25,7 +25,7 @@ bool label_visits_add(struct label_visits *visits, double start_s, double length
 
 static int by_time(const void *a, const void *b)
 {
-    return compare_falling(((const struct change *)b)->time_s, ((const struct change *)a)->time_s);
+    return compare_descending(((const struct change *)b)->time_s, ((const struct change *)a)->time_s);
 }
 
 /* Merges simultaneous changes, and returns how many are left. A change that is too small to keep is added to the next,

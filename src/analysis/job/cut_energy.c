@@ -28,7 +28,7 @@ static int by_node_and_time(const void *a, const void *b)
     const struct cut *first = a, *second = b;
     if (first->node != second->node)
         return first->node > second->node ? 1 : -1;
-    return compare_falling(second->from_s, first->from_s);
+    return compare_descending(second->from_s, first->from_s);
 }
 
 /* How many of the seconds between two times lie in the node's cuts. */
@@ -121,7 +121,7 @@ bool cut_energy_find(struct cut_energy *energy, const struct job_step_file *file
         needs_timeline |= !cut->is_whole;
     }
     /* A kill can leave the table longer than what can be read of it. */
-    const bool good = !needs_timeline || reader_scan(file->reader, &timeline_table, take_timeline, &scan) ||
+    const bool good = !needs_timeline || result_reader_scan(file->reader, &timeline_table, take_timeline, &scan) ||
                       !file->attributes->complete;
     for (size_t i = 0; i < file->node_count; i++)
         if (scan.nodes[i].cut_count > 0)

@@ -24,8 +24,7 @@ static struct counted_meters *list_counted_meters(const struct job_step_file *fi
             continue;
         struct counted_meters *meters = &nodes[sensor->node];
         /* A sum, so that the order of the meters does not matter. */
-        meters->key +=
-            (uint32_t)(key_of_text(key_of_text((uint32_t)sensor->index, sensor->source), sensor->name) >> 32);
+        meters->key += (uint32_t)(text_hash(text_hash((uint32_t)sensor->index, sensor->source), sensor->name) >> 32);
         meters->count++;
         if (component_of_domain(sensor->domain) == COMPONENT_GPU) {
             meters->gpu_count++;
@@ -92,7 +91,7 @@ static bool add_node(struct host *host, const struct job_step_file *file, const 
 
 static enum timeline_detail detail_of(const struct job_step_file *file)
 {
-    if (reader_count(file->reader, &timeline_table) == 0)
+    if (result_reader_count(file->reader, &timeline_table) == 0)
         return TIMELINE_NONE;
     return file->attributes->complete ? TIMELINE_WHOLE : TIMELINE_CHECKPOINT;
 }

@@ -12,19 +12,19 @@ static uint64_t key_of_number(uint64_t key, double number)
 {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
-    return key_of_text(key ^ bits, "#");
+    return text_hash(key ^ bits, "#");
 }
 
 /* A hash of values in all of which two different runs never agree. */
 static uint64_t key_of_run(const struct job_step_file *file)
 {
     const struct run_attributes *run = file->attributes;
-    uint64_t key = key_of_text(key_of_text(key_of_text(0, run->start_time), run->job_id), run->command_line);
+    uint64_t key = text_hash(text_hash(text_hash(0, run->start_time), run->job_id), run->command_line);
     key = key_of_number(key_of_number(key, file->last.time_s), file->last.measures.energy_j[COMPONENT_TOTAL]);
     for (const struct node_row *row = file->rows; row < file->rows + file->node_count; row++)
-        key = key_of_number(key_of_number(key_of_text(key, row->host), row->start_unix_s), row->start_s);
+        key = key_of_number(key_of_number(text_hash(key, row->host), row->start_unix_s), row->start_s);
     for (const struct sensor_row *row = file->sensors; row < file->sensors + file->sensor_count; row++)
-        key = key_of_number(key_of_text(key ^ (uint32_t)row->index, row->name), row->first_reading_j);
+        key = key_of_number(text_hash(key ^ (uint32_t)row->index, row->name), row->first_reading_j);
     return key;
 }
 
@@ -188,7 +188,7 @@ static void add_energy(struct job *job, struct job_step *job_step)
 static int by_start(const void *a, const void *b)
 {
     const struct job_step *first = a, *second = b;
-    const int order = compare_falling(-first->start_s, -second->start_s);
+    const int order = compare_descending(-first->start_s, -second->start_s);
     return order ? order : strverscmp(first->path, second->path);
 }
 

@@ -16,12 +16,13 @@ static bool keep_last_written(const void *rows, size_t count, void *context)
 
 static bool read_last_record(struct job_step_file *file)
 {
-    const uint64_t rows = reader_count(file->reader, &records_table);
+    const uint64_t rows = result_reader_count(file->reader, &records_table);
     table_blank_row(&records_table, &file->last);
     if (file->attributes->complete && rows > 0)
-        return reader_read(file->reader, &records_table, rows - 1, 1, &file->last);
+        return result_reader_read(file->reader, &records_table, rows - 1, 1, &file->last);
     /* A kill can leave the table longer than what can be read of it. */
-    return reader_scan(file->reader, &records_table, keep_last_written, &file->last) || !isnan(file->last.time_s);
+    return result_reader_scan(file->reader, &records_table, keep_last_written, &file->last) ||
+           !isnan(file->last.time_s);
 }
 
 static bool take_lost_agents(const void *rows, size_t count, void *context)
@@ -45,7 +46,7 @@ static int by_host_and_start(const void *a, const void *b)
 {
     const struct host_row *first = a, *second = b;
     const int order = strcmp(first->host, second->host);
-    return order ? order : compare_falling(second->node->start_s, first->node->start_s);
+    return order ? order : compare_descending(second->node->start_s, first->node->start_s);
 }
 
 /* For an incomplete file: the last row of each host, and any row that ends after the last record, ends at that
@@ -114,7 +115,8 @@ static bool describe_nodes(struct job_step_file *file)
         memcpy(node->energy_j, row->energy_j, sizeof node->energy_j);
     }
     const bool is_complete = file->attributes->complete;
-    if ((!is_complete && !extend_times(file)) || !reader_scan(file->reader, &events_table, take_lost_agents, file))
+    if ((!is_complete && !extend_times(file)) ||
+        !result_reader_scan(file->reader, &events_table, take_lost_agents, file))
         return false;
     for (int component = 0; !is_complete && component < COMPONENT_COUNT; component++)
         extend_energy(file, component);
@@ -131,9 +133,9 @@ bool job_step_file_load(struct job_step_file *file, const char *path, const stru
     *file = (struct job_step_file){.reader = run_file_open(path, problem, size)};
     if (!file->reader)
         return false;
-    file->attributes = reader_attributes(file->reader);
-    file->rows = reader_load(file->reader, &nodes_table, &file->node_count);
-    file->sensors = reader_load(file->reader, &sensors_table, &file->sensor_count);
+    file->attributes = result_reader_attributes(file->reader);
+    file->rows = result_reader_load(file->reader, &nodes_table, &file->node_count);
+    file->sensors = result_reader_load(file->reader, &sensors_table, &file->sensor_count);
     if (last)
         file->last = *last;
     if (file->rows && file->sensors && (last || read_last_record(file)) && describe_nodes(file))
@@ -145,7 +147,7 @@ bool job_step_file_load(struct job_step_file *file, const char *path, const stru
 
 void job_step_file_free(struct job_step_file *file)
 {
-    reader_close(file->reader);
+    result_reader_close(file->reader);
     free(file->rows);
     free(file->nodes);
     free(file->sensors);

@@ -12,7 +12,7 @@ struct job_step_node {
 };
 
 struct job_step_file {
-    struct reader *reader;
+    struct result_reader *reader;
     const struct run_attributes *attributes;
     struct record last; /* the last row of /records that was written */
     struct node_row *rows;

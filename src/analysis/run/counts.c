@@ -25,17 +25,17 @@ static void list_counts(struct counts *counts, const struct table *table, const 
     }
 }
 
-void counts_load(struct counts *counts, struct reader *reader)
+void counts_load(struct counts *counts, struct result_reader *reader)
 {
-    const struct run_attributes *attributes = reader_attributes(reader);
+    const struct run_attributes *attributes = result_reader_attributes(reader);
     *counts = (struct counts){0};
     struct table *table =
-        attributes->complete && attributes->counter_resets == 0 ? reader_describe(reader, COUNTERS_TABLE) : NULL;
+        attributes->complete && attributes->counter_resets == 0 ? result_reader_describe(reader, COUNTERS_TABLE) : NULL;
     if (!table)
         return;
-    const uint64_t rows = reader_count(reader, table);
+    const uint64_t rows = result_reader_count(reader, table);
     char *last = malloc(table->row_size);
-    if (last && rows > 0 && reader_read(reader, table, rows - 1, 1, last))
+    if (last && rows > 0 && result_reader_read(reader, table, rows - 1, 1, last))
         list_counts(counts, table, last);
     free(last);
     free(table);

@@ -14,7 +14,7 @@ struct counts {
 
 /* Energies, powers and temperatures are left out. There are no counts if the table can't be read, nor for a run that is
  * incomplete or reset its counters, since they would not cover the same time as its energy. */
-void counts_load(struct counts *counts, struct reader *reader);
+void counts_load(struct counts *counts, struct result_reader *reader);
 void counts_free(struct counts *counts);
 
 #endif

@@ -25,8 +25,8 @@ static int by_falling_energy(const void *a, const void *b)
 {
     const struct code_use *first = &((const struct function_row *)a)->use,
                           *second = &((const struct function_row *)b)->use;
-    const int by_energy = compare_falling(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
-    return by_energy ? by_energy : compare_falling(first->time_s, second->time_s);
+    const int by_energy = compare_descending(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
+    return by_energy ? by_energy : compare_descending(first->time_s, second->time_s);
 }
 
 /* Adds a row for each function among one module's sites. The sites come in order of address, so the sites of one symbol
@@ -91,11 +91,11 @@ static bool sort_rows(struct functions *functions, int (*compare)(const void *, 
     return true;
 }
 
-static bool name_sites(struct functions *functions, struct reader *reader)
+static bool name_sites(struct functions *functions, struct result_reader *reader)
 {
     const size_t site_count = functions->site_count;
     size_t module_count;
-    struct module_row *modules = reader_load(reader, &function_modules_table, &module_count);
+    struct module_row *modules = result_reader_load(reader, &function_modules_table, &module_count);
     struct site_row **sites = calloc(site_count + 1, sizeof(struct site_row *));
     free(functions->rows);
     functions->rows = calloc(site_count + 1, sizeof *functions->rows);
@@ -117,11 +117,11 @@ static bool name_sites(struct functions *functions, struct reader *reader)
     return good && sort_rows(functions, by_name, true);
 }
 
-bool functions_load(struct functions *functions, struct reader *reader)
+bool functions_load(struct functions *functions, struct result_reader *reader)
 {
-    functions->were_sampled = reader_count(reader, &function_modules_table) > 0;
-    functions->rows = reader_load(reader, &functions_table, &functions->count);
-    functions->sites = reader_load(reader, &function_sites_table, &functions->site_count);
+    functions->were_sampled = result_reader_count(reader, &function_modules_table) > 0;
+    functions->rows = result_reader_load(reader, &functions_table, &functions->count);
+    functions->sites = result_reader_load(reader, &function_sites_table, &functions->site_count);
     return functions->rows && functions->sites && (functions->count > 0 || name_sites(functions, reader)) &&
            sort_rows(functions, by_falling_energy, false);
 }
@@ -142,7 +142,7 @@ static void add_rest(struct functions *functions, const struct record *last)
 }
 
 /* Relabels the stretches from sites to rows. Time in which no thread ran goes to the last row, NO_SAMPLE. */
-static void label_stretches(const struct functions *functions, struct evidence *input)
+static void label_stretches(const struct functions *functions, struct fit_input *input)
 {
     for (struct fit_stretch_row *row = input->stretches; row < input->stretches + input->stretch_count; row++)
         if (row->subject == SUBJECT_FUNCTIONS)
@@ -155,11 +155,11 @@ static int by_falling_estimate(const void *a, const void *b)
 {
     const struct function *first = a, *second = b;
     const int by_energy =
-        compare_falling(first->estimate.energy_j[COMPONENT_TOTAL], second->estimate.energy_j[COMPONENT_TOTAL]);
+        compare_descending(first->estimate.energy_j[COMPONENT_TOTAL], second->estimate.energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : by_falling_energy(first->row, second->row);
 }
 
-bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *input,
+bool functions_estimate(struct functions *functions, const struct record *last, struct fit_input *input,
                         struct fit_notes *notes)
 {
     if (functions->were_sampled)

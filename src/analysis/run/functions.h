@@ -24,12 +24,12 @@ struct functions {
 };
 
 /* `functions` starts as zeros, and must be freed either way. False if a table is damaged, or memory runs out. */
-bool functions_load(struct functions *functions, struct reader *reader);
+bool functions_load(struct functions *functions, struct result_reader *reader);
 
 /* If functions were sampled, adds the NO_SAMPLE row, so that the rows add up to the run's `last` record. Then corrects
  * the energies by the fit. It relabels the input's stretches from sites to functions, so call it once. False if memory
  * runs out. */
-bool functions_estimate(struct functions *functions, const struct record *last, struct evidence *input,
+bool functions_estimate(struct functions *functions, const struct record *last, struct fit_input *input,
                         struct fit_notes *notes);
 
 void functions_free(struct functions *functions);

@@ -147,7 +147,7 @@ static struct run_attributes describe(const struct conversion *log)
     return attributes;
 }
 
-static struct reader *convert(struct conversion *log, char *problem, size_t size)
+static struct result_reader *convert(struct conversion *log, char *problem, size_t size)
 {
     text_copy(problem, size, "out of memory");
     log->records = calloc(log->lines.count + 1, sizeof *log->records);
@@ -163,12 +163,12 @@ static struct reader *convert(struct conversion *log, char *problem, size_t size
         return NULL;
     }
     const struct run_attributes attributes = describe(log);
-    return reader_of_rows(&attributes,
-                          (struct rows){.table = &records_table, .count = log->record_count, .data = log->records},
-                          (struct rows){.table = &nodes_table, .count = log->node_count, .data = log->nodes});
+    return result_reader_of_rows(
+        &attributes, (struct rows){.table = &records_table, .count = log->record_count, .data = log->records},
+        (struct rows){.table = &nodes_table, .count = log->node_count, .data = log->nodes});
 }
 
-struct reader *old_log_open(const char *path, char *problem, size_t size)
+struct result_reader *old_log_open(const char *path, char *problem, size_t size)
 {
     FILE *file = fopen(path, "rb");
     if (!file) {
@@ -176,7 +176,8 @@ struct reader *old_log_open(const char *path, char *problem, size_t size)
         return NULL;
     }
     struct conversion log = {0};
-    struct reader *reader = log_lines_read(&log.lines, file, problem, size) ? convert(&log, problem, size) : NULL;
+    struct result_reader *reader =
+        log_lines_read(&log.lines, file, problem, size) ? convert(&log, problem, size) : NULL;
     (void)fclose(file);
     free(log.lines.list);
     if (!reader) {

@@ -5,7 +5,7 @@
 #include "common/store/reader.h"
 
 /* The caller closes the reader. NULL, with the cause in `problem`, if the log can't be read. */
-struct reader *old_log_open(const char *path, char *problem, size_t size);
+struct result_reader *old_log_open(const char *path, char *problem, size_t size);
 
 static inline bool is_old_log(const struct run_attributes *attributes)
 {

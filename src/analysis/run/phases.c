@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const struct phase empty_substep = {.energy_j = {NAN, NAN, NAN, NAN}, .estimate = NO_ESTIMATE};
+static const struct substep empty_substep = {.energy_j = {NAN, NAN, NAN, NAN}, .estimate = NO_ESTIMATE};
 
-void phases_init(struct phases *substeps)
+void substeps_init(struct substeps *substeps)
 {
     substeps->count = 0;
     substeps->unlisted = substeps->barriers = substeps->after_last_mark = empty_substep;
@@ -14,7 +14,7 @@ void phases_init(struct phases *substeps)
 }
 
 /* Finds a substep in the list, or inserts it. Returns `unlisted` if the list is full. */
-static struct phase *substep_of(struct phases *substeps, int32_t number)
+static struct substep *substep_of(struct substeps *substeps, int32_t number)
 {
     size_t low = 0, high = substeps->count;
     while (low < high) {
@@ -28,14 +28,14 @@ static struct phase *substep_of(struct phases *substeps, int32_t number)
     }
     if (substeps->count == MAX_SUBSTEPS)
         return &substeps->unlisted;
-    struct phase *substep = &substeps->list[low];
+    struct substep *substep = &substeps->list[low];
     memmove(substep + 1, substep, (substeps->count++ - low) * sizeof *substep);
     *substep = empty_substep;
     substep->substep = number;
     return substep;
 }
 
-static void extend(struct phases *substeps, struct phase *substep, const struct record *end)
+static void extend(struct substeps *substeps, struct substep *substep, const struct record *end)
 {
     const struct record *start = &substeps->start;
     substep->marks++;
@@ -52,7 +52,7 @@ static void extend(struct phases *substeps, struct phase *substep, const struct 
     }
 }
 
-static struct phase *substep_ended_by(struct phases *substeps, const struct record *record)
+static struct substep *substep_ended_by(struct substeps *substeps, const struct record *record)
 {
     if (record->kind == KIND_AFTER_BARRIER)
         return &substeps->barriers;
@@ -61,7 +61,7 @@ static struct phase *substep_ended_by(struct phases *substeps, const struct reco
     return substep_of(substeps, record->substep);
 }
 
-void phases_add(struct phases *substeps, const struct record *record)
+void substeps_add(struct substeps *substeps, const struct record *record)
 {
     substeps->flags |= record->measures.flags;
     if (substeps->started && record->kind == KIND_TIMED)
@@ -73,14 +73,14 @@ void phases_add(struct phases *substeps, const struct record *record)
     substeps->started = true;
 }
 
-void phases_end(struct phases *substeps, const struct record *last)
+void substeps_end(struct substeps *substeps, const struct record *last)
 {
     if (substeps->started && last->kind == KIND_TIMED)
         extend(substeps, &substeps->after_last_mark, last);
 }
 
 /* Returns the next free estimand. A substep with no marks gets none. */
-static struct estimand *add_estimand(struct estimand *next, struct phase *substep, int32_t kind)
+static struct estimand *add_estimand(struct estimand *next, struct substep *substep, int32_t kind)
 {
     *next = (struct estimand){.kind = kind,
                               .label = substep->substep,
@@ -90,7 +90,7 @@ static struct estimand *add_estimand(struct estimand *next, struct phase *subste
     return next + (substep->marks > 0);
 }
 
-struct fit_notes substeps_estimate(struct phases *substeps, const struct evidence *input)
+struct fit_notes substeps_estimate(struct substeps *substeps, const struct fit_input *input)
 {
     struct estimand estimands[MAX_SUBSTEPS + 3], *end = estimands;
     for (size_t i = 0; i < substeps->count; i++)
@@ -110,7 +110,7 @@ struct fit_notes substeps_estimate(struct phases *substeps, const struct evidenc
 
     /* Energy that a gap or an overrun held back came in at some other mark, and nothing tells which substep it was
      * from. A node's surplus marks are flagged only on the closing row, but may have shifted any substep. */
-    for (struct phase *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
+    for (struct substep *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
         if (substep->doubtful_marks > 0 || substeps->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
             estimate_widen(&substep->estimate, fmax(substeps->doubtful_j, input->gap_j));
     return notes;

@@ -11,7 +11,7 @@
 
 enum { MAX_SUBSTEPS = 4096 };
 
-struct phase {
+struct substep {
     int32_t substep;
     int64_t marks;
     int64_t doubtful_marks; /* whose energy was, or may have been, counted at another mark */
@@ -20,12 +20,12 @@ struct phase {
     struct estimate estimate;
 };
 
-struct phases {
-    struct phase list[MAX_SUBSTEPS]; /* sorted by number */
+struct substeps {
+    struct substep list[MAX_SUBSTEPS]; /* sorted by number */
     size_t count;
-    struct phase unlisted; /* all substeps past MAX_SUBSTEPS together */
-    struct phase barriers;
-    struct phase after_last_mark;
+    struct substep unlisted; /* all substeps past MAX_SUBSTEPS together */
+    struct substep barriers;
+    struct substep after_last_mark;
     double doubtful_j; /* counted at doubtful marks */
 
     struct record start; /* the row that began the substep in progress */
@@ -33,16 +33,16 @@ struct phases {
     bool started;
 };
 
-void phases_init(struct phases *substeps);
+void substeps_init(struct substeps *substeps);
 
 /* Rows must come in the file's order. */
-void phases_add(struct phases *substeps, const struct record *record);
+void substeps_add(struct substeps *substeps, const struct record *record);
 
 /* Call after the last row. If that is a timed row, as in a killed run, the time since the last mark goes to
  * after_last_mark. */
-void phases_end(struct phases *substeps, const struct record *last);
+void substeps_end(struct substeps *substeps, const struct record *last);
 
 /* Fills in the estimates. Call after substeps_end. */
-struct fit_notes substeps_estimate(struct phases *substeps, const struct evidence *input);
+struct fit_notes substeps_estimate(struct substeps *substeps, const struct fit_input *input);
 
 #endif

@@ -174,7 +174,8 @@ static struct power *create(const struct result *result, bool has_map)
         return NULL;
     struct timeline_row last = {.end_s = result->last.time_s};
     if (has_map && !result->attributes.complete)
-        reader_read(result->reader, &timeline_table, reader_count(result->reader, &timeline_table) - 1, 1, &last);
+        result_reader_read(result->reader, &timeline_table, result_reader_count(result->reader, &timeline_table) - 1, 1,
+                           &last);
     power->time_s = last.end_s;
     power->bin_s = power->time_s / POWER_BINS;
     power->level_w = 1e-3;
@@ -189,13 +190,13 @@ static struct power *create(const struct result *result, bool has_map)
 
 struct power *power_load(const struct result *result)
 {
-    const bool has_timeline = result->node_count > 0 && reader_count(result->reader, &timeline_table) > 0;
+    const bool has_timeline = result->node_count > 0 && result_reader_count(result->reader, &timeline_table) > 0;
     struct power *power = create(result, has_timeline);
     struct gathering gathering = {.result = result, .power = power, .peak_sensor = -1};
     if (!power || !(power->bin_s > 0))
         return power;
-    const bool good = has_timeline ? reader_scan(result->reader, &timeline_table, take_timeline, &gathering)
-                                   : reader_scan(result->reader, &records_table, take_records, &gathering);
+    const bool good = has_timeline ? result_reader_scan(result->reader, &timeline_table, take_timeline, &gathering)
+                                   : result_reader_scan(result->reader, &records_table, take_records, &gathering);
     end_node(&gathering);
     for (size_t bin = 0; bin < POWER_BINS; bin++) {
         if (gathering.nodes_in_gap[bin] > MOST_IN_GAP * (has_timeline ? (double)result->node_count : 1))

@@ -49,8 +49,8 @@ static int by_falling_energy(const void *a, const void *b)
 {
     const struct region *first = *(const struct region *const *)a, *second = *(const struct region *const *)b;
     const int by_energy =
-        compare_falling(first->inclusive.energy_j[COMPONENT_TOTAL], second->inclusive.energy_j[COMPONENT_TOTAL]);
-    return by_energy ? by_energy : compare_falling(first->row->total_time_s, second->row->total_time_s);
+        compare_descending(first->inclusive.energy_j[COMPONENT_TOTAL], second->inclusive.energy_j[COMPONENT_TOTAL]);
+    return by_energy ? by_energy : compare_descending(first->row->total_time_s, second->row->total_time_s);
 }
 
 static void sort_by_energy(struct regions *regions)
@@ -69,7 +69,7 @@ static void bound_outside(struct estimate *outside, const struct estimate *whole
             outside->high_j[component] = fmax(outside->energy_j[component], whole->energy_j[component]);
 }
 
-bool regions_estimate(struct regions *regions, const struct evidence *input, struct fit_notes *notes)
+bool regions_estimate(struct regions *regions, const struct fit_input *input, struct fit_notes *notes)
 {
     const double edge_share = estimate_edge_share(input);
     regions->outside = nothing;

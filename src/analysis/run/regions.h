@@ -26,7 +26,7 @@ bool regions_are_consistent(const struct regions *regions);
 
 /* The caller loads `rows`, `paths` and `meters`, and this fills in the rest. False if the tables are inconsistent, or
  * memory runs out. regions_free frees the tables too. */
-bool regions_estimate(struct regions *regions, const struct evidence *input, struct fit_notes *notes);
+bool regions_estimate(struct regions *regions, const struct fit_input *input, struct fit_notes *notes);
 void regions_free(struct regions *regions);
 
 struct region_name {

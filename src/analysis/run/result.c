@@ -14,7 +14,7 @@ static bool take_records(const void *rows, size_t count, void *context)
     const struct record *block = rows;
     size_t written = 0;
     for (; written < count && !isnan(block[written].time_s); written++) {
-        phases_add(&result->phases, &block[written]);
+        substeps_add(&result->substeps, &block[written]);
         result->flags |= block[written].measures.flags;
         result->flagged_rows += block[written].measures.flags != 0;
     }
@@ -25,12 +25,12 @@ static bool take_records(const void *rows, size_t count, void *context)
     return written == count;
 }
 
-static bool sum_up_records(struct result *result, struct reader *reader)
+static bool sum_up_records(struct result *result, struct result_reader *reader)
 {
     table_blank_row(&records_table, &result->last);
-    phases_init(&result->phases);
-    const bool good = reader_scan(reader, &records_table, take_records, result);
-    phases_end(&result->phases, &result->last);
+    substeps_init(&result->substeps);
+    const bool good = result_reader_scan(reader, &records_table, take_records, result);
+    substeps_end(&result->substeps, &result->last);
     /* A kill can leave the table longer than what can be read of it. */
     return good || (!result->attributes.complete && result->rows > 0);
 }
@@ -68,28 +68,28 @@ static double unattributed_joules(const struct result *result)
     return joules;
 }
 
-static bool estimate(struct result *result, struct reader *reader)
+static bool estimate(struct result *result, struct result_reader *reader)
 {
     struct regions *regions = &result->regions;
-    struct evidence input = {.sensors = result->sensors,
-                             .sensor_count = result->sensor_count,
-                             .nodes = result->attributes.nodes,
-                             .time_s = result->last.time_s};
+    struct fit_input input = {.sensors = result->sensors,
+                              .sensor_count = result->sensor_count,
+                              .nodes = result->attributes.nodes,
+                              .time_s = result->last.time_s};
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
         if (node->coverage > 0)
             input.gap_j += node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
-    input.updates = reader_load(reader, &fit_updates_table, &input.update_count);
-    input.stretches = reader_load(reader, &fit_stretches_table, &input.stretch_count);
-    regions->rows = reader_load(reader, &regions_table, &regions->count);
-    regions->paths = reader_load(reader, &region_paths_table, &regions->path_count);
-    regions->meters = reader_load(reader, &region_meters_table, &regions->meter_count);
+    input.updates = result_reader_load(reader, &fit_updates_table, &input.update_count);
+    input.stretches = result_reader_load(reader, &fit_stretches_table, &input.stretch_count);
+    regions->rows = result_reader_load(reader, &regions_table, &regions->count);
+    regions->paths = result_reader_load(reader, &region_paths_table, &regions->path_count);
+    regions->meters = result_reader_load(reader, &region_meters_table, &regions->meter_count);
     /* A run may be killed, or read, in the middle of a checkpoint or of its close. */
     if (!result->attributes.complete)
         input.update_count = input.stretch_count = 0;
     if (!result->attributes.complete && regions->paths && regions->meters && !regions_are_consistent(regions))
         regions->count = regions->path_count = regions->meter_count = 0;
     /* Regions and functions also miss the energy of lost agents, and of suspensions. */
-    struct evidence attributed_input = input;
+    struct fit_input attributed_input = input;
     attributed_input.gap_j += unattributed_joules(result);
     attributed_input.gap_j =
         add_measured(attributed_input.gap_j, suspended_sum(result->events, result->event_count).joules);
@@ -102,7 +102,7 @@ static bool estimate(struct result *result, struct reader *reader)
         functions_load(&result->functions, reader) &&
         functions_estimate(&result->functions, &result->last, &attributed_input, &result->fits[SUBJECT_FUNCTIONS]);
     if (good)
-        result->fits[SUBJECT_SUBSTEPS] = substeps_estimate(&result->phases, &input);
+        result->fits[SUBJECT_SUBSTEPS] = substeps_estimate(&result->substeps, &input);
     free(input.updates);
     free(input.stretches);
     return good;
@@ -115,21 +115,21 @@ struct result *result_load(const char *path, char *problem, size_t size)
 
 struct result *result_load_with_delays(const char *path, const struct delays *delays, char *problem, size_t size)
 {
-    struct reader *reader = run_file_open(path, problem, size);
+    struct result_reader *reader = run_file_open(path, problem, size);
     if (!reader)
         return NULL;
     struct result *result = calloc(1, sizeof *result);
     if (!result)
-        reader_close(reader);
+        result_reader_close(reader);
     if (result) {
         result->reader = reader;
         counts_load(&result->counts, reader);
-        result->attributes = *reader_attributes(reader);
-        result->nodes = reader_load(reader, &nodes_table, &result->node_count);
-        result->sensors = reader_load(reader, &sensors_table, &result->sensor_count);
+        result->attributes = *result_reader_attributes(reader);
+        result->nodes = result_reader_load(reader, &nodes_table, &result->node_count);
+        result->sensors = result_reader_load(reader, &sensors_table, &result->sensor_count);
         if (result->sensors)
             sensor_delays_set(result->sensors, result->sensor_count, delays);
-        result->events = reader_load(reader, &events_table, &result->event_count);
+        result->events = result_reader_load(reader, &events_table, &result->event_count);
     }
     if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
         estimate(result, reader)) {
@@ -152,7 +152,7 @@ void result_free(struct result *result)
     functions_free(&result->functions);
     steps_free(&result->steps);
     counts_free(&result->counts);
-    reader_close(result->reader);
+    result_reader_close(result->reader);
     free(result->nodes);
     free(result->sensors);
     free(result->events);

@@ -11,7 +11,7 @@
 #include "common/tables/sensor_delays.h"
 
 struct result {
-    struct reader *reader; /* stays open, for the tables that are too long to load */
+    struct result_reader *reader; /* stays open, for the tables that are too long to load */
     struct run_attributes attributes;
     struct node_row *nodes;
     struct sensor_row *sensors;
@@ -29,7 +29,7 @@ struct result {
     struct functions functions;
     struct steps steps;
     struct counts counts;
-    struct phases phases;
+    struct substeps substeps;
     struct meter_groups meters;
 };
 

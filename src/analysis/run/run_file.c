@@ -75,7 +75,7 @@ static void take_any_head(const struct listed_part *listed, void *context)
 
 /* Joins the parts into a temporary file, which is gone once its reader is closed. NULL if no part can be read, or the
  * join fails. */
-static struct reader *join(const struct join_request *request, char *problem, size_t size)
+static struct result_reader *join(const struct join_request *request, char *problem, size_t size)
 {
     static struct part_head head;
     static struct writer_start start;
@@ -99,41 +99,43 @@ static struct reader *join(const struct join_request *request, char *problem, si
         writer_link_await_join(&writer);
         writer_link_close(&writer, joined.summary.nodes == 0);
     }
-    struct reader *reader =
-        joined.summary.nodes > 0 && writer_link_is_sound(&writer) ? reader_open(start.path, problem, size) : NULL;
+    struct result_reader *reader = joined.summary.nodes > 0 && writer_link_is_sound(&writer)
+                                       ? result_reader_open(start.path, problem, size)
+                                       : NULL;
     unlink(start.path);
     rmdir(folder);
     return reader;
 }
 
-static bool awaits_parts(const struct reader *reader)
+static bool awaits_parts(const struct result_reader *reader)
 {
-    return !reader_attributes(reader)->complete && reader_attributes(reader)->parts[0];
+    return !result_reader_attributes(reader)->complete && result_reader_attributes(reader)->parts[0];
 }
 
-struct reader *run_file_open(const char *path, char *problem, size_t size)
+struct result_reader *run_file_open(const char *path, char *problem, size_t size)
 {
     static struct join_request request;
-    if (reader_is_other_format(path))
+    if (result_reader_is_other_format(path))
         return old_log_open(path, problem, size);
-    struct reader *file = reader_open(path, problem, size);
+    struct result_reader *file = result_reader_open(path, problem, size);
     if (file && !awaits_parts(file))
         return file;
 
     request = (struct join_request){.job = JOB_MAY_GO_ON};
     if (file)
-        find_named_folders(path, reader_attributes(file)->parts, &request.folders);
+        find_named_folders(path, result_reader_attributes(file)->parts, &request.folders);
     else if (is_folder(path))
         request.folders.count = text_copy(request.folders.paths[0], PATH_MAX, path);
     else
         find_unnamed_folder(path, &request.folders);
-    reader_close(file);
-    struct reader *joined = join(&request, problem, size);
+    result_reader_close(file);
+    struct result_reader *joined = join(&request, problem, size);
 
     /* The job may have completed its file meanwhile, and begun to remove its parts. */
-    file = reader_open(path, problem, size);
+    file = result_reader_open(path, problem, size);
     const bool file_is_better =
-        file && (!joined || !awaits_parts(file) || reader_attributes(file)->nodes > reader_attributes(joined)->nodes);
-    reader_close(file_is_better ? joined : file);
+        file && (!joined || !awaits_parts(file) ||
+                 result_reader_attributes(file)->nodes > result_reader_attributes(joined)->nodes);
+    result_reader_close(file_is_better ? joined : file);
     return file_is_better ? file : joined;
 }

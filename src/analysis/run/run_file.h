@@ -8,6 +8,6 @@
  * running, has parts that are newer than its file. The reader then reads a temporary join of the parts, and neither the
  * parts nor the file change. The caller closes the reader. NULL, with the cause in `problem`, if nothing can be read.
  * Not thread-safe. */
-struct reader *run_file_open(const char *path, char *problem, size_t size);
+struct result_reader *run_file_open(const char *path, char *problem, size_t size);
 
 #endif

@@ -11,7 +11,7 @@
 enum { BLURRED_TICKS = 2 };
 
 struct correcting {
-    const struct phases *substeps;
+    const struct substeps *substeps;
     double blurred_s;
     struct substep_sums {
         double direct_j, blurred_j; /* over the substep's visits that are not doubtful */
@@ -25,11 +25,11 @@ struct correcting {
 
 /* The visit to a substep that one mark ends. `blurred_j` is the energy near its ends. */
 struct substep_visit {
-    const struct phase *substep; /* NULL if the row ends no listed substep, or its energy is doubtful */
+    const struct substep *substep; /* NULL if the row ends no listed substep, or its energy is doubtful */
     double direct_j, blurred_j;
 };
 
-static double correction_of(const struct phase *substep)
+static double correction_of(const struct substep *substep)
 {
     const double share = substep->estimate.energy_j[COMPONENT_TOTAL] / substep->energy_j[COMPONENT_TOTAL] - 1;
     return isfinite(share) ? share : 0;
@@ -37,13 +37,13 @@ static double correction_of(const struct phase *substep)
 
 static int by_number(const void *number, const void *substep)
 {
-    const int32_t wanted = *(const int32_t *)number, own = ((const struct phase *)substep)->substep;
+    const int32_t wanted = *(const int32_t *)number, own = ((const struct substep *)substep)->substep;
     return (wanted > own) - (wanted < own);
 }
 
 static struct substep_visit pass_row(struct correcting *correcting, const struct record *row)
 {
-    const struct phases *substeps = correcting->substeps;
+    const struct substeps *substeps = correcting->substeps;
     struct substep_visit visit = {0};
     correcting->flags |= row->measures.flags;
     if (row->kind == KIND_TIMED)
@@ -96,17 +96,17 @@ static bool add_steps(const void *rows, size_t count, void *context)
 
 void step_fit_apply(struct result *result)
 {
-    const struct phases *substeps = &result->phases;
+    const struct substeps *substeps = &result->substeps;
     bool is_needed = false;
-    for (const struct phase *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
+    for (const struct substep *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
         is_needed |= fabs(correction_of(substep)) > LEAST_CORRECTION;
     struct correcting *correcting = is_needed && result->steps.count > 1 ? calloc(1, sizeof *correcting) : NULL;
     if (!correcting)
         return;
     correcting->substeps = substeps;
     correcting->blurred_s = BLURRED_TICKS * meters_longest_tick(result->sensors, result->sensor_count);
-    if (correcting->blurred_s > 0 && reader_scan(result->reader, &records_table, sum_up, correcting) &&
-        reader_scan(result->reader, &records_table, add_steps, correcting)) {
+    if (correcting->blurred_s > 0 && result_reader_scan(result->reader, &records_table, sum_up, correcting) &&
+        result_reader_scan(result->reader, &records_table, add_steps, correcting)) {
         steps_free(&result->steps);
         result->steps = correcting->steps;
         result->steps.is_fitted = true;

@@ -17,34 +17,34 @@ struct loads {
     int64_t start;
 };
 
-static bool gives_energy(const struct meter *meter, size_t sensor)
+static bool gives_energy(const struct node_meters *meter, size_t sensor)
 {
-    const struct sensor *found = meter_entry(meter, sensor)->sensor;
+    const struct sensor *found = node_meters_entry(meter, sensor)->sensor;
     return found->quantity == QUANTITY_ENERGY && !found->unreadable;
 }
 
 /* For the delay, the meters are read often, which dates their updates best. For the self-test they are read as in a job
  * that makes a mark at each switch. */
-static void follow_load(const struct switched_load *load, struct meter *meter)
+static void follow_load(const struct switched_load *load, struct node_meters *meter)
 {
     const struct load_plan *plan = load->plan;
-    meter_hurry(meter, true);
+    node_meters_hurry(meter, true);
     for (size_t i = 0; i < plan->count; i++) {
         clock_sleep_until(switched_load_time_of(load, i));
         if (i == plan->first_long)
-            meter_hurry(meter, false);
-        meter_note_mark(meter, clock_now(), i >= plan->first_long);
-        meter_horizon(meter, clock_now()); /* called only so that a hung meter is noticed */
+            node_meters_hurry(meter, false);
+        node_meters_note_mark(meter, clock_now(), i >= plan->first_long);
+        node_meters_known_until(meter, clock_now()); /* called only so that a hung meter is noticed */
         progress_update("calibrating", plan->switch_s[i] / load_plan_seconds(plan));
     }
-    meter_end(meter, clock_now());
+    node_meters_end(meter, clock_now());
 }
 
-static int run_load(struct calibration *calibration, struct meter *meter, struct loads *loads)
+static int run_load(struct calibration *calibration, struct node_meters *meter, struct loads *loads)
 {
     struct load_plan *plan = &loads->plan;
     struct switched_load load;
-    load_plan_make(plan, key_of_text((uint64_t)clock_now() ^ (uint64_t)getpid() << 32, "plan"));
+    load_plan_make(plan, text_hash((uint64_t)clock_now() ^ (uint64_t)getpid() << 32, "plan"));
     const double seconds = load_plan_seconds(plan);
     if (!load_history_create(&loads->planned, seconds) || !load_history_create(&loads->actual, seconds))
         return failure("out of memory");
@@ -63,15 +63,15 @@ static int run_load(struct calibration *calibration, struct meter *meter, struct
 }
 
 /* Copies a sensor's row and updates out of the meter, with times that count from `start`. */
-static void take_updates(struct calibrated_sensor *sensor, struct meter *meter, size_t index, int64_t start)
+static void take_updates(struct calibrated_sensor *sensor, struct node_meters *meter, size_t index, int64_t start)
 {
     struct sensor_summary summary;
     struct curve curve;
-    meter_summarise(meter, index, clock_now(), &summary);
+    node_meters_summarise(meter, index, clock_now(), &summary);
     sensor_row_fill(&sensor->row, &summary, 0);
     if (!curve_create(&curve))
         exit(failure("out of memory"));
-    meter_drain(meter, index, &curve);
+    node_meters_drain(meter, index, &curve);
     sensor->updates = allocate(curve.end, sizeof *sensor->updates);
     for (const struct point *point = curve.points + curve.first; point < curve.points + curve.end; point++)
         if (point->time > start)
@@ -126,7 +126,7 @@ static void combine_and_test(const struct calibration *calibration, struct calib
         if (!stored_delay_is_for(&source->delay, &sensor->row))
             continue;
         fits[count++] = sensor->fit;
-        if (sensor->fit.outcome == DELAY_MEASURED && (!strongest || sensor->fit.step_w > strongest->fit.step_w))
+        if (sensor->fit.outcome == DELAY_MEASURED && (!strongest || sensor->fit.added_w > strongest->fit.added_w))
             strongest = sensor;
     }
     const struct delay_fit fit = delay_fit_combine(fits, count);

@@ -48,7 +48,7 @@ static void print_sensors(const struct calibration *calibration)
         const struct sensor_row *row = &calibration->sensors[i].row;
         const struct delay_fit *fit = &calibration->sensors[i].fit;
         text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", row->source, row->name, row->domain,
-                       show_watts(fit->step_w).text, show_milliseconds(fit->delay_s).text,
+                       show_watts(fit->added_w).text, show_milliseconds(fit->delay_s).text,
                        show_milliseconds(fit->error_s).text, outcomes[fit->outcome].note);
     }
     text_table_print(stdout, &table);
@@ -141,7 +141,7 @@ static json_t *source_json(const struct calibration *calibration, const struct c
         if (!stored_delay_is_for(&source->delay, &sensor->row))
             continue;
         json_t *meter = json_pack("{sososo}", "name", json_text(sensor->row.name), "domain",
-                                  json_text(sensor->row.domain), "added_power_w", json_measured(sensor->fit.step_w));
+                                  json_text(sensor->row.domain), "added_power_w", json_measured(sensor->fit.added_w));
         json_object_update_new(meter, delay_json(sensor->fit.outcome, sensor->fit.delay_s, sensor->fit.error_s));
         json_array_append_new(meters, meter);
     }

@@ -9,34 +9,36 @@
 
 enum { MAX_FILES = 10000 };
 
-void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct digest *runs,
+void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct compared_run *runs,
                  size_t count)
 {
     if (!by && !keys_by_default(keys, runs, count))
         exit(failure("the runs have over 59 different tags, or one of over 63 letters. Choose among them with --by"));
     if (by && (!keys_parse(keys, by) || keys->count == 0))
-        usage_error(command, "--by takes up to 64 names of tags, or of " DIGEST_FIELDS);
+        usage_error(command, "--by takes up to 64 names of tags, or of " COMPARED_RUN_FIELDS);
     for (size_t key = 0; by && key < keys->count; key++) {
         char value[FIELD_SIZE] = "";
         for (size_t i = 0; i < count && !value[0]; i++)
-            digest_field(&runs[i], keys->names[key], value);
+            compared_run_field(&runs[i], keys->names[key], value);
         if (!value[0])
-            usage_error(command, "no run has \"%s\". --by takes names of tags, or of " DIGEST_FIELDS, keys->names[key]);
+            usage_error(command, "no run has \"%s\". --by takes names of tags, or of " COMPARED_RUN_FIELDS,
+                        keys->names[key]);
     }
 }
 
 static int by_falling_energy(const void *a, const void *b)
 {
-    return compare_falling((*(const struct piece *const *)a)->energy_j, (*(const struct piece *const *)b)->energy_j);
+    return compare_descending((*(const struct phase_cost *const *)a)->energy_j,
+                              (*(const struct phase_cost *const *)b)->energy_j);
 }
 
-const struct piece **phases_in_order(const struct group *group, enum piece_kind kind)
+const struct phase_cost **phases_in_order(const struct group *group, enum phase_kind kind)
 {
-    const struct piece **phases = allocate(group->piece_counts[kind], sizeof(const struct piece *));
-    for (size_t i = 0; i < group->piece_counts[kind]; i++)
-        phases[i] = &group->pieces[kind][i];
-    if (kind != PIECE_PHASE)
-        qsort(phases, group->piece_counts[kind], sizeof(const struct piece *), by_falling_energy);
+    const struct phase_cost **phases = allocate(group->phase_counts[kind], sizeof(const struct phase_cost *));
+    for (size_t i = 0; i < group->phase_counts[kind]; i++)
+        phases[i] = &group->phases[kind][i];
+    if (kind != PHASE_KIND_SUBSTEP)
+        qsort(phases, group->phase_counts[kind], sizeof(const struct phase_cost *), by_falling_energy);
     return phases;
 }
 
@@ -50,7 +52,7 @@ double measured_dynamic_share(const struct group *base)
 
 /* Returns how many runs were loaded, and warns of the rest. A file that is named twice is loaded once, or it would pass
  * for a repeat with no noise. */
-static size_t load_runs(struct digest *runs, char **paths, size_t count)
+static size_t load_runs(struct compared_run *runs, char **paths, size_t count)
 {
     size_t loaded = 0;
     char **real_paths = allocate(count, sizeof *real_paths);
@@ -62,7 +64,7 @@ static size_t load_runs(struct digest *runs, char **paths, size_t count)
             earlier++;
         if (earlier < i)
             warning("%s is named twice, and is used once", paths[i]);
-        else if (digest_load(&runs[loaded], paths[i], problem, sizeof problem))
+        else if (compared_run_load(&runs[loaded], paths[i], problem, sizeof problem))
             loaded++;
         else
             warning("cannot read %s: %s", paths[i], problem);
@@ -130,12 +132,12 @@ static int compare_main(int argc, char **argv)
     const size_t count = (size_t)(argc - optind);
     if (count == 0 || count > MAX_FILES)
         usage_error(&compare_command, "compare takes from 1 to %d files", MAX_FILES);
-    struct digest *runs = allocate(count, sizeof *runs);
+    struct compared_run *runs = allocate(count, sizeof *runs);
     comparison.runs = runs;
     comparison.run_count = load_runs(runs, argv + optind, count);
     const int status = comparison.run_count ? compare(&comparison, by, wants_scaling, &presentation) : EXIT_FAILURE;
     for (size_t i = 0; i < comparison.run_count; i++)
-        digest_free(&runs[i]);
+        compared_run_free(&runs[i]);
     free(runs);
     return status;
 }

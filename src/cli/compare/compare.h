@@ -8,7 +8,7 @@
 enum { MAX_PREDICTIONS = 8 };
 
 struct comparison {
-    const struct digest *runs; /* including those that are set aside */
+    const struct compared_run *runs; /* including those that are set aside */
     size_t run_count;
     struct groups groups;
     struct series *series;         /* NULL without --scaling, or if the groups form no series */
@@ -25,14 +25,14 @@ void compare_print_scaling(struct document *doc, const struct comparison *compar
 
 /* Pointers to all of a group's phases of one kind: regions and functions by falling energy, and substeps by number. The
  * caller frees the array. */
-const struct piece **phases_in_order(const struct group *group, enum piece_kind kind);
+const struct phase_cost **phases_in_order(const struct group *group, enum phase_kind kind);
 
 /* The mean share of a group's energy that is above its runs' idle power, or NaN if that is unknown. */
 double measured_dynamic_share(const struct group *base);
 
 /* Sets the keys that make a configuration: from `by`, the value of --by, or by default if that is NULL. Exits if there
  * are too many, or `by` names a key that no run has. */
-void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct digest *runs,
+void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct compared_run *runs,
                  size_t count);
 
 #endif

@@ -2,7 +2,7 @@
 #include "cli/compare/compare.h"
 #include "cli/shared/printable.h"
 
-static const char *const phase_keys[PIECE_KINDS] = {"phases", "regions", "functions"};
+static const char *const phase_keys[PHASE_KINDS] = {"phases", "regions", "functions"};
 
 /* Whether the group differs from the best by more than noise; null for the best itself, or if the noise is unknown. */
 static json_t *verdict_json(const struct group *group, const struct group *best, enum cost cost)
@@ -11,11 +11,11 @@ static json_t *verdict_json(const struct group *group, const struct group *best,
     return verdict == VERDICT_UNKNOWN || group == best ? json_null() : json_boolean(verdict == VERDICT_REAL);
 }
 
-static json_t *phases_json(const struct group *group, enum piece_kind kind)
+static json_t *phases_json(const struct group *group, enum phase_kind kind)
 {
     json_t *list = json_array();
-    const struct piece **phases = phases_in_order(group, kind);
-    for (size_t i = 0; i < group->piece_counts[kind]; i++)
+    const struct phase_cost **phases = phases_in_order(group, kind);
+    for (size_t i = 0; i < group->phase_counts[kind]; i++)
         json_array_append_new(list, json_pack("{sososo}", "name", json_text(phases[i]->name), "time_s",
                                               json_measured(phases[i]->time_s), "energy_j",
                                               json_measured(phases[i]->energy_j)));
@@ -38,8 +38,8 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     }
     json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
     json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));
-    for (int kind = 0; kind < PIECE_KINDS; kind++)
-        json_object_set_new(object, phase_keys[kind], phases_json(group, (enum piece_kind)kind));
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        json_object_set_new(object, phase_keys[kind], phases_json(group, (enum phase_kind)kind));
     return object;
 }
 
@@ -53,7 +53,7 @@ static json_t *point_json(const struct scaling_law *law, const struct scaling_po
 }
 
 /* The scaling law of one phase, or of the whole runs if `name` is NULL. */
-static json_t *law_json(const struct comparison *comparison, enum piece_kind kind, const char *name)
+static json_t *law_json(const struct comparison *comparison, enum phase_kind kind, const char *name)
 {
     const struct scaling_law law = series_fit(comparison->series, kind, name);
     json_t *points = json_array(), *predictions = json_array();
@@ -71,13 +71,13 @@ static json_t *law_json(const struct comparison *comparison, enum piece_kind kin
 static json_t *scaling_json(const struct comparison *comparison)
 {
     const struct group *base = comparison->series->groups[0];
-    json_t *object = law_json(comparison, PIECE_PHASE, NULL);
+    json_t *object = law_json(comparison, PHASE_KIND_SUBSTEP, NULL);
     json_object_set_new(object, "unit", json_string(comparison->series->unit));
     json_object_set_new(object, "measured_dynamic_share", json_measured(measured_dynamic_share(base)));
-    for (int kind = 0; kind < PIECE_KINDS; kind++) {
+    for (int kind = 0; kind < PHASE_KINDS; kind++) {
         json_t *list = json_array();
-        for (size_t i = 0; i < base->piece_counts[kind]; i++)
-            json_array_append_new(list, law_json(comparison, (enum piece_kind)kind, base->pieces[kind][i].name));
+        for (size_t i = 0; i < base->phase_counts[kind]; i++)
+            json_array_append_new(list, law_json(comparison, (enum phase_kind)kind, base->phases[kind][i].name));
         json_object_set_new(object, phase_keys[kind], list);
     }
     return object;
@@ -95,7 +95,7 @@ json_t *compare_json(const void *data)
     json_t *list = json_array(), *set_aside = json_array();
     for (size_t i = 0; i < groups->count; i++)
         json_array_append_new(list, group_json(groups, &groups->list[i]));
-    for (const struct digest *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
+    for (const struct compared_run *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
         if (groups_exclusion(groups, run))
             json_array_append_new(set_aside,
                                   json_pack("{sosssoso}", "file", json_text(run->path), "reason",

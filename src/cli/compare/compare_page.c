@@ -79,7 +79,7 @@ static void draw_groups(struct document *doc, const struct groups *groups)
              seconds.name, joules.name);
     for (size_t i = 0; i < groups->count; i++) {
         plot_put(&plot, "$g%zu << END\n", i);
-        for (const struct digest **run = groups->list[i].runs; run < groups->list[i].runs + groups->list[i].count;
+        for (const struct compared_run **run = groups->list[i].runs; run < groups->list[i].runs + groups->list[i].count;
              run++)
             plot_put(&plot, "%g %g\n", (*run)->time_s / seconds.size, (*run)->energy_j / joules.size);
         plot_put(&plot, "END\n");
@@ -92,12 +92,12 @@ static void draw_groups(struct document *doc, const struct groups *groups)
     plot_end(&plot, "energy-time", "Energy against time, a point for each run. Lower and further left is better.");
 }
 
-static void add_phase(struct text_table *table, const struct groups *groups, enum piece_kind kind, const char *name)
+static void add_phase(struct text_table *table, const struct groups *groups, enum phase_kind kind, const char *name)
 {
     char cells[GROUPS_SHOWN * 64] = "";
-    const struct piece *base = group_piece(groups->list, kind, name);
+    const struct phase_cost *base = group_phase(groups->list, kind, name);
     for (size_t i = 0; i < min_size(groups->count, GROUPS_SHOWN); i++) {
-        const struct piece *phase = group_piece(&groups->list[i], kind, name);
+        const struct phase_cost *phase = group_phase(&groups->list[i], kind, name);
         text_join(cells, sizeof cells, "", "%s", show_joules(phase ? phase->energy_j : NAN).text);
         if (i > 0 && phase && base && base->energy_j > 0)
             text_join(cells, sizeof cells, " ", "(%s)", show_change(phase->energy_j / base->energy_j - 1).text);
@@ -107,9 +107,9 @@ static void add_phase(struct text_table *table, const struct groups *groups, enu
 }
 
 /* Takes phases from the top of every group's list, so that a phase that only a worse group has is seen too. */
-static void print_phases(struct document *doc, const struct groups *groups, enum piece_kind kind)
+static void print_phases(struct document *doc, const struct groups *groups, enum phase_kind kind)
 {
-    static const char *const headings[PIECE_KINDS][2] = {
+    static const char *const headings[PHASE_KINDS][2] = {
         {"Energy by substep", "substep"}, {"Energy by region", "region"}, {"Energy by function", "function"}};
     const size_t columns = min_size(groups->count, GROUPS_SHOWN);
     char column_headings[GROUPS_SHOWN * 48] = "";
@@ -119,8 +119,8 @@ static void print_phases(struct document *doc, const struct groups *groups, enum
     struct text_table table;
     text_table_start(&table, column_headings);
     for (size_t i = 0; i < columns; i++) {
-        const struct piece **phases = phases_in_order(&groups->list[i], kind);
-        for (size_t j = 0; j < groups->list[i].piece_counts[kind] && (doc->lists_all || j < PHASES_SHOWN); j++) {
+        const struct phase_cost **phases = phases_in_order(&groups->list[i], kind);
+        for (size_t j = 0; j < groups->list[i].phase_counts[kind] && (doc->lists_all || j < PHASES_SHOWN); j++) {
             size_t row = 1;
             while (row < table.row_count &&
                    strcmp(table.rows[row].cells[columns], printable(phases[j]->name).text) != 0)
@@ -137,7 +137,7 @@ static void print_set_aside(struct document *doc, const struct comparison *compa
 {
     struct text_table table;
     text_table_start(&table, "<file\tenergy\ttime\t<of\t<why");
-    for (const struct digest *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
+    for (const struct compared_run *run = comparison->runs; run < comparison->runs + comparison->run_count; run++)
         if (groups_exclusion(&comparison->groups, run))
             text_table_add(&table, "%s\t%s\t%s\t%s\t%s", printable(run->path).text, show_joules(run->energy_j).text,
                            show_seconds(run->time_s).text, isnan(run->energy_j) ? "-" : run->basis,
@@ -164,6 +164,6 @@ void compare_print(struct document *doc, const void *data)
     draw_groups(doc, groups);
     if (comparison->series)
         compare_print_scaling(doc, comparison);
-    for (int kind = 0; groups->count > 0 && kind < PIECE_KINDS; kind++)
-        print_phases(doc, groups, (enum piece_kind)kind);
+    for (int kind = 0; groups->count > 0 && kind < PHASE_KINDS; kind++)
+        print_phases(doc, groups, (enum phase_kind)kind);
 }

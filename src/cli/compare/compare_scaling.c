@@ -98,17 +98,17 @@ static void draw_speedups(struct document *doc, const struct comparison *compari
              "Speedups over the smallest run, and Amdahl's laws for time and energy as fitted to them.");
 }
 
-static void print_phases(struct document *doc, struct series *series, enum piece_kind kind)
+static void print_phases(struct document *doc, struct series *series, enum phase_kind kind)
 {
-    static const char *const names[PIECE_KINDS] = {"substep", "region", "function"};
+    static const char *const names[PHASE_KINDS] = {"substep", "region", "function"};
     char headings[160], title[96];
     text_format(headings, sizeof headings, "base energy\tspeedup\tenergy speedup\tserial\tdynamic\t<%s", names[kind]);
     struct text_table table;
     text_table_start(&table, headings);
-    const struct piece **phases = phases_in_order(series->groups[0], kind);
+    const struct phase_cost **phases = phases_in_order(series->groups[0], kind);
     /* Each series_fit below refills the points with that phase's time and energy. */
     const struct scaling_point *last = &series->points[series->count - 1];
-    for (size_t i = 0; i < series->groups[0]->piece_counts[kind] && (doc->lists_all || i < PHASES_SHOWN); i++) {
+    for (size_t i = 0; i < series->groups[0]->phase_counts[kind] && (doc->lists_all || i < PHASES_SHOWN); i++) {
         const struct scaling_law law = series_fit(series, kind, phases[i]->name);
         text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s", show_joules(law.base.energy_j).text,
                        show_ratio(law.base.time_s / last->time_s).text,
@@ -123,9 +123,9 @@ static void print_phases(struct document *doc, struct series *series, enum piece
 
 void compare_print_scaling(struct document *doc, const struct comparison *comparison)
 {
-    const struct scaling_law law = series_fit(comparison->series, PIECE_PHASE, NULL);
+    const struct scaling_law law = series_fit(comparison->series, PHASE_KIND_SUBSTEP, NULL);
     print_law(doc, comparison, &law);
     draw_speedups(doc, comparison, &law);
-    for (int kind = 0; kind < PIECE_KINDS; kind++)
-        print_phases(doc, comparison->series, (enum piece_kind)kind);
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        print_phases(doc, comparison->series, (enum phase_kind)kind);
 }

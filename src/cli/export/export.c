@@ -41,8 +41,8 @@ int export_rows(const struct result *result, const struct table *table, FILE *ou
                         .out = out,
                         .take = take,
                         .context = context,
-                        .total = is_records ? (uint64_t)result->rows : reader_count(result->reader, table)};
-    const bool good = reader_scan(result->reader, table, take_block, &scan);
+                        .total = is_records ? (uint64_t)result->rows : result_reader_count(result->reader, table)};
+    const bool good = result_reader_scan(result->reader, table, take_block, &scan);
     progress_update(table->name, 1);
     return good || !result->attributes.complete ? EXIT_SUCCESS : failure("the table %s is damaged", table->name);
 }

@@ -98,9 +98,9 @@ int export_csv(FILE *out, const void *request)
         *letter = (char)tolower((unsigned char)*letter);
     if (!strcmp(name, "phases") || !strcmp(name, "functions"))
         return put_report_table(out, result, name);
-    struct table *table = reader_describe(result->reader, name);
+    struct table *table = result_reader_describe(result->reader, name);
     if (!table) {
-        reader_list_tables(result->reader, names, sizeof names);
+        result_reader_list_tables(result->reader, names, sizeof names);
         return failure("the run has no table \"%s\". It has %s", given, names);
     }
     for (size_t i = 0; i < table->column_count; i++) {

@@ -75,7 +75,7 @@ static void put_single_node_row(const void *data, void *context)
 int export_pm6(FILE *out, const void *request)
 {
     const struct result *result = ((const struct export_request *)request)->result;
-    const bool has_node_rows = reader_count(result->reader, &node_records_table) > 0;
+    const bool has_node_rows = result_reader_count(result->reader, &node_records_table) > 0;
     if (isnan(result_joules(result)))
         return refuse_unmeasured();
     if (!has_node_rows && result->node_count != 1)

@@ -48,8 +48,8 @@ static void take_mark(const void *data, void *context)
 static int outer_first(const void *a, const void *b)
 {
     const struct visit_row *first = a, *second = b;
-    const int by_start = compare_falling(second->start_s, first->start_s);
-    return by_start ? by_start : compare_falling(first->end_s, second->end_s);
+    const int by_start = compare_descending(second->start_s, first->start_s);
+    return by_start ? by_start : compare_descending(first->end_s, second->end_s);
 }
 
 static struct printable name_of(const struct walk *walk, const struct visit_row *visit)

@@ -44,7 +44,7 @@ static bool may_be_run(const FTSENT *file)
 {
     const char *extension = strrchr(file->fts_name, '.');
     return (extension && (!strcasecmp(extension, ".h5") || !strcasecmp(extension, ".hdf5"))) ||
-           reader_is_hdf5(file->fts_path);
+           result_reader_is_hdf5(file->fts_path);
 }
 
 static struct file_list find_files(char *folder)
@@ -70,10 +70,10 @@ static struct file_list find_files(char *folder)
 }
 
 /* Warns of each file that can't be read. A file that several links lead to is read once. */
-static struct digest *load_runs(char *folder, size_t *count)
+static struct compared_run *load_runs(char *folder, size_t *count)
 {
     const struct file_list found = find_files(folder);
-    struct digest *runs = allocate(found.count, sizeof *runs);
+    struct compared_run *runs = allocate(found.count, sizeof *runs);
     *count = 0;
     for (size_t i = 0; i < found.count; i++) {
         const struct found_file *file = &found.list[i];
@@ -84,7 +84,7 @@ static struct digest *load_runs(char *folder, size_t *count)
                by_age(&found.list[earlier - 1], file) != 0)
             earlier--;
         const bool is_duplicate = earlier > 0 && by_age(&found.list[earlier - 1], file) == 0;
-        if (!is_duplicate && digest_load_brief(&runs[*count], file->path, problem, sizeof problem))
+        if (!is_duplicate && compared_run_load_brief(&runs[*count], file->path, problem, sizeof problem))
             ++*count;
         else if (!is_duplicate)
             warning("cannot read %s: %s", file->path, problem);
@@ -116,8 +116,7 @@ static int write_run_pages(struct history *history, const char *html_path)
         const char *run = history->entries[i].run->path, *file = path_last_name(run);
         text_format(
             path + folder, sizeof path - folder, "/%.100s-%012llx.html", file,
-            (unsigned long long)(key_of_text(key_of_text(1, run), history->entries[i].run->attributes.start_time) >>
-                                 16));
+            (unsigned long long)(text_hash(text_hash(1, run), history->entries[i].run->attributes.start_time) >> 16));
         if (is_newer(path, run) || report_file(run, NULL, &(struct presentation){.html = path}) == EXIT_SUCCESS)
             history->links[i] = duplicate(path + (name - html_path));
         progress_update("writing each run's page", (double)(i + 1) / (double)history->count);
@@ -128,8 +127,8 @@ static int write_run_pages(struct history *history, const char *html_path)
 static int check_latest(const struct history *history)
 {
     int status = EXIT_SUCCESS;
-    for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++)
-        if (entry->is_latest && entry_regresses(entry, history->threshold))
+    for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++)
+        if (entry->is_latest && history_entry_regresses(entry, history->threshold))
             status = failure("%s is a regression: energy %s, time %s", entry->run->path,
                              show_change(entry->energy_change).text, show_change(entry->time_change).text);
     return status;
@@ -169,12 +168,12 @@ static int history_main(int argc, char **argv)
     if (argc - optind != 1)
         usage_error(&history_command, "history takes one folder");
     history.folder = argv[optind];
-    struct digest *runs = load_runs(argv[optind], &history.count);
+    struct compared_run *runs = load_runs(argv[optind], &history.count);
     struct keys keys;
     if (history.count == 0)
         exit(failure("there is no run under %s", history.folder));
     choose_keys(&history_command, &keys, by, runs, history.count);
-    struct entry *entries = history_judge(&keys, runs, history.count);
+    struct history_entry *entries = history_judge(&keys, runs, history.count);
     history.entries = entries;
     if (!entries)
         exit(failure("out of memory"));
@@ -187,7 +186,7 @@ static int history_main(int argc, char **argv)
     if (status == EXIT_SUCCESS && fails_on_regression)
         status = check_latest(&history);
     for (size_t i = 0; i < history.count; i++) {
-        digest_free(&runs[i]);
+        compared_run_free(&runs[i]);
         free(history.links ? history.links[i] : NULL);
     }
     free(history.links);

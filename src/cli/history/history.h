@@ -7,7 +7,7 @@
 
 struct history {
     const char *folder;
-    const struct entry *entries; /* one for each run, by program and date */
+    const struct history_entry *entries; /* one for each run, by program and date */
     size_t count;
     double threshold; /* a greater rise is a regression; 0.05 is 5% */
     char **links;     /* each run's HTML page, relative to the history's; the array or any item may be NULL */

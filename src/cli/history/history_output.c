@@ -12,21 +12,21 @@ enum { PROGRAMS_DRAWN = 24, REGRESSIONS_NAMED = 8 };
 
 static const char *const what_regresses[] = {"", "energy", "time", "energy and time"};
 
-static const char *regression_of(const struct history *history, const struct entry *entry)
+static const char *regression_of(const struct history *history, const struct history_entry *entry)
 {
     return what_regresses[(entry->energy_change > history->threshold) + 2 * (entry->time_change > history->threshold)];
 }
 
-static void add_entry(struct text_table *table, const struct history *history, const struct entry *entry)
+static void add_entry(struct text_table *table, const struct history *history, const struct history_entry *entry)
 {
-    const struct digest *run = entry->run;
+    const struct compared_run *run = entry->run;
     char per_joule[256] = "", note[128] = "";
     for (size_t i = 0; i < run->counts.count && run->energy_j > 0; i++)
         text_join(per_joule, sizeof per_joule, ", ", "%s %s",
                   text_trim(show_count(run->counts.list[i].total / run->energy_j).text), run->counts.list[i].name);
-    if (digest_flaw(run))
-        text_copy(note, sizeof note, digest_flaw(run));
-    if (entry_regresses(entry, history->threshold))
+    if (compared_run_flaw(run))
+        text_copy(note, sizeof note, compared_run_flaw(run));
+    if (history_entry_regresses(entry, history->threshold))
         text_format(note, sizeof note, "REGRESSION in %s", regression_of(history, entry));
     const char *file = text_after(run->path, history->folder);
     file = file && *file ? file + strspn(file, "/") : run->path;
@@ -45,7 +45,7 @@ static void add_entry(struct text_table *table, const struct history *history, c
 static size_t put_trends(struct plot *plot, const struct history *history, size_t first, size_t end,
                          size_t *configurations)
 {
-    const struct entry *entries = history->entries;
+    const struct history_entry *entries = history->entries;
     size_t count = 0;
     /* There are few colours, so the configurations that ran most recently are chosen. */
     for (size_t i = end; i-- > first && count < PLOT_COLOURS;)
@@ -53,9 +53,9 @@ static size_t put_trends(struct plot *plot, const struct history *history, size_
             configurations[count++] = entries[i].first_alike;
     for (size_t line = 0; line < count; line++) {
         plot_put(plot, "$c%zu << END\n", line);
-        for (const struct entry *entry = entries + first; entry < entries + end; entry++) {
+        for (const struct history_entry *entry = entries + first; entry < entries + end; entry++) {
             struct tm date = {0};
-            if (entry->first_alike == configurations[line] && !digest_flaw(entry->run) &&
+            if (entry->first_alike == configurations[line] && !compared_run_flaw(entry->run) &&
                 strptime(entry->run->attributes.start_time, "%Y-%m-%dT%H:%M:%S", &date))
                 plot_put(plot, "%lld %g %g %d %d\n", (long long)timegm(&date), entry->run->energy_j, entry->run->time_s,
                          entry->energy_change > history->threshold, entry->time_change > history->threshold);
@@ -68,11 +68,11 @@ static size_t put_trends(struct plot *plot, const struct history *history, size_
 /* Draws one program's runs. `number` counts the programs from 1. */
 static void draw_trend(struct document *doc, const struct history *history, size_t first, size_t end, size_t number)
 {
-    const struct entry *entries = history->entries;
+    const struct history_entry *entries = history->entries;
     double most[2] = {0}; /* energy and time, as the panels are */
     size_t sound_runs = 0, configurations[PLOT_COLOURS];
-    for (const struct entry *entry = entries + first; entry < entries + end; entry++) {
-        if (!digest_flaw(entry->run)) {
+    for (const struct history_entry *entry = entries + first; entry < entries + end; entry++) {
+        if (!compared_run_flaw(entry->run)) {
             most[0] = fmax(most[0], entry->run->energy_j);
             most[1] = fmax(most[1], entry->run->time_s);
             sound_runs++;
@@ -110,8 +110,8 @@ static void draw_trend(struct document *doc, const struct history *history, size
 static void print_regressions(struct document *doc, const struct history *history)
 {
     size_t count = 0;
-    for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++)
-        if (entry->is_latest && entry_regresses(entry, history->threshold) &&
+    for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++)
+        if (entry->is_latest && history_entry_regresses(entry, history->threshold) &&
             (count++ < REGRESSIONS_NAMED || doc->lists_all))
             document_paragraph(doc, STYLE_CAUTION, "The latest run of %s (%s) is a regression: energy %s, time %s.",
                                entry->run->program, entry->configuration, show_change(entry->energy_change).text,
@@ -149,17 +149,17 @@ json_t *history_json(const void *data)
 {
     const struct history *history = data;
     json_t *list = json_array();
-    for (const struct entry *entry = history->entries; entry < history->entries + history->count; entry++) {
-        const struct digest *run = entry->run;
+    for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++) {
+        const struct compared_run *run = entry->run;
         json_array_append_new(
-            list,
-            json_pack("{sosososo soso soso sbsb sosb so}", "file", json_text(run->path), "program",
-                      json_text(run->program), "start_time", json_text(run->attributes.start_time), "configuration",
-                      json_text(entry->configuration), "energy_j", json_measured(run->energy_j), "time_s",
-                      json_measured(run->time_s), "energy_change", json_measured(entry->energy_change), "time_change",
-                      json_measured(entry->time_change), "regression", entry_regresses(entry, history->threshold),
-                      "latest", entry->is_latest, "flaw", json_text(digest_flaw(run)), "estimated",
-                      run->attributes.estimated, "counters", json_counts(&run->counts, run->time_s, run->energy_j)));
+            list, json_pack("{sosososo soso soso sbsb sosb so}", "file", json_text(run->path), "program",
+                            json_text(run->program), "start_time", json_text(run->attributes.start_time),
+                            "configuration", json_text(entry->configuration), "energy_j", json_measured(run->energy_j),
+                            "time_s", json_measured(run->time_s), "energy_change", json_measured(entry->energy_change),
+                            "time_change", json_measured(entry->time_change), "regression",
+                            history_entry_regresses(entry, history->threshold), "latest", entry->is_latest, "flaw",
+                            json_text(compared_run_flaw(run)), "estimated", run->attributes.estimated, "counters",
+                            json_counts(&run->counts, run->time_s, run->energy_j)));
         json_object_set_new(json_array_get(list, json_array_size(list) - 1), "basis", json_text(run->basis));
     }
     return json_pack("{sfso}", "threshold", history->threshold, "runs", list);

@@ -123,11 +123,11 @@ static void find_step_spikes(struct findings *findings, const struct result *res
 static void find_largest_phases(struct findings *findings, const struct result *result)
 {
     const double total_j = result_joules(result);
-    const struct phase *top = result->phases.list;
-    for (const struct phase *phase = top; phase < result->phases.list + result->phases.count; phase++)
+    const struct substep *top = result->substeps.list;
+    for (const struct substep *phase = top; phase < result->substeps.list + result->substeps.count; phase++)
         if (phase->estimate.energy_j[COMPONENT_TOTAL] > top->estimate.energy_j[COMPONENT_TOTAL])
             top = phase;
-    if (result->phases.count > 1 && top->estimate.energy_j[COMPONENT_TOTAL] > 0 &&
+    if (result->substeps.count > 1 && top->estimate.energy_j[COMPONENT_TOTAL] > 0 &&
         top->estimate.method != METHOD_UNRESOLVED && !marks_differ(result))
         FINDING_APPEND(findings_add(findings, "phase", "the substep with most energy, if the meter resolves it"),
                        "Substep %d uses %s of the energy, in %s of the time.", top->substep,
@@ -188,7 +188,7 @@ static int by_kind_and_falling_power(const void *a, const void *b)
 {
     const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
     const int order = compare_kinds(first, second);
-    return order ? order : compare_falling(comparable_watts(first), comparable_watts(second));
+    return order ? order : compare_descending(comparable_watts(first), comparable_watts(second));
 }
 
 static void find_hot_nodes(struct findings *findings, const struct result *result)

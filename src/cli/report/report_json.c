@@ -32,7 +32,7 @@ static json_t *with_estimate(json_t *object, const struct estimate *estimate, do
     return object;
 }
 
-static json_t *with_substep(json_t *object, const struct result *result, const struct phase *phase)
+static json_t *with_substep(json_t *object, const struct result *result, const struct substep *phase)
 {
     json_object_update_new(object,
                            json_pack("{sIsIso}", "marks", (json_int_t)phase->marks, "doubtful_marks",
@@ -44,7 +44,8 @@ static json_t *with_substep(json_t *object, const struct result *result, const s
 static json_t *substeps_json(const struct result *result)
 {
     json_t *list = json_array();
-    for (const struct phase *phase = result->phases.list; phase < result->phases.list + result->phases.count; phase++)
+    for (const struct substep *phase = result->substeps.list; phase < result->substeps.list + result->substeps.count;
+         phase++)
         json_array_append_new(list, with_substep(json_pack("{si}", "substep", phase->substep), result, phase));
     return list;
 }
@@ -200,10 +201,10 @@ json_t *report_json(const void *data)
     json_object_set_new(object, "flagged_rows", json_integer(result->flagged_rows));
     json_object_set_new(object, "flags", json_flags(result->flags));
     json_object_set_new(object, "phases", substeps_json(result));
-    json_object_set_new(object, "other_substeps", with_substep(json_object(), result, &result->phases.unlisted));
-    json_object_set_new(object, "barriers", with_substep(json_object(), result, &result->phases.barriers));
+    json_object_set_new(object, "other_substeps", with_substep(json_object(), result, &result->substeps.unlisted));
+    json_object_set_new(object, "barriers", with_substep(json_object(), result, &result->substeps.barriers));
     json_object_set_new(object, "after_last_mark",
-                        with_substep(json_object(), result, &result->phases.after_last_mark));
+                        with_substep(json_object(), result, &result->substeps.after_last_mark));
     json_set_fit_notes(object, result);
     set_regions(object, &result->regions);
     json_object_set_new(object, "waiting", waiting_json(result));

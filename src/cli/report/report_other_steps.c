@@ -53,14 +53,14 @@ static void add_if_same_job(struct job_files *files, const char *name, const str
         return;
     char path[PATH_MAX], problem[256];
     text_format(path, sizeof path, "%.*s%s", (int)files->folder_length, files->stem, name);
-    struct reader *reader = run_file_open(path, problem, sizeof problem);
-    if (reader && strcmp(reader_attributes(reader)->job_id, run->job_id) == 0) {
+    struct result_reader *reader = run_file_open(path, problem, sizeof problem);
+    if (reader && strcmp(result_reader_attributes(reader)->job_id, run->job_id) == 0) {
         files->count += buffer_append(&files->numbers, &number, sizeof number);
-        files->has_later_job_step |= strcmp(reader_attributes(reader)->start_time, run->start_time) > 0;
+        files->has_later_job_step |= strcmp(result_reader_attributes(reader)->start_time, run->start_time) > 0;
     } else if (number != UNNUMBERED) {
         files->pattern_has_others = true;
     }
-    reader_close(reader);
+    result_reader_close(reader);
 }
 
 static int by_number(const void *a, const void *b)

@@ -156,7 +156,7 @@ static void print_components(struct document *doc, const struct result *result)
 static int by_falling_energy(const void *a, const void *b)
 {
     const struct node_row *first = *(const struct node_row *const *)a, *second = *(const struct node_row *const *)b;
-    const int by_energy = compare_falling(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
+    const int by_energy = compare_descending(first->energy_j[COMPONENT_TOTAL], second->energy_j[COMPONENT_TOTAL]);
     return by_energy ? by_energy : (first > second) - (first < second);
 }
 

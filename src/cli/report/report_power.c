@@ -106,8 +106,8 @@ static void explain_unfitted(char *caption, size_t size, const struct power_figu
 static void draw_over_time(const struct power_figures *figures)
 {
     struct strips strips = {.figures = figures, .count = min_size(figures->result->regions.count, REGIONS_SHOWN)};
-    if (reader_count(figures->result->reader, &region_visits_table) == 0 ||
-        !reader_scan(figures->result->reader, &region_visits_table, take_visits, &strips))
+    if (result_reader_count(figures->result->reader, &region_visits_table) == 0 ||
+        !result_reader_scan(figures->result->reader, &region_visits_table, take_visits, &strips))
         strips.count = 0;
     const int strips_height = (int)strips.count * STRIP_HEIGHT, height = 340 + strips_height;
     struct plot plot;

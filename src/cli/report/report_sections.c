@@ -65,7 +65,7 @@ static void note_unresolved(char *list, size_t size, const struct result *result
 }
 
 static void add_substep(struct text_table *table, const struct result *result, const char *name,
-                        const struct phase *phase)
+                        const struct substep *phase)
 {
     const double joules = phase->estimate.energy_j[COMPONENT_TOTAL], static_j = result->idle_power_w * phase->time_s;
     char note[80] = "";
@@ -82,7 +82,7 @@ static void add_substep(struct text_table *table, const struct result *result, c
 
 void print_substeps(struct document *doc, const struct result *result)
 {
-    const struct phases *phases = &result->phases;
+    const struct substeps *phases = &result->substeps;
     char unresolved[256] = "";
     struct text_table table;
     text_table_start(&table,

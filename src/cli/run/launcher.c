@@ -76,9 +76,9 @@ static void store_function_names(const char *path)
 {
     char problem[256];
     struct functions functions = {0};
-    struct reader *reader = reader_open(path, problem, sizeof problem);
+    struct result_reader *reader = result_reader_open(path, problem, sizeof problem);
     const bool named = reader && functions_load(&functions, reader) && functions.count > 0 && !functions.unnamed[0];
-    reader_close(reader);
+    result_reader_close(reader);
     struct writer *writer = named ? writer_resume(path) : NULL;
     const struct rows tables[] = {
         {.table = &function_sites_table, .count = functions.site_count, .data = functions.sites},
@@ -107,7 +107,7 @@ static void enter_run(char **program, const char *output, bool expects_mpi)
     run_entry_describe(&entry, RUN_OF_PROGRAM, &launcher.job, &launcher.settings, command_line);
     entry.expects_mpi = expects_mpi;
     /* One job can have several runs, one inside or after another, each with an output of its own. */
-    entry.run_key = key_of_text(entry.run_key, output ? output : "") | 1;
+    entry.run_key = text_hash(entry.run_key, output ? output : "") | 1;
     if (!node_monitor_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&launcher.job) &&
         !expects_mpi)
         warning("%s, so this node is not measured.", problem);
@@ -170,7 +170,7 @@ int launcher_run(char **program, const char *output, bool prints_json)
     struct launch outer;
     const enum program_kind kind = program_kind(program[0]);
     supervisor_reserve_standard_streams();
-    unsetenv(CLAIMED_VARIABLE);
+    unsetenv(INSIDE_RANK_VARIABLE);
     add_preload();
     launcher.job = job_identity_find();
     /* With no output of its own, a launcher inside another adds to the outer launcher's file. */
@@ -203,7 +203,7 @@ int launcher_run(char **program, const char *output, bool prints_json)
         is_measured && (kind != PROGRAM_MPI || (is_first && (prints_json || launcher.settings.functions)));
     if (waits && !launcher.shm)
         launcher.shm = segment_create(sizeof *launcher.shm, &launcher.launch.shm);
-    launcher.launch.leaver = !waits && launcher.launch.ticket.socket_key ? getpid() : 0;
+    launcher.launch.exec_pid = !waits && launcher.launch.ticket.socket_key ? getpid() : 0;
     launch_publish(&launcher.launch);
     if (!waits)
         return execute(program);

@@ -46,7 +46,7 @@ int output_write(const char *path, int (*write)(FILE *out, const void *context),
     const bool exists = stat(path, &file) == 0;
     if (exists && !S_ISREG(file.st_mode))
         return write_and_close(fopen(path, "w"), path, write, context);
-    if (reader_is_hdf5(path))
+    if (result_reader_is_hdf5(path))
         return failure("%s is an HDF5 file, and is not overwritten. Name a file to write", path);
     char *scratch = scratch_paths[depth];
     text_format(scratch, PATH_MAX, "%s.part%d", path, (int)getpid());

@@ -51,7 +51,7 @@ static inline void bins_add_rise(double *changes, size_t bin, double late, doubl
 }
 
 /* An order for qsort: the greatest value first, and NaN last. */
-static inline int compare_falling(double a, double b)
+static inline int compare_descending(double a, double b)
 {
     return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a < b) - (a > b);
 }

@@ -29,7 +29,7 @@ const char *text_after(const char *text, const char *prefix);
 const char *path_last_name(const char *path);
 
 /* Hashes the text. `key` is a seed, or an earlier hash to continue from. The result is the same on every node. */
-static inline uint64_t key_of_text(uint64_t key, const char *text)
+static inline uint64_t text_hash(uint64_t key, const char *text)
 {
     for (; *text; text++)
         key = (key ^ (unsigned char)*text) * UINT64_C(0x100000001B3);

@@ -24,7 +24,7 @@ static void give_up(struct agent_link *link, const char *cause)
 bool agent_link_open(struct agent_link *link, struct agent_start *start, int listener)
 {
     *link = (struct agent_link){.helper = NO_HELPER,
-                                .last_taken = share_unmeasured(),
+                                .last_taken = contribution_unmeasured(),
                                 .node_index = start->job.node_index,
                                 .node = start->node};
     link->node.flags = PM_MPI_FLAG_NO_METER;
@@ -32,7 +32,7 @@ bool agent_link_open(struct agent_link *link, struct agent_start *start, int lis
     link->shm = segment_create(sizeof *link->shm, &link->address);
     if (!link->shm)
         return false;
-    link->shm->latest_share = share_unmeasured();
+    link->shm->latest_contribution = contribution_unmeasured();
     link->shm->phases.is_kept = budget_keeps_windows(start->job.node_index, start->job.nodes);
     link->shm->phases.ring.current = LABEL_UNKNOWN;
 
@@ -63,10 +63,11 @@ void agent_link_watch(struct agent_link *link, int64_t now)
     if (agent_link_is_lost(link))
         return;
     connection_flush(connection);
-    if (now - link->watchdog.last_look < CHECK_PERIOD && !connection->is_broken)
+    if (now - link->watchdog.last_check < CHECK_PERIOD && !connection->is_broken)
         return;
     const uint64_t heartbeat = link->shm->heartbeat;
-    const int64_t silence = watchdog_look(&link->watchdog, now, heartbeat != link->heartbeat || now < link->busy_until);
+    const int64_t silence =
+        watchdog_check(&link->watchdog, now, heartbeat != link->heartbeat || now < link->busy_until);
     link->heartbeat = heartbeat;
     if (connection->is_broken || connection_has_ended(connection, 0))
         give_up(link, heartbeat > 0 ? "pm_mpi's agent was killed, or crashed" : "pm_mpi's agent ended as it started");
@@ -93,7 +94,7 @@ void agent_link_begin(struct agent_link *link, int64_t time)
     connection_send(&link->helper.connection, AGENT_BEGIN, &time, sizeof time);
 }
 
-void agent_link_nudge(struct agent_link *link, enum message_type type)
+void agent_link_notify(struct agent_link *link, enum message_type type)
 {
     if (connection_flush(&link->helper.connection) == 0)
         connection_send(&link->helper.connection, type, NULL, 0);
@@ -119,47 +120,48 @@ int64_t agent_link_rows_ready(const struct agent_link *link)
 }
 
 /* The contribution that stands for all further rows once the agent is lost. */
-static struct share contribution_after_loss(const struct agent_link *link)
+static struct contribution contribution_after_loss(const struct agent_link *link)
 {
-    const struct share *latest = &link->shm->latest_share;
-    return share_held(latest,
-                      isnan(latest->measures.energy_j[COMPONENT_TOTAL]) ? PM_MPI_FLAG_NO_METER : PM_MPI_FLAG_GAP);
+    const struct contribution *latest = &link->shm->latest_contribution;
+    return contribution_held(latest, isnan(latest->measures.energy_j[COMPONENT_TOTAL]) ? PM_MPI_FLAG_NO_METER
+                                                                                       : PM_MPI_FLAG_GAP);
 }
 
 /* Reads one row's contribution. `before` is that of the previous row. Returns the row's details, or NULL if the agent
  * did not measure the row. */
 static const struct row_detail *read_row(const struct agent_link *link, int64_t row, int64_t resolved,
-                                         const struct share *before, struct share *contribution)
+                                         const struct contribution *before, struct contribution *contribution)
 {
     const struct agent_shm *shm = link->shm;
     const bool is_closing_row = link->is_closing && row == link->rows_before_close;
     if (is_closing_row && shm->has_ended) {
-        *contribution = shm->closing_share;
+        *contribution = shm->closing_contribution;
         /* The node made more marks than there are rows, and the extra marks may have come anywhere among the others. */
         contribution->measures.flags |= link->end.count > link->rows_before_close ? PM_MPI_FLAG_MISMATCHED_MARK : 0;
         return &shm->closing_detail;
     }
     if (!is_closing_row && row >= link->released.count && row < resolved) {
-        *contribution = shm->shares[row % SHARE_RING];
-        return &shm->details[row % SHARE_RING];
+        *contribution = shm->contributions[row % CONTRIBUTION_RING];
+        return &shm->details[row % CONTRIBUTION_RING];
     }
     if (agent_link_is_lost(link) && (is_closing_row || row >= resolved))
         *contribution = contribution_after_loss(link);
     else
-        *contribution = share_held(before, row < link->released.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK);
+        *contribution =
+            contribution_held(before, row < link->released.count ? PM_MPI_FLAG_OVERRUN : PM_MPI_FLAG_MISSING_MARK);
     return NULL;
 }
 
 /* Returns those of the rows' flags that the agent's own row of /nodes lacks. */
 static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t count,
-                          struct marked_share *contributions, struct node_record *own_rows)
+                          struct marked_contribution *contributions, struct node_record *own_rows)
 {
     const int64_t resolved = link->shm->resolved;
     uint32_t held_flags = 0;
     for (int64_t i = 0; i < count; i++) {
-        struct share *contribution = &contributions[i].share;
-        const struct row_detail *detail =
-            read_row(link, first + i, resolved, i > 0 ? &contributions[i - 1].share : &link->last_taken, contribution);
+        struct contribution *contribution = &contributions[i].contribution;
+        const struct row_detail *detail = read_row(
+            link, first + i, resolved, i > 0 ? &contributions[i - 1].contribution : &link->last_taken, contribution);
         held_flags |=
             contribution->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
         contributions[i].ones = contributions[i].zeros = 0;
@@ -176,37 +178,39 @@ static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t 
     return held_flags;
 }
 
-void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions)
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count,
+                     struct marked_contribution *contributions)
 {
     read_rows(link, first, count, contributions, NULL);
 }
 
-void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions,
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_contribution *contributions,
                      struct node_record *own_rows)
 {
     link->held_flags |= read_rows(link, first, count, contributions, own_rows);
-    link->last_taken = contributions[count - 1].share;
+    link->last_taken = contributions[count - 1].contribution;
 }
 
-void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions)
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count,
+                      struct marked_contribution *contributions)
 {
     const int64_t end = min_i64(link->end.count, link->is_closing ? link->rows_before_close : INT64_MAX);
     for (struct mark_cursor cursor = link->released; cursor.count < min_i64(end, first + count);) {
         const int64_t row = cursor.count;
         mark_log_next(link->shm->marks, &cursor);
         if (row >= first)
-            marked_share_label(&contributions[row - first], &cursor.mark);
+            marked_contribution_label(&contributions[row - first], &cursor.mark);
     }
 }
 
 void agent_link_release(struct agent_link *link, const struct mark_cursor *cursor)
 {
-    const int64_t room_until = link->released.count + SHARE_RING;
+    const int64_t room_until = link->released.count + CONTRIBUTION_RING;
     link->released = *cursor;
     agent_shm_release(link->shm, cursor);
     /* The agent may have stopped for lack of room in the ring of contributions. */
     if (link->end.count >= room_until)
-        agent_link_nudge(link, AGENT_WAKE);
+        agent_link_notify(link, AGENT_WAKE);
 }
 
 void agent_link_release_up_to(struct agent_link *link, int64_t count)

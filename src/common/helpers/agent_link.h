@@ -20,7 +20,7 @@ struct agent_link {
     struct mark_cursor end; /* of the log of marks */
 
     struct mark_cursor released; /* the marks behind this cursor have been released */
-    struct share last_taken;
+    struct contribution last_taken;
     uint32_t held_flags; /* flags that the link gave to rows, to be added to the node's row of /nodes */
     int64_t begin, rows_before_close;
     struct mark close_mark; /* not in the log: it follows the log's last mark */
@@ -77,7 +77,7 @@ static inline void agent_link_log(struct agent_link *link, struct mark mark)
 }
 
 /* Sends AGENT_WAKE or AGENT_READ_NOW, unless earlier messages are still queued. */
-void agent_link_nudge(struct agent_link *link, enum message_type type);
+void agent_link_notify(struct agent_link *link, enum message_type type);
 
 /* Ends the run with a closing row, which follows `rows` other rows. */
 void agent_link_end(struct agent_link *link, int64_t rows, struct mark close_mark);
@@ -100,12 +100,14 @@ int64_t agent_link_rows_ready(const struct agent_link *link);
 /* Both copy the node's contributions to rows [first, first + count), which follow the rows already taken. Only
  * agent_link_take counts them as taken, and it needs a `count` of 1 or more. Unless `own_rows` is NULL, it also gets
  * the node's rows of /node_records, without their labels. */
-void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions);
-void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions,
+void agent_link_peek(const struct agent_link *link, int64_t first, int64_t count,
+                     struct marked_contribution *contributions);
+void agent_link_take(struct agent_link *link, int64_t first, int64_t count, struct marked_contribution *contributions,
                      struct node_record *own_rows);
 
 /* Adds the hashes of the node's marks to such contributions. Call it before the marks are released. */
-void agent_link_label(const struct agent_link *link, int64_t first, int64_t count, struct marked_share *contributions);
+void agent_link_label(const struct agent_link *link, int64_t first, int64_t count,
+                      struct marked_contribution *contributions);
 
 /* These free the log up to a cursor, or up to a mark's number. A row that is released before it is taken gets the
  * energy of the row before, and the flag `overrun`. */

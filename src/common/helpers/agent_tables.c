@@ -47,7 +47,7 @@ static void describe_loss(struct agent_link *link)
 {
     struct node_row *node = &link->node;
     *node = link->node_at_loss;
-    link->loss = lost_node_describe(node, &link->shm->latest_share, to_seconds(link->shm->latest_time),
+    link->loss = lost_node_describe(node, &link->shm->latest_contribution, to_seconds(link->shm->latest_time),
                                     to_seconds(agent_link_run_length(link)));
     link->loss.node = link->node_index;
     node->start_s = link->request.clock.start_s;

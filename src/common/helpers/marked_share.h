@@ -6,14 +6,14 @@
 #include "common/shm/mark_log.h"
 #include "common/tables/share.h"
 
-struct marked_share {
-    struct share share;
+struct marked_contribution {
+    struct contribution contribution;
     /* The bits of the hash that are 1, and that are 0, on any node. Both are 0 if there was no mark. */
     uint32_t ones, zeros;
 };
 
 /* Sets the hash from the mark's step, substep and kind. */
-static inline void marked_share_label(struct marked_share *marked, const struct mark *mark)
+static inline void marked_contribution_label(struct marked_contribution *marked, const struct mark *mark)
 {
     const uint64_t labels =
         (uint64_t)mark->step * UINT64_C(0x9E3779B97F4A7C15) +
@@ -22,15 +22,15 @@ static inline void marked_share_label(struct marked_share *marked, const struct 
     marked->zeros = ~marked->ones;
 }
 
-static inline void marked_share_add(struct marked_share *sum, const struct marked_share *more)
+static inline void marked_contribution_add(struct marked_contribution *sum, const struct marked_contribution *more)
 {
-    share_add(&sum->share, &more->share);
+    contribution_add(&sum->contribution, &more->contribution);
     sum->ones |= more->ones;
     sum->zeros |= more->zeros;
 }
 
 /* Whether the nodes in the sum made different marks. */
-static inline bool marked_share_is_mismatched(const struct marked_share *sum)
+static inline bool marked_contribution_is_mismatched(const struct marked_contribution *sum)
 {
     return (sum->ones & sum->zeros) != 0;
 }

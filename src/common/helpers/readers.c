@@ -40,7 +40,7 @@ static size_t add_devices(uint64_t *key, const char *pattern)
     for (size_t i = 0; i < count; i++) {
         struct stat status;
         if (access(devices.gl_pathv[i], R_OK | W_OK) == 0 && stat(devices.gl_pathv[i], &status) == 0)
-            *key = key_of_text(*key + status.st_rdev, strrchr(devices.gl_pathv[i], '/'));
+            *key = text_hash(*key + status.st_rdev, strrchr(devices.gl_pathv[i], '/'));
     }
     globfree(&devices);
     return count;
@@ -57,7 +57,7 @@ int readers_device_view(bool *has_devices)
     /* The vendors' management libraries ignore these variables, so they matter only where there are no device files. */
     for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
-        key = key_of_text(key, value ? value : "");
+        key = text_hash(key, value ? value : "");
     }
     return (int)(key >> 33);
 }

@@ -20,7 +20,7 @@ enum { USUAL_UNSENT = 1 << 20, MOST_UNSENT = 4 << 20, MESSAGE_BYTES = 1 << 20 };
 
 bool writer_link_open(struct writer_link *link, const struct writer_start *start, char *problem, size_t size)
 {
-    *link = (struct writer_link){.watchdog.last_look = clock_now()};
+    *link = (struct writer_link){.watchdog.last_check = clock_now()};
     text_copy(link->wanted_path, sizeof link->wanted_path, start->path);
     link->is_lost = !helper_start(
         &link->helper, &(struct helper_options){.program = WRITER_PROGRAM, .role = ROLE_WRITER}, problem, size);
@@ -61,7 +61,7 @@ static void check_writer(struct writer_link *link, int64_t now)
     const bool is_awaited = connection_flush(connection) > 0 || link->closing_since;
     receive_messages(link, now);
     const uint64_t progress = connection->total_sent + link->status.disk_operations;
-    const int64_t silence = watchdog_look(&link->watchdog, now, !is_awaited || progress != link->progress);
+    const int64_t silence = watchdog_check(&link->watchdog, now, !is_awaited || progress != link->progress);
     if (link->note_progress && progress != link->progress)
         link->note_progress();
     link->progress = progress;
@@ -80,7 +80,7 @@ static void check_writer(struct writer_link *link, int64_t now)
 
 bool writer_link_progress(struct writer_link *link, int64_t now)
 {
-    if (!link->is_lost && now - link->watchdog.last_look >= CHECK_PERIOD)
+    if (!link->is_lost && now - link->watchdog.last_check >= CHECK_PERIOD)
         check_writer(link, now);
     return connection_flush(&link->helper.connection) < USUAL_UNSENT;
 }
@@ -105,8 +105,8 @@ void writer_link_put(struct writer_link *link, struct piece piece)
         while (connection_flush(&link->helper.connection) > MOST_UNSENT && wait_and_check(link))
             continue;
         const struct piece front = piece_split(&piece, MESSAGE_BYTES);
-        connection_send_parts(&link->helper.connection, WRITER_PIECE, &front.head, sizeof front.head, front.rows,
-                              piece_size(&front));
+        connection_send_with_body(&link->helper.connection, WRITER_PIECE, &front.head, sizeof front.head, front.rows,
+                                  piece_size(&front));
     } while (piece.head.count > 0);
 }
 

@@ -37,10 +37,10 @@ static void label_node_rows(struct record_writer *records, const struct reduced_
     }
 }
 
-static void note_reset(struct record_writer *records, const struct share *contribution)
+static void note_reset(struct record_writer *records, const struct contribution *contribution)
 {
     for (int sum = 0; sum < SUM_COUNT; sum++)
-        records->reset_j[sum] = add_measured(share_joules(contribution, sum), 0);
+        records->reset_j[sum] = add_measured(contribution_joules(contribution, sum), 0);
     records->next_flags |= contribution->measures.flags;
 }
 
@@ -64,14 +64,14 @@ static void write_marks(struct record_writer *records, const struct reduced_rows
     const struct record *before = &records->last;
     size_t slot = 0;
     for (int64_t i = records->marks_written - reduced->first; i < reduced->count; i++) {
-        const struct marked_share *sum = reduced->shares + (size_t)i * stride;
-        const struct share *contribution = &sum->share;
+        const struct marked_contribution *sum = reduced->contributions + (size_t)i * stride;
+        const struct contribution *contribution = &sum->contribution;
         const struct mark *mark = &agent->close_mark;
         if (cursor.count < agent->end.count) {
             mark_log_next(agent->shm->marks, &cursor);
             mark = &cursor.mark;
         }
-        if (marked_share_is_mismatched(sum)) {
+        if (marked_contribution_is_mismatched(sum)) {
             records->mismatched_marks++;
             records->next_flags |= PM_MPI_FLAG_MISMATCHED_MARK;
         }
@@ -111,8 +111,9 @@ void record_writer_put(struct record_writer *records, const struct reduced_rows 
 
 void record_writer_put_unreduced(struct record_writer *records)
 {
-    const struct share last = {.measures = records->last.measures, .cores_j = records->last_cores_j};
-    const struct marked_share held = {.share = share_held(&last, PM_MPI_FLAG_OVERRUN)};
-    write_marks(records, &(struct reduced_rows){.first = records->marks_written, .count = BATCH_ROWS, .shares = &held},
+    const struct contribution last = {.measures = records->last.measures, .cores_j = records->last_cores_j};
+    const struct marked_contribution held = {.contribution = contribution_held(&last, PM_MPI_FLAG_OVERRUN)};
+    write_marks(records,
+                &(struct reduced_rows){.first = records->marks_written, .count = BATCH_ROWS, .contributions = &held},
                 0);
 }

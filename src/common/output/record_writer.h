@@ -12,7 +12,7 @@ enum { BATCH_ROWS = 8192 };
 /* Rows [first, first + count), summed over the nodes. */
 struct reduced_rows {
     int64_t first, count;
-    const struct marked_share *shares;
+    const struct marked_contribution *contributions;
     const struct node_record *own_rows; /* NULL, or every node's own rows, one node after another */
 };
 

@@ -9,8 +9,8 @@
 
 struct job_claim {
     char version[WORD_SIZE];
-    uint64_t number;     /* 0 if there is no claim */
-    bool is_first_nodes; /* otherwise a node that found no claim wrote this one, which yields to the first node's */
+    uint64_t number;         /* 0 if there is no claim */
+    bool is_from_first_node; /* otherwise a node that found no claim wrote this one, which yields to the first node's */
     struct settings settings; /* `output` is an absolute path */
     /* Set once a node has left an unfinished result file for another node to replace: its path, and its identity. */
     char file_path[PATH_MAX];

@@ -20,7 +20,7 @@ void part_name(char *name, int covered_ranks)
     gethostname(host, sizeof host - 1);
     /* The boot id tells apart machines that have the same host name. */
     sysfs_text(boot_id, sizeof boot_id, "/proc/sys/kernel/random/boot_id");
-    const uint64_t key = key_of_text(key_of_text(covered_ranks > 0 ? 1 : (uint64_t)clock_now(), host), boot_id);
+    const uint64_t key = text_hash(text_hash(covered_ranks > 0 ? 1 : (uint64_t)clock_now(), host), boot_id);
     text_format(name, PART_NAME_SIZE, "%.*s-%08" PRIx32 "+%d", (int)min_size(strcspn(host, "/"), 64), host,
                 (uint32_t)(key >> 32), covered_ranks);
 }

@@ -30,7 +30,7 @@ struct part_row {
     int64_t step; /* in a timed row, how many marks came before it */
     int32_t substep;
     double time_s;
-    struct share share;
+    struct contribution contribution;
     uint32_t end_tag;
     struct gauges gauges; /* only with PM_MPI_PER_NODE, and only in marks; the files otherwise leave it out */
 };

@@ -38,8 +38,8 @@ size_t connection_flush(struct connection *connection)
     return outgoing->size - connection->sent;
 }
 
-void connection_send_parts(struct connection *connection, uint32_t type, const void *head, size_t head_size,
-                           const void *body, size_t body_size)
+void connection_send_with_body(struct connection *connection, uint32_t type, const void *head, size_t head_size,
+                               const void *body, size_t body_size)
 {
     struct header header = {.type = type, .size = (uint32_t)(head_size + body_size)};
     struct iovec chunks[] = {{&header, sizeof header}, {(void *)head, head_size}, {(void *)body, body_size}};

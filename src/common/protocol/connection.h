@@ -26,12 +26,12 @@ struct received {
 
 /* Sends one message, whose data is the head followed by the body. What the socket can't take yet is copied to
  * `outgoing`, for connection_flush. A failure sets `is_broken`. */
-void connection_send_parts(struct connection *connection, uint32_t type, const void *head, size_t head_size,
-                           const void *body, size_t body_size);
+void connection_send_with_body(struct connection *connection, uint32_t type, const void *head, size_t head_size,
+                               const void *body, size_t body_size);
 
 static inline void connection_send(struct connection *connection, uint32_t type, const void *data, size_t size)
 {
-    connection_send_parts(connection, type, data, size, NULL, 0);
+    connection_send_with_body(connection, type, data, size, NULL, 0);
 }
 
 /* Sends as much of `outgoing` as the socket takes. Returns how many bytes remain, or 0 if the connection is broken. */

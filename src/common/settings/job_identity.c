@@ -101,20 +101,20 @@ static uint64_t add_control_port(uint64_t key)
     close(fd);
     for (const char *word = words; word < words + length; word += strlen(word) + 1)
         if (strcmp(word, "--control-port") == 0)
-            return key_of_text(key, word + strlen(word) + 1);
+            return text_hash(key, word + strlen(word) + 1);
     return key;
 }
 
 static struct job_identity read_launcher(const struct launcher *launcher)
 {
     const char *node_ranks = value_of(launcher->node_ranks);
-    struct job_identity job = {.key = add_control_port(key_of_text(1, launcher->detected_by)),
+    struct job_identity job = {.key = add_control_port(text_hash(1, launcher->detected_by)),
                                .rank = number_of(launcher->rank),
                                .ranks = number_of(launcher->ranks),
                                .nodes = number_of(launcher->nodes),
                                .node_index = number_of(launcher->node_index)};
     for (size_t i = 0; i < COUNT_OF(launcher->ids); i++)
-        job.key = key_of_text(job.key, value_of(launcher->ids[i])) | 1;
+        job.key = text_hash(job.key, value_of(launcher->ids[i])) | 1;
     job.node_ranks = job_identity_count_at(node_ranks, strpbrk(node_ranks, ",(") ? job.node_index : 0);
 
     int32_t per_node = job.node_ranks;
@@ -151,14 +151,14 @@ struct job_identity job_identity_find(void)
 struct job_identity job_identity_of_world(int rank, int ranks)
 {
     return (struct job_identity){
-        .key = key_of_text((uint64_t)ranks, batch_job_id()) | 1, .rank = rank, .ranks = ranks, .nodes = 1};
+        .key = text_hash((uint64_t)ranks, batch_job_id()) | 1, .rank = rank, .ranks = ranks, .nodes = 1};
 }
 
 uint64_t job_identity_unique_key(void)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    return key_of_text((uint64_t)clock_read(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40, host) | 1;
+    return text_hash((uint64_t)clock_read(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40, host) | 1;
 }
 
 bool job_identity_all_ranks_are_launched(void)

@@ -88,7 +88,7 @@ static bool set_nodes(const char *text, void *field)
 static bool set_window(const char *text, void *field)
 {
     struct timeline_options *timeline = field;
-    if (!parse_window(text, &timeline->from, &timeline->until))
+    if (!parse_time_range(text, &timeline->from, &timeline->until))
         return false;
     timeline->has_window = true;
     return true;
@@ -234,7 +234,7 @@ uint64_t settings_fingerprint(void)
     uint64_t sum = 1;
     for (char **entry = environ; entry && *entry; entry++)
         if (text_after(*entry, PREFIX))
-            sum += key_of_text(1, *entry);
+            sum += text_hash(1, *entry);
     return sum;
 }
 

@@ -75,7 +75,7 @@ bool parse_count(const char *text, int64_t *count)
     return true;
 }
 
-bool parse_window(const char *text, int64_t *from, int64_t *until)
+bool parse_time_range(const char *text, int64_t *from, int64_t *until)
 {
     char copy[LONGEST_VALUE], with_unit[2 * LONGEST_VALUE], *last = copy, *unit;
     if (!text_copy(copy, sizeof copy, text))

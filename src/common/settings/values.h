@@ -17,7 +17,7 @@ bool parse_duration(const char *text, int64_t *nanoseconds);
 bool parse_power(const char *text, double *watts);
 
 /* "10s-20s", "1m,90s" or "10-20s", in nanoseconds. A missing start is 0, and a missing end is INT64_MAX. */
-bool parse_window(const char *text, int64_t *from, int64_t *until);
+bool parse_time_range(const char *text, int64_t *from, int64_t *until);
 
 /* "4096", "20k", "1e6". */
 bool parse_count(const char *text, int64_t *count);

@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-enum { SHARE_RING = 1 << 15, SECONDS_KEPT = 1 << 14 };
+enum { CONTRIBUTION_RING = 1 << 15, SECONDS_KEPT = 1 << 14 };
 
 /* Once this many marks wait for their contributions, the agent must work sooner than usual, or the log could fill. */
 enum { MANY_MARKS = 8192 };
@@ -44,12 +44,12 @@ struct agent_shm {
     _Atomic uint64_t heartbeat;             /* rises while the agent is alive */
     _Atomic uint32_t faults;                /* flags of counted meters, since the monitor last cleared them */
     _Atomic bool has_fast_meter, has_idle_power, has_ended;
-    struct share latest_share; /* stands for the rest of the run if the agent is lost */
-    int64_t latest_time;       /* of the latest contribution, since the run began */
-    struct share closing_share;
+    struct contribution latest_contribution; /* stands for the rest of the run if the agent is lost */
+    int64_t latest_time;                     /* of the latest contribution, since the run began */
+    struct contribution closing_contribution;
     struct row_detail closing_detail;
-    struct share shares[SHARE_RING];       /* a ring, indexed by the mark's number */
-    struct row_detail details[SHARE_RING]; /* likewise; only with PM_MPI_PER_NODE */
+    struct contribution contributions[CONTRIBUTION_RING]; /* a ring, indexed by the mark's number */
+    struct row_detail details[CONTRIBUTION_RING];         /* likewise; only with PM_MPI_PER_NODE */
     struct second_log seconds;
 };
 

@@ -96,7 +96,7 @@ unsigned node_shm_path(struct node_shm *shm, unsigned parent, unsigned region)
 
 unsigned node_shm_add_module(struct node_shm *shm, const char *path)
 {
-    const uint64_t key = key_of_text(1, path) | 1;
+    const uint64_t key = text_hash(1, path) | 1;
     for (unsigned i = 1; i < MAX_MODULES && strlen(path) < MODULE_PATH_SIZE; i++) {
         struct module *module = &shm->samples.modules[i];
         uint64_t found = 0;

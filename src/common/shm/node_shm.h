@@ -39,7 +39,7 @@ struct node_shm *node_shm_create(struct segment_address *address);
 
 static inline uint64_t region_key(const char *name, const char *variant)
 {
-    return key_of_text(key_of_text(UINT64_C(0xCBF29CE484222325), name), variant);
+    return text_hash(text_hash(UINT64_C(0xCBF29CE484222325), name), variant);
 }
 
 /* These return the index of a region or path. The last two add it if it is new, and may then wait up to a second for

@@ -73,14 +73,14 @@ static int create_numbered(const char *path, char *numbered)
 static bool may_be_written_without_lock(const char *path, const struct stat *status, bool locks_work)
 {
     char problem[256], host[HOST_SIZE] = "";
-    struct reader *reader =
-        time(NULL) - status->st_mtime < QUIET_SECONDS ? reader_open(path, problem, sizeof problem) : NULL;
+    struct result_reader *reader =
+        time(NULL) - status->st_mtime < QUIET_SECONDS ? result_reader_open(path, problem, sizeof problem) : NULL;
     struct node_row first_node;
     gethostname(host, sizeof host - 1);
     bool may_be_written =
-        reader && !reader_attributes(reader)->complete &&
-        !(locks_work && reader_read(reader, &nodes_table, 0, 1, &first_node) && !strcmp(first_node.host, host));
-    reader_close(reader);
+        reader && !result_reader_attributes(reader)->complete &&
+        !(locks_work && result_reader_read(reader, &nodes_table, 0, 1, &first_node) && !strcmp(first_node.host, host));
+    result_reader_close(reader);
     return may_be_written;
 }
 

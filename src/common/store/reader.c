@@ -15,7 +15,7 @@
 
 enum { BLOCK_BYTES = 640 * 1024 };
 
-struct reader {
+struct result_reader {
     hid_t file;
     struct run_attributes attributes;
     struct rows in_memory[2]; /* the tables, if there is no file */
@@ -57,7 +57,7 @@ static const char *inspect(const char *path)
     return problem;
 }
 
-static bool open_result(struct reader *reader, const char *path, char *problem, size_t size)
+static bool open_result(struct result_reader *reader, const char *path, char *problem, size_t size)
 {
     hid_t access = h5_file_access();
     reader->file = H5Fopen(path, H5F_ACC_RDONLY, access);
@@ -83,11 +83,11 @@ static bool open_result(struct reader *reader, const char *path, char *problem, 
     return false;
 }
 
-struct reader *reader_open(const char *path, char *problem, size_t size)
+struct result_reader *result_reader_open(const char *path, char *problem, size_t size)
 {
     h5_ignore_environment();
     const char *flaw = inspect(path);
-    struct reader *reader = flaw ? NULL : calloc(1, sizeof *reader);
+    struct result_reader *reader = flaw ? NULL : calloc(1, sizeof *reader);
     if (!reader) {
         text_copy(problem, size, flaw ? flaw : "out of memory");
         return NULL;
@@ -100,30 +100,32 @@ struct reader *reader_open(const char *path, char *problem, size_t size)
     H5E_END_TRY
     if (opened)
         return reader;
-    reader_close(reader);
+    result_reader_close(reader);
     return NULL;
 }
 
-bool reader_is_hdf5(const char *path)
+bool result_reader_is_hdf5(const char *path)
 {
     return inspect(path) == NULL;
 }
 
-bool reader_is_other_format(const char *path)
+bool result_reader_is_other_format(const char *path)
 {
     const char *flaw = inspect(path);
     return flaw && strcmp(flaw, OTHER_FORMAT) == 0;
 }
 
-struct reader *reader_of_rows(const struct run_attributes *attributes, struct rows records, struct rows nodes)
+struct result_reader *result_reader_of_rows(const struct run_attributes *attributes, struct rows records,
+                                            struct rows nodes)
 {
-    struct reader *reader = malloc(sizeof *reader);
+    struct result_reader *reader = malloc(sizeof *reader);
     if (reader)
-        *reader = (struct reader){.file = H5I_INVALID_HID, .attributes = *attributes, .in_memory = {records, nodes}};
+        *reader =
+            (struct result_reader){.file = H5I_INVALID_HID, .attributes = *attributes, .in_memory = {records, nodes}};
     return reader;
 }
 
-void reader_close(struct reader *reader)
+void result_reader_close(struct result_reader *reader)
 {
     if (!reader)
         return;
@@ -133,7 +135,7 @@ void reader_close(struct reader *reader)
     free(reader);
 }
 
-static const struct rows *find_in_memory(const struct reader *reader, const char *name)
+static const struct rows *find_in_memory(const struct result_reader *reader, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(reader->in_memory); i++)
         if (reader->in_memory[i].table && strcmp(reader->in_memory[i].table->name, name) == 0)
@@ -142,7 +144,7 @@ static const struct rows *find_in_memory(const struct reader *reader, const char
 }
 
 /* Returns a negative id if there is no such table. H5Lexists is much cheaper than an open that fails. */
-static hid_t open_table(const struct reader *reader, const char *name)
+static hid_t open_table(const struct result_reader *reader, const char *name)
 {
     hid_t dataset;
     H5E_BEGIN_TRY
@@ -155,12 +157,12 @@ static hid_t open_table(const struct reader *reader, const char *name)
     return dataset;
 }
 
-const struct run_attributes *reader_attributes(const struct reader *reader)
+const struct run_attributes *result_reader_attributes(const struct result_reader *reader)
 {
     return &reader->attributes;
 }
 
-uint64_t reader_count(struct reader *reader, const struct table *table)
+uint64_t result_reader_count(struct result_reader *reader, const struct table *table)
 {
     const struct rows *in_memory = find_in_memory(reader, table->name);
     const hid_t dataset = open_table(reader, table->name);
@@ -221,8 +223,8 @@ static bool read_rows(hid_t dataset, const struct table *table, uint64_t first, 
     return done;
 }
 
-static bool read_from(struct reader *reader, hid_t dataset, const struct table *table, uint64_t first, uint64_t count,
-                      void *rows)
+static bool read_from(struct result_reader *reader, hid_t dataset, const struct table *table, uint64_t first,
+                      uint64_t count, void *rows)
 {
     const struct rows *in_memory = find_in_memory(reader, table->name);
     bool done = in_memory && first + count <= in_memory->count;
@@ -238,7 +240,8 @@ static bool read_from(struct reader *reader, hid_t dataset, const struct table *
     return done;
 }
 
-bool reader_read(struct reader *reader, const struct table *table, uint64_t first, uint64_t count, void *rows)
+bool result_reader_read(struct result_reader *reader, const struct table *table, uint64_t first, uint64_t count,
+                        void *rows)
 {
     const hid_t dataset = open_table(reader, table->name);
     const bool done = read_from(reader, dataset, table, first, count, rows);
@@ -246,10 +249,10 @@ bool reader_read(struct reader *reader, const struct table *table, uint64_t firs
     return done;
 }
 
-bool reader_scan(struct reader *reader, const struct table *table,
-                 bool (*take)(const void *rows, size_t count, void *context), void *context)
+bool result_reader_scan(struct result_reader *reader, const struct table *table,
+                        bool (*take)(const void *rows, size_t count, void *context), void *context)
 {
-    const uint64_t total = reader_count(reader, table), block_rows = BLOCK_BYTES / table->row_size + 1;
+    const uint64_t total = result_reader_count(reader, table), block_rows = BLOCK_BYTES / table->row_size + 1;
     const hid_t dataset = open_table(reader, table->name);
     void *block = calloc(block_rows, table->row_size);
     bool good = block != NULL;
@@ -264,7 +267,7 @@ bool reader_scan(struct reader *reader, const struct table *table,
     return good;
 }
 
-struct table *reader_describe(struct reader *reader, const char *name)
+struct table *result_reader_describe(struct result_reader *reader, const char *name)
 {
     const struct rows *in_memory = find_in_memory(reader, name);
     const hid_t dataset = open_table(reader, name);
@@ -279,7 +282,7 @@ struct table *reader_describe(struct reader *reader, const char *name)
     return table;
 }
 
-void reader_list_tables(struct reader *reader, char *list, size_t size)
+void result_reader_list_tables(struct result_reader *reader, char *list, size_t size)
 {
     H5G_info_t root = {0};
     char name[128];
@@ -293,11 +296,11 @@ void reader_list_tables(struct reader *reader, char *list, size_t size)
             text_join(list, size, ", ", "%s", name);
 }
 
-void *reader_load(struct reader *reader, const struct table *table, size_t *count)
+void *result_reader_load(struct result_reader *reader, const struct table *table, size_t *count)
 {
-    uint64_t length = reader_count(reader, table);
+    uint64_t length = result_reader_count(reader, table);
     void *rows = length <= LARGEST_LOADED_TABLE / table->row_size ? calloc(length + 1, table->row_size) : NULL;
-    if (rows && length > 0 && !reader_read(reader, table, 0, length, rows)) {
+    if (rows && length > 0 && !result_reader_read(reader, table, 0, length, rows)) {
         free(rows);
         rows = NULL;
     }

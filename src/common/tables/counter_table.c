@@ -42,13 +42,13 @@ void counter_table_init(struct counter_table *table, const struct counter_list *
 void counter_table_serve(const struct counter_table *table, const struct record *record, double cores_j,
                          const double *reset_j, void *row)
 {
-    const struct share contribution = {.measures = record->measures, .cores_j = cores_j};
+    const struct contribution contribution = {.measures = record->measures, .cores_j = cores_j};
     *(struct counter_row *)row = (struct counter_row){
         .time_s = record->time_s, .step = record->step, .substep = record->substep, .kind = record->kind};
     for (size_t i = COUNTER_LABELS; i < table->served.column_count; i++) {
         const struct served_counter *counter = table->served_by[i];
         *(double *)((char *)row + table->served.columns[i].offset) =
             counter->is_power ? record->measures.power_w[counter->sum]
-                              : share_joules(&contribution, counter->sum) - reset_j[counter->sum];
+                              : contribution_joules(&contribution, counter->sum) - reset_j[counter->sum];
     }
 }

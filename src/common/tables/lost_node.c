@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-struct event_row lost_node_describe(struct node_row *node, const struct share *latest, double latest_s, double time_s)
+struct event_row lost_node_describe(struct node_row *node, const struct contribution *latest, double latest_s,
+                                    double time_s)
 {
     const bool was_measured = !isnan(latest->measures.energy_j[COMPONENT_TOTAL]);
     const double known_s = was_measured ? latest_s : 0;

@@ -6,6 +6,7 @@
 
 /* Updates `node`, the node's last known row, for a run that lasted `time_s`. The node's energy stays at `latest`, which
  * was measured at `latest_s`. Returns the row of /events that records the loss; the caller sets its `node`. */
-struct event_row lost_node_describe(struct node_row *node, const struct share *latest, double latest_s, double time_s);
+struct event_row lost_node_describe(struct node_row *node, const struct contribution *latest, double latest_s,
+                                    double time_s);
 
 #endif

@@ -4,23 +4,23 @@
 
 #include "common/tables/schema.h"
 
-struct share {
+struct contribution {
     struct measures measures;
     double cores_j; /* the energy of SUM_CORES */
 };
 
 /* Returns a contribution in which every energy and power is NaN. */
-static inline struct share share_unmeasured(void)
+static inline struct contribution contribution_unmeasured(void)
 {
-    return (struct share){.measures = {.energy_j = {NAN, NAN, NAN, NAN}, .power_w = {NAN, NAN, NAN, NAN}},
-                          .cores_j = NAN};
+    return (struct contribution){.measures = {.energy_j = {NAN, NAN, NAN, NAN}, .power_w = {NAN, NAN, NAN, NAN}},
+                                 .cores_j = NAN};
 }
 
 /* Returns the contribution of a node that has measured nothing since `before`: the same energy, NaN for power, and the
  * given flags. */
-static inline struct share share_held(const struct share *before, uint32_t flags)
+static inline struct contribution contribution_held(const struct contribution *before, uint32_t flags)
 {
-    struct share held = share_unmeasured();
+    struct contribution held = contribution_unmeasured();
     for (int component = 0; component < COMPONENT_COUNT; component++)
         held.measures.energy_j[component] = before->measures.energy_j[component];
     held.measures.flags = flags;
@@ -29,7 +29,7 @@ static inline struct share share_held(const struct share *before, uint32_t flags
 }
 
 /* `sum` is an enum component, or SUM_CORES. */
-static inline double share_joules(const struct share *contribution, int sum)
+static inline double contribution_joules(const struct contribution *contribution, int sum)
 {
     return sum == SUM_CORES ? contribution->cores_j : contribution->measures.energy_j[sum];
 }
@@ -44,7 +44,7 @@ static inline void measures_keep_rising(struct measures *measures, const struct 
 }
 
 /* MPI may run this inside the application's own calls, so it must raise no floating-point exception. */
-static inline void share_add(struct share *sum, const struct share *more)
+static inline void contribution_add(struct contribution *sum, const struct contribution *more)
 {
     const struct measures *from = &more->measures;
     struct measures *to = &sum->measures;

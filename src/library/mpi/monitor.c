@@ -29,7 +29,7 @@ static void add_contributions(void *in, void *in_out, int *count, MPI_Datatype *
 {
     (void)type;
     for (int i = 0; i < *count; i++)
-        marked_share_add((struct marked_share *)in_out + i, (const struct marked_share *)in + i);
+        marked_contribution_add((struct marked_contribution *)in_out + i, (const struct marked_contribution *)in + i);
 }
 
 /* While the writer is behind, rank 0 offers no more rows, and so all nodes keep their rows. */
@@ -65,7 +65,7 @@ static void deliver(void *self, const struct row_batch *batch)
 {
     record_writer_put(&((struct monitor *)self)->output->records, &(struct reduced_rows){.first = batch->first,
                                                                                          .count = batch->count,
-                                                                                         .shares = batch->rows,
+                                                                                         .contributions = batch->rows,
                                                                                          .own_rows = batch->own_rows});
 }
 
@@ -80,7 +80,7 @@ bool monitor_create(struct monitor *monitor, const struct topology *topology, st
     if (output)
         output->records.agent = &monitor->agent;
     const struct reduce_client client = {.self = monitor,
-                                         .row_size = sizeof(struct marked_share),
+                                         .row_size = sizeof(struct marked_contribution),
                                          .own_row_size = per_node ? sizeof(struct node_record) : 0,
                                          .batch_rows = per_node ? monitor_node_batch(topology->nodes) : BATCH_ROWS,
                                          .add = add_contributions,
@@ -155,10 +155,10 @@ static void nudge_agent(struct monitor *monitor, int64_t now, int64_t elapsed)
 {
     struct agent_link *agent = &monitor->agent;
     if (agent->shm->has_fast_meter && now >= monitor->next_read && take_saved_read(monitor, elapsed)) {
-        agent_link_nudge(agent, AGENT_READ_NOW);
+        agent_link_notify(agent, AGENT_READ_NOW);
         monitor->next_read = now + IDLE_SERVICE_PERIOD;
     } else if (now >= monitor->next_wake && agent->end.count - agent->shm->resolved > MANY_MARKS) {
-        agent_link_nudge(agent, AGENT_WAKE);
+        agent_link_notify(agent, AGENT_WAKE);
         monitor->next_wake = now + WAKE_PERIOD;
     }
 }

@@ -39,8 +39,8 @@ static bool has_room(void *self)
 
 static void deliver(void *self, struct piece piece)
 {
-    connection_send_parts(&((struct rank_tables *)self)->agent->helper.connection, AGENT_RANK_PIECE, &piece.head,
-                          sizeof piece.head, piece.rows, piece_size(&piece));
+    connection_send_with_body(&((struct rank_tables *)self)->agent->helper.connection, AGENT_RANK_PIECE, &piece.head,
+                              sizeof piece.head, piece.rows, piece_size(&piece));
 }
 
 static void end(void *self)
