@@ -16,13 +16,13 @@ settings_sources = \
 	src/common/settings/source_list.h src/common/settings/values.c src/common/settings/values.h \
 	src/common/settings/window_nodes.c src/common/settings/window_nodes.h
 tables_sources = \
-	src/common/tables/counter_table.c src/common/tables/counter_table.h src/common/tables/describe.c \
-	src/common/tables/describe.h src/common/tables/lost_node.c src/common/tables/lost_node.h \
-	src/common/tables/node_summary.c src/common/tables/node_summary.h src/common/tables/piece.c \
-	src/common/tables/piece.h src/common/tables/placement.c src/common/tables/placement.h src/common/tables/row_sums.c \
-	src/common/tables/row_sums.h src/common/tables/schema.c src/common/tables/schema.h \
-	src/common/tables/sensor_delays.c src/common/tables/sensor_delays.h src/common/tables/share.h \
-	src/common/tables/table_sums.c src/common/tables/table_sums.h
+	src/common/tables/contribution.h src/common/tables/counter_table.c src/common/tables/counter_table.h \
+	src/common/tables/describe.c src/common/tables/describe.h src/common/tables/lost_node.c \
+	src/common/tables/lost_node.h src/common/tables/node_summary.c src/common/tables/node_summary.h \
+	src/common/tables/piece.c src/common/tables/piece.h src/common/tables/placement.c src/common/tables/placement.h \
+	src/common/tables/row_sums.c src/common/tables/row_sums.h src/common/tables/schema.c src/common/tables/schema.h \
+	src/common/tables/sensor_delays.c src/common/tables/sensor_delays.h src/common/tables/table_sums.c \
+	src/common/tables/table_sums.h
 shm_sources = \
 	src/common/shm/agent_shm.c src/common/shm/agent_shm.h src/common/shm/count_sums.c src/common/shm/count_sums.h \
 	src/common/shm/label_ring.h src/common/shm/mark_log.h src/common/shm/node_shm.c src/common/shm/node_shm.h \
@@ -40,14 +40,14 @@ protocol_sources = \
 	src/common/protocol/node_monitor_messages.h
 store_sources = \
 	src/common/store/h5.c src/common/store/h5.h src/common/store/ordered_vfd.c src/common/store/ordered_vfd.h \
-	src/common/store/output_path.c src/common/store/output_path.h src/common/store/reader.c src/common/store/reader.h \
-	src/common/store/writer.c src/common/store/writer.h
+	src/common/store/output_path.c src/common/store/output_path.h src/common/store/result_reader.c \
+	src/common/store/result_reader.h src/common/store/writer.c src/common/store/writer.h
 task_profile_sources = \
 	src/common/task_profile/choose.c src/common/task_profile/profile.h src/common/task_profile/read.c
 helpers_sources = \
 	src/common/helpers/agent_link.c src/common/helpers/agent_link.h src/common/helpers/agent_tables.c \
 	src/common/helpers/helper.c src/common/helpers/helper.h src/common/helpers/helper_find.c \
-	src/common/helpers/marked_share.h src/common/helpers/node_events.c src/common/helpers/node_events.h \
+	src/common/helpers/marked_contribution.h src/common/helpers/node_events.c src/common/helpers/node_events.h \
 	src/common/helpers/readers.c src/common/helpers/readers.h src/common/helpers/writer_link.c \
 	src/common/helpers/writer_link.h
 output_sources = \
@@ -60,46 +60,47 @@ rank_sources = \
 	src/rank/regions.c src/rank/regions.h src/rank/run_lock.h src/rank/thread_states.c src/rank/thread_states.h
 library_sources = \
 	src/library/api/calls.c src/library/api/finalize.c src/library/api/finalize.h src/library/api/fortran.c \
-	src/library/api/launched.c src/library/api/misuse.c src/library/api/misuse.h src/library/api/profiles.c \
-	src/library/api/regions.c src/library/api/session.c src/library/api/session.h src/library/api/siblings.c \
-	src/library/mpi/batch_reduce.c src/library/mpi/batch_reduce.h src/library/mpi/clocks.c src/library/mpi/clocks.h \
-	src/library/mpi/counters.c src/library/mpi/counters.h src/library/mpi/errors.c src/library/mpi/errors.h \
-	src/library/mpi/monitor.c src/library/mpi/monitor.h src/library/mpi/node_rounds.c src/library/mpi/node_rounds.h \
-	src/library/mpi/node_setup.c src/library/mpi/node_setup.h src/library/mpi/rank_link.c src/library/mpi/rank_link.h \
-	src/library/mpi/rank_tables.c src/library/mpi/rank_tables.h src/library/mpi/run.c src/library/mpi/run.h \
-	src/library/mpi/run_close.c src/library/mpi/table_merge.c src/library/mpi/table_merge.h src/library/mpi/topology.c \
-	src/library/mpi/topology.h
+	src/library/api/misuse.c src/library/api/misuse.h src/library/api/pat_papi_calls.c \
+	src/library/api/preload_attach.c src/library/api/profiles.c src/library/api/regions.c src/library/api/session.c \
+	src/library/api/session.h src/library/mpi/batch_reduce.c src/library/mpi/batch_reduce.h src/library/mpi/clocks.c \
+	src/library/mpi/clocks.h src/library/mpi/counters.c src/library/mpi/counters.h src/library/mpi/errors.c \
+	src/library/mpi/errors.h src/library/mpi/launch_comm.c src/library/mpi/launch_comm.h src/library/mpi/monitor.c \
+	src/library/mpi/monitor.h src/library/mpi/node_rounds.c src/library/mpi/node_rounds.h src/library/mpi/node_setup.c \
+	src/library/mpi/node_setup.h src/library/mpi/rank_tables.c src/library/mpi/rank_tables.h src/library/mpi/run.c \
+	src/library/mpi/run.h src/library/mpi/run_close.c src/library/mpi/table_merge.c src/library/mpi/table_merge.h \
+	src/library/mpi/topology.c src/library/mpi/topology.h
 preload_sources = \
-	src/preload/binding.h src/preload/instructions.c src/preload/instructions.h src/preload/libc_calls.c \
-	src/preload/libc_calls.h src/preload/mappings.c src/preload/mappings.h src/preload/process.c src/preload/process.h \
-	src/preload/programs_mpi.c src/preload/programs_mpi.h src/preload/rank_marks.c src/preload/rank_marks.h \
-	src/preload/rank_run.c src/preload/rank_run.h src/preload/slots.c src/preload/slots.h src/preload/spawn.c \
-	src/preload/spawn.h src/preload/threads.c src/preload/threads.h src/preload/trampoline.S src/preload/wrapped.c \
-	src/preload/wrapped.h src/preload/wrapper.c src/preload/wrapper.h
+	src/preload/binding.h src/preload/function_sampler.c src/preload/function_sampler.h src/preload/instructions.c \
+	src/preload/instructions.h src/preload/libc_calls.c src/preload/libc_calls.h src/preload/mappings.c \
+	src/preload/mappings.h src/preload/process.c src/preload/process.h src/preload/programs_mpi.c \
+	src/preload/programs_mpi.h src/preload/rank_marks.c src/preload/rank_marks.h src/preload/rank_run.c \
+	src/preload/rank_run.h src/preload/slots.c src/preload/slots.h src/preload/spawn.c src/preload/spawn.h \
+	src/preload/trampoline.S src/preload/wrapped.c src/preload/wrapped.h src/preload/wrapper.c src/preload/wrapper.h
 agent_sources = \
 	src/agent/agent.c src/agent/agent.h src/agent/attribution/attached_logs.c src/agent/attribution/attached_logs.h \
 	src/agent/attribution/attribution.c src/agent/attribution/attribution.h src/agent/attribution/detail_tables.c \
 	src/agent/attribution/detail_tables.h src/agent/attribution/occupancy.c src/agent/attribution/occupancy.h \
 	src/agent/attribution/region_energy.c src/agent/attribution/region_energy.h src/agent/attribution/seconds.c \
 	src/agent/attribution/seconds.h src/agent/attribution/site_stretches.c src/agent/attribution/site_stretches.h \
-	src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/track.c \
-	src/agent/attribution/track.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
+	src/agent/attribution/sites.c src/agent/attribution/sites.h src/agent/attribution/timeline_section.c \
+	src/agent/attribution/timeline_section.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
 	src/agent/calibration/delay_lookup.c src/agent/calibration/delay_lookup.h src/agent/calibration/delay_paths.c \
 	src/agent/calibration/delay_paths.h src/agent/calibration/stored_delays.c src/agent/calibration/stored_delays.h \
-	src/agent/meter/account.c src/agent/meter/account.h src/agent/meter/curve.c src/agent/meter/curve.h \
-	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/episodes.c src/agent/meter/episodes.h \
-	src/agent/meter/idle.c src/agent/meter/meter.c src/agent/meter/meter.h src/agent/meter/meter_open.c \
-	src/agent/meter/meter_private.h src/agent/meter/meter_watch.c src/agent/meter/sampler.c src/agent/meter/sampler.h \
-	src/agent/meter/sensor_row.c src/agent/meter/sensor_row.h src/agent/meter/suspension.c \
-	src/agent/meter/suspension.h src/agent/meter/tracker.c src/agent/meter/tracker.h src/agent/node_tables.c \
-	src/agent/node_tables.h src/agent/readers/choose_cards.c src/agent/readers/exchange.h \
-	src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/resolver.c src/agent/resolver.h \
-	src/agent/roles.h src/agent/sensors/amd_gpu.h src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c \
-	src/agent/sensors/cpu.h src/agent/sensors/cray.c src/agent/sensors/gpu.c src/agent/sensors/gpu.h \
-	src/agent/sensors/hwmon.c src/agent/sensors/model.c src/agent/sensors/nvml.c src/agent/sensors/nvml_api.h \
-	src/agent/sensors/papi.c src/agent/sensors/perf.c src/agent/sensors/rapl.c src/agent/sensors/rocm.c \
-	src/agent/sensors/rocm_smi.c src/agent/sensors/rocm_smi_api.h src/agent/sensors/source.c \
-	src/agent/sensors/source.h src/agent/serve_events.c src/agent/serve_node.c src/agent/serve_reader.c
+	src/agent/mark_resolver.c src/agent/mark_resolver.h src/agent/meter/curve.c src/agent/meter/curve.h \
+	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/flagged_periods.c \
+	src/agent/meter/flagged_periods.h src/agent/meter/idle.c src/agent/meter/node_meters.c \
+	src/agent/meter/node_meters.h src/agent/meter/node_meters_open.c src/agent/meter/node_meters_private.h \
+	src/agent/meter/node_meters_watch.c src/agent/meter/sampler.c src/agent/meter/sampler.h \
+	src/agent/meter/sensor_choice.c src/agent/meter/sensor_choice.h src/agent/meter/sensor_row.c \
+	src/agent/meter/sensor_row.h src/agent/meter/suspension.c src/agent/meter/suspension.h src/agent/meter/tracker.c \
+	src/agent/meter/tracker.h src/agent/node_tables.c src/agent/node_tables.h src/agent/readers/choose_cards.c \
+	src/agent/readers/exchange.h src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/roles.h \
+	src/agent/sensors/amd_gpu.h src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c src/agent/sensors/cpu.h \
+	src/agent/sensors/cray.c src/agent/sensors/gpu.c src/agent/sensors/gpu.h src/agent/sensors/hwmon.c \
+	src/agent/sensors/model.c src/agent/sensors/nvml.c src/agent/sensors/nvml_api.h src/agent/sensors/papi.c \
+	src/agent/sensors/perf.c src/agent/sensors/rapl.c src/agent/sensors/rocm.c src/agent/sensors/rocm_smi.c \
+	src/agent/sensors/rocm_smi_api.h src/agent/sensors/source.c src/agent/sensors/source.h src/agent/serve_events.c \
+	src/agent/serve_node.c src/agent/serve_reader.c
 node_monitor_sources = \
 	src/node_monitor/delivery.c src/node_monitor/delivery.h src/node_monitor/disk_tasks.c \
 	src/node_monitor/disk_tasks.h src/node_monitor/disk_worker.c src/node_monitor/disk_worker.h \
@@ -114,7 +115,7 @@ writer_sources = \
 analysis_sources = \
 	src/analysis/calibration/delay_fit.c src/analysis/calibration/delay_fit.h src/analysis/calibration/load_plan.c \
 	src/analysis/calibration/load_plan.h src/analysis/calibration/self_test.c src/analysis/calibration/self_test.h \
-	src/analysis/comparison/digest.c src/analysis/comparison/digest.h src/analysis/comparison/groups.c \
+	src/analysis/comparison/compared_run.c src/analysis/comparison/compared_run.h src/analysis/comparison/groups.c \
 	src/analysis/comparison/groups.h src/analysis/comparison/history.c src/analysis/comparison/history.h \
 	src/analysis/comparison/scaling.c src/analysis/comparison/scaling.h src/analysis/fit/blur.c \
 	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
@@ -126,33 +127,33 @@ analysis_sources = \
 	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/unknown_delay.c \
 	src/analysis/fit/visits.c src/analysis/fit/visits.h src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h \
 	src/analysis/job/host_intervals.c src/analysis/job/host_intervals.h src/analysis/job/hosts.c \
-	src/analysis/job/hosts.h src/analysis/job/job.c src/analysis/job/job.h src/analysis/job/overlap.c \
-	src/analysis/job/overlap.h src/analysis/job/step_file.c src/analysis/job/step_file.h src/analysis/run/counts.c \
+	src/analysis/job/hosts.h src/analysis/job/job.c src/analysis/job/job.h src/analysis/job/job_step_file.c \
+	src/analysis/job/job_step_file.h src/analysis/job/overlap.c src/analysis/job/overlap.h src/analysis/run/counts.c \
 	src/analysis/run/counts.h src/analysis/run/functions.c src/analysis/run/functions.h src/analysis/run/log_lines.c \
 	src/analysis/run/log_lines.h src/analysis/run/meters.c src/analysis/run/meters.h src/analysis/run/old_log.c \
-	src/analysis/run/old_log.h src/analysis/run/phases.c src/analysis/run/phases.h src/analysis/run/power.c \
-	src/analysis/run/power.h src/analysis/run/regions.c src/analysis/run/regions.h src/analysis/run/result.c \
-	src/analysis/run/result.h src/analysis/run/run_file.c src/analysis/run/run_file.h src/analysis/run/step_fit.c \
-	src/analysis/run/step_fit.h src/analysis/run/steps.c src/analysis/run/steps.h src/analysis/run/suspended.c \
+	src/analysis/run/old_log.h src/analysis/run/power.c src/analysis/run/power.h src/analysis/run/regions.c \
+	src/analysis/run/regions.h src/analysis/run/result.c src/analysis/run/result.h src/analysis/run/run_file.c \
+	src/analysis/run/run_file.h src/analysis/run/step_fit.c src/analysis/run/step_fit.h src/analysis/run/steps.c \
+	src/analysis/run/steps.h src/analysis/run/substeps.c src/analysis/run/substeps.h src/analysis/run/suspended.c \
 	src/analysis/run/suspended.h src/analysis/run/symbol_names.c src/analysis/run/symbols.c src/analysis/run/symbols.h \
 	src/analysis/statistics.c src/analysis/statistics.h
 cli_sources = \
 	src/cli/calibrate/calibrate.c src/cli/calibrate/calibration.c src/cli/calibrate/calibration.h \
 	src/cli/calibrate/calibration_output.c src/cli/calibrate/calibration_output.h src/cli/calibrate/switched_load.c \
 	src/cli/calibrate/switched_load.h src/cli/compare/compare.c src/cli/compare/compare.h \
-	src/cli/compare/compare_json.c src/cli/compare/compare_page.c src/cli/compare/compare_scaling.c \
+	src/cli/compare/compare_document.c src/cli/compare/compare_json.c src/cli/compare/compare_scaling.c \
 	src/cli/export/export.c src/cli/export/export.h src/cli/export/export_csv.c src/cli/export/export_epeec.c \
-	src/cli/export/export_logs.c src/cli/export/export_otf2.c src/cli/export/export_perfetto.c src/cli/export/trace.c \
-	src/cli/export/trace.h src/cli/history/history.c src/cli/history/history.h src/cli/history/history_output.c \
-	src/cli/main.c src/cli/report/findings.c src/cli/report/findings.h src/cli/report/report.c src/cli/report/report.h \
-	src/cli/report/report_figures.c src/cli/report/report_figures.h src/cli/report/report_fit.c \
-	src/cli/report/report_fit.h src/cli/report/report_job.c src/cli/report/report_job.h \
-	src/cli/report/report_job_findings.c src/cli/report/report_json.c src/cli/report/report_other_steps.c \
-	src/cli/report/report_page.c src/cli/report/report_power.c src/cli/report/report_sections.c \
-	src/cli/report/report_sections.h src/cli/run/launcher.c src/cli/run/launcher.h src/cli/run/program.c \
-	src/cli/run/program.h src/cli/run/run.c src/cli/run/supervisor.c src/cli/run/supervisor.h \
-	src/cli/sensors/sensors.c src/cli/sensors/survey.c src/cli/sensors/survey.h src/cli/shared/command.c \
-	src/cli/shared/command.h src/cli/shared/grid.c src/cli/shared/grid.h src/cli/shared/json.c src/cli/shared/json.h \
-	src/cli/shared/output.c src/cli/shared/output.h src/cli/shared/page.c src/cli/shared/page.h src/cli/shared/plot.c \
-	src/cli/shared/plot.h src/cli/shared/presentation.c src/cli/shared/presentation.h src/cli/shared/printable.c \
-	src/cli/shared/printable.h
+	src/cli/export/export_old_logs.c src/cli/export/export_otf2.c src/cli/export/export_perfetto.c \
+	src/cli/export/trace.c src/cli/export/trace.h src/cli/history/history.c src/cli/history/history.h \
+	src/cli/history/history_output.c src/cli/main.c src/cli/report/findings.c src/cli/report/findings.h \
+	src/cli/report/report.c src/cli/report/report.h src/cli/report/report_document.c src/cli/report/report_figures.c \
+	src/cli/report/report_figures.h src/cli/report/report_fit.c src/cli/report/report_fit.h \
+	src/cli/report/report_job.c src/cli/report/report_job.h src/cli/report/report_job_findings.c \
+	src/cli/report/report_json.c src/cli/report/report_other_job_steps.c src/cli/report/report_power_figures.c \
+	src/cli/report/report_sections.c src/cli/report/report_sections.h src/cli/run/launcher.c src/cli/run/launcher.h \
+	src/cli/run/program.c src/cli/run/program.h src/cli/run/run.c src/cli/run/supervisor.c src/cli/run/supervisor.h \
+	src/cli/sensors/live_sensors.c src/cli/sensors/live_sensors.h src/cli/sensors/sensors.c src/cli/shared/command.c \
+	src/cli/shared/command.h src/cli/shared/document.c src/cli/shared/document.h src/cli/shared/json.c \
+	src/cli/shared/json.h src/cli/shared/output.c src/cli/shared/output.h src/cli/shared/plot.c src/cli/shared/plot.h \
+	src/cli/shared/presentation.c src/cli/shared/presentation.h src/cli/shared/printable.c src/cli/shared/printable.h \
+	src/cli/shared/text_table.c src/cli/shared/text_table.h

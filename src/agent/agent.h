@@ -5,7 +5,7 @@
 #define AGENT_AGENT_H
 
 #include "agent/attribution/attribution.h"
-#include "agent/resolver.h"
+#include "agent/mark_resolver.h"
 #include "common/base/buffer.h"
 #include "common/protocol/messages.h"
 

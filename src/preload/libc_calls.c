@@ -4,7 +4,7 @@
 #include "preload/libc_calls.h"
 
 #include "common/base/common.h"
-#include "preload/threads.h"
+#include "preload/function_sampler.h"
 #include "preload/wrapper.h"
 
 #include <dlfcn.h>

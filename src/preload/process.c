@@ -2,11 +2,11 @@
 
 #include "common/base/text.h"
 #include "common/shm/run_shm.h"
+#include "preload/function_sampler.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_marks.h"
 #include "preload/rank_run.h"
 #include "preload/slots.h"
-#include "preload/threads.h"
 #include "rank/node_monitor_link.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef UNIT_SIMULATED_NODE_H
 #define UNIT_SIMULATED_NODE_H
 
-#include "agent/meter/meter.h"
+#include "agent/meter/node_meters.h"
 
 enum simulated_meter { SIMULATED_RAPL, SIMULATED_CRAY };
 

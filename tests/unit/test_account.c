@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "agent/meter/account.h"
+#include "agent/meter/sensor_choice.h"
 
 enum { MOST = 12 };
 

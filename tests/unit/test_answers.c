@@ -3,7 +3,7 @@
 #include "analysis/comparison/scaling.h"
 #include "analysis/run/log_lines.h"
 #include "analysis/run/step_fit.h"
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 #include <stdlib.h>
 

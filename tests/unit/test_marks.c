@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analysis/run/phases.h"
+#include "analysis/run/substeps.h"
 #include "common/base/clock.h"
 #include "common/shm/mark_log.h"
 

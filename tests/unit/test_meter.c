@@ -1,7 +1,7 @@
 /* The meter with its real threads, for ThreadSanitizer. The model with equal idle and peak is a known steady power. */
 #include "unit.h"
 
-#include "agent/meter/meter.h"
+#include "agent/meter/node_meters.h"
 #include "common/base/text.h"
 
 #include <dirent.h>

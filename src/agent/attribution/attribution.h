@@ -5,9 +5,9 @@
 
 #include "agent/attribution/attached_logs.h"
 #include "agent/attribution/sites.h"
-#include "agent/attribution/track.h"
+#include "agent/attribution/timeline_section.h"
 #include "agent/attribution/windows.h"
-#include "agent/meter/meter.h"
+#include "agent/meter/node_meters.h"
 #include "common/shm/agent_shm.h"
 
 enum { MAX_ENERGY_SENSORS = 64 };

@@ -1,5 +1,5 @@
 /* A node's idle power: measured before the run, or given by the user. */
-#include "agent/meter/meter_private.h"
+#include "agent/meter/node_meters_private.h"
 
 /* The start of the wait is left out, while clock speeds fall and slow meters catch up. */
 #define LONGEST_SETTLING SECOND

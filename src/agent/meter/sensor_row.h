@@ -2,7 +2,7 @@
 #ifndef AGENT_METER_SENSOR_ROW_H
 #define AGENT_METER_SENSOR_ROW_H
 
-#include "agent/meter/meter.h"
+#include "agent/meter/node_meters.h"
 #include "common/tables/schema.h"
 
 /* Sets the whole row. The delay is left NaN. */

@@ -2,7 +2,7 @@
 #ifndef AGENT_METER_SUSPENSION_H
 #define AGENT_METER_SUSPENSION_H
 
-#include "agent/meter/episodes.h"
+#include "agent/meter/flagged_periods.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -5,7 +5,7 @@
 
 #include "agent/meter/curve.h"
 #include "agent/meter/dating.h"
-#include "agent/meter/episodes.h"
+#include "agent/meter/flagged_periods.h"
 #include "agent/sensors/source.h"
 
 /* A sensor that gives no new energy for this long, or for four ticks if that is longer, is at fault. */

@@ -3,7 +3,7 @@
 #ifndef AGENT_READERS_READER_POOL_H
 #define AGENT_READERS_READER_POOL_H
 
-#include "agent/meter/meter.h"
+#include "agent/meter/node_meters.h"
 #include "agent/readers/exchange.h"
 #include "common/protocol/connection.h"
 

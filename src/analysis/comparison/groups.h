@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_COMPARISON_GROUPS_H
 #define ANALYSIS_COMPARISON_GROUPS_H
 
-#include "analysis/comparison/digest.h"
+#include "analysis/comparison/compared_run.h"
 #include "analysis/statistics.h"
 
 /* COST_PRODUCT is energy times time. */

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_JOB_CUT_ENERGY_H
 #define ANALYSIS_JOB_CUT_ENERGY_H
 
-#include "analysis/job/step_file.h"
+#include "analysis/job/job_step_file.h"
 
 struct cut {
     double from_s, to_s; /* since the node's start */

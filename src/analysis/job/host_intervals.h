@@ -3,7 +3,7 @@
 #define ANALYSIS_JOB_HOST_INTERVALS_H
 
 #include "analysis/job/hosts.h"
-#include "analysis/job/step_file.h"
+#include "analysis/job/job_step_file.h"
 
 /* When a job step began, by the wall clock of one host. */
 struct job_step_start {

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_RUN_COUNTS_H
 #define ANALYSIS_RUN_COUNTS_H
 
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 struct counts {
     struct count {

@@ -4,7 +4,7 @@
 #define ANALYSIS_RUN_FUNCTIONS_H
 
 #include "analysis/fit/estimate.h"
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 /* The name of the row for the time and energy that no sample explains. */
 #define NO_SAMPLE "(no sample)"

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_RUN_OLD_LOG_H
 #define ANALYSIS_RUN_OLD_LOG_H
 
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 /* The caller closes the reader. NULL, with the cause in `problem`, if the log can't be read. */
 struct result_reader *old_log_open(const char *path, char *problem, size_t size);

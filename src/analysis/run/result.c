@@ -3,7 +3,7 @@
 #include "analysis/run/run_file.h"
 #include "analysis/run/suspended.h"
 #include "common/base/text.h"
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 #include <stdlib.h>
 #include <string.h>

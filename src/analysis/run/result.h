@@ -5,9 +5,9 @@
 #include "analysis/run/counts.h"
 #include "analysis/run/functions.h"
 #include "analysis/run/meters.h"
-#include "analysis/run/phases.h"
 #include "analysis/run/regions.h"
 #include "analysis/run/steps.h"
+#include "analysis/run/substeps.h"
 #include "common/tables/sensor_delays.h"
 
 struct result {

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_RUN_RUN_FILE_H
 #define ANALYSIS_RUN_RUN_FILE_H
 
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 /* `path` is a result file, a log of pm_mpi_lib, or a folder of parts. A launched job that was killed, or is still
  * running, has parts that are newer than its file. The reader then reads a temporary join of the parts, and neither the

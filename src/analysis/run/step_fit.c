@@ -1,6 +1,6 @@
 #include "analysis/run/step_fit.h"
 
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 #include <stdlib.h>
 

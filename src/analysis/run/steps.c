@@ -1,6 +1,6 @@
 #include "analysis/run/steps.h"
 
-#include "analysis/run/phases.h"
+#include "analysis/run/substeps.h"
 #include "analysis/statistics.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "agent/meter/sensor_row.h"
 #include "cli/calibrate/switched_load.h"
-#include "cli/sensors/survey.h"
+#include "cli/sensors/live_sensors.h"
 #include "cli/shared/command.h"
 #include "cli/shared/output.h"
 #include "common/base/text.h"

@@ -1,7 +1,7 @@
 #include "cli/calibrate/calibration_output.h"
 
-#include "cli/shared/grid.h"
 #include "cli/shared/printable.h"
+#include "cli/shared/text_table.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 

@@ -3,7 +3,7 @@
 #define CLI_REPORT_REPORT_FIGURES_H
 
 #include "analysis/run/result.h"
-#include "cli/shared/page.h"
+#include "cli/shared/document.h"
 
 /* The energy and time of each of the application's steps. */
 void draw_steps(struct document *doc, const struct result *result);

@@ -3,8 +3,8 @@
 #define CLI_REPORT_REPORT_FIT_H
 
 #include "analysis/run/result.h"
+#include "cli/shared/document.h"
 #include "cli/shared/json.h"
-#include "cli/shared/page.h"
 
 /* Prints a caution to follow a table of phases. `names` lists the unresolved phases; if it is empty, nothing is
  * printed. */

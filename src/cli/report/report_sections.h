@@ -3,7 +3,7 @@
 #define CLI_REPORT_REPORT_SECTIONS_H
 
 #include "analysis/run/result.h"
-#include "cli/shared/page.h"
+#include "cli/shared/document.h"
 
 /* The rows of a table or the bars of a chart, where a list is cut short. */
 enum { SHORT_LIST = 16 };

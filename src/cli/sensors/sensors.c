@@ -1,8 +1,8 @@
 /* `pm-mpi sensors`: lists this node's sensors with live readings, and checks or watches them. */
-#include "cli/sensors/survey.h"
+#include "cli/sensors/live_sensors.h"
 #include "cli/shared/command.h"
-#include "cli/shared/grid.h"
 #include "cli/shared/json.h"
+#include "cli/shared/text_table.h"
 #include "common/base/text.h"
 #include "common/settings/settings.h"
 #include "common/tables/describe.h"

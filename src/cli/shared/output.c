@@ -3,7 +3,7 @@
 #include "cli/shared/command.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 #include <errno.h>
 #include <limits.h>

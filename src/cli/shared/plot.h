@@ -2,7 +2,7 @@
 #ifndef CLI_SHARED_PLOT_H
 #define CLI_SHARED_PLOT_H
 
-#include "cli/shared/page.h"
+#include "cli/shared/document.h"
 
 /* The number of line types, each of its own colour. Types 1 to 4 are for the members of `enum component`. */
 enum { PLOT_COLOURS = 8 };

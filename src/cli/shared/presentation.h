@@ -3,8 +3,8 @@
 #define CLI_SHARED_PRESENTATION_H
 
 #include "cli/shared/command.h"
+#include "cli/shared/document.h"
 #include "cli/shared/json.h"
-#include "cli/shared/page.h"
 
 // clang-format off
 #define PRESENTATION_OPTIONS \

@@ -9,7 +9,7 @@
 
 #include "common/base/watchdog.h"
 #include "common/helpers/helper.h"
-#include "common/helpers/marked_share.h"
+#include "common/helpers/marked_contribution.h"
 #include "common/protocol/messages.h"
 #include "common/shm/agent_shm.h"
 #include "common/tables/piece.h"

@@ -11,7 +11,7 @@
 
 #include "common/base/clock.h"
 #include "common/settings/counter_list.h"
-#include "common/tables/share.h"
+#include "common/tables/contribution.h"
 
 /* The last character is a version, raised at each change to these structs or to the rows of the tables. */
 #define PART_MAGIC "pm_mpi 1"

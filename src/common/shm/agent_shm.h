@@ -4,7 +4,7 @@
 #define COMMON_SHM_AGENT_SHM_H
 
 #include "common/shm/phase_log.h"
-#include "common/tables/share.h"
+#include "common/tables/contribution.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "common/store/output_path.h"
 
 #include "common/base/text.h"
-#include "common/store/reader.h"
+#include "common/store/result_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

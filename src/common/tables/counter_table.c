@@ -1,6 +1,6 @@
 #include "common/tables/counter_table.h"
 
-#include "common/tables/share.h"
+#include "common/tables/contribution.h"
 
 static void add_column(struct table *table, struct column *columns, struct column column)
 {

@@ -2,7 +2,7 @@
 #ifndef COMMON_TABLES_LOST_NODE_H
 #define COMMON_TABLES_LOST_NODE_H
 
-#include "common/tables/share.h"
+#include "common/tables/contribution.h"
 
 /* Updates `node`, the node's last known row, for a run that lasted `time_s`. The node's energy stays at `latest`, which
  * was measured at `latest_s`. Returns the row of /events that records the loss; the caller sets its `node`. */

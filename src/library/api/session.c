@@ -3,7 +3,7 @@
 #include "common/base/message.h"
 #include "library/api/finalize.h"
 #include "library/api/misuse.h"
-#include "library/mpi/rank_link.h"
+#include "library/mpi/launch_comm.h"
 #include "library/mpi/run.h"
 #include "rank/caller_state.h"
 #include "rank/run_lock.h"

@@ -1,0 +1,199 @@
+#include "analysis/comparison/compared_run.h"
+
+#include "analysis/run/run_file.h"
+#include "common/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A killed run's /records may end in about this many rows that were never written. */
+enum { UNWRITTEN_ROWS = 8192 };
+
+/* The program's name without its folder; for an interpreter, the script's. `name` starts empty. */
+static void name_program(char *name, const char *command_line)
+{
+    char words[1024], *rest = words;
+    text_copy(words, sizeof words, command_line);
+    for (const char *word; (word = strtok_r(rest, " ", &rest));) {
+        if (word[0] == '-')
+            continue;
+        const bool is_first = !name[0];
+        text_copy(name, FIELD_SIZE, path_last_name(word));
+        if (!is_first || !(text_after(name, "python") || !strcmp(name, "sh") || !strcmp(name, "bash")))
+            return;
+    }
+}
+
+static bool look_for_suspension(const void *rows, size_t count, void *was_suspended)
+{
+    for (size_t i = 0; i < count; i++)
+        *(bool *)was_suspended |= (((const struct event_row *)rows)[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
+    return !*(bool *)was_suspended;
+}
+
+static void describe(struct compared_run *run, const char *path, struct result_reader *reader,
+                     const struct record *last)
+{
+    *run = (struct compared_run){.path = strdup(path),
+                                 .attributes = *result_reader_attributes(reader),
+                                 .time_s = last->time_s,
+                                 .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
+                                 .idle_power_w = NAN};
+    name_program(run->program, run->attributes.command_line);
+    counts_load(&run->counts, reader);
+    result_reader_scan(reader, &events_table, look_for_suspension, &run->was_suspended);
+    const char *scope = run->attributes.scope;
+    for (enum component component = COMPONENT_CPU; !strcmp(scope, "parts") && component < COMPONENT_COUNT; component++)
+        if (!isnan(last->measures.energy_j[component]))
+            text_join(run->basis, sizeof run->basis, "+", "%s", component_name(component));
+    if (run->attributes.estimated)
+        text_copy(run->basis, sizeof run->basis, "an estimate");
+    else if (!run->basis[0])
+        text_copy(run->basis, sizeof run->basis, strcmp(scope, "node") ? "mixed scopes" : "whole nodes");
+}
+
+/* Joins the text at the offset `member` of each node's row, naming equal neighbours once. A list that is too long ends
+ * in a hash of the whole, which tells it from other lists. */
+static void list_places(char *list, const struct result *result, size_t member)
+{
+    uint64_t key = 0;
+    bool fits = true;
+    for (size_t i = 0; i < result->node_count; i++) {
+        const char *name = (const char *)&result->nodes[i] + member;
+        if (i > 0 && !strcmp(name, (const char *)&result->nodes[i - 1] + member))
+            continue;
+        key = text_hash(key, name);
+        fits = fits && text_join(list, 60, "+", "%s", name);
+    }
+    if (!fits)
+        text_join(list, FIELD_SIZE, "...", "%06x", (unsigned)(key >> 40));
+}
+
+static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind kind, double time_s, double energy_j)
+{
+    struct phase_cost *cost = &run->phases[kind][run->phase_counts[kind]++];
+    *cost = (struct phase_cost){.time_s = time_s, .energy_j = energy_j};
+    return cost;
+}
+
+static bool list_phases(struct compared_run *run, const struct result *result)
+{
+    const size_t counts[PHASE_KINDS] = {result->substeps.count, result->regions.count, result->functions.count};
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        if (!(run->phases[kind] = calloc(counts[kind] + 1, sizeof(struct phase_cost))))
+            return false;
+    for (size_t i = 0; i < counts[PHASE_KIND_SUBSTEP]; i++) {
+        const struct substep *substep = &result->substeps.list[i];
+        struct phase_cost *cost =
+            add_phase(run, PHASE_KIND_SUBSTEP, substep->time_s, substep->estimate.energy_j[COMPONENT_TOTAL]);
+        text_format(cost->name, FIELD_SIZE, "%d", substep->substep);
+    }
+    for (size_t i = 0; i < counts[PHASE_KIND_REGION]; i++) {
+        const struct region *region = &result->regions.list[i];
+        struct phase_cost *cost =
+            add_phase(run, PHASE_KIND_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL]);
+        text_copy(cost->name, FIELD_SIZE, region_name(region->row).text);
+    }
+    for (size_t i = 0; i < counts[PHASE_KIND_FUNCTION]; i++) {
+        const struct function *function = &result->functions.list[i];
+        struct phase_cost *cost = add_phase(run, PHASE_KIND_FUNCTION, function->row->use.time_s,
+                                            function->estimate.energy_j[COMPONENT_TOTAL]);
+        text_copy(cost->name, FIELD_SIZE, function->row->name);
+    }
+    return true;
+}
+
+bool compared_run_load(struct compared_run *run, const char *path, char *problem, size_t size)
+{
+    struct result *result = result_load(path, problem, size);
+    if (!result)
+        return false;
+    describe(run, path, result->reader, &result->last);
+    run->idle_power_w = result->idle_power_w;
+    list_places(run->hosts, result, offsetof(struct node_row, host));
+    list_places(run->cabinets, result, offsetof(struct node_row, place.cabinet));
+    list_places(run->chassis, result, offsetof(struct node_row, place.chassis));
+    const bool good = run->path && list_phases(run, result);
+    result_free(result);
+    if (!good) {
+        compared_run_free(run);
+        text_copy(problem, size, "out of memory");
+    }
+    return good;
+}
+
+bool compared_run_load_brief(struct compared_run *run, const char *path, char *problem, size_t size)
+{
+    struct result_reader *reader =
+        (result_reader_is_hdf5(path) ? run_file_open : result_reader_open)(path, problem, size);
+    if (!reader)
+        return false;
+    struct record last;
+    table_blank_row(&records_table, &last);
+    const uint64_t rows = result_reader_count(reader, &records_table);
+    for (uint64_t back = 1; back <= rows && back <= 2 * (uint64_t)UNWRITTEN_ROWS && isnan(last.time_s); back *= 2)
+        if (!result_reader_read(reader, &records_table, rows - back, 1, &last))
+            table_blank_row(&records_table, &last);
+    describe(run, path, reader, &last);
+    result_reader_close(reader);
+    text_copy(problem, size, "out of memory");
+    return run->path != NULL;
+}
+
+void compared_run_free(struct compared_run *run)
+{
+    free(run->path);
+    counts_free(&run->counts);
+    for (int kind = 0; kind < PHASE_KINDS; kind++)
+        free(run->phases[kind]);
+}
+
+const char *compared_run_flaw(const struct compared_run *run)
+{
+    if (!run->attributes.complete)
+        return "incomplete";
+    if (run->was_suspended)
+        return "suspended";
+    if (!(run->energy_j >= 0))
+        return "energy not measured";
+    return run->attributes.coverage < WHOLE_COVERAGE ? "only partly covered" : NULL;
+}
+
+static bool find_tag(const char *tags, const char *name, char *value)
+{
+    for (const char *tag = tags; *tag; tag += strcspn(tag, ","), tag += *tag == ',') {
+        const char *rest = text_after(tag, name);
+        if (rest && *rest == '=') {
+            text_format(value, FIELD_SIZE, "%.*s", (int)strcspn(rest + 1, ","), rest + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+void compared_run_field(const struct compared_run *run, const char *name, char value[FIELD_SIZE])
+{
+    const struct run_attributes *attributes = &run->attributes;
+    const struct {
+        const char *name, *text;
+        int32_t number;
+    } fields[] = {{"program", run->program, 0},
+                  {"nodes", "", attributes->nodes},
+                  {"ranks", "", attributes->ranks},
+                  {"threads", "", attributes->threads_per_rank},
+                  {"affinity", attributes->affinity, 0},
+                  {"hosts", run->hosts, 0},
+                  {"cabinets", run->cabinets, 0},
+                  {"chassis", run->chassis, 0},
+                  {"file", run->path, 0}};
+    value[0] = '\0';
+    if (find_tag(attributes->tags, name, value))
+        return;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (strcasecmp(name, fields[i].name) == 0 && fields[i].number > 0)
+            text_format(value, FIELD_SIZE, "%d", fields[i].number);
+        else if (strcasecmp(name, fields[i].name) == 0)
+            text_copy(value, FIELD_SIZE,
+                      fields[i].text + (size_t)max_i64(0, (int64_t)strlen(fields[i].text) - FIELD_SIZE + 1));
+    }
+}

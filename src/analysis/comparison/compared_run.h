@@ -1,0 +1,41 @@
+/* What is kept of a run in order to compare it with others. */
+#ifndef ANALYSIS_COMPARISON_COMPARED_RUN_H
+#define ANALYSIS_COMPARISON_COMPARED_RUN_H
+
+#include "analysis/run/result.h"
+
+enum phase_kind { PHASE_KIND_SUBSTEP, PHASE_KIND_REGION, PHASE_KIND_FUNCTION, PHASE_KINDS };
+enum { FIELD_SIZE = 256 };
+
+/* The time and energy of one substep, region or function. */
+struct phase_cost {
+    char name[FIELD_SIZE];
+    double time_s, energy_j;
+};
+
+struct compared_run {
+    char *path;
+    struct run_attributes attributes;
+    double time_s, energy_j, idle_power_w;
+    char program[FIELD_SIZE], hosts[FIELD_SIZE], cabinets[FIELD_SIZE], chassis[FIELD_SIZE];
+    char basis[64]; /* what the energy covers, such as "whole nodes". Only runs with the same basis are compared */
+    bool was_suspended;
+    struct counts counts;
+    struct phase_cost *phases[PHASE_KINDS];
+    size_t phase_counts[PHASE_KINDS];
+};
+
+/* False, with the cause in `problem`, if the file can't be read; there is then nothing to free. The brief form is for
+ * many files: it reads little, and leaves out the phases, the idle power, and the hosts, cabinets and chassis. */
+bool compared_run_load(struct compared_run *run, const char *path, char *problem, size_t size);
+bool compared_run_load_brief(struct compared_run *run, const char *path, char *problem, size_t size);
+void compared_run_free(struct compared_run *run);
+
+/* Why the run's energy is not that of a whole run, or NULL. A run without a flaw is called sound. */
+const char *compared_run_flaw(const struct compared_run *run);
+
+/* Gives the value of a tag, or else of one of COMPARED_RUN_FIELDS. The value is empty if the run has no such thing. */
+#define COMPARED_RUN_FIELDS "program, nodes, ranks, threads, affinity, hosts, cabinets, chassis, file"
+void compared_run_field(const struct compared_run *run, const char *name, char value[FIELD_SIZE]);
+
+#endif
