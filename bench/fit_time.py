@@ -29,9 +29,12 @@ def write_cray_loop(path: Path, seconds: float, nodes: int) -> None:
 
 
 def seconds_to_report(*arguments: object) -> float:
-    start = time.monotonic()
-    subprocess.run([install.COMMAND, "report", *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
-    return time.monotonic() - start
+    times = []
+    for _ in range(3):
+        start = time.monotonic()
+        subprocess.run([install.COMMAND, "report", *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+        times.append(time.monotonic() - start)
+    return statistics.median(times)
 
 
 def fit() -> None:
@@ -41,8 +44,7 @@ def fit() -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "run.h5"
             write_cray_loop(path, seconds, nodes)
-            known_s, unknown_s = (statistics.median(seconds_to_report(*options, path) for _ in range(3))
-                                  for options in (["--delay", f"{DELAY_S}s"], []))
+            known_s, unknown_s = seconds_to_report("--delay", f"{DELAY_S}s", path), seconds_to_report(path)
             with h5py.File(path, "r+") as file:
                 del file["fit_updates"], file["fit_stretches"]
             show(f"report of {name}", f"{known_s:.2f} s with the delay known, {unknown_s:.2f} s without; "

@@ -8,7 +8,7 @@ static struct attribution_options choose_options(const struct agent *agent)
 {
     const struct agent_start *start = &agent->start;
     const struct timeline_options *timeline = &start->settings.timeline;
-    const int64_t sensors = (int64_t)node_meters_sensor_count(agent->meter), job_sensors = start->job.nodes * sensors;
+    const int64_t sensors = (int64_t)node_meters_sensor_count(agent->meters), job_sensors = start->job.nodes * sensors;
     struct attribution_options options = {
         .interval = start->settings.sources.interval,
         .samples = budget_samples(timeline, job_sensors),
@@ -26,7 +26,7 @@ static struct attribution_options choose_options(const struct agent *agent)
 
 bool agent_open(struct agent *agent, const struct agent_start *start, struct node_meters *meters)
 {
-    *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meter = meters};
+    *agent = (struct agent){.start = *start, .shm = segment_attach(&start->agent_shm), .meters = meters};
     struct node_shm *node_shm = segment_attach(&start->node_shm);
     if (!agent->shm || !node_shm || !meters)
         return false;
@@ -41,11 +41,11 @@ bool agent_open(struct agent *agent, const struct agent_start *start, struct nod
 void agent_begin(struct agent *agent, int64_t time)
 {
     agent->start.node.start_unix_s = to_seconds(clock_read(CLOCK_REALTIME) - (clock_now() - time));
-    node_meters_begin(agent->meter, time);
-    node_meters_watch_job(agent->meter, &agent->shm->job_pid);
+    node_meters_begin(agent->meters, time);
+    node_meters_watch_job(agent->meters, &agent->shm->job_pid);
     attribution_begin(agent->attribution, time);
     agent->resolver = (struct mark_resolver){
-        .meters = agent->meter, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
+        .meters = agent->meters, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
     agent->stage = AGENT_MEASURING;
 }
 
@@ -63,11 +63,11 @@ static int64_t advance_while_measuring(struct agent *agent, int64_t now)
     struct agent_shm *shm = agent->shm;
     const int64_t marked = shm->marked;
     if (marked > agent->marks_seen)
-        node_meters_note_mark(agent->meter, now, false);
+        node_meters_note_mark(agent->meters, now, false);
     agent->marks_seen = marked;
     const bool has_room =
-        mark_resolver_advance(&agent->resolver, marked, min_i64(now, node_meters_known_until(agent->meter, now)));
-    shm->faults |= node_meters_take_faults(agent->meter);
+        mark_resolver_advance(&agent->resolver, marked, min_i64(now, node_meters_known_until(agent->meters, now)));
+    shm->faults |= node_meters_take_faults(agent->meters);
     const int64_t due = attribution_advance(agent->attribution, now);
     note_latest_second(shm);
     /* When the ring of contributions is full, hurrying is no use: the monitor wakes the agent once it has made room. */
@@ -91,8 +91,8 @@ int64_t agent_advance(struct agent *agent, int64_t now)
 void agent_end(struct agent *agent, struct agent_end end)
 {
     agent->end = end;
-    node_meters_note_mark(agent->meter, end.time, false);
-    node_meters_end(agent->meter, end.time);
+    node_meters_note_mark(agent->meters, end.time, false);
+    node_meters_end(agent->meters, end.time);
     attribution_finish(agent->attribution, end.time);
     agent->stage = AGENT_ENDING;
 }

@@ -12,7 +12,7 @@
 struct agent {
     struct agent_start start;
     struct agent_shm *shm;
-    struct node_meters *meter;
+    struct node_meters *meters;
     struct mark_resolver resolver;
     struct attribution *attribution;
     enum { AGENT_WAITING, AGENT_MEASURING, AGENT_ENDING, AGENT_ENDED } stage;

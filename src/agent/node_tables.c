@@ -34,7 +34,7 @@ static void list_events(const struct flagged_periods *flagged_periods, const str
 
 static struct node_row describe_node(const struct agent *agent)
 {
-    const struct node_meters *meters = agent->meter;
+    const struct node_meters *meters = agent->meters;
     struct node_row node = agent->start.node;
     text_copy(node.scope, sizeof node.scope, scope_name(node_meters_scope(meters)));
     /* The monitor may know of GPUs that have no reader, which matter unless a meter covers the whole node. */
@@ -54,13 +54,13 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
     int64_t event_budget = max_i64(MAX_FLAGGED_PERIODS, JOB_EVENTS / agent->start.job.nodes);
     double gap_s = 0, idle_w = 0;
     *node = describe_node(agent);
-    const struct flagged_periods *suspensions = node_meters_suspensions(agent->meter);
+    const struct flagged_periods *suspensions = node_meters_suspensions(agent->meters);
     const struct sensor_row job = {.node = agent->start.job.node_index, .source = "job", .name = "processes"};
     list_events(suspensions, &job, begin, sink, &event_budget);
     node->flags |= suspensions->count > 0 ? PM_MPI_FLAG_SUSPENDED : 0;
-    for (size_t i = 0; i < node_meters_sensor_count(agent->meter); i++) {
+    for (size_t i = 0; i < node_meters_sensor_count(agent->meters); i++) {
         struct sensor_summary summary;
-        node_meters_summarise(agent->meter, i, end, &summary);
+        node_meters_summarise(agent->meters, i, end, &summary);
         if (end == begin)
             summary.joules = NAN;
         sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
@@ -72,8 +72,8 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
         gap_s = sensors[i].counted ? fmax(gap_s, summary.gap_s) : gap_s;
         node->flags |= summary.flags;
     }
-    delay_lookup_apply(sensors, node_meters_sensor_count(agent->meter));
-    sensor_delays_set(sensors, node_meters_sensor_count(agent->meter), &agent->start.settings.delays);
+    delay_lookup_apply(sensors, node_meters_sensor_count(agent->meters));
+    sensor_delays_set(sensors, node_meters_sensor_count(agent->meters), &agent->start.settings.delays);
     if (end != begin) {
         node->time_s = to_seconds(end - begin);
         node->idle_power_w = idle_w > 0 ? idle_w : NAN;
@@ -88,7 +88,7 @@ static int64_t known_until(struct agent *agent)
     if (agent->stage != AGENT_MEASURING)
         return agent->end.time;
     const int64_t now = clock_now();
-    return clamp_i64(max_i64(agent->resolver.span.from, node_meters_known_until(agent->meter, now)),
+    return clamp_i64(max_i64(agent->resolver.span.from, node_meters_known_until(agent->meters, now)),
                      agent->resolver.begin, now);
 }
 

@@ -46,7 +46,7 @@ static void send_tables(struct connection *monitor, const struct table_request *
     connection_send(monitor, AGENT_PACKET, sums.bytes, sums.size);
     buffer_free(&sums);
     connection_send_with_body(monitor, AGENT_TABLES_END, &node, sizeof node, sensors,
-                              node_meters_sensor_count(agent.meter) * sizeof *sensors);
+                              node_meters_sensor_count(agent.meters) * sizeof *sensors);
 }
 
 static void handle_message(struct connection *monitor, const struct received *message)
@@ -54,14 +54,14 @@ static void handle_message(struct connection *monitor, const struct received *me
     struct piece piece;
     switch (message->type) {
     case AGENT_MEASURE_IDLE:
-        node_meters_measure_idle(agent.meter, agent.start.settings.idle.duration);
+        node_meters_measure_idle(agent.meters, agent.start.settings.idle.duration);
         agent.shm->has_idle_power = true;
         break;
     case AGENT_BEGIN:
         agent_begin(&agent, *(const int64_t *)message->data);
         break;
     case AGENT_READ_NOW:
-        node_meters_note_mark(agent.meter, clock_now(), true);
+        node_meters_note_mark(agent.meters, clock_now(), true);
         break;
     case AGENT_END:
         agent_end(&agent, *(const struct agent_end *)message->data);

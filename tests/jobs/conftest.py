@@ -16,6 +16,7 @@ LIGHT = {"agent", "bad_input", "command", "compare", "counters", "delay", "disks
 def pytest_configure(config):
     config.addinivalue_line("markers", "every_mpi: depends on the MPI, so it is run under each")
     config.addinivalue_line("markers", "light: may run beside others like it")
+    config.addinivalue_line("markers", "quick: is in the subset that `tools/test quick` runs")
     config.addinivalue_line("markers", "sanitized: is also run against builds with sanitizers")
 
 

@@ -17,6 +17,7 @@ def quiet(cluster):
     return lambda script, **settings: cluster.drive(2, script, PM_MPI_QUIET=1, **settings).finish()
 
 
+@pytest.mark.quick
 def test_no_meter_gives_nan_and_never_the_model(cluster):
     job, result = cluster.measure(2, "trap open marks,3,10 close")
     assert "no energy on 1 of 1 node" in job.messages[0] and "energy not measured" in job.messages[1]
@@ -90,6 +91,13 @@ def test_with_nowhere_to_write_the_summary_still_comes(cluster):
     job = cluster.drive(2, "chdir,locked open marks,3,100 close").finish()
     assert "takes no file either" in job.messages[0] and "mean power" in job.messages[1]
     assert job.statuses("open") == job.statuses("close") == [6]
+
+
+def test_an_earlier_result_keeps_its_name_if_the_new_file_takes_no_data(quiet, cluster):
+    (cluster.folder / "pm_mpi.h5").write_text("earlier")
+    job = quiet("limit-file-size,1000 open close")
+    assert "File too large" in job.messages[0]
+    assert {path.name: path.read_text() for path in cluster.folder.glob("*.h5")} == {"pm_mpi.h5": "earlier"}
 
 
 def test_a_file_that_cannot_grow_stays_readable(quiet, cluster):

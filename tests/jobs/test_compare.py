@@ -29,6 +29,7 @@ def test_three_threads_win_for_cp2k_on_archer(cluster):
     assert "Least energy: threads=3, with 45.05 MJ. That is 7.7% less" in cluster.command("compare", *files).stdout
 
 
+@pytest.mark.quick
 def test_noise_phases_and_runs_that_are_set_aside(cluster):
     joules = {"a": [100, 102, 98], "b": [101, 104, 99], "c": [120, 121, 119]}
     files = [write_run(cluster.folder / f"{build}{i}.h5", [60, total - 60], 30, 2, tags=f"case=1,build={build}")
@@ -92,6 +93,7 @@ def write_history(folder, days):
                   tables={"counters": counters}, **attributes)
 
 
+@pytest.mark.quick
 def test_history_marks_regressions_against_the_same_configuration(cluster):
     write_history(cluster.folder / "runs", [
         (100, 10, {}), (102, 10, {}), (500, 10, {"tags": "case=large"}), (20, 2, {"complete": 0}), (112, 10, {}),

@@ -20,6 +20,7 @@ def table(cluster, name, path=SAMPLE):
     return list(csv.DictReader(io.StringIO(cluster.command("export", "-f", "CSV", "--table", name, path).stdout)))
 
 
+@pytest.mark.quick
 def test_every_table_as_csv(cluster):
     for name, rows in Result(SAMPLE).tables.items():
         exported = table(cluster, name)

@@ -21,6 +21,7 @@ def records_of(cluster, folder):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.quick
 def test_nodes_that_start_end_and_die_at_random(cluster, seed):
     choose = random.Random(seed)
     nodes = [(choose.uniform(100, 900), round(choose.uniform(0, 20), 2), round(choose.uniform(30, 60), 2), 0, True)

@@ -31,6 +31,7 @@ def write_script(cluster, text):
 
 
 @pytest.mark.every_mpi
+@pytest.mark.quick
 def test_an_unmodified_program_gets_timed_rows_and_its_waits(cluster):
     for host in TWO_NODES:
         cluster.add(Machine("cray node=600 cpu=300", Steady()), host)
@@ -65,6 +66,7 @@ def test_mpi4py(node):
     assert results_in(node) == ["pm_mpi.h5"] and sum("mean power" in line for line in job.messages) == 1
 
 
+@pytest.mark.quick
 def test_pcontrol_makes_marks_and_timed_rows_fill_the_gaps(node):
     node.run(2, "env", f"LD_PRELOAD={PRELOAD}", unmodified(), "sleep,300", "pcontrol,1", "steps,18,100", "pcontrol,2")
     labels = node.result().labels

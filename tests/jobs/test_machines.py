@@ -43,6 +43,7 @@ def test_the_report_sets_meters_side_by_side_and_allows_a_negative_remainder(clu
     assert cards["rocm"]["mean_reported"] == approx(400, rel=0.05) and "in no part" in cluster.command("report").stdout
 
 
+@pytest.mark.quick
 def test_rapl_wraps_many_times_between_two_marks(cluster):
     cluster.add(Machine("rapl range=60000000 0/package-0=163\nexpect energy_j=163 cpu_energy_j=163"))
     job, result = cluster.measure(1, "open marks,1,2500 close")

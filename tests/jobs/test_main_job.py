@@ -19,6 +19,7 @@ def add_nodes(cluster, layout, machine="archer2"):
 
 
 @pytest.mark.sanitized
+@pytest.mark.quick
 def test_every_row_of_three_nodes_follows_the_truth(cluster):
     layout = {"a001": 2, "b001": 1, "nodigits": 1}
     add_nodes(cluster, layout)

@@ -88,11 +88,11 @@ def test_no_output_is_lost_while_a_gpu_library_starts_too_late(cluster):
 @pytest.mark.parametrize("sanitizer, launched", [("address", False), ("thread", False), ("address", True)])
 def test_a_sanitized_program_runs_and_keeps_its_reports(cluster, sanitizer, launched):
     """The real ROCm SMI is installed, and finds no GPU."""
-    source = "tests/programs/unmodified.c" if launched else "examples/heat.c"
-    program = install.build(source, "-pthread", f"-fsanitize={sanitizer}", linked=not launched)
+    source, arguments = ("unmodified.c", ["steps,3,1"]) if launched else ("phases.c", [1, 5, 1, 3, 1])
+    program = install.build(f"tests/programs/{source}", "-pthread", f"-fsanitize={sanitizer}", linked=not launched)
     settings = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
                 "PM_MPI_SOURCES": "auto,model", "PM_MPI_OUTPUT": "pm_mpi.h5"}
-    job = cluster.run(2, "setarch", "-R", *RUN * launched, program, *["steps,3,1"] * launched, **settings)
+    job = cluster.run(2, "setarch", "-R", *RUN * launched, program, *arguments, **settings)
     assert job.stderr.splitlines() == job.messages and cluster.result().energy > 0
     if launched:
         assert "AddressSanitizer" in cluster.start(1, *RUN, program, "crash", **settings).finish(None).stderr

@@ -17,6 +17,7 @@ def regions_of(report):
 
 @pytest.mark.every_mpi
 @pytest.mark.sanitized
+@pytest.mark.quick
 def test_ranks_share_their_node_equally_whatever_each_is_in(cluster):
     layout = {"a001": 2, "b001": 1}
     for host in layout:

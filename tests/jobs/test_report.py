@@ -28,6 +28,7 @@ def findings(report):
     return [(finding["topic"], finding["text"]) for finding in report["findings"]]
 
 
+@pytest.mark.quick
 def test_steps_and_nodes_that_stand_out(cluster):
     joules = np.random.default_rng(1).normal(100, 2, 20000)
     joules[99::100] *= 4
@@ -50,13 +51,14 @@ def test_an_even_run_has_nothing_to_find(cluster):
     assert findings(report) == [] and report["phases"][0]["energy_low_j"] == approx(report["energy_j"], rel=0.01)
 
 
-@pytest.mark.parametrize("option", ["--price=0,30", "--price=cheap", "--price=-1", "--intensity=3 lb",
+@pytest.mark.parametrize("option", ["--price=0,30", "--price=1 200", "--price=cheap", "--price=-1", "--intensity=3 lb",
                                     "--figure-format=gif", "--html=pm_mpi.h5"])
 def test_unclear_options_are_refused(cluster, option):
     write_run(cluster.folder / "pm_mpi.h5", [1, 2], 1)
     assert option.split("=")[0] in cluster.command("report", option, status=2).stderr
 
 
+@pytest.mark.quick
 def test_the_released_format_opens_whole(cluster):
     report = cluster.json("report", SAMPLE)
     assert report["complete"] and report["nodes"] == 2 and report["meter_delay_s"] is not None

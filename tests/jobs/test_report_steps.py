@@ -57,6 +57,7 @@ def test_steps_in_a_row_are_added_up(cluster, step):
 
 
 @pytest.mark.sanitized
+@pytest.mark.quick
 def test_an_overlap_counts_once_whatever_the_hosts_clocks(cluster, step):
     files = [step(("a", 0, 10), Stretch("b", 1, 10, clock_ahead=3600)),
              step(Stretch("b", 6, 20, clock_ahead=3600), Stretch("c", 6.5, 20, clock_ahead=-3600)),

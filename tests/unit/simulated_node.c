@@ -125,9 +125,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-void simulated_node_close(struct node_meters *meter)
+void simulated_node_close(struct node_meters *meters)
 {
-    node_meters_close(meter);
+    node_meters_close(meters);
     is_stopping = true;
     thread_join(updater);
     nftw(root, remove_entry, 8, FTW_DEPTH);

@@ -21,7 +21,7 @@ struct simulated_node {
 
 /* Starts the node, and opens its meter with the given interval. There is one node at a time. */
 struct node_meters *simulated_node_open(struct simulated_node *node, int64_t interval);
-void simulated_node_close(struct node_meters *meter);
+void simulated_node_close(struct node_meters *meters);
 
 /* Sleeps until the first phase begins again, and returns that time. */
 int64_t simulated_node_await_cycle(void);

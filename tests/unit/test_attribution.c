@@ -130,13 +130,13 @@ TEST(threads_race_with_the_attribution)
 {
     struct segment_address address;
     struct node_shm *shm = node_shm_create(&address);
-    struct node_meters *meter = node_meters_open(
+    struct node_meters *meters = node_meters_open(
         &(struct source_options){
             .named = source_bit("model"), .interval = SECOND, .model_idle_w = 80, .model_peak_w = 80},
         "/", NULL, 0);
     static struct phase_log phases;
     static struct second_log seconds;
-    struct attribution *attribution = attribution_create(meter, shm,
+    struct attribution *attribution = attribution_create(meters, shm,
                                                          &(struct attribution_options){.interval = 10 * MILLISECOND,
                                                                                        .samples = 16,
                                                                                        .detail_samples = 16,
@@ -146,7 +146,7 @@ TEST(threads_race_with_the_attribution)
                                                                                        .keeps_sites = true});
     pthread_t threads[3];
     const int64_t begin = clock_now();
-    node_meters_begin(meter, begin);
+    node_meters_begin(meters, begin);
     attribution_begin(attribution, begin);
     regions_start(&(struct region_options){
         .shm = shm, .is_shared = true, .begin = begin, .visit_capacity = 64, .visits_until = INT64_MAX});
@@ -159,7 +159,7 @@ TEST(threads_race_with_the_attribution)
     const int64_t end = clock_now();
     regions_stop(end - begin);
     assert_int_equal(regions_count_logs(false), 3);
-    node_meters_end(meter, end);
+    node_meters_end(meters, end);
     attribution_finish(attribution, end);
 
     double all_j = 0, timeline_j = 0;
@@ -172,7 +172,7 @@ TEST(threads_race_with_the_attribution)
     assert_near(all_j, timeline_j, 0.05);
     assert_true(attribution->energy_sensors[0].path_j[0] < 0.2 * all_j);
     attribution_destroy(attribution);
-    node_meters_close(meter);
+    node_meters_close(meters);
     assert_true(regions_release());
     segment_destroy(shm, &address);
 }

@@ -56,7 +56,7 @@ static void end_run(void)
 static void close_node(void)
 {
     attribution_destroy(agent.attribution);
-    simulated_node_close(agent.meter);
+    simulated_node_close(agent.meters);
     assert_true(regions_release());
     segment_destroy(shm, &start.node_shm);
     segment_destroy(monitor, &start.agent_shm);
@@ -147,7 +147,7 @@ static void release_up_to(struct mark_cursor *released, int64_t count)
 
 static const struct power_phase steady_400[] = {{SECOND, 400}, {0}};
 
-TEST(a_mark_has_its_share_within_half_a_second_on_a_cray)
+TEST(a_mark_has_its_energy_within_half_a_second_on_a_cray)
 {
     open_node(&(struct simulated_node){SIMULATED_CRAY, .phases = steady_400}, SECOND, 1);
     for (int64_t row = 0; row < 100; row++) {
@@ -155,8 +155,8 @@ TEST(a_mark_has_its_share_within_half_a_second_on_a_cray)
         mark();
         clock_nap(500 * MILLISECOND + random_below(100) * MILLISECOND);
         assert_int_equal(monitor->resolved, row + 1);
-        assert_near(monitor->shares[row].measures.energy_j[COMPONENT_TOTAL], true_joules(begin, time), 4);
-        assert_near(monitor->shares[row].measures.power_w[COMPONENT_TOTAL], 400, 0);
+        assert_near(monitor->contributions[row].measures.energy_j[COMPONENT_TOTAL], true_joules(begin, time), 4);
+        assert_near(monitor->contributions[row].measures.power_w[COMPONENT_TOTAL], 400, 0);
     }
     const int64_t end = clock_now();
     end_run();
@@ -173,14 +173,14 @@ TEST(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_wer
         mark();
     clock_nap(SECOND);
     assert_int_equal(monitor->resolved, CONTRIBUTION_RING);
-    assert_near(monitor->shares[0].measures.energy_j[COMPONENT_TOTAL], 0, 1e-9);
+    assert_near(monitor->contributions[0].measures.energy_j[COMPONENT_TOTAL], 0, 1e-9);
 
     release_up_to(&released, DROPPED);
     clock_nap(SECOND);
     assert_int_equal(monitor->resolved, MARKS);
     for (int row = DROPPED; row < MARKS; row++)
-        assert_near(monitor->shares[row % CONTRIBUTION_RING].measures.energy_j[COMPONENT_TOTAL], 400 * 10e-6 * row,
-                    0.4);
+        assert_near(monitor->contributions[row % CONTRIBUTION_RING].measures.energy_j[COMPONENT_TOTAL],
+                    400 * 10e-6 * row, 0.4);
     end_run();
     close_node();
 }
@@ -201,9 +201,9 @@ static uint32_t run_far_ahead(int cycles, double *phase_j)
     uint32_t flags = 0;
     double before_j = 0;
     for (int i = 0; i < 2 * cycles; i++) {
-        phase_j[i % 2] += monitor->shares[i].measures.energy_j[COMPONENT_TOTAL] - before_j;
-        before_j = monitor->shares[i].measures.energy_j[COMPONENT_TOTAL];
-        flags |= monitor->shares[i].measures.flags;
+        phase_j[i % 2] += monitor->contributions[i].measures.energy_j[COMPONENT_TOTAL] - before_j;
+        before_j = monitor->contributions[i].measures.energy_j[COMPONENT_TOTAL];
+        flags |= monitor->contributions[i].measures.flags;
     }
     close_node();
     return flags;
@@ -241,7 +241,7 @@ TEST(a_mark_and_a_timed_row_of_one_moment_have_one_power)
         for (int64_t i = 0; i < 12; i++) {
             struct measures timed;
             assert_true(second_log_read(&monitor->seconds, i, &timed));
-            const float watts = monitor->shares[i].measures.power_w[COMPONENT_TOTAL];
+            const float watts = monitor->contributions[i].measures.power_w[COMPONENT_TOTAL];
             assert_true(isnan(watts) == isnan(timed.power_w[COMPONENT_TOTAL]) && (isnan(watts) || i != 6));
             if (i < 4 || i > 8)
                 assert_near(timed.power_w[COMPONENT_TOTAL], watts, 1e-3);
@@ -282,7 +282,7 @@ TEST(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_th
         end_run();
         for (int i = 0; i < 80; i++)
             if (i < 36 || i == 40 || i > 45)
-                assert_int_equal(monitor->shares[i].measures.flags, i == 40 ? PM_MPI_FLAG_SUSPENDED : 0);
+                assert_int_equal(monitor->contributions[i].measures.flags, i == 40 ? PM_MPI_FLAG_SUSPENDED : 0);
         for (int64_t second = 0; second < 12; second++) {
             struct measures row;
             assert_true(second_log_read(&monitor->seconds, second, &row));
@@ -290,7 +290,7 @@ TEST(a_job_that_is_frozen_while_another_draws_900_w_is_flagged_there_and_only_th
                 assert_int_equal(row.flags, second > 3 && second < 10 ? PM_MPI_FLAG_SUSPENDED : 0);
         }
         check_suspended_ticks(4 * SECOND, 9 * SECOND);
-        const struct flagged_periods *flagged_periods = node_meters_suspensions(agent.meter);
+        const struct flagged_periods *flagged_periods = node_meters_suspensions(agent.meters);
         assert_int_equal(flagged_periods->count, 1);
         assert_in_range(flagged_periods->list[0].affected, 5 * SECOND, 5 * SECOND + SLICE_LENGTH);
         /* All of the other job's energy, and the job's own 300 W for up to a slice, two ticks and the meter's rounding.
@@ -332,7 +332,7 @@ RUN_TESTS(cmocka_unit_test(a_job_that_is_frozen_while_another_draws_900_w_is_fla
           cmocka_unit_test(a_node_that_is_far_ahead_for_40_s_keeps_its_phases_apart),
           cmocka_unit_test(a_node_that_is_ahead_for_longer_than_its_curve_holds_is_flagged),
           cmocka_unit_test(a_mark_and_a_timed_row_of_one_moment_have_one_power),
-          cmocka_unit_test(a_mark_has_its_share_within_half_a_second_on_a_cray),
+          cmocka_unit_test(a_mark_has_its_energy_within_half_a_second_on_a_cray),
           cmocka_unit_test(the_agent_overwrites_no_share_that_is_wanted_and_passes_over_marks_that_were_dropped),
           cmocka_unit_test(regions_of_60_and_40_ms_get_their_own_energy_from_rapl),
           cmocka_unit_test(a_ranks_share_of_the_node_is_split_among_its_threads_in_regions),

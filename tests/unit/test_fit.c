@@ -297,5 +297,4 @@ RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
           cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
           cmocka_unit_test(long_phases_keep_their_direct_figures),
           cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
-          cmocka_unit_test(estimates_add_up_to_the_true_total),
-          cmocka_unit_test(intervals_hold_in_random_loops))
+          cmocka_unit_test(estimates_add_up_to_the_true_total), cmocka_unit_test(intervals_hold_in_random_loops))

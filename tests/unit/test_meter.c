@@ -53,25 +53,25 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static double mean_watts(const struct source_options *options, int64_t duration)
 {
-    struct node_meters *meter = node_meters_open(options, root, NULL, 0);
+    struct node_meters *meters = node_meters_open(options, root, NULL, 0);
     struct span span;
     struct sensor_summary summary;
     double before = 0;
     const int64_t begin = clock_now();
     int64_t now = begin;
-    node_meters_begin(meter, begin);
+    node_meters_begin(meters, begin);
     for (; now < begin + duration; now = clock_now()) {
-        node_meters_note_mark(meter, now, true);
-        node_meters_span(meter, clamp_i64(node_meters_known_until(meter, now), begin, now), &span);
+        node_meters_note_mark(meters, now, true);
+        node_meters_span(meters, clamp_i64(node_meters_known_until(meters, now), begin, now), &span);
         assert_true(span.joules[COMPONENT_TOTAL] >= before);
         before = span.joules[COMPONENT_TOTAL];
         clock_nap(200 * MICROSECOND);
     }
-    node_meters_end(meter, now);
-    node_meters_span(meter, now, &span);
-    node_meters_summarise(meter, 0, now, &summary);
+    node_meters_end(meters, now);
+    node_meters_span(meters, now, &span);
+    node_meters_summarise(meters, 0, now, &summary);
     assert_near(summary.joules, span.joules[COMPONENT_TOTAL], 1e-9);
-    node_meters_close(meter);
+    node_meters_close(meters);
     return summary.joules / to_seconds(now - begin);
 }
 

@@ -6,36 +6,36 @@
 static const struct power_phase steady[] = {{SECOND, 150}, {0}};
 static const struct power_phase two_phases[] = {{60 * MILLISECOND, 150}, {40 * MILLISECOND, 50}, {0}};
 
-static double joules_at(struct node_meters *meter, int64_t time)
+static double joules_at(struct node_meters *meters, int64_t time)
 {
     struct span span;
-    node_meters_span(meter, time, &span);
+    node_meters_span(meters, time, &span);
     return span.joules[COMPONENT_TOTAL];
 }
 
-static struct sensor_summary end_now(struct node_meters *meter)
+static struct sensor_summary end_now(struct node_meters *meters)
 {
     struct sensor_summary summary;
     const int64_t end = clock_now();
-    node_meters_end(meter, end);
-    node_meters_summarise(meter, 0, end, &summary);
+    node_meters_end(meters, end);
+    node_meters_summarise(meters, 0, end, &summary);
     return summary;
 }
 
 TEST(rapl_resolves_phases_of_60_and_40_ms_at_their_marks)
 {
     enum { MARKS = 40 };
-    struct node_meters *meter = simulated_node_open(&(struct simulated_node){.phases = two_phases}, 100 * MILLISECOND);
+    struct node_meters *meters = simulated_node_open(&(struct simulated_node){.phases = two_phases}, 100 * MILLISECOND);
     int64_t marks[MARKS + 1] = {simulated_node_await_cycle()};
-    node_meters_begin(meter, marks[0]);
+    node_meters_begin(meters, marks[0]);
     for (int i = 0; i < MARKS; i++) {
         clock_nap(two_phases[i % 2].length);
-        node_meters_note_mark(meter, marks[i + 1] = clock_now(), true);
+        node_meters_note_mark(meters, marks[i + 1] = clock_now(), true);
     }
-    end_now(meter);
+    end_now(meters);
     double before_j = 0, phase_j[2] = {0};
     for (int i = 0; i < MARKS; i++) {
-        const double joules = joules_at(meter, marks[i + 1]);
+        const double joules = joules_at(meters, marks[i + 1]);
         assert_near(joules, true_joules(marks[0], marks[i + 1]), 0.15);
         phase_j[i % 2] += joules - before_j;
         before_j = joules;
@@ -43,77 +43,78 @@ TEST(rapl_resolves_phases_of_60_and_40_ms_at_their_marks)
     /* A reading is half a tick old on average, so each of 40 edges moves up to 0.5 ms of the 100 W step. */
     assert_near(phase_j[0], 180, 2);
     assert_near(phase_j[1], 40, 2);
-    simulated_node_close(meter);
+    simulated_node_close(meters);
 }
 
 TEST(rapl_misses_no_wrap_between_marks)
 {
     struct simulated_node node = {.phases = steady, .wraps_at_uj = 60000000};
-    struct node_meters *meter = simulated_node_open(&node, 10 * SECOND);
-    node_meters_begin(meter, clock_now());
+    struct node_meters *meters = simulated_node_open(&node, 10 * SECOND);
+    node_meters_begin(meters, clock_now());
     clock_nap(4 * SECOND);
-    const struct sensor_summary summary = end_now(meter);
+    const struct sensor_summary summary = end_now(meters);
     assert_near(summary.joules, 600, 0.15);
     assert_true(summary.wraps == 10 && summary.flags == 0);
-    simulated_node_close(meter);
+    simulated_node_close(meters);
 }
 
 TEST(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick)
 {
     static const struct power_phase slow[] = {{1730 * MILLISECOND, 520}, {1190 * MILLISECOND, 260}, {0}};
-    struct node_meters *meter = simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = slow}, SECOND);
+    struct node_meters *meters = simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = slow}, SECOND);
     const int64_t begin = simulated_node_await_cycle() + 500 * MILLISECOND;
     clock_sleep_until(begin);
-    node_meters_begin(meter, begin);
+    node_meters_begin(meters, begin);
     for (int64_t time = begin; time < begin + 600 * SECOND; time += 2920 * MILLISECOND) {
         clock_sleep_until(time + 250 * MILLISECOND);
-        assert_true(node_meters_known_until(meter, clock_now()) >= time);
-        assert_near(joules_at(meter, time), true_joules(begin, time), 3);
+        assert_true(node_meters_known_until(meters, clock_now()) >= time);
+        assert_near(joules_at(meters, time), true_joules(begin, time), 3);
     }
-    assert_int_equal(end_now(meter).flags, 0);
-    simulated_node_close(meter);
+    assert_int_equal(end_now(meters).flags, 0);
+    simulated_node_close(meters);
 }
 
 TEST(a_counter_that_returns_makes_up_for_its_gap)
 {
     struct simulated_node node = {.phases = steady};
-    struct node_meters *meter = simulated_node_open(&node, 10 * MILLISECOND);
-    node_meters_begin(meter, clock_now());
+    struct node_meters *meters = simulated_node_open(&node, 10 * MILLISECOND);
+    node_meters_begin(meters, clock_now());
     clock_nap(500 * MILLISECOND);
     node.fault = METER_EMPTY;
     clock_nap(1500 * MILLISECOND);
     node.fault = METER_SOUND;
     clock_nap(SECOND);
-    const struct sensor_summary summary = end_now(meter);
+    const struct sensor_summary summary = end_now(meters);
     assert_near(summary.joules, 450, 0.15);
     assert_near(summary.gap_s, 1.5, 0.021);
     assert_int_equal(summary.flags, PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_GAP);
-    simulated_node_close(meter);
+    simulated_node_close(meters);
 }
 
 TEST(a_frozen_cray_controller_is_a_gap_and_its_last_power_is_not_integrated)
 {
     struct simulated_node node = {SIMULATED_CRAY, .phases = steady};
-    struct node_meters *meter = simulated_node_open(&node, SECOND);
-    node_meters_begin(meter, clock_now());
+    struct node_meters *meters = simulated_node_open(&node, SECOND);
+    node_meters_begin(meters, clock_now());
     clock_nap(2050 * MILLISECOND);
     node.fault = METER_FROZEN;
     clock_nap(2950 * MILLISECOND);
-    const struct sensor_summary summary = end_now(meter);
+    const struct sensor_summary summary = end_now(meters);
     assert_near(summary.joules, 300, 1.5);
     assert_near(summary.gap_s, 3, 0.005);
     assert_int_equal(summary.flags, PM_MPI_FLAG_STUCK | PM_MPI_FLAG_GAP);
-    simulated_node_close(meter);
+    simulated_node_close(meters);
 }
 
 TEST(idle_power_is_the_mean_of_the_wait)
 {
-    struct node_meters *meter = simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = steady}, SECOND);
-    node_meters_measure_idle(meter, 5 * SECOND);
-    node_meters_begin(meter, clock_now());
+    struct node_meters *meters =
+        simulated_node_open(&(struct simulated_node){SIMULATED_CRAY, .phases = steady}, SECOND);
+    node_meters_measure_idle(meters, 5 * SECOND);
+    node_meters_begin(meters, clock_now());
     clock_nap(SECOND);
-    assert_near(end_now(meter).idle_w, 150, 0.25);
-    simulated_node_close(meter);
+    assert_near(end_now(meters).idle_w, 150, 0.25);
+    simulated_node_close(meters);
 }
 
 static int64_t hangs_at;
@@ -135,19 +136,19 @@ TEST(a_hung_source_holds_up_neither_rows_nor_the_end)
 {
     const struct source card = {.id = SOURCE_ROCM, .discover = discover_card, .read = read_card};
     hangs_at = clock_now() + 2 * SECOND;
-    struct node_meters *meter = node_meters_open(&(struct source_options){.interval = 10 * MILLISECOND}, "/",
-                                                 (const struct source *[]){&card}, 1);
+    struct node_meters *meters = node_meters_open(&(struct source_options){.interval = 10 * MILLISECOND}, "/",
+                                                  (const struct source *[]){&card}, 1);
     const int64_t begin = clock_now();
-    node_meters_begin(meter, begin);
+    node_meters_begin(meters, begin);
     while (clock_now() < begin + 5 * SECOND) {
         clock_nap(10 * MILLISECOND);
-        assert_true(node_meters_known_until(meter, clock_now()) >= clock_now() - 1020 * MILLISECOND);
+        assert_true(node_meters_known_until(meters, clock_now()) >= clock_now() - 1020 * MILLISECOND);
     }
-    const struct sensor_summary summary = end_now(meter);
+    const struct sensor_summary summary = end_now(meters);
     assert_true(clock_now() == begin + 5 * SECOND);
     assert_near(summary.joules, 300 * to_seconds(hangs_at - begin), 300 * 0.011);
     assert_int_equal(summary.flags, PM_MPI_FLAG_HUNG | PM_MPI_FLAG_GAP);
-    node_meters_close(meter);
+    node_meters_close(meters);
     clock_nap(60 * SECOND);
 }
 

@@ -11,6 +11,9 @@
  * interval may miss by this share of the difference between busy and idle. */
 #define TOLERATED_SHARE 0.1
 
+/* A fitted power counts as recovered if it is off by less than this share of that difference. */
+#define RECOVERED_SHARE 0.25
+
 /* The mean power of the meter's intervals that lie well inside the block from ends_s[0] to ends_s[1]. NaN if there are
  * none. */
 static double long_watts(const struct meter_intervals *intervals, const struct sensor_row *sensor, const double *ends_s)
@@ -87,15 +90,19 @@ static bool fit_short_blocks(const struct load_plan *plan, const struct fit_upda
     return notes.delay != FIT_DELAY_DOUBTED;
 }
 
-/* A wide interval holds anything, so the test passes only if the busy and idle intervals don't overlap. */
+/* A wide interval holds anything. So the test passes only if the fitted powers are near the true ones, and the busy and
+ * idle intervals don't overlap. */
 static enum self_test_verdict judge(const struct block_power *blocks)
 {
     const struct block_power *busy = &blocks[BLOCK_BUSY], *idle = &blocks[BLOCK_IDLE];
-    const double tolerance_w = TOLERATED_SHARE * fabs(busy->long_w - idle->long_w);
-    for (const struct block_power *block = blocks; block < blocks + BLOCK_KINDS; block++)
+    const double difference_w = fabs(busy->long_w - idle->long_w), tolerance_w = TOLERATED_SHARE * difference_w;
+    bool is_recovered = busy->low_w > idle->high_w;
+    for (const struct block_power *block = blocks; block < blocks + BLOCK_KINDS; block++) {
         if (block->long_w < block->low_w - tolerance_w || block->long_w > block->high_w + tolerance_w)
             return SELF_TEST_FAILED;
-    return busy->low_w > idle->high_w && tolerance_w > 0 ? SELF_TEST_PASSED : SELF_TEST_INCONCLUSIVE;
+        is_recovered &= fabs(block->fitted_w - block->long_w) < RECOVERED_SHARE * difference_w;
+    }
+    return is_recovered ? SELF_TEST_PASSED : SELF_TEST_INCONCLUSIVE;
 }
 
 struct self_test self_test_run(const struct load_plan *plan, const struct sensor_row *sensor,

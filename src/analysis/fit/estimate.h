@@ -36,7 +36,7 @@ struct fit_input {
     size_t update_count, stretch_count, sensor_count;
     int nodes;     /* in the job, with or without windows */
     double time_s; /* of the whole run */
-    double gap_j;  /* roughly the energy that is missing or was counted late, because meters had gaps */
+    double gap_j;  /* the most energy that may be missing or counted late, because meters had gaps */
 };
 
 /* What the fit found out about the total's meters. Of several meters, it describes the one whose delay is least

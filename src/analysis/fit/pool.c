@@ -89,7 +89,7 @@ static void take_notes(struct pooling *pooling, const struct sensor_row *sensor,
     if (noted[plan->state] > notes->delay ||
         (noted[plan->state] == notes->delay && pooling->ticks.typical_s > pooled->tick_s)) {
         notes->delay = noted[plan->state];
-        notes->delay_s = plan->best.delay_s;
+        notes->delay_s = plan->best.delay_s - plan->placing_s;
         notes->given_delay_s = sensor->delay_s;
         notes->source = sensor->source;
     }

@@ -37,8 +37,9 @@ static void choose_timebase(struct fitting *fitting)
     ticks_place(ticks, &timebases[chosen]);
     /* Stamped ticks are placed by their youngest update, which only ever makes them late. Even on a regular meter, the
      * youngest of n updates is about 2 / n ticks old. */
-    if (ticks_are_stamped(ticks))
-        fitting->given_s += placing_error_s + 2 * fitting->problem->nominal_tick_s / (double)ticks->count;
+    const double youngest_s = 2 * fitting->problem->nominal_tick_s / (double)ticks->count;
+    fitting->plan->placing_s = ticks_are_stamped(ticks) ? placing_error_s + youngest_s : 0;
+    fitting->given_s += fitting->plan->placing_s;
     fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
 }
 
@@ -59,14 +60,15 @@ static bool learn_noise_and_blur(struct fitting *fitting, struct delay_range ran
     return fitting->plan->best.blur_s == 0 || learn_noise(fitting);
 }
 
-/* Whether a delay is far from the given delay, and fits far better than the best solution near the given delay. */
+/* Whether a delay is far from the given delay, and fits far better than the best solution near the given delay. A blur
+ * may have been chosen only because the given delay is wrong, so the other delay is tried without it too. */
 static bool is_far_better(struct fitting *fitting, double delay_s)
 {
-    struct timing other = fitting->plan->best;
-    other.delay_s = delay_s;
+    const double needed = fitting->solutions[fitting->best].log_likelihood + 0.75 * fitting_plausible_margin(fitting);
+    const struct timing sharp = {.delay_s = delay_s}, blurred = {delay_s, fitting->plan->best.blur_s};
     return fabs(delay_s - fitting->given_s) > 3 * fitting->given_error_s &&
-           regression_log_likelihood(fitting->regression, other, NULL) >
-               fitting->solutions[fitting->best].log_likelihood + 0.75 * fitting_plausible_margin(fitting);
+           (regression_log_likelihood(fitting->regression, sharp, NULL) > needed ||
+            (blurred.blur_s > 0 && regression_log_likelihood(fitting->regression, blurred, NULL) > needed));
 }
 
 static bool make_plan(struct fitting *fitting, struct delay_range range, struct sensor_fit *fit)

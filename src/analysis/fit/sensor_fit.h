@@ -29,9 +29,10 @@ struct delay_plan {
     bool is_made;
     enum delay_state state;
     struct timing best;
-    double lag_s;                        /* the greatest lag that the intervals allow for */
-    double spread_s;                     /* how far to each side of the best delay later sensors are solved */
-    double likeliest_blur_s;             /* even if it is not likely enough to be in `best` */
+    double placing_s;        /* of the best delay: what comes from placing the ticks, and is not the meter's own */
+    double lag_s;            /* the greatest lag that the intervals allow for */
+    double spread_s;         /* how far to each side of the best delay later sensors are solved */
+    double likeliest_blur_s; /* even if it is not likely enough to be in `best` */
     struct timing timings[PLAN_TIMINGS]; /* for an unknown delay: the timings that gave the intervals' ends */
     size_t count;                        /* of `timings` */
 };

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* While its meter measured nothing, a node is taken to have drawn at most this many times its mean power. */
+#define GAP_POWER_FACTOR 2.0
+
 static bool take_records(const void *rows, size_t count, void *context)
 {
     struct result *result = context;
@@ -77,7 +80,7 @@ static bool estimate(struct result *result, struct result_reader *reader)
                               .time_s = result->last.time_s};
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
         if (node->coverage > 0)
-            input.gap_j += node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
+            input.gap_j += GAP_POWER_FACTOR * node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
     input.updates = result_reader_load(reader, &fit_updates_table, &input.update_count);
     input.stretches = result_reader_load(reader, &fit_stretches_table, &input.stretch_count);
     regions->rows = result_reader_load(reader, &regions_table, &regions->count);

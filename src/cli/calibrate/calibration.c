@@ -17,30 +17,30 @@ struct loads {
     int64_t start;
 };
 
-static bool gives_energy(const struct node_meters *meter, size_t sensor)
+static bool gives_energy(const struct node_meters *meters, size_t sensor)
 {
-    const struct sensor *found = node_meters_entry(meter, sensor)->sensor;
+    const struct sensor *found = node_meters_entry(meters, sensor)->sensor;
     return found->quantity == QUANTITY_ENERGY && !found->unreadable;
 }
 
 /* For the delay, the meters are read often, which dates their updates best. For the self-test they are read as in a job
  * that makes a mark at each switch. */
-static void follow_load(const struct switched_load *load, struct node_meters *meter)
+static void follow_load(const struct switched_load *load, struct node_meters *meters)
 {
     const struct load_plan *plan = load->plan;
-    node_meters_hurry(meter, true);
+    node_meters_hurry(meters, true);
     for (size_t i = 0; i < plan->count; i++) {
         clock_sleep_until(switched_load_time_of(load, i));
         if (i == plan->first_long)
-            node_meters_hurry(meter, false);
-        node_meters_note_mark(meter, clock_now(), i >= plan->first_long);
-        node_meters_known_until(meter, clock_now()); /* called only so that a hung meter is noticed */
+            node_meters_hurry(meters, false);
+        node_meters_note_mark(meters, clock_now(), i >= plan->first_long);
+        node_meters_known_until(meters, clock_now()); /* called only so that a hung meter is noticed */
         progress_update("calibrating", plan->switch_s[i] / load_plan_seconds(plan));
     }
-    node_meters_end(meter, clock_now());
+    node_meters_end(meters, clock_now());
 }
 
-static int run_load(struct calibration *calibration, struct node_meters *meter, struct loads *loads)
+static int run_load(struct calibration *calibration, struct node_meters *meters, struct loads *loads)
 {
     struct load_plan *plan = &loads->plan;
     struct switched_load load;
@@ -50,7 +50,7 @@ static int run_load(struct calibration *calibration, struct node_meters *meter, 
         return failure("out of memory");
     if (!switched_load_start(&load, plan))
         return failure("cannot start a thread for the load");
-    follow_load(&load, meter);
+    follow_load(&load, meters);
     switched_load_finish(&load, &loads->actual);
     for (size_t i = 0; i + 1 < plan->count; i += 2)
         load_history_add(&loads->planned, plan->switch_s[i], plan->switch_s[i + 1], 1);
@@ -63,15 +63,15 @@ static int run_load(struct calibration *calibration, struct node_meters *meter, 
 }
 
 /* Copies a sensor's row and updates out of the meter, with times that count from `start`. */
-static void take_updates(struct calibrated_sensor *sensor, struct node_meters *meter, size_t index, int64_t start)
+static void take_updates(struct calibrated_sensor *sensor, struct node_meters *meters, size_t index, int64_t start)
 {
     struct sensor_summary summary;
     struct curve curve;
-    node_meters_summarise(meter, index, clock_now(), &summary);
+    node_meters_summarise(meters, index, clock_now(), &summary);
     sensor_row_fill(&sensor->row, &summary, 0);
     if (!curve_create(&curve))
         exit(failure("out of memory"));
-    node_meters_drain(meter, index, &curve);
+    node_meters_drain(meters, index, &curve);
     sensor->updates = allocate(curve.end, sizeof *sensor->updates);
     for (const struct point *point = curve.points + curve.first; point < curve.points + curve.end; point++)
         if (point->time > start)
@@ -152,11 +152,11 @@ int calibration_run(struct calibration *calibration, const struct source_options
         (struct calibration){.sensors = allocate(live.count, sizeof *calibration->sensors), .cpu_share = NAN};
     bool has_sensors = false;
     for (size_t i = 0; i < live.count; i++)
-        has_sensors |= gives_energy(live.meter, i);
-    const int status = has_sensors ? run_load(calibration, live.meter, &loads) : EXIT_SUCCESS;
+        has_sensors |= gives_energy(live.meters, i);
+    const int status = has_sensors ? run_load(calibration, live.meters, &loads) : EXIT_SUCCESS;
     for (size_t i = 0; status == EXIT_SUCCESS && i < live.count; i++)
-        if (gives_energy(live.meter, i))
-            take_updates(&calibration->sensors[calibration->sensor_count++], live.meter, i, loads.start);
+        if (gives_energy(live.meters, i))
+            take_updates(&calibration->sensors[calibration->sensor_count++], live.meters, i, loads.start);
     live_sensors_close(&live);
     for (size_t i = 0; i < calibration->sensor_count; i++) {
         fit_sensor_delay(&calibration->sensors[i], &loads);

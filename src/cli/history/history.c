@@ -108,7 +108,8 @@ static int write_run_pages(struct history *history, const char *html_path)
 {
     const char *name = path_last_name(html_path), *dot = strrchr(name, '.');
     char path[PATH_MAX];
-    text_format(path, sizeof path, "%.*s_runs", (int)((dot > name ? dot : name + strlen(name)) - html_path), html_path);
+    text_format(path, sizeof path, "%.*s_runs", (int)((dot && dot > name ? dot : name + strlen(name)) - html_path),
+                html_path);
     const size_t folder = strlen(path);
     const int status = output_make_folder(path);
     history->links = allocate(history->count, sizeof *history->links);

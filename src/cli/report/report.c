@@ -57,9 +57,11 @@ static double read_rate(const char *text, char *unit, size_t size)
     const double amount = text_to_double(text + before, &end);
     const char *per = end + strcspn(end, "/"), *energy = per + strspn(per, "/ ");
     text_format(around, sizeof around, "%.*s%.*s", before, text, (int)(per - end), end);
-    /* A comma or a further digit means that the number was not read whole. 0 and 2 are let through, as in "gCO2". */
+    /* A comma or a further digit means that the number was not read whole. A 0 or 2 inside the unit is let through, as
+     * in "gCO2". */
     const bool is_valid = text_copy(unit, size, text_trim(around)) && end > text + before && !strchr(unit, ',') &&
-                          !strpbrk(end, ".13456789") && amount >= 0 && isfinite(amount);
+                          !strpbrk(end, ".13456789") && !strspn(end + strspn(end, " "), "02") && amount >= 0 &&
+                          isfinite(amount);
     if (!is_valid)
         return NAN;
     if (!*per || text_after(energy, "kWh"))

@@ -24,18 +24,18 @@ void live_sensors_open(struct live_sensors *live, const struct source_options *o
     const int listener = readers_listen(&address);
     readers_start(&readers, &address, options, 0);
     *live = (struct live_sensors){
-        .meter = reader_pool_open_meter(&pool, listener ? listener : -1, options, settings_sysfs_root())};
-    if (!live->meter)
+        .meters = reader_pool_open_meter(&pool, listener ? listener : -1, options, settings_sysfs_root())};
+    if (!live->meters)
         exit(failure("out of memory"));
-    live->count = node_meters_sensor_count(live->meter);
+    live->count = node_meters_sensor_count(live->meters);
     live->sensors = allocate(live->count, sizeof *live->sensors);
     live->begin = live->time = clock_now();
-    node_meters_begin(live->meter, live->begin);
+    node_meters_begin(live->meters, live->begin);
 }
 
 void live_sensors_close(struct live_sensors *live)
 {
-    node_meters_close(live->meter);
+    node_meters_close(live->meters);
     free(live->sensors);
 }
 
@@ -56,12 +56,12 @@ static void check_sensor(struct live_sensor *sensor, const struct sensor_summary
 void live_sensors_update(struct live_sensors *live, int64_t time)
 {
     struct span span;
-    node_meters_span(live->meter, time, &span);
+    node_meters_span(live->meters, time, &span);
     live->power_w = NAN;
     for (size_t i = 0; i < live->count; i++) {
         struct live_sensor *sensor = &live->sensors[i];
         struct sensor_summary summary;
-        node_meters_summarise(live->meter, i, time, &summary);
+        node_meters_summarise(live->meters, i, time, &summary);
         double used_j = summary.joules - add_measured(sensor->row.energy_j, 0);
         bool lost = used_j == 0 && summary.gap_s > sensor->row.gap_s;
         sensor->power_w = lost ? NAN : used_j / to_seconds(time - live->time);

@@ -21,7 +21,7 @@ struct live_sensor {
 };
 
 struct live_sensors {
-    struct node_meters *meter;
+    struct node_meters *meters;
     struct live_sensor *sensors; /* filled in by live_sensors_update */
     size_t count;
     int64_t begin, time; /* of the opening, and of the last live_sensors_update */

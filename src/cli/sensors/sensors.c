@@ -16,12 +16,12 @@
 #define WATCH_LAG (300 * MILLISECOND) /* so that slow meters have caught up */
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-static const char *origin_of_total(const struct node_meters *meter)
+static const char *origin_of_total(const struct node_meters *meters)
 {
-    if (node_meters_is_estimate(meter))
+    if (node_meters_is_estimate(meters))
         return "an estimate";
-    return node_meters_scope(meter) == SCOPE_NODE ? "from a whole-node meter"
-                                                  : "a sum of parts that leaves out the rest of the node";
+    return node_meters_scope(meters) == SCOPE_NODE ? "from a whole-node meter"
+                                                   : "a sum of parts that leaves out the rest of the node";
 }
 
 static void print_list(const struct live_sensors *live)
@@ -40,11 +40,11 @@ static void print_list(const struct live_sensors *live)
     }
     text_table_print(stdout, &table);
     text_table_free(&table);
-    if (node_meters_scope(live->meter) == SCOPE_NONE)
+    if (node_meters_scope(live->meters) == SCOPE_NONE)
         puts("No meter can be read here. PM_MPI_SOURCES=auto,model gives an estimate.");
     else
         printf("\nNode total: %s, %s.\n", isnan(live->power_w) ? "unknown" : show_watts(live->power_w).text,
-               origin_of_total(live->meter));
+               origin_of_total(live->meters));
 }
 
 static void print_unused_sources(const struct live_sensors *live)
@@ -52,8 +52,8 @@ static void print_unused_sources(const struct live_sensors *live)
     struct text_table table;
     text_table_start(&table, "<source\t<why");
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (node_meters_absence(live->meter, i))
-            text_table_add(&table, "%s\t%s", source_kinds[i].name, node_meters_absence(live->meter, i));
+        if (node_meters_absence(live->meters, i))
+            text_table_add(&table, "%s\t%s", source_kinds[i].name, node_meters_absence(live->meters, i));
     puts("\nNot in use");
     text_table_print(stdout, &table);
     text_table_free(&table);
@@ -101,15 +101,15 @@ static json_t *live_sensors_json(const struct live_sensors *live, bool checked)
     for (size_t i = 0; i < live->count; i++)
         json_array_append_new(sensors, sensor_json(&live->sensors[i], checked));
     for (size_t i = 0; i < SOURCE_COUNT; i++)
-        if (node_meters_absence(live->meter, i))
+        if (node_meters_absence(live->meters, i))
             json_array_append_new(missing, json_pack("{ssso}", "source", source_kinds[i].name, "reason",
-                                                     json_text(node_meters_absence(live->meter, i))));
+                                                     json_text(node_meters_absence(live->meters, i))));
     struct utsname system = {0};
     uname(&system);
     return json_pack("{ss sososo so ss sb so so so}", "library_version", PM_MPI_VERSION, "host",
                      json_text(system.nodename), "kernel", json_text(system.release), "architecture",
                      json_text(system.machine), "sysfs_root", json_text(settings_sysfs_root()), "scope",
-                     scope_name(node_meters_scope(live->meter)), "estimated", node_meters_is_estimate(live->meter),
+                     scope_name(node_meters_scope(live->meters)), "estimated", node_meters_is_estimate(live->meters),
                      "power_w", json_measured(live->power_w), "sensors", sensors, "missing", missing);
 }
 
@@ -118,8 +118,8 @@ static int watch(struct live_sensors *live, int64_t period, long count, bool as_
 {
     for (long shown = 0; (count == 0 || shown < count) && !ferror(stdout); shown++) {
         int64_t time = max_i64(live->time + period, clock_now() - WATCH_LAG);
-        node_meters_note_mark(live->meter, time, false);
-        while (clock_now() < time + WATCH_LAG || node_meters_known_until(live->meter, clock_now()) < time)
+        node_meters_note_mark(live->meters, time, false);
+        while (clock_now() < time + WATCH_LAG || node_meters_known_until(live->meters, clock_now()) < time)
             clock_nap(20 * MILLISECOND);
         live_sensors_update(live, time);
         if (as_json) {
@@ -138,13 +138,13 @@ static int watch(struct live_sensors *live, int64_t period, long count, bool as_
 static int print_once(struct live_sensors *live, int64_t duration, bool check, bool as_json)
 {
     if (check && live->count) {
-        node_meters_hurry(live->meter, true);
+        node_meters_hurry(live->meters, true);
         keep_cpus_busy(duration);
     } else if (live->count) {
         clock_nap(duration);
     }
     int64_t end = clock_now();
-    node_meters_end(live->meter, end);
+    node_meters_end(live->meters, end);
     live_sensors_update(live, end);
     if (as_json)
         return json_write(live_sensors_json(live, check), stdout);

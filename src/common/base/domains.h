@@ -5,7 +5,7 @@
 enum { SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320, TEMPERATURE_COUNT = 4, MAX_FLAGGED_PERIODS = 8 };
 enum { REGION_NAME_SIZE = 128, VARIANT_SIZE = 32, MAX_REGION_DEPTH = 64, MODULE_PATH_SIZE = 512 };
 
-/* The hardware that a sensor covers. agent/meter/account.c knows which domain contains which. */
+/* The hardware that a sensor covers. agent/meter/sensor_choice.c knows which domain contains which. */
 enum domain {
     DOMAIN_NODE,
     DOMAIN_MODULE, /* a CPU, its memory and a GPU on one board */

@@ -156,7 +156,7 @@ static int start_file(struct writer *writer, const char *path, const struct run_
     ordered_vfd_start(&writer->vfd, writer->output.fd);
     error = write_all(writer, true, &(struct rows){.table = &records_table}, 1, attributes);
     if (error) {
-        unlink(writer->output.path);
+        output_path_undo(&writer->output);
         output_path_release(&writer->output);
     }
     return error;

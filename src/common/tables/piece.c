@@ -36,8 +36,12 @@ bool piece_next(const void *bytes, size_t size, size_t *offset, struct piece *pi
 
 bool piece_append(struct buffer *bytes, const struct piece *piece)
 {
-    return buffer_append(bytes, &piece->head, sizeof piece->head) &&
-           buffer_append(bytes, piece->rows, piece_size(piece));
+    const size_t size_before = bytes->size;
+    if (buffer_append(bytes, &piece->head, sizeof piece->head) && buffer_append(bytes, piece->rows, piece_size(piece)))
+        return true;
+    /* A head without its rows would make piece_next misread all that follows. */
+    bytes->size = size_before;
+    return false;
 }
 
 bool packet_take(struct packet *packet, struct piece *piece)
