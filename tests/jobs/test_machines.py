@@ -59,7 +59,8 @@ def test_gpus_alone(cluster, gpus, flags):
     cluster.add(Machine(f"gpus {gpus}\nexpect energy_j=358 gpu_energy_j=358"))
     job, result = cluster.measure(1, "open marks,20,100 close")
     integrated = any(word in gpus for word in ("frozen", "all-ones", "no-energy"))
-    check_energies(cluster, job, result, 0.03 if integrated else 0.01)
+    # Without stamps, a value can be dated only to between two reads. Slow cards are read every 40 ms, or 2% of the run.
+    check_energies(cluster, job, result, 0.03 if integrated else 0.02 if "slow" in gpus else 0.01)
     assert result.flags == flags and ("integrated power" in job.stderr) == integrated
     assert (b"integrated" in result.sensors["method"]) == integrated and result.attrs["coverage"] == 1
 
