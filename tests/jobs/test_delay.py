@@ -59,6 +59,12 @@ def test_a_bad_delay_is_ignored_by_a_job_and_refused_by_a_command(cluster):
         assert cluster.command(*command, "--delay", "30ms").stdout
 
 
+def test_the_model_needs_no_calibration(cluster):
+    cluster.measure(1, "open " + "sleep,23 marks,1 burn,41 marks,1 " * 30 + "close", PM_MPI_SOURCES="model")
+    assert delays_in(cluster.result())["estimate"][0] == 0 and cluster.json("report")["meter_delay"] == "known"
+    assert "calibrate" not in cluster.command("report").stdout
+
+
 def test_the_option_overrides_the_delay_in_the_file(cluster):
     cluster.add(Machine("cray node=500", Steady()))
     cluster.drive(1, "open " + "sleep,23 marks,1 sleep,41 marks,1 " * 40 + "close", PM_MPI_DELAY="20ms").finish()

@@ -1,6 +1,7 @@
 #include "analysis/fit/pool.h"
 
 #include "common/shm/samples.h"
+#include "common/tables/sensor_delays.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +108,7 @@ static void fit_sensor(struct pooling *pooling, const struct sensor_row *sensor)
                                            .nominal_tick_s = fmax(sensor->tick_s, fmin(averaging_time(sensor), 0.05)),
                                            .delay_s = sensor->delay_s,
                                            .delay_error_s = sensor->delay_error_s,
+                                           .is_delay_certain = sensor_is_model(sensor),
                                            .is_plan_refined = plan->plan.is_made && plan->node == sensor->node};
     const bool is_fitted = sensor->tick_s > 0 && sensor->tick_s < 10 && sensor_fit_run(&problem, &plan->plan, &fit);
     const double joules = add_measured(sensor->energy_j, 0);

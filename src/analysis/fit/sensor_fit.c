@@ -87,7 +87,7 @@ static bool make_plan(struct fitting *fitting, struct delay_range range, struct 
         plan->best.delay_s = fitting->given_s;
         if (!learn_noise_and_blur(fitting, range) || !known_delay_fit(fitting, fit))
             return false;
-        if (!is_far_better(fitting, search.best_s))
+        if (problem->is_delay_certain || !is_far_better(fitting, search.best_s))
             return true;
         plan->state = isnan(problem->delay_s) ? DELAY_UNKNOWN : DELAY_DOUBTED;
         fitting->count = 0;

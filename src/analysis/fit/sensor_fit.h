@@ -43,6 +43,7 @@ struct sensor_problem {
     struct ticks *ticks;                 /* the fit removes the unusable ticks, and places the rest */
     double nominal_tick_s;
     double delay_s, delay_error_s; /* NaN if unknown */
+    bool is_delay_certain;         /* so it is never doubted */
     bool is_plan_refined;          /* the plan was refined on this node, so this sensor need not refine it */
 };
 

@@ -153,7 +153,7 @@ const struct command compare_command = {
         "threads, affinity, hosts, cabinets,\n"
         "                        chassis or file; by all tags and the first four of those unless given\n"
         "  --scaling             give speedups in time and energy, and fit Amdahl's law to both\n"
-        "  --predict SIZES       foresee the run on so many cores; twice the largest unless given\n\n"
+        "  --predict SIZES       predict time and energy at these sizes; twice the largest unless given\n\n"
         "Examples:\n"
         "  pm-mpi compare runs/*.h5\n"
         "  pm-mpi compare --by threads,affinity --html sweep.html runs/*.h5\n"

@@ -42,7 +42,8 @@ static void print_groups(struct document *doc, const struct groups *groups)
 {
     struct text_table table;
     bool has_several_commands = false;
-    text_table_start(&table, "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<which is");
+    text_table_start(&table,
+                     "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<that difference is");
     for (const struct group *group = groups->list; group < groups->list + groups->count; group++) {
         const struct moments *costs = group->costs;
         const bool is_best = group == groups->list;

@@ -116,7 +116,7 @@ static void warn_of_doubts(const struct regions *regions)
                       count++ < NAMED_VARIANTS ? region_name(regions->by_energy[i]->row).text : "...");
     if (count > 0)
         warning("the energy of these variants is too uncertain to choose by: %s. pm-mpi report gives their intervals. "
-                "Profile each in a stretch of its own, with calls that last for seconds in all",
+                "Profile each variant separately, with calls that last for seconds in all",
                 names);
 }
 

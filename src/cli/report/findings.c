@@ -79,11 +79,11 @@ static void find_suspension(struct findings *findings, const struct result *resu
     if (suspended.nodes > 0 && suspended.nodes < result->node_count)
         FINDING_APPEND(text, ", on %zu of %zu nodes", suspended.nodes, result->node_count);
     if (isnan(suspended.joules))
-        FINDING_APPEND(text, ". Its figures include that time.");
+        FINDING_APPEND(text, ". Its results include that time.");
     else
         FINDING_APPEND(
             text,
-            ". Its figures include that time, and about %s that was used in it, perhaps by another job: %s of "
+            ". Its results include that time, and about %s that was used in it, perhaps by another job: %s of "
             "the total.",
             show_joules(suspended.joules).text, show_percent(fmin(1, suspended.joules / result_joules(result))).text);
 }

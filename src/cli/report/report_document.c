@@ -88,11 +88,11 @@ void print_scope(struct document *doc, const char *scope)
 static void print_cautions(struct document *doc, const struct result *result)
 {
     const struct run_attributes *run = &result->attributes;
-    document_heading(doc, "What the figures cover");
+    document_heading(doc, "What the results cover");
     if (!run->complete)
         document_paragraph(
             doc, STYLE_CAUTION,
-            "This run is incomplete: it is still going, or was killed. Figures end at its last written row.");
+            "This run is incomplete: it is still going, or was killed. Its results end at its last written row.");
     if (!run->complete && run->checkpoint_s > 0)
         document_paragraph(doc, STYLE_CAUTION,
                            "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",

@@ -36,7 +36,7 @@ void explain_unresolved(struct document *doc, const struct result *result, enum 
     if (names[0])
         document_paragraph(
             doc, STYLE_CAUTION,
-            "These can't be told apart from what runs around them, and may be far from their figures: %s. %s", names,
+            "These can't be told apart from what runs around them, and their energies may be far off: %s. %s", names,
             cause_of_unresolved(result, subject));
 }
 
@@ -68,7 +68,7 @@ void print_fit_cautions(struct document *doc, const struct result *result)
     if (is_used && notes->delay == FIT_DELAY_UNKNOWN)
         document_paragraph(
             doc, STYLE_CAUTION,
-            "The delay of the %s meter is unknown, so fitted figures have wide intervals, and assume that power "
+            "The delay of the %s meter is unknown, so fitted energies have wide intervals, and assume that power "
             "follows the program within %s. pm-mpi calibrate measures the delay.",
             notes->source, show_seconds(ASSUMED_LAG_S).text);
     if (notes->delay == FIT_DELAY_DOUBTED)

@@ -77,7 +77,7 @@ static void print_job_report(struct document *doc, const void *data)
     print_totals(doc, report);
     print_findings(doc, &report->findings);
     print_job_steps(doc, job);
-    document_heading(doc, "What the figures cover");
+    document_heading(doc, "What the results cover");
     print_scope(doc, job->scope);
     document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
     document_paragraph(doc, STYLE_PLAIN, "A node counts only while a step runs on it.");

@@ -99,7 +99,7 @@ void print_substeps(struct document *doc, const struct result *result)
     add_substep(&table, result, "barrier waits", &phases->barriers);
     if (phases->count > 0)
         add_substep(&table, result, "after the last mark", &phases->after_last_mark);
-    print_section(doc, result, "Substeps, each from the mark before to its own", &table);
+    print_section(doc, result, "Substeps (each ends at its mark)", &table);
     explain_unresolved(doc, result, SUBJECT_SUBSTEPS, unresolved);
     struct bar bars[SHORT_LIST];
     char names[SHORT_LIST][24];
@@ -181,7 +181,7 @@ void print_regions(struct document *doc, const struct result *result)
                        show_interval(outside).text, show_percent(joules / result_regions_joules(result)).text,
                        show_joules(joules).text, show_joules(regions->outside_static_j).text,
                        show_joules(joules - regions->outside_static_j).text, show_method(outside));
-    print_section(doc, result, "Regions, with those inside them", &totals);
+    print_section(doc, result, "Regions (inclusive)", &totals);
     explain_unresolved(doc, result, SUBJECT_REGIONS, unresolved);
     struct bar bars[SHORT_LIST];
     struct region_name names[SHORT_LIST];
@@ -190,7 +190,7 @@ void print_regions(struct document *doc, const struct result *result)
         names[i] = region_name(regions->by_energy[i]->row);
         bars[i] = bar_of(names[i].text, &regions->by_energy[i]->inclusive);
     }
-    draw_bars(doc, "regions", "Energy of each region with those inside it, and its 95% interval.", bars, shown);
+    draw_bars(doc, "regions", "Energy of each region with the regions inside it, and its 95% interval.", bars, shown);
     print_section(doc, result, "Regions by part and node", &components);
     print_section(doc, result, "Regions where two meters see one part, read directly off each", &meters);
 }
@@ -221,7 +221,7 @@ void print_functions(struct document *doc, const struct result *result)
         add_function(&table, result, &functions->list[i]);
         has_unresolved |= is_notably_unresolved(result, &functions->list[i].estimate);
     }
-    print_section(doc, result, "Functions, without those that they call", &table);
+    print_section(doc, result, "Functions (self)", &table);
     if (!doc->lists_all && functions->count > SHORT_LIST)
         document_paragraph(doc, STYLE_PLAIN, "(--all lists %zu more)", functions->count - SHORT_LIST);
     explain_unresolved(doc, result, SUBJECT_FUNCTIONS, has_unresolved ? "the functions marked unresolved" : "");
