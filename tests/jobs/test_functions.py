@@ -54,7 +54,7 @@ def test_three_functions_of_known_power(cluster, has_mpi):
     assert hot["memory_energy_j"] == approx(hot["energy_j"] / 6, rel=0.02) and hot["gpu_energy_j"] is None
     assert all(0.27 * threads < function["time_s"] < 0.33 for function in (first, second))
     assert second["module"] == "libsecond.so"
-    assert first["cpu_time_s"] > 1.3 * first["time_s"] or os.cpu_count() == 1
+    assert first["cpu_time_s"] + second["cpu_time_s"] == approx(4 * 0.3 * threads, rel=0.1)
     idle_s = 0.65 + 0.8 * (1 - running(job, "hot")) + 1 - running(job, "cool")
     assert -0.12 < functions["(no sample)"]["time_s"] - idle_s < 0.12 + 0.6 * (1 - threads)
     assert job.said("nap") == [["0"]] * 2

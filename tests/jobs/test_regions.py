@@ -87,9 +87,12 @@ def test_regions_outside_a_run_and_in_a_second_one(cluster):
 
 @pytest.mark.every_mpi
 def test_ranks_really_sleep_while_idle_power_is_measured(cluster):
-    _, result = cluster.measure(2, "open burn,300 close", PM_MPI_IDLE="1.5 s", PM_MPI_SOURCES="model",
-                                PM_MPI_MODEL="100,200")
-    assert 99.9 < result.nodes["idle_power_w"][0] < 125 and result.records["time_s"][-1] < 1.2
+    cluster.add(Machine("cray node=300", Steady()))
+    job, result = cluster.measure(2, "cpu-ms 1:cpu-ms open cpu-ms 1:cpu-ms sleep,300 close", PM_MPI_IDLE="1.5 s")
+    assert result.nodes["idle_power_w"][0] == approx(300, rel=0.01) and result.records["time_s"][-1] < 1.2
+    # The lines of the two ranks may come in any order, so they are sorted by when they began.
+    used_ms = [int(words[2]) for words in sorted(job.said("cpu-ms"), key=lambda words: int(words[0]))]
+    assert sum(used_ms[2:]) - sum(used_ms[:2]) < 0.25 * 1500 < 1000 * np.diff(job.times("open"))[0]
 
 
 def test_a_given_idle_power_splits_static_from_dynamic(cluster):

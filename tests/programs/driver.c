@@ -235,6 +235,7 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("finalize", MPI_Finalize());
     COMMAND("barrier", MPI_Barrier(MPI_COMM_WORLD));
     COMMAND("pid", getpid());
+    COMMAND("cpu-ms", (int)(1e3 * seconds_of(CLOCK_PROCESS_CPUTIME_ID)));
     COMMAND("memory", peak_kilobytes());
     COMMAND("sleep", pause_ms(number()));
     COMMAND("burn", burn());

@@ -3,6 +3,7 @@
 #include "analysis/comparison/scaling.h"
 #include "analysis/run/log_lines.h"
 #include "analysis/run/step_fit.h"
+#include "analysis/run/suspended.h"
 #include "common/store/result_reader.h"
 
 #include <stdlib.h>
@@ -181,7 +182,19 @@ TEST(a_log_reads_the_same_however_it_was_saved_and_survives_damage)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(steps_get_the_corrections_of_their_substeps),
+TEST(suspensions_add_up_in_energy_over_nodes_but_in_time_only_within_one)
+{
+    const struct event_row events[] = {
+        {.node = 0, .flags = PM_MPI_FLAG_SUSPENDED, .start_s = 10, .affected_s = 2, .value = 200},
+        {.node = 0, .flags = PM_MPI_FLAG_SUSPENDED, .start_s = 20, .affected_s = 3, .value = 300},
+        {.node = 1, .flags = PM_MPI_FLAG_CAP_CHANGED, .start_s = 1, .affected_s = 50, .value = 400},
+        {.node = 2, .flags = PM_MPI_FLAG_SUSPENDED, .start_s = 9, .affected_s = 4, .value = 800}};
+    const struct suspended sum = suspended_sum(events, COUNT_OF(events));
+    assert_true(sum.nodes == 2 && sum.first_s == 9 && sum.time_s == 5 && sum.joules == 1300);
+}
+
+RUN_TESTS(cmocka_unit_test(suspensions_add_up_in_energy_over_nodes_but_in_time_only_within_one),
+          cmocka_unit_test(steps_get_the_corrections_of_their_substeps),
           cmocka_unit_test(noise_alone_is_seldom_taken_for_a_difference),
           cmocka_unit_test(the_laws_are_recovered_and_foresee_a_size_not_run),
           cmocka_unit_test(a_period_is_found_among_noise_and_none_is_made_up),

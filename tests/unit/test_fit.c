@@ -1,6 +1,7 @@
 /* The fit on simulated runs. `make bench-fit` has many more seeds of the same families. */
 #include "unit.h"
 
+#include "analysis/fit/node_sample.h"
 #include "loop_families.h"
 
 #include <stdio.h>
@@ -222,6 +223,44 @@ TEST(a_loop_in_step_with_the_meter_is_not_told_apart)
         assert_true(outcome.estimates[phase].method == METHOD_UNRESOLVED && holds(&outcome, phase));
 }
 
+/* The agent kept the first 8 windows and a quarter of the rest. The report then takes only some of those. */
+TEST(a_sample_of_the_kept_windows_stands_for_the_whole_run)
+{
+    enum { WINDOWS = 2008, UPDATES = 21 };
+    static struct fit_update_row updates[WINDOWS * UPDATES];
+    static struct fit_stretch_row stretches[WINDOWS];
+    static struct tick list[WINDOWS * UPDATES];
+    static struct node_sample sample;
+    struct fit_input input = {.updates = updates, .stretches = stretches, .nodes = 1};
+    for (int window = 0; window < WINDOWS; window += window < 8 ? 1 : 4) {
+        stretches[input.stretch_count++] =
+            (struct fit_stretch_row){.start_s = 2.1 * window, .length_s = 2.1F, .share = 1};
+        for (int update = 0; update < UPDATES; update++) {
+            const double time_s = 2.1 * window + 0.1 * update;
+            updates[input.update_count++] = (struct fit_update_row){.window = window,
+                                                                    .weight = window < 8 ? 1 : 4,
+                                                                    .time_s = time_s,
+                                                                    .meter_time_s = time_s,
+                                                                    .energy_j = 300 * time_s};
+        }
+    }
+    const struct node_windows windows = {.input = &input,
+                                         .first = updates,
+                                         .end = updates + input.update_count,
+                                         .estimands = &(struct estimand){0},
+                                         .labels = 2};
+    struct ticks ticks = {.list = list};
+    assert_true(node_sample_take(&sample, &windows, 2000));
+    node_sample_ticks(&sample, 0, &ticks);
+    double joules = 0;
+    for (size_t i = 0; i < ticks.count; i++)
+        joules += list[i].weight * list[i].joules;
+    assert_in_range(ticks.count, 1000, 3000);
+    /* The tick that would join two windows is lost where they are not neighbours. */
+    assert_near(joules / (300 * 2.0 * WINDOWS), 1, 0.03);
+    node_sample_destroy(&sample);
+}
+
 static struct loop random_loop(void)
 {
     const double scale_ms = exp(random_between(log(1), log(500)));
@@ -297,4 +336,5 @@ RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
           cmocka_unit_test(a_run_of_a_few_ticks_on_a_late_meter_has_intervals_that_hold),
           cmocka_unit_test(long_phases_keep_their_direct_figures),
           cmocka_unit_test(a_loop_in_step_with_the_meter_is_not_told_apart),
+          cmocka_unit_test(a_sample_of_the_kept_windows_stands_for_the_whole_run),
           cmocka_unit_test(estimates_add_up_to_the_true_total), cmocka_unit_test(intervals_hold_in_random_loops))

@@ -6,6 +6,7 @@
 #include "common/base/watchdog.h"
 #include "common/settings/budgets.h"
 #include "common/settings/window_nodes.h"
+#include "common/tables/node_summary.h"
 #include "common/tables/table_sums.h"
 
 #include <sys/socket.h>
@@ -60,6 +61,36 @@ TEST(sums_past_their_limit_say_so_and_keep_adding_to_what_they_have)
     for (size_t i = 0; i < sums.count; i++)
         assert_int_equal(((const struct counted *)sums.rows)[i].count, 2);
     row_sums_clear(&sums);
+}
+
+TEST(a_program_that_differs_between_nodes_matches_no_file)
+{
+    const struct module_row first[] = {{.key = 1, .size = 100}, {.key = 2, .size = 200}};
+    const struct module_row second[] = {{.key = 1, .size = 100}, {.key = 2, .size = 201}};
+    const struct piece pieces[] = {piece_of(TABLE_MODULES, 0, first, 2), piece_of(TABLE_MODULES, 1, second, 2),
+                                   piece_of(TABLE_MODULES, 2, first, 2)};
+    struct table_sums sums;
+    table_sums_init(&sums);
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        table_sums_add(&sums, &pieces[i]);
+    const struct module_row *modules = table_sums_piece(&sums, TABLE_MODULES).rows;
+    assert_true(modules[0].size == 100 && modules[1].size < 0);
+    table_sums_clear(&sums);
+}
+
+TEST(a_run_is_an_estimate_whichever_node_has_the_model)
+{
+    for (int modelled = 0; modelled <= 3; modelled++) {
+        struct summary summary = {0};
+        struct run_attributes attributes = {0};
+        for (int node = 0; node < 3; node++) {
+            const struct node_row row = {.rank = node, .coverage = 1, .scope = "node", .estimated = node == modelled};
+            const struct piece piece = piece_of(TABLE_NODES, node, &row, 1);
+            summary_add(&summary, &piece);
+        }
+        summary_set_attributes(&summary, &attributes);
+        assert_int_equal(attributes.estimated, modelled < 3);
+    }
 }
 
 static void check_packet(struct packet *packet, int32_t *next_sensor)
@@ -218,6 +249,8 @@ RUN_TESTS(cmocka_unit_test(each_kind_of_node_keeps_windows_whether_the_kinds_tak
           cmocka_unit_test(two_kinds_in_turn_keep_about_as_many_windows_each),
           cmocka_unit_test(sums_of_any_pieces_are_in_order_and_lose_nothing),
           cmocka_unit_test(sums_past_their_limit_say_so_and_keep_adding_to_what_they_have),
+          cmocka_unit_test(a_program_that_differs_between_nodes_matches_no_file),
+          cmocka_unit_test(a_run_is_an_estimate_whichever_node_has_the_model),
           cmocka_unit_test(rows_come_out_of_packets_in_order_and_with_their_node),
           cmocka_unit_test(messages_of_any_size_arrive_whole_and_neither_end_ever_waits),
           cmocka_unit_test(a_suspended_job_does_not_take_its_agent_for_silent),
