@@ -30,9 +30,9 @@ shm_sources = \
 	src/common/shm/segment.c src/common/shm/segment.h src/common/shm/thread_log.c src/common/shm/thread_log.h \
 	src/common/shm/visits.c src/common/shm/visits.h
 parts_sources = \
-	src/common/parts/job_claim.c src/common/parts/job_claim.h src/common/parts/part_file.c \
-	src/common/parts/part_file.h src/common/parts/part_folder.c src/common/parts/part_folder.h \
-	src/common/parts/part_format.h src/common/parts/part_reader.c src/common/parts/part_reader.h
+	src/common/parts/part_file.c src/common/parts/part_file.h src/common/parts/part_folder.c \
+	src/common/parts/part_folder.h src/common/parts/part_format.h src/common/parts/part_reader.c \
+	src/common/parts/part_reader.h src/common/parts/rendezvous.c src/common/parts/rendezvous.h
 papi_sources = \
 	src/common/papi/events.c src/common/papi/events.h
 protocol_sources = \

@@ -10,10 +10,10 @@
 
 struct disk_state disk = {.file.delivery = &disk.delivery};
 
-void disk_task_claim(void)
+void disk_task_create_rendezvous(void)
 {
     if (disk.is_first && !delivery_is_first(&disk.delivery))
-        delivery_claim_job(&disk.delivery);
+        delivery_create_rendezvous(&disk.delivery);
 }
 
 void disk_task_open_file(void)
@@ -21,10 +21,10 @@ void disk_task_open_file(void)
     job_file_open(&disk.file);
 }
 
-void disk_task_find_claim(void)
+void disk_task_find_rendezvous(void)
 {
     size_t place;
-    if (!delivery_find_claim(&disk.delivery, &disk.found, &place) || !disk.found.is_from_first_node)
+    if (!delivery_find_rendezvous(&disk.delivery, &disk.found, &place) || !disk.found.is_from_first_node)
         disk.found.number = 0;
 }
 
@@ -40,7 +40,7 @@ static void write_rows(void)
 void disk_task_write(void)
 {
     struct buffer *tables = &disk.unwritten.tables;
-    disk_task_claim();
+    disk_task_create_rendezvous();
     if (tables->size > 0)
         delivery_place_part(&disk.delivery);
     write_rows();
@@ -51,16 +51,16 @@ void disk_task_write(void)
         job_file_update(&disk.file);
 }
 
-/* After a short run, the first node may have yet to make its claim. If that node has called MPI_Init and this node
- * has not, the claim has another key. */
-static void await_first_claim(struct delivery *delivery)
+/* After a short run, the first node may have yet to make its rendezvous file. If that node has called MPI_Init and this
+ * node has not, the rendezvous file has another key. */
+static void await_first_rendezvous(struct delivery *delivery)
 {
     const uint64_t own_key = delivery->run_key, mpi_key = run_key_of_mpi(delivery->job.key);
     for (const int64_t deadline = disk.file.begin + job_file_arrival_timeout(delivery);; clock_nap(POLL_PERIOD)) {
-        disk_task_find_claim();
+        disk_task_find_rendezvous();
         if (!disk.found.number && own_key != mpi_key) {
             delivery->run_key = mpi_key;
-            disk_task_find_claim();
+            disk_task_find_rendezvous();
             delivery->run_key = own_key;
             if (disk.found.number) {
                 delivery_move_to_key(delivery, mpi_key);
@@ -84,9 +84,9 @@ static void tell_of_failure(const struct part_file *part)
 void disk_task_finish(void)
 {
     struct delivery *delivery = &disk.delivery;
-    disk_task_claim();
-    if (!disk.is_first && !disk.part_is_carried && !delivery->claim.is_from_first_node)
-        await_first_claim(delivery);
+    disk_task_create_rendezvous();
+    if (!disk.is_first && !disk.part_is_carried && !delivery->rendezvous.is_from_first_node)
+        await_first_rendezvous(delivery);
     delivery_place_part(delivery);
     write_rows();
     part_file_finish(&delivery->part, &disk.unwritten.tables, disk.details_size);
@@ -106,8 +106,8 @@ void disk_task_store(void)
 {
     char folder[PATH_MAX];
     const struct delivery *delivery = &disk.delivery;
-    disk_task_claim();
-    job_claim_folder(folder, delivery->places.paths[delivery->place], &delivery->claim);
+    disk_task_create_rendezvous();
+    rendezvous_folder(folder, delivery->places.paths[delivery->place], &delivery->rendezvous);
     part_file_unpack(folder, disk.carried_part.bytes, disk.carried_part.size);
     buffer_free(&disk.carried_part);
 }

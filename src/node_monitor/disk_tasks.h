@@ -11,7 +11,7 @@ extern struct disk_state {
     struct job_file file;
     bool is_first; /* the node has the job's first process */
     struct unwritten unwritten;
-    struct job_claim found;     /* by disk_task_find_claim; its number is 0 if there is none */
+    struct rendezvous found;    /* by disk_task_find_rendezvous; its number is 0 if there is none */
     struct buffer carried_part; /* a packed part that travels over MPI, for lack of a shared folder */
 
     /* For disk_task_finish. */
@@ -19,15 +19,15 @@ extern struct disk_state {
     bool has_finalized, part_is_carried;
 } disk;
 
-/* On the first node: make the claim, and the result file. Each does nothing if that is already done. */
-void disk_task_claim(void);
+/* On the first node: make the rendezvous file, and the result file. Each does nothing if that is already done. */
+void disk_task_create_rendezvous(void);
 void disk_task_open_file(void);
 
-/* On any other node: looks for the first node's claim, and sets `found`. */
-void disk_task_find_claim(void);
+/* On any other node: looks for the first node's rendezvous file, and sets `found`. */
+void disk_task_find_rendezvous(void);
 
-/* Writes and frees the unwritten rows and tables. The first node also makes the claim and the file if it has yet to,
- * and has the parts joined when that is due. The caller has filled in the part's head. */
+/* Writes and frees the unwritten rows and tables. The first node also makes the rendezvous file and the file if it has
+ * yet to, and has the parts joined when that is due. The caller has filled in the part's head. */
 void disk_task_write(void);
 
 /* Finishes the part with the unwritten rows and tables. Then packs it into `carried_part` if `part_is_carried`, or

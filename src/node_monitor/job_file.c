@@ -15,8 +15,8 @@
 void job_file_open(struct job_file *file)
 {
     static struct writer_start start;
-    const struct job_claim *claim = &file->delivery->claim;
-    const struct settings *settings = &claim->settings;
+    const struct rendezvous *rendezvous = &file->delivery->rendezvous;
+    const struct settings *settings = &rendezvous->settings;
     char problem[NOTE_SIZE];
     if (file->is_open)
         return;
@@ -25,7 +25,7 @@ void job_file_open(struct job_file *file)
     start = (struct writer_start){
         .attributes = file->attributes, .counters = settings->counters, .has_functions = settings->functions};
     part_folders_to_text(&file->request.folders, start.attributes.parts, sizeof start.attributes.parts);
-    text_copy(start.path, sizeof start.path, claim->file_path[0] ? claim->file_path : settings->output);
+    text_copy(start.path, sizeof start.path, rendezvous->file_path[0] ? rendezvous->file_path : settings->output);
     if (delivery_is_second_of_node(file->delivery))
         text_join(start.path, sizeof start.path, ".", "rank%d.h5", file->delivery->job.rank);
     if (!writer_link_open(&file->writer, &start, problem, sizeof problem))
@@ -56,8 +56,8 @@ void job_file_discard(struct job_file *file)
 static bool leaves_messages_to_first_node(const struct job_file *file)
 {
     const struct delivery *delivery = file->delivery;
-    return !delivery->claim.is_from_first_node && file->joined.summary.nodes == 1 && delivery->job.node_index > 1 &&
-           part_folder_is_local(file->request.folders.paths[0]);
+    return !delivery->rendezvous.is_from_first_node && file->joined.summary.nodes == 1 &&
+           delivery->job.node_index > 1 && part_folder_is_local(file->request.folders.paths[0]);
 }
 
 static void tell_user(struct job_file *file)
@@ -85,7 +85,7 @@ static void tell_user(struct job_file *file)
                 "write to a folder that all nodes share, or set PM_MPI_ALL_RANKS=1 on every rank to send the parts "
                 "over MPI.",
                 attributes->unmeasured_ranks, attributes->ranks, host);
-    if (!file->delivery->claim.settings.quiet)
+    if (!file->delivery->rendezvous.settings.quiet)
         summary_print(&joined->summary, attributes, &joined->last, &file->writer);
 }
 
@@ -115,21 +115,21 @@ static void move_part_to_running_nodes(struct job_file *file, const struct part_
     delivery_list_folders(delivery, &file->request.folders);
 }
 
-/* Notes the unfinished file in the claim, so that the last node can replace it, and releases the locks. */
+/* Notes the unfinished file in the rendezvous file, so that the last node can replace it, and releases the locks. */
 static void leave_file_to_others(struct job_file *file)
 {
     struct delivery *delivery = file->delivery;
-    struct job_claim *claim = &delivery->claim;
+    struct rendezvous *rendezvous = &delivery->rendezvous;
     struct stat status;
     char folder[PATH_MAX];
     if (stat(file->outcome.path, &status) == 0) {
-        text_copy(claim->file_path, sizeof claim->file_path, file->outcome.path);
-        claim->file_inode = status.st_ino;
-        claim->file_size = status.st_size;
+        text_copy(rendezvous->file_path, sizeof rendezvous->file_path, file->outcome.path);
+        rendezvous->file_inode = status.st_ino;
+        rendezvous->file_size = status.st_size;
     }
     for (size_t i = 0; i < delivery->places.count; i++)
-        if (access(job_claim_folder(folder, delivery->places.paths[i], claim), F_OK) == 0)
-            job_claim_write(delivery->places.paths[i], delivery->run_key, claim, true);
+        if (access(rendezvous_folder(folder, delivery->places.paths[i], rendezvous), F_OK) == 0)
+            rendezvous_write(delivery->places.paths[i], delivery->run_key, rendezvous, true);
     for (size_t i = 0; i < file->request.folders.count; i++)
         part_folder_unlock(file->request.folders.paths[i]);
 }
@@ -165,11 +165,12 @@ static bool write_file(struct job_file *file, bool has_finalized)
 }
 
 /* False if the unfinished file is out of this node's reach. Another file of the same name is not removed. */
-static bool remove_unfinished_file(const struct job_claim *claim)
+static bool remove_unfinished_file(const struct rendezvous *rendezvous)
 {
     struct stat status;
-    return claim->file_inode == 0 || (stat(claim->file_path, &status) == 0 && status.st_ino == claim->file_inode &&
-                                      status.st_size == claim->file_size && unlink(claim->file_path) == 0);
+    return rendezvous->file_inode == 0 ||
+           (stat(rendezvous->file_path, &status) == 0 && status.st_ino == rendezvous->file_inode &&
+            status.st_size == rendezvous->file_size && unlink(rendezvous->file_path) == 0);
 }
 
 static bool are_all_done(struct job_file *file)
@@ -197,16 +198,17 @@ static bool lock_as_last(struct job_file *file)
 
 void job_file_finish(struct job_file *file, bool has_finalized)
 {
-    static struct job_claim latest;
+    static struct rendezvous latest;
     struct delivery *delivery = file->delivery;
     size_t place;
     for (bool has_lock = delivery_is_first(delivery); has_lock || lock_as_last(file); has_lock = false) {
-        if (!has_lock && delivery_find_claim(delivery, &latest, &place) && latest.number == delivery->claim.number)
-            delivery->claim = latest;
-        if (!remove_unfinished_file(&delivery->claim)) {
+        if (!has_lock && delivery_find_rendezvous(delivery, &latest, &place) &&
+            latest.number == delivery->rendezvous.number)
+            delivery->rendezvous = latest;
+        if (!remove_unfinished_file(&delivery->rendezvous)) {
             message("the job's last node can't reach %s, so the nodes' parts are kept in %s. pm-mpi report reads them "
                     "with that file, or by themselves.",
-                    delivery->claim.file_path, delivery->part.folder);
+                    delivery->rendezvous.file_path, delivery->part.folder);
             part_folder_unlock(delivery->part.folder);
             return;
         }

@@ -122,17 +122,17 @@ static struct member *admit(struct members *members, const struct run_entry *ent
     return &members->list[members->count++];
 }
 
-static struct member *member_of(struct members *members, const struct run_ticket *ticket)
+static struct member *member_of(struct members *members, const struct run_membership *membership)
 {
-    if (ticket->shm.token != run_shm.token || (size_t)ticket->member >= members->count)
+    if (membership->shm.token != run_shm.token || (size_t)membership->member >= members->count)
         return NULL;
-    struct member *member = &members->list[ticket->member];
+    struct member *member = &members->list[membership->member];
     return member->state == MEMBER_ENTERED || member->state == MEMBER_RUNNING ? member : NULL;
 }
 
 static struct member *note_join(struct members *members, const struct run_join *join)
 {
-    struct member *member = member_of(members, &join->ticket);
+    struct member *member = member_of(members, &join->membership);
     if (!member)
         return NULL;
     member->state = MEMBER_JOINING;
@@ -147,7 +147,7 @@ static struct member *note_join(struct members *members, const struct run_join *
 
 static struct member *note_leave(struct members *members, const struct run_leave *leave)
 {
-    struct member *member = member_of(members, &leave->ticket);
+    struct member *member = member_of(members, &leave->membership);
     if (member) {
         member->state = MEMBER_LEAVING;
         member->ending = leave->ending;
@@ -161,8 +161,8 @@ static bool note_cancel_or_part(struct members *members, const struct received *
 {
     if (request->type == RUN_PART)
         return members->carried_part.size == 0 && buffer_append(&members->carried_part, request->data, request->size);
-    const bool cancels = request->type == RUN_CANCEL && request->size == sizeof(struct run_ticket) &&
-                         ((const struct run_ticket *)request->data)->shm.token == run_shm.token;
+    const bool cancels = request->type == RUN_CANCEL && request->size == sizeof(struct run_membership) &&
+                         ((const struct run_membership *)request->data)->shm.token == run_shm.token;
     members->is_cancelled |= cancels;
     return cancels;
 }

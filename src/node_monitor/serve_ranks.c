@@ -21,14 +21,14 @@
 
 /* How long a rank may wait for the disk. At the end, the time counts from when the disk last answered. */
 #define LONGEST_WAIT_AT_START (500 * MILLISECOND)
-#define LONGEST_WAIT_FOR_CLAIM (3 * SECOND)
+#define LONGEST_WAIT_FOR_RENDEZVOUS (3 * SECOND)
 #define LONGEST_SILENCE_AT_END (22 * SECOND)
 
 /* Every node of an MPI job begins this long after MPI_Init if its meters are ready, and so all begin together. */
 #define COMMON_START (250 * MILLISECOND)
 
 /* A program that goes on to call MPI_Init cancels its first run, so such a run waits this long before it touches the
- * disk. The first node writes before the others, so that they find its claim. */
+ * disk. The first node writes before the others, so that they find its rendezvous file. */
 #define FIRST_NODES_DELAY (600 * MILLISECOND)
 #define OTHER_NODES_DELAY (1100 * MILLISECOND)
 
@@ -37,7 +37,7 @@ static struct node_rows rows;
 static struct run_begun begun;
 static struct segment_address shm_address;
 static struct node_shm *node_shm; /* NULL unless the node is measured */
-static bool has_claimed, has_head, has_unread_devices;
+static bool has_created_rendezvous, has_head, has_unread_devices;
 
 static bool is_mpi(void)
 {
@@ -87,22 +87,22 @@ static void give_task(void (*task)(void))
     disk_worker_give(task);
 }
 
-/* The claim is made before rank 0 calls MPI_Init, so that the other nodes find it when MPI_Init returns. */
+/* The rendezvous file is made before rank 0 calls MPI_Init, so that the other nodes find it when MPI_Init returns. */
 static void answer_entries(void)
 {
-    if (is_mpi() && members.has_first && !has_claimed && disk_worker_is_idle()) {
+    if (is_mpi() && members.has_first && !has_created_rendezvous && disk_worker_is_idle()) {
         const struct settings *settings = &members.lead.settings;
-        has_claimed = true;
-        give_task(disk_task_claim);
+        has_created_rendezvous = true;
+        give_task(disk_task_create_rendezvous);
         /* A node that missed these two settings would not make the MPI calls that they ask for. */
         if (await_disk(settings->sync || settings->all_ranks ? LONGEST_SILENCE_AT_END : LONGEST_WAIT_AT_START) &&
             !settings->disable)
             give_task(disk_task_open_file);
     }
     for (size_t i = 0; i < members.count; i++) {
-        const struct run_ticket ticket = {.shm = shm_address, .member = (int32_t)i};
+        const struct run_membership membership = {.shm = shm_address, .member = (int32_t)i};
         if (members.list[i].state == MEMBER_ENTERING)
-            member_answer(&members.list[i], RUN_ENTERED, &ticket, sizeof ticket);
+            member_answer(&members.list[i], RUN_ENTERED, &membership, sizeof membership);
     }
 }
 
@@ -157,8 +157,8 @@ static void choose_settings(void)
     begun.settings = members.has_first_settings ? members.first_settings : members.lead.settings;
     if (!is_mpi() || members.has_first)
         return;
-    give_task(disk_task_find_claim);
-    begun.needs_carrying = !await_disk(LONGEST_WAIT_FOR_CLAIM) || !disk.found.number;
+    give_task(disk_task_find_rendezvous);
+    begun.needs_carrying = !await_disk(LONGEST_WAIT_FOR_RENDEZVOUS) || !disk.found.number;
     if (!begun.needs_carrying)
         begun.settings = disk.found.settings;
 }

@@ -88,11 +88,11 @@ void process_note_file(const char *path)
 
 static void join_launchers_run(void)
 {
-    struct run_shm *run = segment_attach(&process.launch.ticket.shm);
+    struct run_shm *run = segment_attach(&process.launch.membership.shm);
     if (run && run->is_measuring)
         process_start_regions(&(struct region_options){.begin = run->begin, .rank = process.launch.rank},
                               &run->node_shm, run->samples_functions);
-    segment_detach(run, &process.launch.ticket.shm);
+    segment_detach(run, &process.launch.membership.shm);
 }
 
 /* Whether this process runs the very file that the launcher started on all ranks, and has MPI. A script or an
@@ -136,8 +136,8 @@ __attribute__((destructor)) static void end_process(void)
     static struct run_left left;
     regions_await_agent();
     if (!rank_run_at_exit() && process.launch.exec_pid == getpid())
-        node_monitor_leave(&(struct run_leave){.ticket = process.launch.ticket, .ending = RUN_HAS_EXITED}, NULL, NULL,
-                           &left);
+        node_monitor_leave(&(struct run_leave){.membership = process.launch.membership, .ending = RUN_HAS_EXITED}, NULL,
+                           NULL, &left);
 }
 
 /* By default, AddressSanitizer ends a program in which another library is loaded before its own. A program's own

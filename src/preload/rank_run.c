@@ -16,11 +16,11 @@ enum stage { BEFORE_MPI, STARTING, OPEN, OVER };
 static _Atomic enum stage stage;
 
 static struct {
-    bool is_world;    /* begun by MPI_Init, not by an MPI session */
-    bool is_inner;    /* a rank's descendant, or a spawned worker whose job is unknown: it gets no run */
-    bool is_unwanted; /* so there is no second attempt to enter after MPI_Init */
-    bool has_ticket;  /* the process has entered the run, and must leave or cancel it */
-    bool has_comm;    /* the library has a communicator of all ranks (launch_comm.h) */
+    bool is_world;       /* begun by MPI_Init, not by an MPI session */
+    bool is_inner;       /* a rank's descendant, or a spawned worker whose job is unknown: it gets no run */
+    bool is_unwanted;    /* so there is no second attempt to enter after MPI_Init */
+    bool has_membership; /* the process has entered the run, and must leave or cancel it */
+    bool has_comm;       /* the library has a communicator of all ranks (launch_comm.h) */
     struct job_identity job;
     struct settings settings;
     struct run_entry entry;
@@ -56,7 +56,7 @@ static void enter(bool awaits_all_ranks)
     run_entry_describe(&run.entry, RUN_OF_MPI, &run.job, &run.settings, NULL);
     run.entry.awaits_all_ranks = awaits_all_ranks;
     /* If the launcher's file is taken, the job is not measured. The other nodes may know nothing of the launcher, so
-     * the first rank still enters, and its node's claim tells them not to measure. */
+     * the first rank still enters, and its node's rendezvous file tells them not to measure. */
     run.entry.settings.disable = !launch_take_over(&process.launch, process.launch_shm, run.entry.job.key, is_first());
     run.is_unwanted = run.entry.settings.disable || process.other_version[0];
     if (process.other_version[0] && is_first())
@@ -65,9 +65,9 @@ static void enter(bool awaits_all_ranks)
                 process.other_version);
     if (process.other_version[0] || (run.is_unwanted && (!is_first() || run.job.node_ranks >= run.job.ranks)))
         return;
-    run.has_ticket = node_monitor_enter(&run.entry, &run.join.ticket, problem, sizeof problem);
-    run.is_unwanted |= !run.has_ticket;
-    if (!run.has_ticket && is_first())
+    run.has_membership = node_monitor_enter(&run.entry, &run.join.membership, problem, sizeof problem);
+    run.is_unwanted |= !run.has_membership;
+    if (!run.has_membership && is_first())
         message("%s, so this node is not measured.", problem);
 }
 
@@ -103,13 +103,14 @@ static void leave(enum run_ending ending, struct buffer *part)
     for (enum region_error error = 0; was_open && is_first() && error < REGION_ERROR_NEVER_ENDED; error++)
         if (regions_error(error))
             message("on rank 0, %s. The totals are still right.", regions_error(error));
-    const struct run_leave request = {.ticket = run.join.ticket, .ending = ending, .carries_part = part != NULL};
-    /* The ticket is given up first, because a signal handler may call exit while node_monitor_leave waits. */
-    const bool had_ticket = run.has_ticket;
-    run.has_ticket = false;
-    if (had_ticket && !node_monitor_leave(&request, &pieces, part, &left) && is_first())
+    const struct run_leave request = {
+        .membership = run.join.membership, .ending = ending, .carries_part = part != NULL};
+    /* The membership is given up first, because a signal handler may call exit while node_monitor_leave waits. */
+    const bool had_membership = run.has_membership;
+    run.has_membership = false;
+    if (had_membership && !node_monitor_leave(&request, &pieces, part, &left) && is_first())
         message(RUN_LOST_MESSAGE);
-    else if (had_ticket && left.path[0])
+    else if (had_membership && left.path[0])
         process_note_file(left.path);
     buffer_free(&pieces);
 }
@@ -128,7 +129,7 @@ static void take_part(struct buffer *part)
 static void store_part(const void *bytes, size_t size)
 {
     if (stage == OPEN)
-        node_monitor_store_part(&run.join.ticket, bytes, size);
+        node_monitor_store_part(&run.join.membership, bytes, size);
 }
 
 /* Collective. Unless `settings` is NULL, it gets rank 0's. */
@@ -142,15 +143,15 @@ static void open_comm(struct settings *settings)
 
 static void cancel(void)
 {
-    if (run.has_ticket)
-        node_monitor_cancel(&run.join.ticket, is_first());
-    run.has_ticket = false;
+    if (run.has_membership)
+        node_monitor_cancel(&run.join.membership, is_first());
+    run.has_membership = false;
 }
 
 /* Waits for the run to begin, and starts marks and regions. False if this node is not measured. */
 static bool join(void)
 {
-    struct run_shm *shm = segment_attach(&run.join.ticket.shm);
+    struct run_shm *shm = segment_attach(&run.join.membership.shm);
     run.join.shares_memory = shm != NULL;
     const bool has_begun = node_monitor_join(&run.join, &run.begun);
     if (has_begun)
@@ -188,12 +189,12 @@ void rank_run_after_init(bool has_succeeded, uintptr_t init_address)
         open_comm(&run.settings);
     if (run.settings.disable)
         cancel();
-    else if (!run.has_ticket && !run.is_unwanted)
+    else if (!run.has_membership && !run.is_unwanted)
         enter(false);
 
     run.join.has_settings = run.has_comm;
     run.join.settings = run.settings;
-    const bool is_open = run.has_ticket && join();
+    const bool is_open = run.has_membership && join();
     if (!run.has_comm && !run.settings.disable && (run.settings.sync || run.settings.all_ranks))
         open_comm(NULL);
     if (!run.has_comm && is_open && run.settings.sync && is_first())
@@ -210,7 +211,7 @@ void rank_run_after_finalize(void)
 
 bool rank_run_at_exit(void)
 {
-    if (run.has_ticket)
+    if (run.has_membership)
         leave(run.is_world ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED, NULL);
     return stage != BEFORE_MPI && !run.is_inner;
 }
@@ -220,7 +221,7 @@ void rank_run_forget(void)
     if (stage == BEFORE_MPI)
         return;
     stage = OVER;
-    run.has_ticket = run.has_comm = false;
+    run.has_membership = run.has_comm = false;
     rank_marks_forget();
 }
 

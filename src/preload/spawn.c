@@ -66,7 +66,7 @@ static struct new_arguments *rewrite_commands(const struct commands *commands, c
         return NULL;
     }
     text_format(changed->parent, sizeof changed->parent, PARENT_VARIABLE "=%" PRIx64, entry->job.key);
-    /* The workers look for the job's claim beside the output. */
+    /* The workers look for the job's rendezvous file beside the output. */
     text_format(changed->output, sizeof changed->output, "PM_MPI_OUTPUT=%s", entry->settings.output);
 
     void **names = changed->lists, **lists = names + count, **next = lists + count;

@@ -36,7 +36,7 @@ bool launch_take_over(const struct launch *launch, struct launch_shm *shm, uint6
     if (shm && !atomic_compare_exchange_strong(&shm->owner, &owner, job_key) &&
         (owner != job_key || shm->owner_has_ended))
         return false;
-    if (launch->ticket.socket_key)
-        node_monitor_cancel(&launch->ticket, is_first);
+    if (launch->membership.socket_key)
+        node_monitor_cancel(&launch->membership, is_first);
     return true;
 }

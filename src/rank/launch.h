@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 /* Set in a process that has called MPI_Init, so that its descendants start no run. */
-#define INSIDE_RANK_VARIABLE "PMMPI_CLAIMED"
+#define INSIDE_RANK_VARIABLE "PMMPI_INSIDE_RANK"
 
 /* Exists only if a launcher waits for its program, and does not exec it. */
 struct launch_shm {
@@ -21,8 +21,8 @@ struct launch_shm {
 
 struct launch {
     struct segment_address shm;
-    struct run_ticket ticket; /* of the launcher's own run; its key is 0 if there is none */
-    uint64_t job_key;         /* as job_identity_find gave it to the launcher */
+    struct run_membership membership; /* of the launcher's own run; its key is 0 if there is none */
+    uint64_t job_key;                 /* as job_identity_find gave it to the launcher */
     /* Of the variables that the launcher has read, so that the program does not repeat its warnings. */
     uint64_t settings_fingerprint;
     int32_t rank;

@@ -110,7 +110,7 @@ static bool start_if_absent(uint64_t socket_key, char *problem, size_t size)
     return is_ok;
 }
 
-bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket, char *problem, size_t size)
+bool node_monitor_enter(const struct run_entry *entry, struct run_membership *membership, char *problem, size_t size)
 {
     /* The host name is in the key because containers can have names of their own and share a network namespace. */
     char host[256] = "";
@@ -128,9 +128,9 @@ bool node_monitor_enter(const struct run_entry *entry, struct run_ticket *ticket
         if (connect_to(&connection, socket_key))
             connection_send(&connection, RUN_ENTER, entry, sizeof *entry);
         const bool has_answer = !connection.is_broken && await_answer(&connection, &answer, INT64_MAX);
-        const bool is_admitted = has_answer && copy_answer(&answer, RUN_ENTERED, ticket, sizeof *ticket);
+        const bool is_admitted = has_answer && copy_answer(&answer, RUN_ENTERED, membership, sizeof *membership);
         connection_close(&connection);
-        ticket->socket_key = is_admitted ? socket_key : 0;
+        membership->socket_key = is_admitted ? socket_key : 0;
         if (has_answer) {
             text_copy(problem, size, "pm_mpi is measuring another job of the same name here");
             return is_admitted;
@@ -160,7 +160,7 @@ bool node_monitor_join(const struct run_join *join, struct run_begun *begun)
 {
     struct connection connection;
     struct received answer = {.type = RUN_REFUSED};
-    if (connect_to(&connection, join->ticket.socket_key))
+    if (connect_to(&connection, join->membership.socket_key))
         connection_send(&connection, RUN_JOIN, join, sizeof *join);
     while (!connection.is_broken && await_answer(&connection, &answer, INT64_MAX) && answer.type == RUN_START_READERS)
         start_readers(&connection, answer.data);
@@ -175,7 +175,7 @@ bool node_monitor_leave(const struct run_leave *leave, const struct buffer *piec
     struct connection connection;
     struct received answer = {.type = RUN_REFUSED};
     *left = (struct run_left){0};
-    if (connect_to(&connection, leave->ticket.socket_key)) {
+    if (connect_to(&connection, leave->membership.socket_key)) {
         if (pieces && pieces->size > 0)
             connection_send(&connection, RUN_RANK_PIECES, pieces->bytes, pieces->size);
         connection_send(&connection, RUN_LEAVE, leave, sizeof *leave);
@@ -189,24 +189,24 @@ bool node_monitor_leave(const struct run_leave *leave, const struct buffer *piec
 }
 
 /* Sends a request whose answer does not matter, and waits for that answer until the deadline. */
-static void send_request(const struct run_ticket *ticket, enum run_message_type type, const void *data, size_t size,
-                         int64_t deadline)
+static void send_request(const struct run_membership *membership, enum run_message_type type, const void *data,
+                         size_t size, int64_t deadline)
 {
     struct connection connection;
     struct received answer;
-    if (connect_to(&connection, ticket->socket_key)) {
+    if (connect_to(&connection, membership->socket_key)) {
         connection_send(&connection, type, data, size);
         await_answer(&connection, &answer, deadline);
     }
     connection_close(&connection);
 }
 
-void node_monitor_cancel(const struct run_ticket *ticket, bool waits)
+void node_monitor_cancel(const struct run_membership *membership, bool waits)
 {
-    send_request(ticket, RUN_CANCEL, ticket, sizeof *ticket, waits ? clock_now() + LONGEST_CANCEL : 0);
+    send_request(membership, RUN_CANCEL, membership, sizeof *membership, waits ? clock_now() + LONGEST_CANCEL : 0);
 }
 
-void node_monitor_store_part(const struct run_ticket *ticket, const void *bytes, size_t size)
+void node_monitor_store_part(const struct run_membership *membership, const void *bytes, size_t size)
 {
-    send_request(ticket, RUN_PART, bytes, size, INT64_MAX);
+    send_request(membership, RUN_PART, bytes, size, INT64_MAX);
 }

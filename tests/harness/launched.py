@@ -20,7 +20,7 @@ def results_in(cluster):
 
 
 def litter(cluster):
-    """Parts and claims, anywhere below the job's folder."""
+    """Parts and rendezvous files, anywhere below the job's folder."""
     return sorted(path.name for pattern in ("*.parts", "*.job") for path in cluster.folder.rglob(pattern))
 
 

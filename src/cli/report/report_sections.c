@@ -22,7 +22,7 @@ struct interval_text {
 void print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table)
 {
     if (table->row_count > 1)
-        document_heading(doc, "%s%s", title, result->attributes.estimated ? " (energy and power are estimates)" : "");
+        document_heading(doc, "%s%s", title, result->attributes.estimated ? ", with estimated energy and power" : "");
     document_table(doc, NULL, table);
 }
 

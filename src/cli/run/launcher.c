@@ -108,12 +108,12 @@ static void enter_run(char **program, const char *output, bool expects_mpi)
     entry.expects_mpi = expects_mpi;
     /* One job can have several runs, one inside or after another, each with an output of its own. */
     entry.run_key = text_hash(entry.run_key, output ? output : "") | 1;
-    if (!node_monitor_enter(&entry, &join.ticket, problem, sizeof problem) && job_identity_is_first(&launcher.job) &&
-        !expects_mpi)
+    if (!node_monitor_enter(&entry, &join.membership, problem, sizeof problem) &&
+        job_identity_is_first(&launcher.job) && !expects_mpi)
         warning("%s, so this node is not measured.", problem);
-    launcher.run_shm = segment_attach(&join.ticket.shm);
-    if (join.ticket.socket_key && node_monitor_join(&join, &begun))
-        launcher.launch.ticket = join.ticket;
+    launcher.run_shm = segment_attach(&join.membership.shm);
+    if (join.membership.socket_key && node_monitor_join(&join, &begun))
+        launcher.launch.membership = join.membership;
 }
 
 /* The preload may send MPI messages only if every rank runs this same program file, so the file's identity is passed
@@ -132,12 +132,12 @@ static void record_program_file(const char *name)
 static const char *leave_run(bool was_killed)
 {
     static struct run_left left;
-    const struct run_leave leave = {.ticket = launcher.launch.ticket,
+    const struct run_leave leave = {.membership = launcher.launch.membership,
                                     .ending = was_killed ? RUN_WAS_CUT_SHORT : RUN_HAS_EXITED};
-    const bool has_left = leave.ticket.socket_key && node_monitor_leave(&leave, NULL, NULL, &left);
+    const bool has_left = leave.membership.socket_key && node_monitor_leave(&leave, NULL, NULL, &left);
     if (launcher.shm && launcher.shm->owner)
         return job_identity_is_first(&launcher.job) && launcher.shm->path[0] ? launcher.shm->path : NULL;
-    if (leave.ticket.socket_key && !has_left && launcher.run_shm && !launcher.run_shm->was_cancelled &&
+    if (leave.membership.socket_key && !has_left && launcher.run_shm && !launcher.run_shm->was_cancelled &&
         job_identity_is_first(&launcher.job))
         warning(RUN_LOST_MESSAGE);
     return left.is_final && left.path[0] ? left.path : NULL;
@@ -203,7 +203,7 @@ int launcher_run(char **program, const char *output, bool prints_json)
         is_measured && (kind != PROGRAM_MPI || (is_first && (prints_json || launcher.settings.functions)));
     if (waits && !launcher.shm)
         launcher.shm = segment_create(sizeof *launcher.shm, &launcher.launch.shm);
-    launcher.launch.exec_pid = !waits && launcher.launch.ticket.socket_key ? getpid() : 0;
+    launcher.launch.exec_pid = !waits && launcher.launch.membership.socket_key ? getpid() : 0;
     launch_publish(&launcher.launch);
     if (!waits)
         return execute(program);

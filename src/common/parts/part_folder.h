@@ -1,5 +1,5 @@
 /* The folders in which a run's nodes leave their parts. A run has one in each place that its nodes may share (see
- * job_claim.h). */
+ * rendezvous.h). */
 #ifndef COMMON_PARTS_PART_FOLDER_H
 #define COMMON_PARTS_PART_FOLDER_H
 

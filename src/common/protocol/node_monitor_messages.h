@@ -1,5 +1,5 @@
 /* The messages between the processes of a launched job and their node monitor. A process enters a run and gets a
- * ticket, joins to wait until the run begins, and later leaves or cancels.
+ * membership, joins to wait until the run begins, and later leaves or cancels.
  *
  * Each request has a connection of its own, so that a program holds none of our descriptors. Any answer may be preceded
  * by RUN_TEXT and RUN_BUSY. */
@@ -14,7 +14,7 @@
 /* The comment on a message says what data it has. */
 enum run_message_type {
     RUN_ENTER,           /* struct run_entry */
-    RUN_ENTERED,         /* struct run_ticket */
+    RUN_ENTERED,         /* struct run_membership */
     RUN_JOIN,            /* struct run_join */
     RUN_START_READERS,   /* struct run_readers: only to the first process that reaches a given set of GPUs */
     RUN_READERS_STARTED, /* a bool: whether all started. The readers' owner descriptors are passed before it */
@@ -22,9 +22,9 @@ enum run_message_type {
     RUN_RANK_PIECES,     /* before RUN_LEAVE: pieces of tables that the agent could not read for itself */
     RUN_LEAVE,           /* struct run_leave */
     RUN_LEFT,            /* struct run_left */
-    RUN_CANCEL,          /* struct run_ticket: the run ends, and leaves no result. RUN_LEFT is the answer */
+    RUN_CANCEL,          /* struct run_membership: the run ends, and leaves no result. RUN_LEFT is the answer */
     RUN_PART,            /* a packed part, to or from a process that carries it to another node over MPI */
-    RUN_REFUSED,         /* no data: the run has had this rank already, or the ticket is for another run */
+    RUN_REFUSED,         /* no data: the run has had this rank already, or the membership is for another run */
     RUN_TEXT,            /* a message for the user */
     RUN_BUSY             /* no data: the answer is still to come */
 };
@@ -48,15 +48,15 @@ struct run_entry {
     struct run_attributes attributes;
 };
 
-struct run_ticket {
-    uint64_t socket_key;        /* filled in by the process itself; 0 if the process has no ticket */
+struct run_membership {
+    uint64_t socket_key;        /* filled in by the process itself; 0 if the process has no membership */
     struct segment_address shm; /* of a struct run_shm, whose token identifies the run */
     int32_t member;
 };
 
 struct run_join {
-    struct run_ticket ticket;
-    bool shares_memory; /* the process has attached the ticket's memory */
+    struct run_membership membership;
+    bool shares_memory; /* the process has attached the membership's memory */
     bool has_settings;  /* `settings` holds rank 0's settings, which came over MPI */
     struct settings settings;
 };
@@ -82,7 +82,7 @@ struct run_begun {
 };
 
 struct run_leave {
-    struct run_ticket ticket;
+    struct run_membership membership;
     enum run_ending {
         RUN_WAS_CUT_SHORT, /* by a signal, or by an exit before MPI_Finalize */
         RUN_HAS_EXITED,

@@ -1,4 +1,4 @@
-#include "common/parts/job_claim.h"
+#include "common/parts/rendezvous.h"
 
 #include "common/base/text.h"
 
@@ -23,7 +23,7 @@ static void add_place(struct part_folders *places, struct stat *found, const cha
     places->count++;
 }
 
-void job_claim_find_places(const char *output, struct part_folders *places)
+void rendezvous_find_places(const char *output, struct part_folders *places)
 {
     static const char *const variables[] = {"OMPI_MCA_initial_wdir", "SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD"};
     struct stat found[MAX_PART_FOLDERS + 1];
@@ -44,7 +44,7 @@ static const char *path_of(char *path, const char *place, uint64_t run_key)
     return part_path(path, place, name, ".job");
 }
 
-bool job_claim_read(const char *place, uint64_t run_key, struct job_claim *claim)
+bool rendezvous_read(const char *place, uint64_t run_key, struct rendezvous *rendezvous)
 {
     char path[PATH_MAX];
     /* NFS remembers that a name was missing, until the folder is opened again. */
@@ -54,42 +54,42 @@ bool job_claim_read(const char *place, uint64_t run_key, struct job_claim *claim
     const int fd = open(path_of(path, place, run_key), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return false;
-    /* Another user's claim could redirect this user's file. */
+    /* Another user's rendezvous file could redirect this user's file. */
     struct stat status, own_folder;
     const bool is_read =
-        fstat(fd, &status) == 0 && read(fd, claim, sizeof *claim) == sizeof *claim &&
+        fstat(fd, &status) == 0 && read(fd, rendezvous, sizeof *rendezvous) == sizeof *rendezvous &&
         (status.st_uid == geteuid() || (stat(place, &own_folder) == 0 && own_folder.st_uid == status.st_uid));
     close(fd);
-    return is_read && strncmp(claim->version, PM_MPI_VERSION, sizeof claim->version) == 0;
+    return is_read && strncmp(rendezvous->version, PM_MPI_VERSION, sizeof rendezvous->version) == 0;
 }
 
-bool job_claim_write(const char *place, uint64_t run_key, const struct job_claim *claim, bool replaces)
+bool rendezvous_write(const char *place, uint64_t run_key, const struct rendezvous *rendezvous, bool replaces)
 {
     char path[PATH_MAX];
     path_of(path, place, run_key);
     const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | (replaces ? 0 : O_EXCL), 0644);
     if (fd < 0)
         return false;
-    const bool is_written = write(fd, claim, sizeof *claim) == sizeof *claim;
+    const bool is_written = write(fd, rendezvous, sizeof *rendezvous) == sizeof *rendezvous;
     if (close(fd) == 0 && is_written)
         return true;
     unlink(path);
     return false;
 }
 
-void job_claim_remove(const char *place, uint64_t run_key, uint64_t number)
+void rendezvous_remove(const char *place, uint64_t run_key, uint64_t number)
 {
-    static struct job_claim found;
+    static struct rendezvous found;
     char path[PATH_MAX];
-    if (job_claim_read(place, run_key, &found) && found.number == number)
+    if (rendezvous_read(place, run_key, &found) && found.number == number)
         unlink(path_of(path, place, run_key));
 }
 
-const char *job_claim_folder(char *folder, const char *place, const struct job_claim *claim)
+const char *rendezvous_folder(char *folder, const char *place, const struct rendezvous *rendezvous)
 {
     char stem[PART_FOLDER_STEM], suffix[32];
-    const char *slash = strrchr(claim->settings.output, '/');
-    text_copy(stem, sizeof stem, slash ? slash + 1 : claim->settings.output);
-    text_format(suffix, sizeof suffix, ".%08" PRIx32 PART_FOLDER_SUFFIX, (uint32_t)(claim->number >> 32));
+    const char *slash = strrchr(rendezvous->settings.output, '/');
+    text_copy(stem, sizeof stem, slash ? slash + 1 : rendezvous->settings.output);
+    text_format(suffix, sizeof suffix, ".%08" PRIx32 PART_FOLDER_SUFFIX, (uint32_t)(rendezvous->number >> 32));
     return part_path(folder, place, stem, suffix);
 }
