@@ -173,7 +173,8 @@ static void read_cray(const struct simulation *simulation, double share, struct 
     const double origin = 1e6 + random_between(0, 1), skipped = meter->is_ragged ? 0.2 : meter->skipped_share;
     struct reading reading = {.has_count = true, .value = NAN}, next = reading;
     double sampled = -1 - random_between(0, period), appears = sampled;
-    for (double now = -0.4; now < simulation->end_s + 0.9; now += now < 0 ? 0.003 : poll + random_between(0, 2e-4)) {
+    double now = -0.4;
+    while (now < simulation->end_s + 0.9) {
         while (appears <= now) {
             reading = next;
             sampled += period;
@@ -186,20 +187,23 @@ static void read_cray(const struct simulation *simulation, double share, struct 
         }
         reading.time = START + (int64_t)(now * 1e9);
         tracker_add_reading(tracker, &reading);
+        now += now < 0 ? 0.003 : poll + random_between(0, 2e-4);
     }
 }
 
 static void read_rapl(const struct simulation *simulation, double share, struct tracker *tracker)
 {
     const double period = 1.0 / 1024;
-    for (double now = -0.1; now < simulation->end_s + 0.1; now += 0.01 + random_between(0, 2e-4))
-        tracker_add_reading(
-            tracker,
-            &(struct reading){
-                .has_count = true,
-                .value = NAN,
-                .time = START + (int64_t)(now * 1e9),
-                .count = (uint64_t)(1e9 + 1e6 * share * metered_joules(simulation, floor(now / period) * period))});
+    double now = -0.1;
+    while (now < simulation->end_s + 0.1) {
+        const double joules = share * metered_joules(simulation, floor(now / period) * period);
+        const struct reading reading = {.has_count = true,
+                                        .value = NAN,
+                                        .time = START + (int64_t)(now * 1e9),
+                                        .count = (uint64_t)(1e9 + 1e6 * joules)};
+        tracker_add_reading(tracker, &reading);
+        now += 0.01 + random_between(0, 2e-4);
+    }
 }
 
 static int8_t subject_of(const struct loop *loop)

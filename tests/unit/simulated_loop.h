@@ -36,17 +36,17 @@ struct loop {
     int phases;
     double length_ms[MOST_PHASES], watts[MOST_PHASES];
     double vary, noise; /* how far each visit's length and power can be from those, as shares */
-    int rare_every;     /* steps between two of the last phase; 0: every step */
     double drift;       /* of the first phase's power over the run, as a share */
 
+    int rare_every;                          /* steps between two of the last phase; 0: every step */
     int ranks, nodes, nodes_without_windows; /* the first two are 1 if 0 */
     double node_spread;                      /* how far each node's power in each phase is from the usual */
     double lag_s;                            /* power follows the program with this time constant */
     double neighbour_w;                      /* another job draws up to this, and changes twice a second */
-    bool is_sampled;                         /* phases are functions */
     struct loop_meter meter;
 
     double seconds;
+    bool is_sampled;      /* phases are functions */
     bool knows_delay;     /* to 1 ms */
     double wrong_delay_s; /* the delay that is given is off by this too */
 };

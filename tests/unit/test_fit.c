@@ -55,7 +55,8 @@ TEST(intervals_hold_in_every_family)
 {
     skip_if_quick();
     for (int knows_delay = 0; knows_delay < 2; knows_delay++) {
-        double held = 0, families = 0;
+        double held = 0;
+        int families = 0;
         for (const struct loop *family = loop_families; family->name; family++, families++) {
             const struct loop loop = loop_family(family->name, family->length_ms[1] < 1 ? 10 : 30, knows_delay);
             const struct score score = loop_score(&loop, 3);

@@ -226,7 +226,8 @@ void pool_fits(const struct fit_input *input, enum subject subject, const struct
         .input = input, .end = input->updates, .estimands = estimands, .labels = pooling->labels};
     for (struct node_windows windows = start; next_node(&windows, subject);)
         pooling->nodes++;
-    for (struct node_windows windows = start; pooling->ticks.list && next_node(&windows, subject);)
+    for (struct node_windows windows = start;
+         pooling->ticks.list && pooling->nodes > 0 && next_node(&windows, subject);)
         pool_node(pooling, &windows);
     for (size_t label = 0; label < pooling->labels; label++) {
         pooled->visit_s[label] = pooling->visits[label].sum / fmax(1, pooling->visits[label].count);

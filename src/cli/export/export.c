@@ -82,7 +82,7 @@ static int export_main(int argc, char **argv)
             parse_delay_option(&export_command, optarg, &delays);
         else if (option == 'f')
             name = optarg;
-        else if (option == 'o')
+        else if (option == 'o' && optarg)
             output = optarg;
         else
             table = optarg;
