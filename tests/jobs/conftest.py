@@ -7,7 +7,7 @@ from harness.helpers import survivors
 from harness.kills import driver
 from harness.result import Result
 
-# These mostly sleep, or measure no energy, so they need no idle machine.
+# These mostly sleep, or measure no energy, so several may run at once.
 LIGHT = {"agent", "bad_input", "command", "compare", "counters", "delay", "disks", "export", "faults", "gpus",
          "job_control", "join", "launcher", "machines", "no_harm", "parts", "programs", "report", "report_steps",
          "wrapping"}
