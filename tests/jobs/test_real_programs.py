@@ -31,7 +31,9 @@ def test_lammps(nodes):
                                   re.M) for before in ([], [*RUN, "--functions", "--"]))
     assert len(plain) == 6 and measured == plain
     report = nodes.json("report")
-    assert "LAMMPS_NS::PairLJCut::compute(int, int)" in [function["name"] for function in report["functions"][:2]]
+    # How much goes to MPI, or to no sample, depends on whether each rank has a core to itself.
+    own = [function["name"] for function in report["functions"] if "lammps" in (function["module"] or "")]
+    assert own[0] == "LAMMPS_NS::PairLJCut::compute(int, int)"
     assert report["nodes"] == 2 and 0 < report["waiting"]["share"] < 1
     assert report["energy_j"] == pytest.approx(2 * 480 * report["time_s"], rel=0.01, abs=4)
 

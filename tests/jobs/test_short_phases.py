@@ -67,7 +67,9 @@ def test_work_and_then_a_wait_on_unlike_nodes_with_a_late_meter(cluster):
 
 def test_rapl_resolves_phases_at_their_marks(cluster):
     machine = add_node(cluster, "rapl 0/package-0=100")
-    run_phases(cluster, 1, 12, 60, 1.5, 40, 0.5)
+    # As on real RAPL. Each further millisecond of a value's age would move 5% of the short phase's energy.
+    machine.files["class/powercap/intel-rapl:0/energy_uj"].tick = 0.001
+    run_phases(cluster, 1, 30, 60, 1.5, 40, 0.5)
     for phases in phases_of(cluster.json("report")):
         assert [phase["energy_j"] for phase in phases] == \
             approx([100 * machine.curve.of_phase(i) for i in (1, 2)], rel=0.04)
