@@ -22,7 +22,7 @@ module pm_mpi_lib
                                 PM_MPI_FLAG_HUNG = 64, PM_MPI_FLAG_INTEGRATED = 128, PM_MPI_FLAG_GAP = 256, &
                                 PM_MPI_FLAG_CAP_CHANGED = 512, PM_MPI_FLAG_OVERRUN = 1024, &
                                 PM_MPI_FLAG_MISSING_MARK = 2048, PM_MPI_FLAG_MISMATCHED_MARK = 4096, &
-                                PM_MPI_FLAG_SUSPENDED = 8192
+                                PM_MPI_FLAG_SUSPENDED = 8192, PM_MPI_FLAG_IMPLAUSIBLE = 16384
   integer, parameter, public :: PM_MPI_LEAST_ENERGY = 0, PM_MPI_LEAST_TIME = 1, PM_MPI_LEAST_ENERGY_TIME = 2
 
   type, public, bind(c) :: pm_mpi_profile

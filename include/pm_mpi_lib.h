@@ -51,7 +51,8 @@ typedef enum pm_mpi_flag {
     PM_MPI_FLAG_OVERRUN = 1 << 10,      /* a node was too many marks ahead, and this row lacks energy or is blurred */
     PM_MPI_FLAG_MISSING_MARK = 1 << 11, /* a node never made this mark */
     PM_MPI_FLAG_MISMATCHED_MARK = 1 << 12, /* nodes made different marks here; at close, one made more than rank 0 */
-    PM_MPI_FLAG_SUSPENDED = 1 << 13        /* the job was suspended, and the meters went on counting */
+    PM_MPI_FLAG_SUSPENDED = 1 << 13,       /* the job was suspended, and the meters went on counting */
+    PM_MPI_FLAG_IMPLAUSIBLE = 1 << 14 /* a meter disagrees with other meters, with itself or with its power limit */
 } pm_mpi_flag_e;
 
 /* The Cray counters, so that programs that name them still compile. No call takes this type. */

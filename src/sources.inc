@@ -2,27 +2,28 @@
 base_sources = \
 	src/common/base/backoff.h src/common/base/buffer.c src/common/base/buffer.h src/common/base/clock.c \
 	src/common/base/clock.h src/common/base/code.c src/common/base/code.h src/common/base/common.h \
-	src/common/base/domains.c src/common/base/domains.h src/common/base/executable.c src/common/base/executable.h \
-	src/common/base/loader.c src/common/base/loader.h src/common/base/message.c src/common/base/message.h \
-	src/common/base/sysfs.c src/common/base/sysfs.h src/common/base/text.c src/common/base/text.h \
-	src/common/base/thread.c src/common/base/thread.h src/common/base/units.c src/common/base/units.h \
-	src/common/base/watchdog.h
+	src/common/base/cpu_time.c src/common/base/cpu_time.h src/common/base/domains.c src/common/base/domains.h \
+	src/common/base/executable.c src/common/base/executable.h src/common/base/loader.c src/common/base/loader.h \
+	src/common/base/message.c src/common/base/message.h src/common/base/sysfs.c src/common/base/sysfs.h \
+	src/common/base/text.c src/common/base/text.h src/common/base/thread.c src/common/base/thread.h \
+	src/common/base/units.c src/common/base/units.h src/common/base/watchdog.h
 settings_sources = \
 	src/common/settings/batch.c src/common/settings/batch.h src/common/settings/budgets.c \
 	src/common/settings/budgets.h src/common/settings/counter_list.c src/common/settings/counter_list.h \
-	src/common/settings/delays.c src/common/settings/delays.h src/common/settings/job_identity.c \
-	src/common/settings/job_identity.h src/common/settings/node_list.c src/common/settings/node_list.h \
-	src/common/settings/settings.c src/common/settings/settings.h src/common/settings/source_list.c \
-	src/common/settings/source_list.h src/common/settings/values.c src/common/settings/values.h \
-	src/common/settings/window_nodes.c src/common/settings/window_nodes.h
+	src/common/settings/delays.c src/common/settings/delays.h src/common/settings/gpu_devices.c \
+	src/common/settings/gpu_devices.h src/common/settings/job_identity.c src/common/settings/job_identity.h \
+	src/common/settings/node_list.c src/common/settings/node_list.h src/common/settings/settings.c \
+	src/common/settings/settings.h src/common/settings/source_list.c src/common/settings/source_list.h \
+	src/common/settings/values.c src/common/settings/values.h src/common/settings/window_nodes.c \
+	src/common/settings/window_nodes.h
 tables_sources = \
 	src/common/tables/contribution.h src/common/tables/counter_table.c src/common/tables/counter_table.h \
 	src/common/tables/describe.c src/common/tables/describe.h src/common/tables/lost_node.c \
 	src/common/tables/lost_node.h src/common/tables/node_summary.c src/common/tables/node_summary.h \
 	src/common/tables/piece.c src/common/tables/piece.h src/common/tables/placement.c src/common/tables/placement.h \
 	src/common/tables/row_sums.c src/common/tables/row_sums.h src/common/tables/schema.c src/common/tables/schema.h \
-	src/common/tables/sensor_delays.c src/common/tables/sensor_delays.h src/common/tables/table_sums.c \
-	src/common/tables/table_sums.h
+	src/common/tables/second_host.c src/common/tables/second_host.h src/common/tables/sensor_delays.c \
+	src/common/tables/sensor_delays.h src/common/tables/table_sums.c src/common/tables/table_sums.h
 shm_sources = \
 	src/common/shm/agent_shm.c src/common/shm/agent_shm.h src/common/shm/count_sums.c src/common/shm/count_sums.h \
 	src/common/shm/label_ring.h src/common/shm/mark_log.h src/common/shm/node_shm.c src/common/shm/node_shm.h \
@@ -86,21 +87,28 @@ agent_sources = \
 	src/agent/attribution/timeline_section.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
 	src/agent/calibration/delay_lookup.c src/agent/calibration/delay_lookup.h src/agent/calibration/delay_paths.c \
 	src/agent/calibration/delay_paths.h src/agent/calibration/stored_delays.c src/agent/calibration/stored_delays.h \
-	src/agent/mark_resolver.c src/agent/mark_resolver.h src/agent/meter/curve.c src/agent/meter/curve.h \
-	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/flagged_periods.c \
-	src/agent/meter/flagged_periods.h src/agent/meter/idle.c src/agent/meter/node_meters.c \
-	src/agent/meter/node_meters.h src/agent/meter/node_meters_open.c src/agent/meter/node_meters_private.h \
-	src/agent/meter/node_meters_watch.c src/agent/meter/sampler.c src/agent/meter/sampler.h \
+	src/agent/mark_resolver.c src/agent/mark_resolver.h src/agent/meter/comparison.c src/agent/meter/comparison.h \
+	src/agent/meter/curve.c src/agent/meter/curve.h src/agent/meter/dating.c src/agent/meter/dating.h \
+	src/agent/meter/flagged_periods.c src/agent/meter/flagged_periods.h src/agent/meter/idle.c \
+	src/agent/meter/node_meters.c src/agent/meter/node_meters.h src/agent/meter/node_meters_check.c \
+	src/agent/meter/node_meters_open.c src/agent/meter/node_meters_private.h src/agent/meter/node_meters_unread.c \
+	src/agent/meter/node_meters_watch.c src/agent/meter/retry.c src/agent/meter/retry.h src/agent/meter/sampler.c \
+	src/agent/meter/sampler.h src/agent/meter/self_check.c src/agent/meter/self_check.h \
 	src/agent/meter/sensor_choice.c src/agent/meter/sensor_choice.h src/agent/meter/sensor_row.c \
 	src/agent/meter/sensor_row.h src/agent/meter/suspension.c src/agent/meter/suspension.h src/agent/meter/tracker.c \
 	src/agent/meter/tracker.h src/agent/node_tables.c src/agent/node_tables.h src/agent/readers/choose_cards.c \
 	src/agent/readers/exchange.h src/agent/readers/reader_pool.c src/agent/readers/reader_pool.h src/agent/roles.h \
 	src/agent/sensors/amd_gpu.h src/agent/sensors/amd_smi.c src/agent/sensors/cpu.c src/agent/sensors/cpu.h \
 	src/agent/sensors/cray.c src/agent/sensors/gpu.c src/agent/sensors/gpu.h src/agent/sensors/hwmon.c \
-	src/agent/sensors/model.c src/agent/sensors/nvml.c src/agent/sensors/nvml_api.h src/agent/sensors/papi.c \
-	src/agent/sensors/perf.c src/agent/sensors/rapl.c src/agent/sensors/rocm.c src/agent/sensors/rocm_smi.c \
-	src/agent/sensors/rocm_smi_api.h src/agent/sensors/source.c src/agent/sensors/source.h src/agent/serve_events.c \
-	src/agent/serve_node.c src/agent/serve_reader.c
+	src/agent/sensors/hwmon.h src/agent/sensors/hwmon_acpi.c src/agent/sensors/hwmon_intel_gpu.c \
+	src/agent/sensors/hwmon_occ.c src/agent/sensors/hwmon_sockets.c src/agent/sensors/model.c \
+	src/agent/sensors/nvml.c src/agent/sensors/nvml_api.h src/agent/sensors/papi.c src/agent/sensors/pci_gpus.c \
+	src/agent/sensors/pci_gpus.h src/agent/sensors/perf.c src/agent/sensors/rapl.c src/agent/sensors/rocm.c \
+	src/agent/sensors/rocm_smi.c src/agent/sensors/rocm_smi_api.h src/agent/sensors/source.c \
+	src/agent/sensors/source.h src/agent/sensors/survey.c src/agent/sensors/survey.h src/agent/serve_events.c \
+	src/agent/serve_node.c src/agent/serve_reader.c src/agent/share/cpu_share.c src/agent/share/cpu_share.h \
+	src/agent/share/own_gpus.c src/agent/share/own_gpus.h src/agent/share/visible_devices.c \
+	src/agent/share/visible_devices.h
 node_monitor_sources = \
 	src/node_monitor/delivery.c src/node_monitor/delivery.h src/node_monitor/disk_tasks.c \
 	src/node_monitor/disk_tasks.h src/node_monitor/disk_worker.c src/node_monitor/disk_worker.h \
@@ -119,24 +127,25 @@ analysis_sources = \
 	src/analysis/comparison/groups.h src/analysis/comparison/history.c src/analysis/comparison/history.h \
 	src/analysis/comparison/scaling.c src/analysis/comparison/scaling.h src/analysis/fit/blur.c \
 	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
-	src/analysis/fit/delay_search.h src/analysis/fit/estimate.c src/analysis/fit/estimate.h src/analysis/fit/fitting.c \
-	src/analysis/fit/fitting.h src/analysis/fit/known_delay.c src/analysis/fit/node_sample.c \
-	src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h src/analysis/fit/pool.c \
-	src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h src/analysis/fit/ridge.c \
-	src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h src/analysis/fit/shapes.c \
-	src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h src/analysis/fit/unknown_delay.c \
-	src/analysis/fit/visits.c src/analysis/fit/visits.h src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h \
-	src/analysis/job/host_intervals.c src/analysis/job/host_intervals.h src/analysis/job/hosts.c \
-	src/analysis/job/hosts.h src/analysis/job/job.c src/analysis/job/job.h src/analysis/job/job_step_file.c \
-	src/analysis/job/job_step_file.h src/analysis/job/overlap.c src/analysis/job/overlap.h src/analysis/run/counts.c \
-	src/analysis/run/counts.h src/analysis/run/functions.c src/analysis/run/functions.h src/analysis/run/log_lines.c \
-	src/analysis/run/log_lines.h src/analysis/run/meters.c src/analysis/run/meters.h src/analysis/run/old_log.c \
-	src/analysis/run/old_log.h src/analysis/run/power.c src/analysis/run/power.h src/analysis/run/regions.c \
-	src/analysis/run/regions.h src/analysis/run/result.c src/analysis/run/result.h src/analysis/run/run_file.c \
-	src/analysis/run/run_file.h src/analysis/run/step_fit.c src/analysis/run/step_fit.h src/analysis/run/steps.c \
-	src/analysis/run/steps.h src/analysis/run/substeps.c src/analysis/run/substeps.h src/analysis/run/suspended.c \
-	src/analysis/run/suspended.h src/analysis/run/symbol_names.c src/analysis/run/symbols.c src/analysis/run/symbols.h \
-	src/analysis/statistics.c src/analysis/statistics.h
+	src/analysis/fit/delay_search.h src/analysis/fit/estimate.c src/analysis/fit/estimate.h \
+	src/analysis/fit/fitting.c src/analysis/fit/fitting.h src/analysis/fit/known_delay.c \
+	src/analysis/fit/node_sample.c src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h \
+	src/analysis/fit/pool.c src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h \
+	src/analysis/fit/ridge.c src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h \
+	src/analysis/fit/shapes.c src/analysis/fit/shapes.h src/analysis/fit/ticks.c src/analysis/fit/ticks.h \
+	src/analysis/fit/unknown_delay.c src/analysis/fit/visits.c src/analysis/fit/visits.h \
+	src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h src/analysis/job/host_intervals.c \
+	src/analysis/job/host_intervals.h src/analysis/job/hosts.c src/analysis/job/hosts.h src/analysis/job/job.c \
+	src/analysis/job/job.h src/analysis/job/job_step_file.c src/analysis/job/job_step_file.h \
+	src/analysis/job/overlap.c src/analysis/job/overlap.h src/analysis/run/allocation.c src/analysis/run/allocation.h \
+	src/analysis/run/counts.c src/analysis/run/counts.h src/analysis/run/functions.c src/analysis/run/functions.h \
+	src/analysis/run/log_lines.c src/analysis/run/log_lines.h src/analysis/run/meters.c src/analysis/run/meters.h \
+	src/analysis/run/old_log.c src/analysis/run/old_log.h src/analysis/run/power.c src/analysis/run/power.h \
+	src/analysis/run/regions.c src/analysis/run/regions.h src/analysis/run/result.c src/analysis/run/result.h \
+	src/analysis/run/run_file.c src/analysis/run/run_file.h src/analysis/run/step_fit.c src/analysis/run/step_fit.h \
+	src/analysis/run/steps.c src/analysis/run/steps.h src/analysis/run/substeps.c src/analysis/run/substeps.h \
+	src/analysis/run/suspended.c src/analysis/run/suspended.h src/analysis/run/symbol_names.c \
+	src/analysis/run/symbols.c src/analysis/run/symbols.h src/analysis/statistics.c src/analysis/statistics.h
 cli_sources = \
 	src/cli/calibrate/calibrate.c src/cli/calibrate/calibration.c src/cli/calibrate/calibration.h \
 	src/cli/calibrate/calibration_output.c src/cli/calibrate/calibration_output.h src/cli/calibrate/switched_load.c \
@@ -146,14 +155,16 @@ cli_sources = \
 	src/cli/export/export_old_logs.c src/cli/export/export_otf2.c src/cli/export/export_perfetto.c \
 	src/cli/export/trace.c src/cli/export/trace.h src/cli/history/history.c src/cli/history/history.h \
 	src/cli/history/history_output.c src/cli/main.c src/cli/report/findings.c src/cli/report/findings.h \
-	src/cli/report/report.c src/cli/report/report.h src/cli/report/report_document.c src/cli/report/report_figures.c \
+	src/cli/report/report.c src/cli/report/report.h src/cli/report/report_allocation.c \
+	src/cli/report/report_allocation.h src/cli/report/report_document.c src/cli/report/report_figures.c \
 	src/cli/report/report_figures.h src/cli/report/report_fit.c src/cli/report/report_fit.h \
 	src/cli/report/report_job.c src/cli/report/report_job.h src/cli/report/report_job_findings.c \
 	src/cli/report/report_json.c src/cli/report/report_other_job_steps.c src/cli/report/report_power_figures.c \
 	src/cli/report/report_sections.c src/cli/report/report_sections.h src/cli/run/launcher.c src/cli/run/launcher.h \
 	src/cli/run/program.c src/cli/run/program.h src/cli/run/run.c src/cli/run/supervisor.c src/cli/run/supervisor.h \
-	src/cli/sensors/live_sensors.c src/cli/sensors/live_sensors.h src/cli/sensors/sensors.c src/cli/shared/command.c \
-	src/cli/shared/command.h src/cli/shared/document.c src/cli/shared/document.h src/cli/shared/json.c \
-	src/cli/shared/json.h src/cli/shared/output.c src/cli/shared/output.h src/cli/shared/plot.c src/cli/shared/plot.h \
-	src/cli/shared/presentation.c src/cli/shared/presentation.h src/cli/shared/printable.c src/cli/shared/printable.h \
-	src/cli/shared/text_table.c src/cli/shared/text_table.h
+	src/cli/sensors/capture.c src/cli/sensors/capture.h src/cli/sensors/live_sensors.c src/cli/sensors/live_sensors.h \
+	src/cli/sensors/sensors.c src/cli/shared/command.c src/cli/shared/command.h src/cli/shared/document.c \
+	src/cli/shared/document.h src/cli/shared/json.c src/cli/shared/json.h src/cli/shared/output.c \
+	src/cli/shared/output.h src/cli/shared/plot.c src/cli/shared/plot.h src/cli/shared/presentation.c \
+	src/cli/shared/presentation.h src/cli/shared/printable.c src/cli/shared/printable.h src/cli/shared/text_table.c \
+	src/cli/shared/text_table.h

@@ -2,7 +2,8 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_account tests/unit/test_marks tests/unit/test_meter tests/unit/test_parsers \
 	tests/unit/test_tracker tests/unit/test_attribution tests/unit/test_functions tests/unit/test_answers \
 	tests/unit/test_meter_exact tests/unit/test_attribution_exact tests/unit/test_tables \
-	tests/unit/test_delay_fit tests/unit/test_stored_delays
+	tests/unit/test_delay_fit tests/unit/test_stored_delays tests/unit/test_checks_exact tests/unit/test_sharing \
+	tests/unit/test_papi_events
 if HAVE_LAPACKE
 check_PROGRAMS += tests/unit/test_fit
 endif
@@ -11,6 +12,7 @@ LDADD = $(own_libraries) $(analysis_libraries) $(CMOCKA_LIBS)
 simulation_sources = tests/unit/simulated_node.c tests/unit/simulated_node.h tests/unit/simulated_time.c
 tests_unit_test_meter_exact_SOURCES = tests/unit/test_meter_exact.c $(simulation_sources)
 tests_unit_test_attribution_exact_SOURCES = tests/unit/test_attribution_exact.c $(simulation_sources)
+tests_unit_test_checks_exact_SOURCES = tests/unit/test_checks_exact.c tests/unit/simulated_time.c
 loop_sources = tests/unit/loop_families.c tests/unit/loop_families.h tests/unit/simulated_loop.c \
 	tests/unit/simulated_loop.h
 tests_unit_test_fit_SOURCES = tests/unit/test_fit.c $(loop_sources)

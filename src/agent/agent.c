@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/share/own_gpus.h"
 #include "common/settings/budgets.h"
 
 #define BACKLOG_PERIOD (2 * MILLISECOND)
@@ -44,6 +45,8 @@ void agent_begin(struct agent *agent, int64_t time)
     node_meters_begin(agent->meters, time);
     node_meters_watch_job(agent->meters, &agent->shm->job_pid);
     attribution_begin(agent->attribution, time);
+    cpu_share_begin(&agent->cpu_share, &agent->shm->processes, agent->start.sysfs_root);
+    own_gpus_find(agent->meters, &agent->shm->processes, agent->start.node.gpu_devices, agent->is_own_gpu);
     agent->resolver = (struct mark_resolver){
         .meters = agent->meters, .shm = agent->shm, .keeps_details = agent->start.settings.per_node, .begin = time};
     agent->stage = AGENT_MEASURING;
@@ -91,6 +94,7 @@ int64_t agent_advance(struct agent *agent, int64_t now)
 void agent_end(struct agent *agent, struct agent_end end)
 {
     agent->end = end;
+    cpu_share_update(&agent->cpu_share);
     node_meters_note_mark(agent->meters, end.time, false);
     node_meters_end(agent->meters, end.time);
     attribution_finish(agent->attribution, end.time);

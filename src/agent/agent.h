@@ -6,6 +6,7 @@
 
 #include "agent/attribution/attribution.h"
 #include "agent/mark_resolver.h"
+#include "agent/share/cpu_share.h"
 #include "common/base/buffer.h"
 #include "common/protocol/messages.h"
 
@@ -18,6 +19,8 @@ struct agent {
     enum { AGENT_WAITING, AGENT_MEASURING, AGENT_ENDING, AGENT_ENDED } stage;
     struct agent_end end;
     int64_t marks_seen;
+    struct cpu_share cpu_share;
+    bool is_own_gpu[MAX_NODE_SENSORS];
 
     /* From ranks whose threads' logs are not attached. */
     struct table_sums rank_sums;

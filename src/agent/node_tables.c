@@ -4,6 +4,7 @@
 #include "agent/attribution/region_energy.h"
 #include "agent/calibration/delay_lookup.h"
 #include "agent/meter/sensor_row.h"
+#include "agent/share/own_gpus.h"
 #include "common/base/text.h"
 #include "common/tables/sensor_delays.h"
 
@@ -40,9 +41,41 @@ static struct node_row describe_node(const struct agent *agent)
     /* The monitor may know of GPUs that have no reader, which matter unless a meter covers the whole node. */
     if (!node.problem[0] || (node_meters_scope(meters) == SCOPE_NODE && !node_meters_is_estimate(meters)))
         text_copy(node.problem, sizeof node.problem, node_meters_problem(meters));
+    text_copy(node.remarks, sizeof node.remarks, node_meters_remarks(meters));
+    node.gpus = node_meters_gpu_count(meters);
     node.estimated = node_meters_is_estimate(meters);
     node.flags = node_meters_scope(meters) == SCOPE_NONE ? PM_MPI_FLAG_NO_METER : 0;
     return node;
+}
+
+/* The energy that a meter missed before it failed a check is an event that lasts up to the failure. */
+static void list_late_energy(const struct sensor_summary *summary, const struct sensor_row *sensor, int64_t begin,
+                             int64_t end, const struct row_sink *sink)
+{
+    const struct flagged_periods *periods = &summary->flagged_periods;
+    struct flagged_periods late = {0};
+    for (size_t i = periods->count; i-- > 0;)
+        end = periods->list[i].flags & PM_MPI_FLAG_IMPLAUSIBLE ? periods->list[i].from : end;
+    if (summary->late_j > 0)
+        flagged_periods_add(&late, begin, end, PM_MPI_FLAG_IMPLAUSIBLE, summary->late_j);
+    list_events(&late, sensor, begin, sink, &(int64_t){1});
+}
+
+static void add_card(const struct agent *agent, size_t sensor, const struct sensor_summary *summary,
+                     struct node_row *node, struct sensor_row *row)
+{
+    if (summary->sensor->domain == DOMAIN_GPU &&
+        source_kinds[node_meters_source(agent->meters, sensor)->id].uses_library)
+        node->library_components |= summary->components;
+    if (!is_drivers_card(summary->sensor) || agent->stage == AGENT_WAITING)
+        return;
+    if (node->own_gpus < 0) {
+        node->own_gpus = 0;
+        node->own_gpu_energy_j = 0;
+    }
+    row->own = agent->is_own_gpu[sensor];
+    node->own_gpus += row->own;
+    node->own_gpu_energy_j += row->own ? summary->joules : 0;
 }
 
 /* Fills in the node's and the sensors' rows up to `end`, and lists their events. Energies are NaN while `end` is the
@@ -64,6 +97,8 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
         if (end == begin)
             summary.joules = NAN;
         sensor_row_fill(&sensors[i], &summary, agent->start.job.node_index);
+        add_card(agent, i, &summary, node, &sensors[i]);
+        list_late_energy(&summary, &sensors[i], begin, end, sink);
         list_events(&summary.flagged_periods, &sensors[i], begin, sink, &event_budget);
         for (int component = 0; component < COMPONENT_COUNT; component++)
             if (summary.components & 1U << component)
@@ -76,6 +111,8 @@ static void list_meters(struct agent *agent, int64_t end, const struct row_sink 
     sensor_delays_set(sensors, node_meters_sensor_count(agent->meters), &agent->start.settings.delays);
     if (end != begin) {
         node->time_s = to_seconds(end - begin);
+        node->busy_cpus = agent->cpu_share.busy_cpus;
+        node->own_cpu_share = agent->cpu_share.own_share;
         node->idle_power_w = idle_w > 0 ? idle_w : NAN;
         node->coverage = isnan(node->energy_j[COMPONENT_TOTAL]) ? 0 : fmax(0, 1 - gap_s / node->time_s);
     }
@@ -117,7 +154,10 @@ void node_tables_list(struct agent *agent, const struct table_request *request, 
         detail_list_windows(&view);
         return;
     }
+    if (agent->stage == AGENT_MEASURING)
+        cpu_share_update(&agent->cpu_share);
     list_meters(agent, known_until(agent), sink, node, sensors);
+    attribution_follow_choice(agent->attribution);
     if (request->round == ROUND_OPENING)
         return;
     node->start_s = request->clock.start_s;

@@ -18,8 +18,8 @@ static void add_event(const char *name, struct added_event *added, int *place)
         text_copy(added->component, sizeof added->component, component);
     } else if (component && (*place = papi_events_add(events, name, &reason)) >= 0) {
         added->place = EVENT_OF_NODE;
-        added->is_level = papi_events_is_level(events, *place);
     }
+    added->is_level = component && papi_event_is_level(component, name);
     text_copy(added->reason, sizeof added->reason, reason);
 }
 

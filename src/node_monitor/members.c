@@ -117,8 +117,8 @@ static struct member *admit(struct members *members, const struct run_entry *ent
         members->lead = *entry;
     members->has_first |= job_identity_is_first(job);
     members->last_arrival = clock_now();
-    members->list[members->count] = (struct member){
-        .pid = peer.pid, .job = *job, .view = entry->view, .has_devices = entry->has_devices, .cpus = entry->cpus};
+    members->list[members->count] =
+        (struct member){.pid = peer.pid, .job = *job, .view = entry->view, .cpus = entry->cpus};
     return &members->list[members->count++];
 }
 

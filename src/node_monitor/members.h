@@ -22,8 +22,9 @@ struct member {
     struct connection connection; /* open only while the member waits for an answer */
     pid_t pid;                    /* 0 if the member is in a namespace that this process can't see */
     struct job_identity job;
-    int view; /* the same for members that can reach the same GPUs */
-    bool has_devices, shares_memory, carries_part;
+    struct gpu_view view;
+    bool is_listed; /* the agent has been told of it */
+    bool shares_memory, carries_part;
     cpu_set_t cpus;
     enum run_ending ending;
 };

@@ -32,7 +32,7 @@ static bool has_reader(int view)
 
 bool node_start_misses_devices(const struct member *member)
 {
-    return member->has_devices && !has_reader(member->view);
+    return member->view.devices != 0 && !has_reader(member->view.key);
 }
 
 /* Has the member start readers for its view. Returns whether they have all started. */
@@ -41,7 +41,7 @@ static bool start_readers(struct member *member, const struct reader_address *ad
     struct received answer;
     const struct run_readers request = {
         .address = *address, .sources = start.settings.sources, .node_rank = (int)view_count};
-    views[view_count++] = member->view;
+    views[view_count++] = member->view.key;
     member_send(member, RUN_START_READERS, &request, sizeof request);
     const int64_t deadline = clock_now() + LONGEST_READER_START;
     return connection_keep_descriptors(&member->connection, deadline) &&
@@ -68,15 +68,19 @@ static int describe_node(struct members *members, struct node_rows *rows)
     struct reader_address address;
     const int listener = readers_listen(&address);
     bool has_unread_devices = false;
+    uint64_t gpu_devices = 0;
     for (size_t i = 0; i < count; i++) {
         struct member *member = joining[i];
         affinity_add(&affinity, &member->cpus, (int)i);
-        if (!has_reader(member->view))
-            has_unread_devices |= (view_count == MOST_VIEWS || !start_readers(member, &address)) && member->has_devices;
+        gpu_devices |= member->view.devices;
+        if (!has_reader(member->view.key))
+            has_unread_devices |=
+                (view_count == MOST_VIEWS || !start_readers(member, &address)) && member->view.devices != 0;
         rows->wait(0);
     }
     rows->ranks = (int)max_i64((int64_t)count, members->lead.job.node_ranks);
     start.node = placement_describe_node(&affinity, members->lead.job.rank, rows->ranks);
+    start.node.gpu_devices = gpu_devices;
     if (has_unread_devices)
         text_copy(start.node.problem, sizeof start.node.problem,
                   "a rank with GPUs of its own could not start a reader for them");

@@ -11,6 +11,7 @@
 #include "node_monitor/disk_tasks.h"
 #include "node_monitor/disk_worker.h"
 #include "node_monitor/node_start.h"
+#include "rank/rank_counters.h"
 
 #include <unistd.h>
 
@@ -113,10 +114,23 @@ static bool waits_for_end(const struct member *member)
     return member->carries_part || (job_identity_is_first(&member->job) && member->ending == RUN_HAS_FINALIZED);
 }
 
+/* Tells the agent of members that have come, and keeps the CPU time of those that are leaving. */
+static void list_processes(void)
+{
+    for (struct member *member = members.list; node_shm && member < members.list + members.count; member++) {
+        if (!member->is_listed && member->state != MEMBER_GONE)
+            agent_link_add_process(&rows.agent, member->pid);
+        member->is_listed = true;
+        if (member->state == MEMBER_LEAVING)
+            agent_link_note_leaving(&rows.agent, member->pid);
+    }
+}
+
 static void answer_leaves(void)
 {
     static int64_t waiting_since;
     static const struct run_left nothing;
+    list_processes();
     for (struct member *member = members.list; member < members.list + members.count; member++) {
         if (member->state != MEMBER_LEAVING)
             continue;
@@ -202,6 +216,7 @@ static void begin(void)
         serve(due);
 
     struct run_shm *shm = rows.shm;
+    list_processes();
     begun.is_measuring = true;
     shm->begin = begun.begin = clock_now();
     agent_link_begin(&rows.agent, begun.begin);
@@ -255,6 +270,8 @@ static void fill_head(struct part_head *head)
     text_copy(head->attributes.affinity, sizeof head->attributes.affinity, rows.agent.node.place.affinity);
     if (lead->attributes.affinity[0])
         text_join(head->attributes.affinity, sizeof head->attributes.affinity, " ", "%s", lead->attributes.affinity);
+    counter_kinds_describe(head->attributes.counter_kinds, sizeof head->attributes.counter_kinds,
+                           &begun.settings.counters, &begun.events);
     part_name(disk.delivery.part.name, covered_ranks);
     disk.file.begin = begun.begin;
     disk.file.has_warned_of_meters = begun.has_warned_of_meters;
@@ -337,6 +354,10 @@ static void measure(void)
 static bool finish_part(void)
 {
     struct piece piece;
+    list_processes();
+    /* Ranks that lack the preload are the job's too, but never became members. */
+    if (members.count < (size_t)rows.ranks)
+        agent_link_add_process(&rows.agent, 0);
     node_rows_end(&rows);
     for (size_t offset = 0; piece_next(members.rank_pieces.bytes, members.rank_pieces.size, &offset, &piece);)
         connection_send_with_body(&rows.agent.helper.connection, AGENT_RANK_PIECE, &piece.head, sizeof piece.head,

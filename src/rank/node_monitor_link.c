@@ -26,7 +26,7 @@ void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struc
     *entry = (struct run_entry){.version = PM_MPI_VERSION, .kind = kind, .job = *job, .settings = *settings};
     entry->job.key = job->key ? job->key : job_identity_unique_key();
     entry->run_key = kind == RUN_OF_MPI ? run_key_of_mpi(entry->job.key) : entry->job.key;
-    entry->view = readers_device_view(&entry->has_devices);
+    entry->view = gpu_view_of_process();
     sched_getaffinity(0, sizeof entry->cpus, &entry->cpus);
     provenance_describe(&entry->attributes, settings,
                         &(struct output_options){.command_line = command_line, .nodes = 1, .ranks = job->ranks});

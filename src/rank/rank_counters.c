@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/papi/events.h"
+#include "common/tables/counter_table.h"
 
 #include <string.h>
 
@@ -34,8 +35,8 @@ static void add_event(struct rank_counters *counters, size_t column, const struc
         *index = COUNTED_BY_OTHER_RANK;
     else if (event->place == EVENT_OF_NODE)
         *index = COUNTED_BY_HELPER;
-    else if ((*index = papi_events_add(counters->events, name, reason)) >= 0)
-        counters->is_level[column] = papi_events_is_level(counters->events, *index);
+    else
+        *index = papi_events_add(counters->events, name, reason);
 }
 
 void rank_counters_add_events(struct rank_counters *counters, struct events_added *added, bool counts_for_node,
@@ -93,4 +94,28 @@ void rank_counters_close(struct rank_counters *counters)
 {
     papi_events_close(counters->events);
     node_events_close(&counters->node_events);
+}
+
+static const char *kind_of(const struct added_event *event, const char *name)
+{
+    if (event->is_level)
+        return COUNTER_LEVEL;
+    if (strcasestr(name, "energy"))
+        return COUNTER_ENERGY;
+    if (event->place != EVENT_IN_PROCESS)
+        return COUNTER_OF_NODE;
+    return strcmp(event->component, "perf_event") == 0 ? COUNTER_OF_THREAD : COUNTER_OF_RANK;
+}
+
+void counter_kinds_describe(char *text, size_t size, const struct counter_list *list, const struct events_added *added)
+{
+    const struct added_event *event = added->events;
+    text[0] = '\0';
+    for (size_t i = 0; i < list->count; i++) {
+        const struct served_counter *served = counter_served(list->names[i]);
+        if (served)
+            text_join(text, size, ",", "%s", served->is_power ? COUNTER_LEVEL : COUNTER_ENERGY);
+        else
+            text_join(text, size, ",", "%s", kind_of(event++, list->names[i]));
+    }
 }

@@ -44,4 +44,7 @@ void rank_counters_read(struct rank_counters *counters, double *row);
 
 void rank_counters_close(struct rank_counters *counters);
 
+/* Writes the attribute `counter_kinds`. `added` is what rank_counters_probe found for the list's PAPI events. */
+void counter_kinds_describe(char *text, size_t size, const struct counter_list *list, const struct events_added *added);
+
 #endif

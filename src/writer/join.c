@@ -45,6 +45,7 @@ static void put(struct join *join, const struct join_node *node, struct piece pi
 {
     piece.head.node = (int32_t)(node - join->nodes.list);
     place_rows(&piece, node->start_s);
+    second_host_trim_piece(&node->second_host, &node->part.facts.node, &piece);
     summary_add(&join->joined->summary, &piece);
     join_nodes_await_queue(&join->nodes);
     job_tables_add(&join->tables, &piece);

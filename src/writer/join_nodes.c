@@ -99,12 +99,52 @@ static void place_in_time(struct join_nodes *nodes, bool job_is_over)
     nodes->end_s = fmin(latest_s, written_s);
 }
 
+static int by_machine_and_place(const void *a, const void *b)
+{
+    const struct join_node *first = *(struct join_node *const *)a, *second = *(struct join_node *const *)b;
+    const int64_t first_id = first->part.facts.node.machine_id, second_id = second->part.facts.node.machine_id;
+    return first_id != second_id ? (first_id > second_id) - (first_id < second_id)
+                                 : (first > second) - (first < second);
+}
+
+/* One host can have a second part, for workers that were spawned after its first had ended. */
+static bool is_other_host_meanwhile(const struct join_node *a, const struct join_node *b)
+{
+    return strcmp(a->part.facts.node.host, b->part.facts.node.host) != 0 &&
+           a->start_s <= b->start_s + b->part.last.time_s && b->start_s <= a->start_s + a->part.last.time_s;
+}
+
+static void find_second_hosts(struct join_nodes *nodes)
+{
+    void **order = calloc(nodes->count, sizeof *order);
+    if (!order)
+        return;
+    for (size_t i = 0; i < nodes->count; i++)
+        order[i] = &nodes->list[i];
+    qsort(order, nodes->count, sizeof *order, by_machine_and_place);
+    for (size_t i = 1, first = 0; i < nodes->count; i++) {
+        struct join_node *node = order[i];
+        const int64_t id = node->part.facts.node.machine_id;
+        if (id == 0 || id != ((struct join_node *)order[first])->part.facts.node.machine_id)
+            first = i;
+        for (size_t j = first; j < i; j++) {
+            const struct join_node *earlier = order[j];
+            if (is_other_host_meanwhile(earlier, node))
+                second_host_add_earlier(&node->second_host, earlier->part.facts.node.host,
+                                        earlier->part.facts.node.gpu_devices);
+        }
+    }
+    free(order);
+}
+
 void join_nodes_open(struct join_nodes *nodes, const struct join_request *request, void (*note_progress)(void))
 {
     *nodes = (struct join_nodes){.note_progress = note_progress};
     open_parts(nodes, &request->folders);
-    if (nodes->count > 0)
-        place_in_time(nodes, request->job != JOB_MAY_GO_ON);
+    if (nodes->count == 0)
+        return;
+    place_in_time(nodes, request->job != JOB_MAY_GO_ON);
+    find_second_hosts(nodes);
 }
 
 void join_nodes_close(struct join_nodes *nodes)

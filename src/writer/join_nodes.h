@@ -4,11 +4,13 @@
 
 #include "common/parts/part_reader.h"
 #include "common/protocol/messages.h"
+#include "common/tables/second_host.h"
 
 struct join_node {
     struct part part;
     double start_s; /* on the job's clock, which starts with the earliest node */
     bool is_lost;   /* the node has not finished, and will write no more */
+    struct second_host second_host;
 };
 
 struct join_nodes {

@@ -183,6 +183,7 @@ static void add_node(struct joiner *joiner, const struct join_node *node)
         const double time_s = kind == KIND_CLOSE ? INFINITY : row->record.time_s - node->start_s;
         struct contribution contribution =
             own ? own->contribution : contribution_at(node, joiner->own_seconds, seconds, &next, time_s);
+        second_host_trim_contribution(&node->second_host, &part->facts.node, &contribution);
         contribution.measures.flags |= flags_of_pairing(joiner, node, own, &row->record);
         if (kind == KIND_TIMED && next < seconds && joiner->own_seconds[next].time_s == time_s)
             row->is_ambiguous |= joiner->own_seconds[next].step != min_i64(row->marks_before, part->marks);

@@ -133,6 +133,40 @@ class Machine:
     def add_amd_energy(self, _, settings):
         self.add_labelled_energy(self.new_hwmon("amd_energy"), settings, 0.002)
 
+    def add_zenergy(self, _, settings):
+        self.add_labelled_energy(self.new_hwmon("zenergy"), settings, 0.002)
+
+    def add_apm_xgene(self, _, settings):
+        folder = self.new_hwmon("apm_xgene")
+        for number, (label, watts) in enumerate(settings.items(), 1):
+            self.files[f"{folder}power{number}_label"] = File(label)
+            self.files[f"{folder}power{number}_input"] = File(self.microwatts(float(watts), 0.01), 0.01)
+
+    def add_energy_file(self, folder, channel, watts):
+        count = self.microjoules(float(watts))
+        self.files[f"{folder}energy{channel}_input"] = File(lambda t: f"{count(t)}\n", 0.005)
+
+    def add_i915(self, words, settings):
+        folder = self.new_hwmon("i915")
+        self.add_energy_file(folder, 1, words[0])
+        self.files[folder + "power1_max"] = File(600000000)
+        if "render" in settings:
+            self.files[f"{folder}device/drm/renderD{settings['render']}/dev"] = File("226:" + settings["render"])
+        for tile, watts in enumerate(words[1:]):
+            self.add_energy_file(self.new_hwmon(f"i915_gt{tile}"), 1, watts)
+
+    def add_xe(self, _, settings):
+        folder = self.new_hwmon("xe")
+        for label, watts in settings.items():
+            channel = {"card": 1, "pkg": 2}[label]
+            self.files[f"{folder}energy{channel}_label"] = File(label)
+            self.add_energy_file(folder, channel, watts)
+
+    def add_pci(self, _, settings):
+        for address, ids in settings.items():
+            for name, number in zip(("class", "vendor", "device"), ids.split(":")):
+                self.files[f"bus/pci/devices/0000:{address}/{name}"] = File("0x" + number)
+
     def add_ibmpowernv(self, _, settings):
         folder = self.new_hwmon("ibmpowernv")
         self.add_labelled_energy(folder, settings, 0.01)

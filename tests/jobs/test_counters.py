@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from harness import install
 from harness.cluster import can_emulate_nodes
+from harness.launched import RUN, unmodified
 from harness.machine import File, Machine
 from pytest import approx
 
@@ -38,6 +39,19 @@ def test_events_of_three_ranks_on_two_nodes(cluster):
     assert (counters["pm_power:node"] == result.records["power_w"]).all()
     assert np.isnan(counters["NO_SUCH_EVENT"]).all()
     assert job.stderr.splitlines() == job.messages and "NO_SUCH_EVENT can't be counted on 3 of 3" in job.messages[0]
+
+
+@pytest.mark.parametrize("launched", [False, True])
+def test_the_report_says_that_a_count_is_one_threads_and_leaves_out_levels(cluster, launched):
+    cluster.add(Machine("rapl 0/package-0=100"))
+    settings = {"PM_MPI_COUNTERS": f"PM_POWER:NODE,{CPU_TIME},PM_ENERGY:NODE"}
+    if launched:
+        cluster.run(1, *RUN, unmodified(), "steps,3,100", **settings)
+    else:
+        cluster.measure(1, "open burn,100 close", **settings)
+    assert cluster.result().attrs["counter_kinds"] == "level,thread,energy"
+    assert [(count["name"], count["covers"]) for count in cluster.json("report")["counters"]] == [(CPU_TIME, "thread")]
+    assert "one thread of each rank" in cluster.command("report").stdout
 
 
 def test_a_reset_starts_counters_from_zero_and_adds_no_row(cluster):

@@ -26,6 +26,7 @@ def test_machine(cluster, name):
     check_energies(cluster, job, result, tolerance)
     assert result.flags == set() and job.stderr == "" and "chatter" not in job.stdout
     assert result.attrs["scope"] == sensors["scope"] == machine.expected["scope"] and result.attrs["coverage"] == 1
+    assert (sensors["remarks"] is not None) == bool(result.nodes["remarks"][0]) == (name == "ryzen-laptop")
     assert sensors["power_w"] == approx(float(machine.expected["energy_j"]), rel=tolerance)
     assert [(sensor["name"], sensor["counted"]) for sensor in sensors["sensors"]] == \
         [(row["name"].decode(), row["counted"]) for row in result.sensors]

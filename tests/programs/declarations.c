@@ -16,6 +16,16 @@ SAME(nvml_api, nvmlDeviceGetTotalEnergyConsumption);
 SAME(nvml_api, nvmlDeviceGetPowerUsage);
 SAME(nvml_api, nvmlDeviceGetEnforcedPowerLimit);
 SAME(nvml_api, nvmlDeviceGetUtilizationRates);
+SAME(nvml_api, nvmlDeviceGetPowerManagementLimitConstraints);
+SAME(nvml_api, nvmlDeviceGetFieldValues);
+_Static_assert(sizeof(nvmlFieldValue_t) == sizeof(struct nvml_field) &&
+                   offsetof(nvmlFieldValue_t, valueType) == offsetof(struct nvml_field, type) &&
+                   offsetof(nvmlFieldValue_t, nvmlReturn) == offsetof(struct nvml_field, status) &&
+                   offsetof(nvmlFieldValue_t, value) == offsetof(struct nvml_field, value),
+               "fields");
+_Static_assert(NVML_FI_DEV_POWER_INSTANT == NVML_FIELD_INSTANT_POWER &&
+                   (int)NVML_VALUE_TYPE_UNSIGNED_INT == (int)NVML_TYPE_UNSIGNED,
+               "instant power");
 _Static_assert(sizeof(nvmlUtilization_t) == sizeof(struct nvml_utilisation) && offsetof(nvmlUtilization_t, gpu) == 0,
                "utilisation");
 _Static_assert(NVML_SUCCESS == 0 && NVML_ERROR_DRIVER_NOT_LOADED == 9, "statuses");
@@ -29,6 +39,7 @@ SAME(rocm_smi_api, rsmi_dev_pci_id_get);
 SAME(rocm_smi_api, rsmi_dev_energy_count_get);
 SAME(rocm_smi_api, rsmi_dev_power_ave_get);
 SAME(rocm_smi_api, rsmi_dev_power_cap_get);
+SAME(rocm_smi_api, rsmi_dev_power_cap_range_get);
 SAME(rocm_smi_api, rsmi_dev_busy_percent_get);
-_Static_assert(RSMI_STATUS_SUCCESS == 0, "statuses");
+_Static_assert(RSMI_STATUS_SUCCESS == 0 && RSMI_STATUS_INIT_ERROR == 8, "statuses");
 #endif

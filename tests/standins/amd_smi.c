@@ -1,6 +1,8 @@
 /* Stands in for libamd_smi, with a socket for each device. "rocm7" on the first device picks that release's layouts. */
 #include "gpus.h"
 
+#include <dlfcn.h>
+
 static unsigned device_of(void *handle)
 {
     return (unsigned)(((char *)handle - devices[0]) / (long)sizeof *devices);
@@ -8,6 +10,9 @@ static unsigned device_of(void *handle)
 
 unsigned amdsmi_init(uint64_t flags)
 {
+    /* The real library finds no GPU in a process that has ROCm SMI loaded. */
+    if (dlopen("librocm_smi64.so", RTLD_LAZY | RTLD_NOLOAD))
+        return SUCCESS;
     return flags == 2 && start_devices("amd_smi") ? SUCCESS : 34;
 }
 

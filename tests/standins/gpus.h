@@ -2,7 +2,8 @@
  * device: its nominal watts, then any of the words that has() is asked about. They draw power along the test
  * harness's Wave. While a file standins/hang, fail, crash or chatter exists, every call does that. A device whose last
  * word is dev/NAME is listed only if that file, beside the root, can be opened. The others are then numbered from 0, as
- * the drivers do in a device cgroup. */
+ * the drivers do in a device cgroup. A device with the word recorded:N follows the file standins/recordingN, whose
+ * lines are a time, joules and watts, again and again. */
 #ifndef STANDINS_GPUS_H
 #define STANDINS_GPUS_H
 
@@ -38,6 +39,12 @@ static inline bool is_on(const char *fault)
 static inline bool has(unsigned device, const char *word)
 {
     return strstr(devices[device], word) != NULL;
+}
+
+/* The number after a word such as "limit:". */
+static inline double setting_of(unsigned device, const char *word, double otherwise)
+{
+    return has(device, word) ? strtod(strstr(devices[device], word) + strlen(word), NULL) : otherwise;
 }
 
 static inline bool can_open(const char *description)
@@ -100,16 +107,55 @@ static inline double now_s(void)
 #define DEPTH (has(device, "steady") ? 0 : 0.3)
 #define TURN (2 * M_PI / 1.3)
 
+struct recorded_value {
+    double time, joules, watts;
+};
+
+static inline struct recorded_value recorded_at(unsigned device, double time)
+{
+    enum { MOST_VALUES = 4096 };
+    static struct recorded_value all[MAX_DEVICES][MOST_VALUES];
+    static size_t counts[MAX_DEVICES];
+    struct recorded_value *values = all[device];
+    char line[128], *rest;
+    (void)snprintf(line, sizeof line, "recording%.0f", setting_of(device, "recorded:", 0));
+    FILE *file = counts[device] ? NULL : fopen(standin_path(line), "r");
+    for (; file && counts[device] < MOST_VALUES && fgets(line, sizeof line, file); counts[device]++) {
+        values[counts[device]].time = strtod(line, &rest);
+        values[counts[device]].joules = strtod(rest, &rest);
+        values[counts[device]].watts = strtod(rest, &rest);
+    }
+    if ((file && fclose(file) != 0) || counts[device] < 2)
+        abort();
+    const struct recorded_value *last = &values[counts[device] - 1], *before = values;
+    const double turns = floor(time / last->time), at = time - turns * last->time;
+    while (before + 1 < last && before[1].time <= at)
+        before++;
+    const double share = (at - before->time) / (before[1].time - before->time);
+    return (struct recorded_value){.joules = before->joules + share * (before[1].joules - before->joules) +
+                                             turns * (last->joules - values->joules),
+                                   .watts = before->watts};
+}
+
 static inline double watts_of(unsigned device)
 {
+    if (has(device, "recorded:"))
+        return recorded_at(device, now_s()).watts;
     return strtod(devices[device], NULL) * (1 + DEPTH * sin(TURN * now_s()));
 }
 
+static inline double true_joules_at(unsigned device, double time)
+{
+    return strtod(devices[device], NULL) * (time + DEPTH / TURN * (1 - cos(TURN * time)));
+}
+
+/* What the counter shows. "counts:0.57" makes it show that share of the truth. */
 static inline double joules_at(unsigned device, double time)
 {
-    if (has(device, "frozen"))
-        time = 1000;
-    return strtod(devices[device], NULL) * (time + DEPTH / TURN * (1 - cos(TURN * time)));
+    if (has(device, "recorded:"))
+        return recorded_at(device, time).joules;
+    return true_joules_at(device, has(device, "frozen") ? 1000 : time) *
+           setting_of(device, "counts:", has(device, "gh200") ? 1.87 : 1);
 }
 
 static inline unsigned amd_energy_count(unsigned device, uint64_t *count, float *resolution, uint64_t *stamp)
@@ -134,6 +180,8 @@ static inline uint64_t amd_pci_address(unsigned device)
 
 static inline uint16_t amd_product(unsigned device)
 {
+    if (has(device, "ryzen"))
+        return 0x15bf;
     return has(device, "apu") ? 0x74a0 : 0x7408;
 }
 

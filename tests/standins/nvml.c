@@ -1,4 +1,5 @@
-/* Stands in for libnvidia-ml. Its energy counter moves every 100 ms; on a GH200 it covers the whole module. */
+/* Stands in for libnvidia-ml. Its energy counter moves every 100 ms. On a GH200 the counter covers the whole module,
+ * and the usual power call gives the mean of the last second. */
 #include "gpus.h"
 
 enum { NOT_SUPPORTED = 3, NO_PERMISSION = 4, DRIVER_NOT_LOADED = 9 };
@@ -44,22 +45,42 @@ unsigned nvmlDeviceGetTotalEnergyConsumption(const char *handle, unsigned long l
     unsigned device = device_of(handle);
     if (!answers(device, "no-energy"))
         return NOT_SUPPORTED;
-    *millijoules =
-        (unsigned long long)(joules_at(device, floor(now_s() * 10) / 10) * (has(device, "gh200") ? 1870 : 1000));
+    *millijoules = (unsigned long long)(joules_at(device, floor(now_s() * 10) / 10) * 1000);
     return SUCCESS;
 }
 
 unsigned nvmlDeviceGetPowerUsage(const char *handle, unsigned *milliwatts)
 {
-    if (!answers(device_of(handle), "no-power"))
+    const unsigned device = device_of(handle);
+    if (!answers(device, "no-power"))
         return NOT_SUPPORTED;
-    *milliwatts = (unsigned)(watts_of(device_of(handle)) * 1000);
+    const double now = now_s(), mean_w = true_joules_at(device, now) - true_joules_at(device, now - 1);
+    *milliwatts = (unsigned)((has(device, "gh200") && !has(device, "recorded:") ? mean_w : watts_of(device)) * 1000);
     return SUCCESS;
+}
+
+/* A field is ten words: its number, its scope, two times, its type, its status and its value. */
+unsigned nvmlDeviceGetFieldValues(const char *handle, int count, uint32_t (*fields)[10])
+{
+    for (int i = 0; i < count; i++) {
+        const bool is_known = fields[i][0] == 186 && fields[i][1] == 0 && answers(device_of(handle), "no-field");
+        fields[i][6] = 1;
+        fields[i][7] = is_known ? SUCCESS : NOT_SUPPORTED;
+        fields[i][8] = is_known ? (uint32_t)(watts_of(device_of(handle)) * 1000) : 0;
+    }
+    return SUCCESS;
+}
+
+unsigned nvmlDeviceGetPowerManagementLimitConstraints(const char *handle, unsigned *least, unsigned *most)
+{
+    *least = 100000;
+    *most = (unsigned)setting_of(device_of(handle), "limit:", 400) * 1000;
+    return answers(device_of(handle), "no-cap") ? SUCCESS : NOT_SUPPORTED;
 }
 
 unsigned nvmlDeviceGetEnforcedPowerLimit(const char *handle, unsigned *milliwatts)
 {
-    *milliwatts = 400000;
+    *milliwatts = (unsigned)setting_of(device_of(handle), "limit:", 400) * 1000;
     return answers(device_of(handle), "no-cap") ? SUCCESS : NOT_SUPPORTED;
 }
 

@@ -6,7 +6,9 @@
 rsmi_status_t rsmi_init(uint64_t init_flags)
 {
     (void)init_flags;
-    return start_devices("rocm_smi") ? RSMI_STATUS_SUCCESS : RSMI_STATUS_INIT_ERROR;
+    if (!start_devices("rocm_smi"))
+        return RSMI_STATUS_INIT_ERROR;
+    return (rsmi_status_t)setting_of(0, "start-status:", RSMI_STATUS_SUCCESS);
 }
 
 rsmi_status_t rsmi_num_monitor_devices(uint32_t *num_devices)
@@ -49,6 +51,13 @@ rsmi_status_t rsmi_dev_power_ave_get(uint32_t dv_ind, uint32_t sensor_ind, uint6
 rsmi_status_t rsmi_dev_current_socket_power_get(uint32_t dv_ind, uint64_t *socket_power)
 {
     return give_power(has(dv_ind, "apu"), dv_ind, socket_power);
+}
+
+rsmi_status_t rsmi_dev_power_cap_range_get(uint32_t dv_ind, uint32_t sensor_ind, uint64_t *max, uint64_t *min)
+{
+    *max = (uint64_t)setting_of(dv_ind, "limit:", 560) * 1000000;
+    *min = 0;
+    return sensor_ind == 0 && answers(dv_ind, "no-cap") ? RSMI_STATUS_SUCCESS : RSMI_STATUS_NOT_SUPPORTED;
 }
 
 rsmi_status_t rsmi_dev_busy_percent_get(uint32_t dv_ind, uint32_t *busy_percent)

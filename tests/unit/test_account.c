@@ -54,10 +54,10 @@ TEST(a_whole_route_beats_a_better_one_with_a_hole)
                                      {.domain = DOMAIN_CPU, .route = ROUTE_RAPL, .unreadable = true},
                                      {.domain = DOMAIN_NODE, .route = ROUTE_ACPI},
                                      {.domain = DOMAIN_CPU, .route = ROUTE_PERF}};
-    struct sensor_entry entries[] = {{&sensors[0], 0, true, false},
-                                     {&sensors[1], 0, false, false},
-                                     {&sensors[2], 0, false, false},
-                                     {&sensors[3], 0, true, false}};
+    struct sensor_entry entries[] = {{&sensors[0], .alive = true},
+                                     {&sensors[1], .alive = false},
+                                     {&sensors[2], .alive = false},
+                                     {&sensors[3], .alive = true}};
     assert_int_equal(choose_counted_sensors(entries, 4), SCOPE_PARTS);
     assert_true(!entries[0].components && !entries[1].missed && !entries[2].components && entries[3].components);
     assert_int_equal(choose_counted_sensors(entries, 3), SCOPE_PARTS);

@@ -190,8 +190,8 @@ TEST(each_card_that_any_reader_can_measure_counts_once_under_a_name_of_its_own)
                 const struct sensor *energy = &reader->sensors[i];
                 const unsigned card = 1U << (energy->identity[0] - 'a');
                 char name[SENSOR_NAME_SIZE];
-                assert_int_equal(reader->request.is_unwanted[i], reader->request.is_unwanted[i + 1]);
-                if (reader->request.is_unwanted[i])
+                assert_int_equal(reader->is_unwanted[i], reader->is_unwanted[i + 1]);
+                if (reader->is_unwanted[i])
                     continue;
                 text_format(name, sizeof name, "gpu%d_busy", energy->index);
                 assert_string_equal(energy[1].name, name);

@@ -10,6 +10,18 @@
 #define LONGEST_LAG (1500 * MILLISECOND)
 #define RETRY_PERIOD (100 * MILLISECOND)
 
+void attribution_follow_choice(struct attribution *attribution)
+{
+    FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
+        const unsigned components =
+            node_meters_entry(attribution->meters, sensor->number)->components & ~(1U << SUM_CORES);
+        /* The next second's row then gets the energy that the old choice missed. */
+        if (components != sensor->components && attribution->options.seconds->count > 0)
+            attribution->flags_this_second |= PM_MPI_FLAG_GAP;
+        sensor->components = components;
+    }
+}
+
 struct attribution *attribution_create(struct node_meters *meters, struct node_shm *shm,
                                        const struct attribution_options *options)
 {
@@ -33,13 +45,13 @@ struct attribution *attribution_create(struct node_meters *meters, struct node_s
                 (entry->components != 0) != counted || !curve_create(&sensor->curve))
                 continue;
             sensor->number = i;
-            sensor->components = entry->components & ~(1U << SUM_CORES);
             for (int section = 0; section < TIMELINE_SECTIONS; section++)
                 sensor->timeline_sections[section].capacity =
                     section == TIMELINE_DETAIL ? options->detail_samples : options->samples;
             attribution->energy_sensor_count++;
         }
     }
+    attribution_follow_choice(attribution);
     return attribution;
 }
 
@@ -62,6 +74,7 @@ void attribution_destroy(struct attribution *attribution)
 static bool fetch_points(struct attribution *attribution, int64_t time)
 {
     bool passed = true;
+    attribution_follow_choice(attribution);
     FOR_EACH_ENERGY_SENSOR (sensor, attribution) {
         bool alive = node_meters_drain(attribution->meters, sensor->number, &sensor->curve);
         passed &= !alive || curve_last(&sensor->curve)->time >= attribution->begin + time;
@@ -232,6 +245,7 @@ static int current_section(const struct attribution *attribution)
         return TIMELINE_BEFORE;
     return attribution->samples < attribution->options.detail_until ? TIMELINE_DETAIL : TIMELINE_AFTER;
 }
+
 static void add_timeline_sample(struct attribution *attribution, int64_t end)
 {
     const struct attribution_options *options = &attribution->options;

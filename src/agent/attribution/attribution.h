@@ -81,6 +81,9 @@ struct attribution *attribution_create(struct node_meters *meters, struct node_s
 /* `attribution` may be NULL. */
 void attribution_destroy(struct attribution *attribution);
 
+/* Takes over which sensors count now. That can change when a meter fails a check. */
+void attribution_follow_choice(struct attribution *attribution);
+
 /* Starts the run at `time`, on the node's clock. */
 void attribution_begin(struct attribution *attribution, int64_t time);
 

@@ -4,7 +4,7 @@
 static uint32_t row_flags(const struct energy_sensor *sensor, uint32_t flags)
 {
     if (!sensor->components && !(sensor->sampled_j > sensor->begin_j))
-        return 0;
+        return flags & PM_MPI_FLAG_IMPLAUSIBLE;
     return sensor->components ? flags : flags & ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED);
 }
 

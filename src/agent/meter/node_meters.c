@@ -49,11 +49,7 @@ void node_meters_begin(struct node_meters *meters, int64_t time)
 {
     meters->begin = meters->last_mark = time;
     call_trackers(meters, tracker_begin, time);
-    for (size_t i = 0; i < meters->entry_count; i++) {
-        struct active_source *source;
-        node_meters_lock_tracker(meters, i, &source)->curve.gives_rows = meters->entries[i].components != 0;
-        sampler_unlock(source->sampler);
-    }
+    node_meters_restart_whole_check(meters, WINDOW_FOR_WHOLE);
     node_meters_hurry(meters, false);
 }
 
@@ -75,6 +71,7 @@ void node_meters_end(struct node_meters *meters, int64_t time)
     node_meters_await(meters, was_read_after_end, time + LAST_READ_LIMIT);
     node_meters_await(meters, is_final, clock_now() + LAST_UPDATE_LIMIT);
     call_trackers(meters, tracker_settle, time);
+    node_meters_cross_check(meters, time, true);
     node_meters_hurry(meters, false);
 }
 
@@ -94,10 +91,10 @@ void node_meters_note_mark(struct node_meters *meters, int64_t time, bool precis
             sampler_request_read(source->sampler);
 }
 
-int64_t node_meters_known_until(struct node_meters *meters, int64_t now)
+/* Also collects the trackers' faults, and extends the curves of hung sensors. */
+static int64_t find_known_until(struct node_meters *meters, int64_t now)
 {
     int64_t known_until = INT64_MAX;
-    node_meters_check_job(meters, false);
     FOR_EACH_ACTIVE_SOURCE (source, meters) {
         sampler_lock(source->sampler);
         for (size_t i = 0; i < source->count; i++) {
@@ -115,6 +112,17 @@ int64_t node_meters_known_until(struct node_meters *meters, int64_t now)
     return known_until;
 }
 
+int64_t node_meters_known_until(struct node_meters *meters, int64_t now)
+{
+    node_meters_check_job(meters, false);
+    const int64_t known_until = find_known_until(meters, now);
+    if (known_until <= meters->begin || known_until == INT64_MAX)
+        return known_until;
+    node_meters_cross_check(meters, known_until, false);
+    /* A sensor that has just begun to count may lag behind the others. */
+    return meters->flags_of_next_span ? find_known_until(meters, now) : known_until;
+}
+
 uint32_t node_meters_take_faults(struct node_meters *meters)
 {
     uint32_t faults = meters->faults;
@@ -128,7 +136,7 @@ static uint32_t relevant_flags_mask(const struct tracker *tracker, unsigned comp
 {
     if (components)
         return UINT32_MAX;
-    return tracker->alive ? ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED) : 0;
+    return tracker->alive ? ~(uint32_t)(PM_MPI_FLAG_GAP | PM_MPI_FLAG_INTEGRATED) : PM_MPI_FLAG_IMPLAUSIBLE;
 }
 
 struct gauge_sums {
@@ -151,7 +159,7 @@ static void add_gauge(struct gauges *gauges, struct gauge_sums *sums, const stru
         sums->busy += value;
         sums->busy_count++;
     } else if (sensor->quantity == QUANTITY_ENERGY && sensor->domain == DOMAIN_GPU &&
-               sensor->route == ROUTE_GPU_LIBRARY) {
+               sensor->route == ROUTE_GPU_DRIVER) {
         gauges->gpu_reported_power_w = add_measured(gauges->gpu_reported_power_w, value);
     }
 }
@@ -223,6 +231,8 @@ void node_meters_span(struct node_meters *meters, int64_t time, struct span *spa
     /* A node with no meter has no curve to carry the flag, but a suspension distorts the times of its rows too. */
     if (!span->reporting && node_meters_was_suspended(meters, meters->last_span, time))
         span->flags_before |= PM_MPI_FLAG_SUSPENDED;
+    span->flags_before |= meters->flags_of_next_span;
+    meters->flags_of_next_span = 0;
     meters->last_span = time;
     if (time == meters->begin)
         span->flags_before = 0;
@@ -270,12 +280,17 @@ void node_meters_summarise(struct node_meters *meters, size_t sensor, int64_t ti
         .gap_s = to_seconds(run_stats->gap),
         .integrated_s = to_seconds(run_stats->integrated),
         .read_cost_s = source->data->reads ? to_seconds(source->data->read_time / source->data->reads) : NAN,
+        .late_j = meters->late_j[sensor] + (meters->entries[sensor].components ? run_stats->late_j : 0),
+        .verdict = self_check_verdict(&tracker->check),
         .wraps = run_stats->wraps,
         .updates = run_stats->updates,
         .flagged_periods = run_stats->flagged_periods,
     };
     for (size_t i = 0; i < run_stats->flagged_periods.count; i++)
         summary->flags |= run_stats->flagged_periods.list[i].flags & relevant_flags_mask(tracker, summary->components);
+    summary->flags |= meters->entries[sensor].refuted ? PM_MPI_FLAG_IMPLAUSIBLE : 0;
+    if (summary->verdict == VERDICT_USE_NOTHING && !summary->components)
+        summary->joules = NAN;
     sampler_unlock(source->sampler);
     summary->idle_w = node_meters_idle_watts(meters, sensor, summary->joules, time);
 }

@@ -7,6 +7,7 @@
 #define AGENT_METER_NODE_METERS_H
 
 #include "agent/meter/curve.h"
+#include "agent/meter/self_check.h"
 #include "agent/meter/sensor_choice.h"
 #include "agent/meter/suspension.h"
 
@@ -37,13 +38,15 @@ struct sensor_summary {
     double first_reading_j; /* the raw counter when the run began */
     double idle_w;          /* NaN unless it was measured or given */
     double gap_s, integrated_s, read_cost_s;
+    double late_j; /* added to the total when the sensor failed a check, although it was used earlier in the run */
     unsigned wraps, updates;
+    enum verdict verdict; /* of its check against itself */
     struct flagged_periods flagged_periods;
 };
 
-/* Finds the sensors, waits for each to move, and chooses which count. Starts the wanted sources that use no library,
- * and the `given` sources (at most MAX_GIVEN_SOURCES), which must outlast the result. NULL if out of memory; a node
- * without meters is no failure. */
+/* Finds the sensors, waits for each to move, checks them, and chooses which count. Starts the wanted sources that use
+ * no library, and the `given` sources (at most MAX_GIVEN_SOURCES), which must outlast the result. NULL if out of
+ * memory; a node without meters is no failure. */
 struct node_meters *node_meters_open(const struct source_options *options, const char *sysfs_root,
                                      const struct source *const *given, size_t given_count);
 
@@ -77,7 +80,8 @@ void node_meters_end(struct node_meters *meters, int64_t time);
 void node_meters_note_mark(struct node_meters *meters, int64_t time, bool precise);
 
 /* The time up to which every counted sensor's energy is known, or INT64_MAX if no sensor counts. It is never much
- * more than a second behind `now`, because a hung sensor's curve is extended with a gap. */
+ * more than a second behind `now`, because a hung sensor's curve is extended with a gap. This call and
+ * node_meters_end also check the meters, and so may change which sensors count. */
 int64_t node_meters_known_until(struct node_meters *meters, int64_t now);
 
 /* Fills in the span that starts at `time`, and frees the points before it, so `time` must not go back from call to
@@ -97,11 +101,20 @@ bool node_meters_has_fast_sensor(const struct node_meters *meters);
 /* Why the node has no energy, or lacks some of it. Empty if all is well. */
 const char *node_meters_problem(const struct node_meters *meters);
 
+/* What a user should know of the meters, such as the checks that they have failed. Empty if there is nothing. */
+const char *node_meters_remarks(const struct node_meters *meters);
+
+/* How many GPU cards the node has, as far as can be told, including any that no source reads. */
+int node_meters_gpu_count(const struct node_meters *meters);
+
 /* Why sources[source] has no sensors, or NULL if it has some. */
 const char *node_meters_absence(const struct node_meters *meters, size_t source);
 
 size_t node_meters_sensor_count(const struct node_meters *meters);
 const struct sensor_entry *node_meters_entry(const struct node_meters *meters, size_t sensor);
+
+/* The source that reads a sensor. Each reader is a source of its own. */
+const struct source *node_meters_source(const struct node_meters *meters, size_t sensor);
 
 /* Appends to `curve` a sensor's points since the last call; pass the same curve each time. Returns whether the
  * sensor has measured something and `curve` has points. */

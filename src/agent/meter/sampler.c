@@ -1,5 +1,6 @@
 #include "agent/meter/sampler.h"
 
+#include "agent/meter/retry.h"
 #include "common/base/text.h"
 #include "common/base/thread.h"
 
@@ -17,6 +18,7 @@ enum { REST_PER_WORK = 35 };
 
 struct sampler {
     struct sampler_data data;
+    struct retry retries[MAX_SENSORS];
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -68,12 +70,17 @@ static void read_once(struct sampler *sampler, bool with_gauges)
     struct sensor_set *set = &data->set;
     struct reading readings[MAX_SENSORS];
     const size_t count = set->count;
-    for (size_t i = 0; i < count; i++)
-        readings[i] = (struct reading){.value = NAN};
     const int64_t before = data->reading_since = clock_now();
+    bool is_any_due = false;
+    for (size_t i = 0; i < count; i++) {
+        readings[i] = (struct reading){.value = NAN};
+        set->is_skipped[i] = before < sampler->retries[i].next_read;
+        is_any_due |= sensor_is_due(set, i, with_gauges);
+    }
     sampler_unlock(sampler);
 
-    set->source->read(set, with_gauges, readings);
+    if (is_any_due)
+        set->source->read(set, with_gauges, readings);
 
     int64_t after = clock_now();
     sampler_lock(sampler);
@@ -86,6 +93,10 @@ static void read_once(struct sampler *sampler, bool with_gauges)
             continue;
         if (has_hung && set->sensors[i].quantity == QUANTITY_ENERGY)
             readings[i].faults |= PM_MPI_FLAG_HUNG;
+        if (set->is_skipped[i])
+            readings[i].faults |= sampler->retries[i].faults;
+        else if (sensor_is_due(set, i, with_gauges))
+            retry_note(&sampler->retries[i], &readings[i], after);
         if (readings[i].time == 0)
             readings[i].time = after;
         tracker_add_reading(&data->trackers[i], &readings[i]);

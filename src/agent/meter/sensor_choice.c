@@ -13,10 +13,15 @@ static bool measures(const struct sensor_entry *entry, enum domain domain)
     return entry->sensor->quantity == QUANTITY_ENERGY && entry->sensor->domain == domain;
 }
 
+static bool is_usable(const struct sensor_entry *entry)
+{
+    return !entry->sensor->unreadable && !entry->refuted;
+}
+
 /* While no meter has moved yet, every readable sensor is assumed to work. */
 static bool works(const struct sensor_entry *entry, bool any_alive)
 {
-    return !entry->sensor->unreadable && (entry->alive || !any_alive);
+    return is_usable(entry) && (entry->alive || !any_alive);
 }
 
 /* The best route whose sensors all work, or else the best on which some do. */
@@ -53,7 +58,7 @@ enum scope choose_counted_sensors(struct sensor_entry *entries, size_t count)
     for (size_t i = 0; i < count; i++) {
         const struct sensor *sensor = entries[i].sensor;
         any_alive |= entries[i].alive && sensor->quantity == QUANTITY_ENERGY && sensor->domain != DOMAIN_DETAIL;
-        apu |= sensor->includes_cpu && !sensor->unreadable;
+        apu |= sensor->includes_cpu && is_usable(&entries[i]);
     }
     struct route_choice choices[DOMAIN_COUNT];
     for (int domain = 0; domain < DOMAIN_COUNT; domain++)
@@ -74,13 +79,13 @@ enum scope choose_counted_sensors(struct sensor_entry *entries, size_t count)
         const struct sensor *sensor = entries[i].sensor;
         const struct route_choice *choice = &choices[sensor->domain];
         unsigned components = sensor->quantity == QUANTITY_ENERGY ? components_of(sensor->domain, top) : 0;
-        entries[i].components = (int)sensor->route == choice->route && !sensor->unreadable ? components : 0;
+        entries[i].components = (int)sensor->route == choice->route && is_usable(&entries[i]) ? components : 0;
         if (sensor->all_cores && works(&entries[i], any_alive) &&
             (cores_route == NO_ROUTE || cores_route == (int)sensor->route)) {
             cores_route = (int)sensor->route;
             entries[i].components = 1U << SUM_CORES;
         }
-        entries[i].missed = sensor->unreadable && !choice->whole && components & 1U << COMPONENT_TOTAL;
+        entries[i].missed = !is_usable(&entries[i]) && !choice->whole && components & 1U << COMPONENT_TOTAL;
         if (entries[i].components & 1U << COMPONENT_TOTAL)
             scope = top == DOMAIN_NODE ? SCOPE_NODE : SCOPE_PARTS;
     }

@@ -9,7 +9,8 @@ struct sensor_entry {
     const struct sensor *sensor;
     unsigned components; /* output: bit n is set if the sensor is added into sum n (a component, or SUM_CORES) */
     bool alive;          /* input: the sensor has measured something */
-    bool missed;         /* output: the sensor can't be read, and the total lacks what it covers */
+    bool refuted;        /* input: the sensor has failed a check, and must not count */
+    bool missed;         /* output: the sensor can't be read or is refuted, and the total lacks what it covers */
 };
 
 /* Sets the outputs of every entry, and returns what the node's total covers. For each domain, only the sensors of

@@ -38,6 +38,7 @@ void sensor_row_fill(struct sensor_row *row, const struct sensor_summary *summar
     row->gap_s = summary->gap_s;
     row->integrated_s = summary->integrated_s;
     row->wraps = summary->wraps;
+    row->flags = summary->flags & PM_MPI_FLAG_IMPLAUSIBLE;
     for (size_t i = 0; i < summary->flagged_periods.count; i++)
         row->flags |= summary->flagged_periods.list[i].flags;
 }

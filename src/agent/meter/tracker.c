@@ -8,6 +8,12 @@
 /* A counter that shows less than this share of what its own power readings add up to is not counting. */
 #define LEAST_SHARE_OF_POWER 0.1
 
+/* A device's power can spike above its limit, but not to this many times the limit. */
+#define MOST_SPIKE_OF_LIMIT 4.0
+
+/* The shortest time over which the slope of a fast counter means anything. */
+#define SHORTEST_SLOPE (15 * MILLISECOND)
+
 /* Power readings further apart say too little about the time between them. */
 #define LONGEST_POWER_GAP (2 * SECOND)
 
@@ -17,6 +23,7 @@ bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
 {
     *tracker = (struct tracker){.sensor = sensor, .watts = NAN};
     tracker->run_stats = (struct run_stats){.from = INT64_MAX, .to = INT64_MAX, .joules_before = NAN};
+    self_check_init(&tracker->check, sensor);
     return curve_create(&tracker->curve) && curve_create(&tracker->undrained);
 }
 
@@ -59,7 +66,8 @@ static void publish(struct tracker *tracker, int64_t time, double added_j, uint3
 {
     struct point last = *curve_last(&tracker->curve);
     bool has_value = tracker->watts_time > last.time - SENSOR_TIMEOUT && !(flags & PM_MPI_FLAG_GAP);
-    flags |= last.time < tracker->suspended_until ? PM_MPI_FLAG_SUSPENDED : 0;
+    flags |= tracker->lasting_flags | (last.time < tracker->suspended_until ? PM_MPI_FLAG_SUSPENDED : 0);
+    flags |= self_check_verdict(&tracker->check) != VERDICT_SOUND ? PM_MPI_FLAG_IMPLAUSIBLE : 0;
     curve_append(&tracker->curve, (struct point){.time = time,
                                                  .joules = last.joules + added_j,
                                                  .reported = has_value ? (float)tracker->watts : NAN,
@@ -71,6 +79,8 @@ static void publish(struct tracker *tracker, int64_t time, double added_j, uint3
         curve_append(&tracker->undrained, *curve_last(&tracker->curve));
     }
     add_segment_to_stats(&tracker->run_stats, &last, curve_last(&tracker->curve));
+    if (flags & PM_MPI_FLAG_GAP)
+        tracker->last_gap_end = curve_last(&tracker->curve)->time;
     tracker->unreported_faults |= flags;
     tracker->faults = 0;
     tracker->unpublished_j = 0;
@@ -81,7 +91,13 @@ static void take_power(struct tracker *tracker, double watts, int64_t time)
 {
     if (isnan(watts))
         return;
-    if (watts < 0 || watts > most_watts(tracker->sensor)) {
+    const struct sensor *sensor = tracker->sensor;
+    const bool is_possible = watts >= 0 && watts <= most_watts(sensor);
+    if (is_possible)
+        self_check_add_power(&tracker->check, time, watts);
+    if (sensor->gives_power && !self_check_believes_power(&tracker->check))
+        return;
+    if (!is_possible || (sensor->limit_w > 0 && watts > MOST_SPIKE_OF_LIMIT * sensor->limit_w)) {
         tracker->faults |= PM_MPI_FLAG_BAD_VALUE;
         return;
     }
@@ -148,6 +164,17 @@ static int64_t date_of(struct tracker *tracker, const struct reading *reading)
                        reading->time);
 }
 
+/* Adds what a counter that was too low has missed in the run. Its rows are gone, so the energy comes as a gap's does.
+ */
+static void publish_shortfall(struct tracker *tracker)
+{
+    const int64_t time = curve_last(&tracker->curve)->time + 1;
+    if (time <= tracker->run_stats.from || time > tracker->run_stats.to || tracker->check.shortfall_j <= 0)
+        return;
+    tracker->run_stats.late_j = tracker->check.shortfall_j;
+    publish(tracker, time, tracker->run_stats.late_j, PM_MPI_FLAG_GAP);
+}
+
 static void publish_count(struct tracker *tracker, const struct reading *reading, double joules)
 {
     /* A counter that comes back may or may not make up for the time that power stood in for it. */
@@ -158,8 +185,13 @@ static void publish_count(struct tracker *tracker, const struct reading *reading
         joules = fmax(joules - tracker->bridged_j, fmax(0, tracker->unpublished_j - since_date_j));
     /* What a counter counted during a gap is real, but when it was used is unknown. */
     const struct point *last = curve_last(&tracker->curve);
-    publish(tracker, date, joules,
-            last->flags & PM_MPI_FLAG_GAP && tracker->accepted.time < last->time ? PM_MPI_FLAG_GAP : 0);
+    const bool follows_gap = last->flags & PM_MPI_FLAG_GAP && tracker->accepted.time < last->time;
+    if (!follows_gap && tracker->bridged_j == 0 && date > last->time)
+        self_check_add_count(&tracker->check, date - last->time, joules,
+                             power_can_stand_in(tracker) ? tracker->unpublished_j - since_date_j : NAN);
+    publish(tracker, date, joules, follows_gap ? PM_MPI_FLAG_GAP : 0);
+    if (tracker->check.comparisons[COUNTER_BELOW_POWER].has_failed)
+        publish_shortfall(tracker);
     tracker->unpublished_j = since_date_j;
     tracker->run_stats.wraps += reading->count < tracker->accepted.count && reading->time > tracker->run_stats.from;
     accept_count(tracker,
@@ -244,13 +276,13 @@ static void add_energy_reading(struct tracker *tracker, const struct reading *re
 {
     const struct sensor *sensor = tracker->sensor;
     take_power(tracker, reading->value, reading->time);
-    if (reading->has_count)
+    if (reading->has_count && self_check_believes_counter(&tracker->check))
         take_count(tracker, reading);
-    if (sensor->joules_per_count == 0 && power_can_stand_in(tracker))
-        publish_power(tracker, 0);
+    if (!self_check_believes_counter(&tracker->check) && power_can_stand_in(tracker))
+        publish_power(tracker, sensor->joules_per_count > 0 ? PM_MPI_FLAG_INTEGRATED : 0);
 
     int64_t timeout = max_i64(tracker->faults & READ_FAULTS ? SENSOR_TIMEOUT / 2 : SENSOR_TIMEOUT, 4 * sensor->tick);
-    int64_t last_progress = sensor->joules_per_count > 0 ? tracker->accepted.time : tracker->watts_time;
+    int64_t last_progress = self_check_believes_counter(&tracker->check) ? tracker->accepted.time : tracker->watts_time;
     /* Between two power readings that stand in for the counter there is nothing to record. */
     bool awaits_power = tracker->watts_time != 0 && tracker->watts_time <= curve_last(&tracker->curve)->time &&
                         reading->time - tracker->watts_time < timeout;
@@ -282,8 +314,13 @@ static void restart_at_first_change(struct tracker *tracker, const struct readin
         tracker->run_stats.from != INT64_MAX)
         return;
     struct timed_count sample = {reading->count, reading->time};
-    if (!(joules_between(tracker->sensor, tracker->accepted, sample) > 0))
+    struct first_rise *rise = &tracker->first_rise;
+    rise->joules = joules_between(tracker->sensor, tracker->accepted, sample);
+    if (!(rise->joules > 0))
         return;
+    rise->length = rise->stamp != 0 && reading->stamp > rise->stamp
+                       ? reading->stamp - rise->stamp
+                       : max_i64(tracker->sensor->tick, reading->time - tracker->last_count_read);
     tracker->curve.points[0].time = date_of(tracker, reading);
     tracker->alive = tracker->counting = true;
     tracker->unpublished_j = 0;
@@ -304,6 +341,8 @@ void tracker_add_reading(struct tracker *tracker, const struct reading *reading)
     }
     tracker->unreported_faults |= reading->faults;
     restart_at_first_change(tracker, reading);
+    if (!tracker->counting)
+        tracker->first_rise.stamp = reading->stamp;
     add_energy_reading(tracker, reading);
 }
 
@@ -331,6 +370,7 @@ void tracker_begin(struct tracker *tracker, int64_t time)
     if (!tracker->counting && tracker->curve.end > 0 && tracker->unpublished_j > 0 && power_can_stand_in(tracker))
         publish_power(tracker, 0);
     const struct point *last = curve_last(&tracker->curve);
+    self_check_begin(&tracker->check);
     tracker->unreported_faults = 0;
     tracker->run_stats.from = time;
     tracker->run_stats.first_count = tracker->accepted.count;
@@ -351,6 +391,17 @@ void tracker_settle(struct tracker *tracker, int64_t end)
     if (tracker->last_read >= end)
         do_without_count(tracker, tracker->last_read - tracker->accepted.time > 3 * tracker->sensor->tick);
     tracker_extend_with_gap(tracker, end, tracker->last_read < end ? PM_MPI_FLAG_HUNG : 0);
+}
+
+double tracker_first_watts(const struct tracker *tracker, int64_t *length)
+{
+    *length = tracker->sensor->tick;
+    if (!tracker->counting)
+        return NAN;
+    const struct point *first = &tracker->curve.points[tracker->curve.first], *last = curve_last(&tracker->curve);
+    const bool has_slope = last->time - first->time >= SHORTEST_SLOPE;
+    *length = has_slope ? last->time - first->time : tracker->first_rise.length;
+    return (has_slope ? last->joules - first->joules : tracker->first_rise.joules) / to_seconds(*length);
 }
 
 bool tracker_covers(const struct tracker *tracker, int64_t time)

@@ -6,7 +6,7 @@
 #include "agent/meter/curve.h"
 #include "agent/meter/dating.h"
 #include "agent/meter/flagged_periods.h"
-#include "agent/sensors/source.h"
+#include "agent/meter/self_check.h"
 
 /* A sensor that gives no new energy for this long, or for four ticks if that is longer, is at fault. */
 #define SENSOR_TIMEOUT SECOND
@@ -23,8 +23,16 @@ struct tracker {
     uint32_t faults;            /* since the last point */
     uint32_t unreported_faults; /* since node_meters_known_until last collected them */
     int64_t suspended_until;    /* a segment that starts before this is flagged as suspended */
+    int64_t last_gap_end;       /* the time of the last point that ends a gap */
+    uint32_t lasting_flags;     /* every new segment gets them */
     bool alive;                 /* the sensor has measured something */
     bool counting;              /* its counter was seen to move before the run began */
+
+    struct self_check check;
+    struct first_rise {
+        int64_t stamp, length; /* the stamp of the count before the rise, and how long the rise took; 0 if unknown */
+        double joules;
+    } first_rise;
 
     /* The last count that was accepted, and an implausible count that the next reading will confirm or refute. */
     struct timed_count {
@@ -45,6 +53,7 @@ struct tracker {
         int64_t from, to;                 /* each is INT64_MAX until the run has begun, or ended */
         double joules_before;             /* the curve's value at `from`; NaN until the curve reaches that time */
         int64_t gap, integrated;          /* how long the curve had these flags */
+        double late_j;                    /* used earlier in the run, and added when the counter was found too low */
         double value_seconds, value_time; /* for the mean of `reported` */
         uint64_t first_count;
         unsigned wraps, updates;
@@ -73,6 +82,10 @@ void tracker_end(struct tracker *tracker, int64_t time);
 
 /* Makes the curve reach `end`, the end of the run, without waiting for more readings. */
 void tracker_settle(struct tracker *tracker, int64_t end);
+
+/* The counter's mean power so far, or during its first rise if the curve is too short to tell, and in `*length` the
+ * time that this is the mean of. NaN if the counter has not moved. For use before the run. */
+double tracker_first_watts(const struct tracker *tracker, int64_t *length);
 
 /* Whether the curve has reached `time`. */
 bool tracker_covers(const struct tracker *tracker, int64_t time);

@@ -39,7 +39,7 @@ static void number_cards(struct remote_source *reader, bool *is_taken)
     for (size_t i = 0; i < reader->found.count; i++) {
         struct sensor *sensor = &reader->sensors[i];
         char old_name[SENSOR_NAME_SIZE];
-        if (reader->request.is_unwanted[i] || !text_after(sensor->name, "gpu"))
+        if (reader->is_unwanted[i] || !text_after(sensor->name, "gpu"))
             continue;
         if (numbers[sensor->index] == 0) {
             int number = sensor->index;
@@ -63,7 +63,7 @@ static void choose_for_source(struct reader_pool *pool, enum source_id id)
         for (size_t i = 0; i < reader->found.count; i++) {
             /* A card with no identity could be any of another reader's, and must not count twice. */
             const char *identity = reader->sensors[i].identity;
-            reader->request.is_unwanted[i] = reader != (identity[0] ? owner_of(pool, id, identity) : first);
+            reader->is_unwanted[i] = reader != (identity[0] ? owner_of(pool, id, identity) : first);
             if (reader != first && !identity[0]) {
                 reader->found.absence_is_problem = true;
                 text_format(reader->found.absence, NOTE_SIZE,

@@ -4,22 +4,24 @@
 
 #include "agent/sensors/source.h"
 
+/* `count` of struct sensor follow. The other fields are those of the reader's struct sensor_set. */
+struct reader_sensors {
+    char absence[NOTE_SIZE], remark[NOTE_SIZE];
+    bool absence_is_problem, sees_only_unmetered_dies;
+    bool needs_fresh_process; /* the reader starts itself again, and awaits a second reader_discover */
+    size_t count;
+};
+
 struct reader_discover {
     enum source_id source;
     struct source_options options;
     char sysfs_root[PATH_MAX];
-};
-
-/* `count` of struct sensor follow. The other fields are those of the reader's struct sensor_set. */
-struct reader_sensors {
-    char absence[NOTE_SIZE];
-    bool absence_is_problem, sees_only_unmetered_dies;
-    size_t count;
+    struct reader_sensors first_try; /* all zeros, unless this is the second try */
 };
 
 struct reader_request {
     bool with_gauges;
-    bool is_unwanted[MAX_SENSORS]; /* another reader has the same card */
+    bool is_skipped[MAX_SENSORS];
 };
 
 /* A struct reading for each sensor follows. */

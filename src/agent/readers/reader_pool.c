@@ -12,9 +12,10 @@ static void list_sensors(struct sensor_set *set)
 {
     struct remote_source *reader = (struct remote_source *)set->source;
     memcpy(set->absence, reader->found.absence, sizeof set->absence);
+    memcpy(set->remark, reader->found.remark, sizeof set->remark);
     set->absence_is_problem = reader->found.absence_is_problem;
     for (size_t i = 0; i < reader->found.count; i++)
-        if (!reader->request.is_unwanted[i])
+        if (!reader->is_unwanted[i])
             set->sensors[set->count++] = reader->sensors[i];
     /* The reader ends when its connection does. */
     if (set->count == 0)
@@ -26,8 +27,10 @@ static void read_sensors(struct sensor_set *set, bool with_gauges, struct readin
 {
     struct remote_source *reader = (struct remote_source *)set->source;
     struct received answer;
-    reader->request.with_gauges = with_gauges;
-    connection_send(&reader->connection, READER_READ, &reader->request, sizeof reader->request);
+    struct reader_request request = {.with_gauges = with_gauges};
+    for (size_t i = 0, own = 0; i < reader->found.count; i++)
+        request.is_skipped[i] = reader->is_unwanted[i] || set->is_skipped[own++];
+    connection_send(&reader->connection, READER_READ, &request, sizeof request);
     if (!connection_await(&reader->connection, &answer, INT64_MAX)) {
         for (size_t i = 0; i < set->count; i++)
             readings[i].faults = PM_MPI_FLAG_READ_ERROR;
@@ -35,9 +38,11 @@ static void read_sensors(struct sensor_set *set, bool with_gauges, struct readin
     }
     const struct reader_readings *head = answer.data;
     set->cpu_time_elsewhere = head->cpu_time;
-    for (size_t i = 0; i < reader->found.count; i++)
-        if (!reader->request.is_unwanted[i])
-            *readings++ = ((const struct reading *)(head + 1))[i];
+    for (size_t i = 0, own = 0; i < reader->found.count; i++)
+        if (!reader->is_unwanted[i])
+            readings[own++] = ((const struct reading *)(head + 1))[i];
+    if (reader->pool->observe)
+        reader->pool->observe(set, readings);
 }
 
 /* Every rank has connected and introduced its readers before the agent is told to start. */
@@ -55,6 +60,7 @@ static void accept_readers(struct reader_pool *pool, int listener)
         pool->readers[pool->count++] = (struct remote_source){
             .source = {.id = introduction->source, .discover = list_sensors, .read = read_sensors},
             .connection = connection,
+            .pool = pool,
             .node_rank = introduction->node_rank};
     }
     close(listener);
@@ -72,6 +78,7 @@ static void await_sensors(struct remote_source *reader, int64_t deadline)
     if (connection_await(&reader->connection, &answer, deadline)) {
         const struct reader_sensors *found = answer.data;
         reader->found = *found;
+        free(reader->sensors);
         reader->sensors = malloc(answer.size);
         if (reader->sensors)
             memcpy(reader->sensors, found + 1, found->count * sizeof *reader->sensors);
@@ -79,7 +86,7 @@ static void await_sensors(struct remote_source *reader, int64_t deadline)
             reader->found = (struct reader_sensors){0};
         return;
     }
-    reader->found.absence_is_problem = true;
+    reader->found = (struct reader_sensors){.absence_is_problem = true};
     if (reader->connection.is_broken)
         text_format(reader->found.absence, NOTE_SIZE,
                     "the %s source crashed as it started. Leave it out of PM_MPI_SOURCES", name);
@@ -103,6 +110,15 @@ struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listene
     const int64_t deadline = clock_now() + DISCOVERY_LIMIT;
     for (size_t i = 0; i < pool->count; i++)
         await_sensors(&pool->readers[i], deadline);
+    for (struct remote_source *reader = pool->readers; reader < pool->readers + pool->count; reader++) {
+        request.source = reader->source.id;
+        request.first_try = reader->found;
+        if (reader->found.needs_fresh_process)
+            connection_send(&reader->connection, READER_DISCOVER, &request, sizeof request);
+    }
+    for (struct remote_source *reader = pool->readers; reader < pool->readers + pool->count; reader++)
+        if (reader->found.needs_fresh_process)
+            await_sensors(reader, deadline);
     reader_pool_choose_cards(pool);
     return node_meters_open(options, sysfs_root, given, pool->count);
 }

@@ -14,14 +14,17 @@ struct reader_pool {
         int node_rank;
         struct reader_sensors found;
         struct sensor *sensors;
-        struct reader_request request;
+        bool is_unwanted[MAX_SENSORS]; /* another reader has the same card */
+        const struct reader_pool *pool;
     } readers[MAX_GIVEN_SOURCES];
     size_t count;
+    /* Unless NULL, it is shown every reading that a reader gives. It is called from several threads. */
+    void (*observe)(const struct sensor_set *set, const struct reading *readings);
 };
 
 /* Accepts the readers that have connected to `listener`, closes that socket, waits a bounded time for their sensors,
- * and calls node_meters_open with them. The pool starts as all zeros, and must outlast the result. NULL if out of
- * memory. */
+ * and calls node_meters_open with them. The pool starts as all zeros but for `observe`, and must outlast the result.
+ * NULL if out of memory. */
 struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
                                            const char *sysfs_root);
 

@@ -13,11 +13,17 @@ struct amd_device {
     uint16_t product;
 };
 
+struct amd_start {
+    size_t device_count;
+    bool has_failed;      /* the set's absence then says how */
+    bool may_lack_driver; /* it failed as it does on any node with no AMD GPU */
+};
+
 struct amd_library {
     const char *name;
     const char *const *files; /* the names to try loading, ending with NULL */
-    /* Starts the library and lists its devices. Returns their number, or 0 with the set's absence explained. */
-    size_t (*start)(void *library, struct sensor_set *set, struct amd_device *devices);
+    /* Starts the library and lists its devices. */
+    struct amd_start (*start)(void *library, struct sensor_set *set, struct amd_device *devices);
     struct gpu_calls calls;
 };
 

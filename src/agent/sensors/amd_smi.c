@@ -4,12 +4,15 @@
 
 #define SYMBOL(function, required) LOADER_SYMBOL(struct amd_smi_api, function, required)
 
-enum { INIT_GPUS = 2, NO_VALUE = 0xFFFF };
+enum { INIT_GPUS = 2, NO_DRIVER = 34, NO_VALUE = 0xFFFF };
+
+/* Places in the result of amdsmi_get_power_cap_info. */
+enum { PRESENT_CAP = 0, HIGHEST_CAP = 4 };
 
 /* Room for any of the library's structs. They grow from release to release, and only their first words are used. */
 union roomy {
     uint32_t words[256];
-    uint64_t wide;
+    uint64_t wide[128];
 };
 
 /* Each returns 0 on success. */
@@ -64,26 +67,26 @@ static size_t list_processors(void *socket, struct amd_device *devices, size_t r
     return min_size(count, room);
 }
 
-static size_t start(void *library, struct sensor_set *set, struct amd_device *devices)
+static struct amd_start start(void *library, struct sensor_set *set, struct amd_device *devices)
 {
     const char *missing = loader_bind(library, symbols, COUNT_OF(symbols), &api);
     if (missing) {
         sensor_set_absent(set, "this AMD SMI lacks %s", missing);
-        return 0;
+        return (struct amd_start){.has_failed = true};
     }
     void *sockets[MAX_AMD_DEVICES];
     uint32_t socket_count = MAX_AMD_DEVICES;
     unsigned status = api.amdsmi_init(INIT_GPUS);
     if (status != 0 || (status = api.amdsmi_get_socket_handles(&socket_count, sockets)) != 0) {
-        sensor_set_absent(set, "AMD SMI did not start (status %u): no AMD GPU or driver, or no access to it", status);
-        return 0;
+        sensor_set_absent(set, "AMD SMI did not start (status %u)", status);
+        return (struct amd_start){.has_failed = true, .may_lack_driver = status == NO_DRIVER};
     }
     if (!knows_power_call())
         api.amdsmi_get_power_info = NULL;
     size_t count = 0;
     for (size_t i = 0; i < min_size(socket_count, MAX_AMD_DEVICES); i++)
         count += list_processors(sockets[i], devices + count, MAX_AMD_DEVICES - count);
-    return count;
+    return (struct amd_start){.device_count = count};
 }
 
 static bool read_energy(const struct sensor *card, struct gpu_energy *energy)
@@ -115,12 +118,22 @@ static double read_busy(const struct sensor *card)
 }
 
 /* Some releases give watts, where the header says microwatts. */
+static double read_cap_at(const struct sensor *card, size_t place)
+{
+    union roomy caps = {0};
+    if (!api.amdsmi_get_power_cap_info || api.amdsmi_get_power_cap_info(card->device.handle, 0, &caps) != 0)
+        return NAN;
+    return (double)caps.wide[place] * (caps.wide[place] < NO_VALUE ? 1 : 1e-6);
+}
+
 static double read_cap(const struct sensor *card)
 {
-    union roomy cap = {0};
-    if (!api.amdsmi_get_power_cap_info || api.amdsmi_get_power_cap_info(card->device.handle, 0, &cap) != 0)
-        return NAN;
-    return (double)cap.wide * (cap.wide < NO_VALUE ? 1 : 1e-6);
+    return read_cap_at(card, PRESENT_CAP);
+}
+
+static double read_highest_cap(const struct sensor *card)
+{
+    return read_cap_at(card, HIGHEST_CAP);
 }
 
 const struct amd_library amd_smi_library = {
@@ -128,5 +141,9 @@ const struct amd_library amd_smi_library = {
     .files = (const char *const[]){"libamd_smi.so", "libamd_smi.so.27", "libamd_smi.so.26", "libamd_smi.so.25",
                                    "libamd_smi.so.24", "libamd_smi.so.23", NULL},
     .start = start,
-    .calls = {.energy = read_energy, .watts = read_watts, .busy_percent = read_busy, .cap_watts = read_cap},
+    .calls = {.energy = read_energy,
+              .watts = read_watts,
+              .busy_percent = read_busy,
+              .cap_watts = read_cap,
+              .highest_cap_watts = read_highest_cap},
 };

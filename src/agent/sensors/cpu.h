@@ -10,4 +10,7 @@ enum cpu_vendor cpu_vendor(const char *sysfs_root);
 /* The number of physical cores that are online, not counting hardware threads. At least 1. */
 int cpu_core_count(const char *sysfs_root);
 
+/* The highest of the power limits that powercap shows for a socket, or for any one of its dies. 0 if it shows none. */
+double cpu_limit_watts(const char *sysfs_root, int socket);
+
 #endif

@@ -76,19 +76,23 @@ static void cray_discover(struct sensor_set *set)
     char prefix[16];
     add_domain(set, "", (struct sensor){.domain = DOMAIN_NODE});
     bool has_cpu = add_domain(set, "cpu_", (struct sensor){.domain = DOMAIN_CPU});
+    bool has_sockets = false;
     for (int socket = 0; socket < MAX_SOCKETS; socket++) {
         struct sensor sensor = {.domain = DOMAIN_CPU, .route = ROUTE_CRAY_SOCKETS, .index = socket};
         text_format(prefix, sizeof prefix, "cpu%d_", socket);
-        has_cpu |= add_domain(set, prefix, sensor);
+        has_sockets |= add_domain(set, prefix, sensor);
         add_gauge(set, QUANTITY_TEMPERATURE, &sensor, prefix, "temp");
     }
     add_domain(set, "memory_", (struct sensor){.domain = DOMAIN_MEMORY});
     bool has_cards = false;
     for (int card = 0; card < MAX_CARDS; card++) {
-        /* Only MI300A blades have numbered accelerators and no CPU files. */
+        /* Only MI300A blades have numbered accelerators and no CPU files, and only GH200 blades meter each socket. */
+        const struct sensor sensor = {.domain = DOMAIN_GPU,
+                                      .index = card,
+                                      .includes_cpu = !has_cpu && !has_sockets,
+                                      .may_include_cpu = has_sockets};
         text_format(prefix, sizeof prefix, "accel%d_", card);
-        has_cards |=
-            add_domain(set, prefix, (struct sensor){.domain = DOMAIN_GPU, .index = card, .includes_cpu = !has_cpu});
+        has_cards |= add_domain(set, prefix, sensor);
     }
     add_domain(set, "accel_", (struct sensor){.domain = has_cards ? DOMAIN_DETAIL : DOMAIN_GPU});
     if (set->count == 0)
@@ -127,10 +131,12 @@ static void scan(struct sensor_set *set, bool with_gauges, bool rescanned, struc
         struct sensor *sensor = &set->sensors[i];
         struct counter_line line;
         readings[i] = (struct reading){.value = NAN};
+        if (!sensor_is_due(set, i, with_gauges))
+            continue;
         if (sensor->quantity == QUANTITY_ENERGY)
             read_domain(set, i, rescanned, &readings[i], &stamps[i]);
-        else if (with_gauges && reading_from_file(&readings[i], &sensor->value_file,
-                                                  sensor->quantity == QUANTITY_TEMPERATURE ? "C" : "W", &line))
+        else if (reading_from_file(&readings[i], &sensor->value_file,
+                                   sensor->quantity == QUANTITY_TEMPERATURE ? "C" : "W", &line))
             readings[i].value = (double)line.value;
     }
 }

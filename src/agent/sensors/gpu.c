@@ -14,10 +14,11 @@ enum gpu_probe gpu_probe(const struct gpu_calls *calls, struct sensor *card)
         watts = isnan(watts) ? calls->watts(card) : watts;
     }
     card->domain = DOMAIN_GPU;
-    card->route = ROUTE_GPU_LIBRARY;
+    card->route = ROUTE_GPU_DRIVER;
     card->joules_per_count = has_energy ? energy.joules_per_count : 0;
     card->stamped = has_energy && energy.stamp != 0;
     card->gives_power = !isnan(watts);
+    card->limit_w = fmax(0, fmax(calls->highest_cap_watts(card), calls->cap_watts(card)));
     if (!has_energy && isnan(watts)) {
         card->unreadable = true;
         text_format(card->note, sizeof card->note, "GPU %d gives neither energy nor power to this user", card->index);
@@ -59,10 +60,10 @@ static void read_card(const struct gpu_calls *calls, const struct sensor *card, 
 void gpu_read(struct sensor_set *set, const struct gpu_calls *calls, bool with_gauges, struct reading *readings)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (set->sensors[i].quantity == QUANTITY_ENERGY && !set->sensors[i].unreadable)
+        if (sensor_is_due(set, i, false))
             read_card(calls, &set->sensors[i], &readings[i]);
-    for (size_t i = 0; with_gauges && i < set->count; i++) {
-        if (set->sensors[i].unreadable)
+    for (size_t i = 0; i < set->count; i++) {
+        if (!sensor_is_due(set, i, with_gauges))
             continue;
         if (set->sensors[i].quantity == QUANTITY_BUSY)
             readings[i].value = calls->busy_percent(&set->sensors[i]);

@@ -16,6 +16,7 @@ struct gpu_calls {
     double (*watts)(const struct sensor *card);
     double (*busy_percent)(const struct sensor *card);
     double (*cap_watts)(const struct sensor *card);
+    double (*highest_cap_watts)(const struct sensor *card); /* that the card can be given */
 };
 
 enum gpu_probe {

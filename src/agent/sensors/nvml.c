@@ -20,6 +20,8 @@ static const struct loader_symbol symbols[] = {
     SYMBOL(nvmlDeviceGetTotalEnergyConsumption, false),
     SYMBOL(nvmlDeviceGetPowerUsage, false),
     SYMBOL(nvmlDeviceGetEnforcedPowerLimit, false),
+    SYMBOL(nvmlDeviceGetPowerManagementLimitConstraints, false),
+    SYMBOL(nvmlDeviceGetFieldValues, false),
     SYMBOL(nvmlDeviceGetUtilizationRates, false),
 };
 
@@ -41,9 +43,27 @@ static double read_milliwatts(unsigned (*call)(struct nvmlDevice_st *, unsigned 
     return call && call(card->device.handle, &milliwatts) == 0 ? milliwatts * 1e-3 : NAN;
 }
 
+static double read_instant_watts(const struct sensor *card)
+{
+    struct nvml_field field = {.id = NVML_FIELD_INSTANT_POWER};
+    if (!api.nvmlDeviceGetFieldValues || api.nvmlDeviceGetFieldValues(card->device.handle, 1, (void *)&field) != 0 ||
+        field.status != 0 || field.type != NVML_TYPE_UNSIGNED)
+        return NAN;
+    return field.value.narrow * 1e-3;
+}
+
 static double read_watts(const struct sensor *card)
 {
-    return read_milliwatts(api.nvmlDeviceGetPowerUsage, card);
+    return card->instant_power ? read_instant_watts(card) : read_milliwatts(api.nvmlDeviceGetPowerUsage, card);
+}
+
+static double read_highest_cap(const struct sensor *card)
+{
+    unsigned least = 0, most = 0;
+    if (api.nvmlDeviceGetPowerManagementLimitConstraints &&
+        api.nvmlDeviceGetPowerManagementLimitConstraints(card->device.handle, &least, &most) == 0)
+        return most * 1e-3;
+    return NAN;
 }
 
 static double read_cap(const struct sensor *card)
@@ -60,8 +80,11 @@ static double read_busy(const struct sensor *card)
     return NAN;
 }
 
-static const struct gpu_calls calls = {
-    .energy = read_energy, .watts = read_watts, .busy_percent = read_busy, .cap_watts = read_cap};
+static const struct gpu_calls calls = {.energy = read_energy,
+                                       .watts = read_watts,
+                                       .busy_percent = read_busy,
+                                       .cap_watts = read_cap,
+                                       .highest_cap_watts = read_highest_cap};
 
 static bool is_in_grace_module(const struct sensor_set *set, const char *model)
 {
@@ -69,6 +92,15 @@ static bool is_in_grace_module(const struct sensor_set *set, const char *model)
     sysfs_text(chip, sizeof chip, "%s/devices/soc0/soc_id", set->root);
     return strstr(model, "GH200") || strstr(model, "GB200") || strstr(model, "GB300") ||
            !strcmp(chip, "jep106:036b:0241");
+}
+
+/* On these cards the usual power call gives the mean of the last second. */
+static void use_power_alone(struct sensor *card)
+{
+    card->joules_per_count = 0;
+    card->instant_power = !isnan(read_instant_watts(card));
+    if (!card->instant_power)
+        card->tick = SECOND;
 }
 
 static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_st *device)
@@ -85,14 +117,15 @@ static void add_card(struct sensor_set *set, unsigned index, struct nvmlDevice_s
 
     /* In a Grace module the counter has been found to cover the CPU too, while the power reading is the GPU's alone. */
     struct sensor counter = card;
-    bool split = card.joules_per_count > 0 && is_in_grace_module(set, model);
-    if (split)
-        card.joules_per_count = 0;
+    const bool in_module = is_in_grace_module(set, model), split = in_module && card.joules_per_count > 0;
+    if (in_module)
+        use_power_alone(&card);
     if (!split || card.gives_power)
         sensor_add(set, card, "gpu%u", index);
     if (split) {
         counter.domain = DOMAIN_DETAIL;
         counter.gives_power = false;
+        counter.limit_w = 0;
         text_copy(counter.note, sizeof counter.note, "may cover the whole module");
         sensor_add(set, counter, "gpu%u_counter", index);
     }

@@ -4,6 +4,19 @@
 
 struct nvmlDevice_st;
 struct nvmlUtilization_st;
+struct nvmlFieldValue_st;
+
+enum { NVML_FIELD_INSTANT_POWER = 186, NVML_TYPE_UNSIGNED = 1 };
+
+struct nvml_field {
+    unsigned id, scope; /* scope 0 is the GPU alone */
+    long long timestamp, latency;
+    unsigned type, status;
+    union {
+        unsigned narrow;
+        unsigned long long wide;
+    } value;
+};
 
 struct nvml_utilisation {
     unsigned gpu, memory;
@@ -19,6 +32,9 @@ struct nvml_api {
     unsigned (*nvmlDeviceGetTotalEnergyConsumption)(struct nvmlDevice_st *device, unsigned long long *millijoules);
     unsigned (*nvmlDeviceGetPowerUsage)(struct nvmlDevice_st *device, unsigned *milliwatts);
     unsigned (*nvmlDeviceGetEnforcedPowerLimit)(struct nvmlDevice_st *device, unsigned *milliwatts);
+    unsigned (*nvmlDeviceGetPowerManagementLimitConstraints)(struct nvmlDevice_st *device, unsigned *least_milliwatts,
+                                                             unsigned *most_milliwatts);
+    unsigned (*nvmlDeviceGetFieldValues)(struct nvmlDevice_st *device, int count, struct nvmlFieldValue_st *fields);
     unsigned (*nvmlDeviceGetUtilizationRates)(struct nvmlDevice_st *device, struct nvmlUtilization_st *percents);
 };
 

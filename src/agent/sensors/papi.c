@@ -43,6 +43,14 @@ static int index_in(const char *name, const char *after)
     return index;
 }
 
+static bool has_event(const struct sensor_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (strcmp(set->sensors[i].note, name) == 0)
+            return true;
+    return false;
+}
+
 static void add_event(const char *name, void *context)
 {
     struct sensor_set *set = context;
@@ -51,7 +59,7 @@ static void add_event(const char *name, void *context)
     while (kind < kinds + COUNT_OF(kinds) && fnmatch(kind->pattern, name, 0) != 0)
         kind++;
     const char *reason;
-    if (kind == kinds + COUNT_OF(kinds) || papi_events_add(papi->events, name, &reason) < 0)
+    if (kind == kinds + COUNT_OF(kinds) || has_event(set, name) || papi_events_add(papi->events, name, &reason) < 0)
         return;
     struct sensor sensor = {.domain = kind->domain,
                             .route = kind->route,

@@ -32,6 +32,7 @@ static void add_event(struct sensor_set *set, const struct event *event, int cpu
     struct sensor sensor = {.domain = event->domain, .route = ROUTE_PERF, .index = socket, .tick = MILLISECOND};
     sensor.joules_per_count = text_to_double(scale, NULL);
     sensor.all_cores = !strcmp(event->name, "cores");
+    sensor.limit_w = event->domain == DOMAIN_CPU ? cpu_limit_watts(set->root, socket) : 0;
     if (!(sensor.joules_per_count > 0) || set->count == MAX_SENSORS)
         return;
     struct perf_event_attr request = {.type = (uint32_t)sysfs_number(UINT32_MAX, PMU "/type", set->root),
@@ -78,8 +79,9 @@ static void perf_discover(struct sensor_set *set)
 
 static void perf_read(struct sensor_set *set, bool with_gauges, struct reading *readings)
 {
-    (void)with_gauges;
     for (size_t i = 0; i < set->count; i++) {
+        if (!sensor_is_due(set, i, with_gauges))
+            continue;
         readings[i].has_count =
             read((int)set->sensors[i].device.number, &readings[i].count, sizeof(uint64_t)) == sizeof(uint64_t);
         readings[i].faults = readings[i].has_count ? 0 : PM_MPI_FLAG_READ_ERROR;

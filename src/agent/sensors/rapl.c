@@ -64,6 +64,8 @@ static void add_zone(struct sensor_set *set, const char *zone)
         return;
     classify(set, name, top_zone, top_name, &sensor);
     sensor_check_access(&sensor, &sensor.energy_file, error);
+    if (sensor.domain == DOMAIN_CPU && !sensor.unreadable)
+        sensor.limit_w = cpu_limit_watts(set->root, sensor.index);
     sensor_add(set, sensor, "%s%s%s%s", mmio ? "mmio/" : "", subzone ? top_name : "", subzone ? "/" : "", name);
 }
 
@@ -81,9 +83,8 @@ static void rapl_discover(struct sensor_set *set)
 
 static void rapl_read(struct sensor_set *set, bool with_gauges, struct reading *readings)
 {
-    (void)with_gauges;
     for (size_t i = 0; i < set->count; i++)
-        if (!set->sensors[i].unreadable)
+        if (sensor_is_due(set, i, with_gauges))
             reading_take_count(&readings[i], &set->sensors[i].energy_file);
 }
 

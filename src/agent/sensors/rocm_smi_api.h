@@ -14,6 +14,7 @@ struct rocm_smi_api {
     unsigned (*rsmi_dev_power_ave_get)(uint32_t device, uint32_t sensor, uint64_t *microwatts);
     unsigned (*rsmi_dev_current_socket_power_get)(uint32_t device, uint64_t *microwatts); /* from ROCm 6.0 */
     unsigned (*rsmi_dev_power_cap_get)(uint32_t device, uint32_t sensor, uint64_t *microwatts);
+    unsigned (*rsmi_dev_power_cap_range_get)(uint32_t device, uint32_t sensor, uint64_t *most, uint64_t *least);
     unsigned (*rsmi_dev_busy_percent_get)(uint32_t device, uint32_t *percent);
 };
 

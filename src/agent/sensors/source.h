@@ -28,7 +28,7 @@ enum route {
     ROUTE_RAPL_MMIO,
     ROUTE_HWMON_ENERGY,
     ROUTE_HWMON_POWER,
-    ROUTE_GPU_LIBRARY,
+    ROUTE_GPU_DRIVER, /* a vendor's library, or Intel's hwmon files */
     ROUTE_PAPI_CRAY,
     ROUTE_PAPI,
     ROUTE_PAPI_SECOND,
@@ -53,11 +53,14 @@ struct sensor {
     double joules_per_count; /* 0: it gives only power */
     uint64_t wraps_at;       /* 0: never, or unknown */
     int64_t tick;            /* time between updates, as documented */
+    double limit_w;          /* the highest power limit that the device can be given; 0 if unknown */
+    uint64_t device_file;    /* of a GPU that any process can read: its bit from gpu_device_bit, or 0 if unknown */
     bool stamped;            /* readings carry the meter's own time */
     bool gives_power;
-    bool instant_power; /* its power reading is finer than the slope of its energy */
-    bool includes_cpu;  /* a GPU sensor that covers a whole APU */
-    bool all_cores;     /* a detail that covers every core of its socket */
+    bool instant_power;   /* its power reading is finer than the slope of its energy */
+    bool includes_cpu;    /* a GPU sensor that covers a whole APU */
+    bool may_include_cpu; /* a GPU sensor that may cover its whole module, for all that is known */
+    bool all_cores;       /* a detail that covers every core of its socket */
     bool unreadable;
 
     /* For the source's own use. sensor_set_close closes the files. */
@@ -81,7 +84,11 @@ struct sensor_set {
     char root[PATH_MAX]; /* of sysfs */
     struct sensor sensors[MAX_SENSORS];
     size_t count;
-    char absence[NOTE_SIZE];       /* why there are no sensors */
+    bool is_skipped[MAX_SENSORS]; /* in the read that is under way */
+    char absence[NOTE_SIZE];      /* why there are no sensors */
+    char remark[NOTE_SIZE];       /* what a user should know although there are sensors */
+    bool needs_fresh_process;     /* discovery must be repeated in a new process, with `is_second_try` */
+    bool is_second_try;
     bool absence_is_problem;       /* the hardware seems to be there, so the absence is worth a warning */
     bool sees_only_unmetered_dies; /* the absence is no fault if another process sees the metered dies */
     int64_t cpu_time_elsewhere;    /* what the reads have taken so far in a reader process */
@@ -94,12 +101,22 @@ struct source {
 
     /* Adds the source's sensors to the set, or says in `absence` why there are none. */
     void (*discover)(struct sensor_set *set);
-    /* readings[i] is for sensors[i], and starts empty. Gauges may be skipped unless with_gauges is set. */
+    /* readings[i] is for sensors[i], and starts empty. Only the sensors for which sensor_is_due holds need be read. */
     void (*read)(struct sensor_set *set, bool with_gauges, struct reading *readings);
     void (*close)(struct sensor_set *set); /* optional */
 };
 
 extern const struct source *const sources[SOURCE_COUNT];
+
+/* The part of the hwmon source that asks the firmware. It has a thread of its own, because firmware can be slow. */
+extern const struct source acpi_source;
+
+/* Whether a source's `read` should read sensors[i] now. */
+static inline bool sensor_is_due(const struct sensor_set *set, size_t i, bool with_gauges)
+{
+    const struct sensor *sensor = &set->sensors[i];
+    return !sensor->unreadable && !set->is_skipped[i] && (with_gauges || sensor->quantity == QUANTITY_ENERGY);
+}
 
 /* Adds a copy of the sensor, named by the format, and takes over its files. A full set drops it and closes them. */
 void sensor_add(struct sensor_set *set, struct sensor sensor, const char *format, ...) PRINTF_LIKE(3);

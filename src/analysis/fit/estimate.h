@@ -37,6 +37,7 @@ struct fit_input {
     int nodes;     /* in the job, with or without windows */
     double time_s; /* of the whole run */
     double gap_j;  /* the most energy that may be missing or counted late, because meters had gaps */
+    double late_j; /* the part of that which a meter missed before it failed a check, in rows that have no flag */
 };
 
 /* What the fit found out about the total's meters. Of several meters, it describes the one whose delay is least

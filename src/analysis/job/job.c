@@ -76,6 +76,7 @@ static bool add_job_step(struct job *job, const char *path, const struct job_ste
                                   .last = file->last};
     for (size_t i = 0; i < file->node_count; i++)
         job_step->was_suspended |= (file->rows[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
+    job_step->allocation = allocation_of_run(file->rows, file->node_count, job_step_joules(job_step));
     note_scope(job, run->scope);
     return host_intervals_add(&job->hosts, file, (uint32_t)job->step_count++, &job_step->start) &&
            job_step->command_line && job_step->job_id && job_step->start_time;
@@ -182,6 +183,10 @@ static void add_energy(struct job *job, struct job_step *job_step)
             job->energy_j[component] = add_measured(job->energy_j[component], joules - *overlap_j);
     }
     job->overlap_j = add_measured(job->overlap_j, job_step->overlap.energy_j[COMPONENT_TOTAL]);
+    const double total_j = job_step_joules(job_step);
+    if (total_j > 0)
+        allocation_add(&job->allocation, &job_step->allocation,
+                       1 - add_measured(job_step->overlap.energy_j[COMPONENT_TOTAL], 0) / total_j);
     job->pro_rata_j += job_step->overlap.pro_rata_j;
 }
 
@@ -237,6 +242,9 @@ bool job_sum(struct job *job, char *problem, size_t size)
         if (strcmp(job_step->job_id, job->steps[0].job_id) != 0)
             job->job_id = NULL;
     }
+    if (!(job->energy_j[COMPONENT_TOTAL] > 0))
+        job->allocation = allocation_of_run(NULL, 0, NAN);
+    allocation_limit(&job->allocation, job->energy_j[COMPONENT_TOTAL]);
     add_times(job);
     return true;
 }

@@ -8,6 +8,7 @@
 #include "analysis/job/cut_energy.h"
 #include "analysis/job/host_intervals.h"
 #include "analysis/job/overlap.h"
+#include "analysis/run/allocation.h"
 
 struct job_step {
     const char *path;
@@ -16,6 +17,7 @@ struct job_step {
     bool complete, estimated, was_suspended;
     double coverage;
     struct record last; /* the last row of /records that was written */
+    struct allocation allocation;
     struct job_step_start start;
     double moved_s;            /* how much later than its rough start it was put, to follow the job step before */
     double start_s;            /* since the first job step's start; NaN if unknown */
@@ -37,6 +39,7 @@ struct job {
     double energy_j[COMPONENT_COUNT], overlap_j, pro_rata_j;
     double time_s; /* in which at least one job step ran */
     double coverage;
+    struct allocation allocation;
     bool complete, estimated;
     const char *job_id;     /* NULL if the job steps have different ids */
     bool assumes_one_clock; /* rough starts were compared between hosts whose clocks nothing links */

@@ -6,18 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_count(const struct column *column)
+/* A file without `counter_kinds` leaves only the name to go by. */
+static bool is_count(const struct column *column, const char *kind)
 {
-    return column->type == COLUMN_F64 && !strcasestr(column->name, "energy") && !strcasestr(column->name, "power") &&
+    if (column->type != COLUMN_F64)
+        return false;
+    if (kind[0])
+        return strcmp(kind, COUNTER_LEVEL) != 0 && strcmp(kind, COUNTER_ENERGY) != 0;
+    return !strcasestr(column->name, "energy") && !strcasestr(column->name, "power") &&
            !strcasestr(column->name, "temp");
 }
 
-static void list_counts(struct counts *counts, const struct table *table, const char *row)
+static void list_counts(struct counts *counts, const struct table *table, const char *kinds, const char *row)
 {
     counts->list = calloc(table->column_count, sizeof *counts->list);
     for (size_t i = COUNTER_LABELS; counts->list && i < table->column_count; i++) {
         struct count *count = &counts->list[counts->count];
-        if (!is_count(&table->columns[i]))
+        const size_t length = strcspn(kinds, ",");
+        text_format(count->covers, sizeof count->covers, "%.*s", (int)length, kinds);
+        kinds += length + (kinds[length] == ',');
+        if (!is_count(&table->columns[i], count->covers))
             continue;
         text_copy(count->name, sizeof count->name, table->columns[i].name);
         memcpy(&count->total, row + table->columns[i].offset, sizeof count->total);
@@ -36,7 +44,7 @@ void counts_load(struct counts *counts, struct result_reader *reader)
     const uint64_t rows = result_reader_count(reader, table);
     char *last = malloc(table->row_size);
     if (last && rows > 0 && result_reader_read(reader, table, rows - 1, 1, last))
-        list_counts(counts, table, last);
+        list_counts(counts, table, result_reader_attributes(reader)->counter_kinds, last);
     free(last);
     free(table);
 }

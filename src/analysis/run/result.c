@@ -81,6 +81,10 @@ static bool estimate(struct result *result, struct result_reader *reader)
     for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++)
         if (node->coverage > 0)
             input.gap_j += GAP_POWER_FACTOR * node->energy_j[COMPONENT_TOTAL] * (1 - node->coverage) / node->coverage;
+    for (const struct event_row *event = result->events; event < result->events + result->event_count; event++)
+        if (event->flags & PM_MPI_FLAG_IMPLAUSIBLE)
+            input.late_j = add_measured(input.late_j, event->value);
+    input.gap_j += input.late_j;
     input.updates = result_reader_load(reader, &fit_updates_table, &input.update_count);
     input.stretches = result_reader_load(reader, &fit_stretches_table, &input.stretch_count);
     regions->rows = result_reader_load(reader, &regions_table, &regions->count);
@@ -138,6 +142,7 @@ struct result *result_load_with_delays(const char *path, const struct delays *de
         estimate(result, reader)) {
         result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
+        result->allocation = allocation_of_run(result->nodes, result->node_count, result_joules(result));
         meters_group(&result->meters, result->sensors, result->sensor_count);
     } else {
         text_copy(problem, size, "it is damaged: one of its tables cannot be read");

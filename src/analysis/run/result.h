@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_RUN_RESULT_H
 #define ANALYSIS_RUN_RESULT_H
 
+#include "analysis/run/allocation.h"
 #include "analysis/run/counts.h"
 #include "analysis/run/functions.h"
 #include "analysis/run/meters.h"
@@ -24,6 +25,7 @@ struct result {
     double unexplained_j; /* the total less its components, over the nodes that have both */
     double idle_power_w;  /* of the job; NaN unless every measured node has one */
     double edge_share;    /* see estimate_edge_share */
+    struct allocation allocation;
     struct fit_notes fits[SUBJECT_COUNT];
     struct regions regions;
     struct functions functions;

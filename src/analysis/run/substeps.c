@@ -111,7 +111,8 @@ struct fit_notes substeps_estimate(struct substeps *substeps, const struct fit_i
     /* Energy that a gap or an overrun held back came in at some other mark, and nothing tells which substep it was
      * from. A node's surplus marks are flagged only on the closing row, but may have shifted any substep. */
     for (struct substep *substep = substeps->list; substep < substeps->list + substeps->count; substep++)
-        if (substep->doubtful_marks > 0 || substeps->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
+        if (substep->doubtful_marks > 0 || input->late_j > 0 ||
+            substeps->start.measures.flags & PM_MPI_FLAG_MISMATCHED_MARK)
             estimate_widen(&substep->estimate, fmax(substeps->doubtful_j, input->gap_j));
     return notes;
 }

@@ -2,12 +2,14 @@
 #include "cli/report/report.h"
 
 #include "analysis/run/old_log.h"
+#include "cli/report/report_allocation.h"
 #include "cli/report/report_figures.h"
 #include "cli/report/report_fit.h"
 #include "cli/report/report_sections.h"
 #include "cli/shared/command.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/tables/counter_table.h"
 #include "common/tables/describe.h"
 
 #include <string.h>
@@ -60,6 +62,7 @@ static void print_totals(struct document *doc, const struct report *report)
         document_key_value(doc, "Of which", "%s static, at an idle power of %s, and %s dynamic",
                            show_joules(static_j).text, show_watts(result->idle_power_w).text,
                            show_joules(joules - static_j).text);
+    print_allocation(doc, &result->allocation, joules);
     print_cost(doc, joules, &report->tariff, result->attributes.estimated);
     char from[512];
     describe_total(result->sensors, result->sensor_count, from, sizeof from);
@@ -85,6 +88,49 @@ void print_scope(struct document *doc, const char *scope)
                            strcmp(scope, "parts") ? "some nodes" : "these nodes");
 }
 
+/* For a run whose share of the CPU time is unknown. */
+static void print_possible_sharing(struct document *doc, const struct result *result)
+{
+    const size_t partly_used = result_partly_used_nodes(result);
+    if (partly_used)
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "The meters cover whole nodes, but the job used under half the CPUs of %zu node%s: other jobs' energy "
+            "may be included.",
+            partly_used, plural((double)partly_used));
+    else
+        document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+}
+
+/* Prints the first few distinct texts of a column of /nodes, each with the nodes that have it. */
+static void print_node_texts(struct document *doc, const struct result *result, size_t offset)
+{
+    enum { MOST_TEXTS = 3 };
+    struct {
+        const char *text, *host;
+        size_t nodes;
+    } kinds[MOST_TEXTS + 1] = {0};
+    for (const struct node_row *node = result->nodes; node < result->nodes + result->node_count; node++) {
+        const char *text = (const char *)node + offset;
+        size_t i = 0;
+        while (i < MOST_TEXTS && kinds[i].text && strcmp(kinds[i].text, text) != 0)
+            i++;
+        if (text[0] && kinds[i].nodes++ == 0) {
+            kinds[i].text = text;
+            kinds[i].host = node->host;
+        }
+    }
+    for (size_t i = 0; i < MOST_TEXTS && kinds[i].text; i++) {
+        char more[48] = "";
+        if (kinds[i].nodes > 1)
+            text_format(more, sizeof more, " and %zu more", kinds[i].nodes - 1);
+        document_paragraph(doc, STYLE_CAUTION, "On %s%s: %s.", kinds[i].host, more, kinds[i].text);
+    }
+    if (kinds[MOST_TEXTS].nodes > 0)
+        document_paragraph(doc, STYLE_CAUTION, "The table /nodes has such notes for %zu more node%s.",
+                           kinds[MOST_TEXTS].nodes, plural((double)kinds[MOST_TEXTS].nodes));
+}
+
 static void print_cautions(struct document *doc, const struct result *result)
 {
     const struct run_attributes *run = &result->attributes;
@@ -106,32 +152,30 @@ static void print_cautions(struct document *doc, const struct result *result)
                            show_percent(run->coverage).text);
     print_scope(doc, run->scope);
     print_fit_cautions(doc, result);
-    size_t partly_used = result_partly_used_nodes(result);
-    if (partly_used)
-        document_paragraph(
-            doc, STYLE_CAUTION,
-            "The meters cover whole nodes, but the job used under half the CPUs of %zu node%s: other jobs' energy "
-            "may be included.",
-            partly_used, plural((double)partly_used));
-    else
-        document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
-    for (size_t i = 0; i < result->node_count; i++) {
-        if (result->nodes[i].problem[0]) {
-            document_paragraph(doc, STYLE_CAUTION, "On %s: %s.", result->nodes[i].host, result->nodes[i].problem);
-            break;
-        }
-    }
+    if (!print_sharing(doc, &result->allocation, result->node_count, result_joules(result)))
+        print_possible_sharing(doc, result);
+    print_node_texts(doc, result, offsetof(struct node_row, problem));
+    print_node_texts(doc, result, offsetof(struct node_row, remarks));
+}
+
+static const char *describe_cover(const struct count *count)
+{
+    if (strcmp(count->covers, COUNTER_OF_THREAD) == 0)
+        return "one thread of each rank";
+    if (strcmp(count->covers, COUNTER_OF_RANK) == 0)
+        return "each rank";
+    return strcmp(count->covers, COUNTER_OF_NODE) == 0 ? "whole nodes" : "";
 }
 
 static void print_counters(struct document *doc, const struct result *result)
 {
     struct text_table table;
-    text_table_start(&table, "<event\tcount\tper second\tper joule");
+    text_table_start(&table, "<event\tcount\tper second\tper joule\t<counted in");
     for (const struct count *count = result->counts.list; count && count < result->counts.list + result->counts.count;
          count++)
-        text_table_add(&table, "%s\t%s\t%s\t%s", count->name, show_count(count->total).text,
+        text_table_add(&table, "%s\t%s\t%s\t%s\t%s", count->name, show_count(count->total).text,
                        show_count(count->total / result->last.time_s).text,
-                       show_count(count->total / result_joules(result)).text);
+                       show_count(count->total / result_joules(result)).text, describe_cover(count));
     print_section(doc, result, "Counters", &table);
 }
 
@@ -179,6 +223,8 @@ static void print_nodes(struct document *doc, const struct result *result)
         const double *joules = node->energy_j;
         char note[256];
         flags_describe(node->flags, note, sizeof note);
+        if (node->own_gpus >= 0 && node->own_gpus < node->gpus)
+            text_join(note, sizeof note, ", ", "%d of its %d GPUs", node->own_gpus, node->gpus);
         if (node->estimated)
             text_join(note, sizeof note, ", ", "estimate");
         text_table_add(&table, "%s\t%s\t%.0d\t%s\t%s\t%s\t%s\t%s\t%s", node->host, node->place.location, node->ranks,
@@ -221,6 +267,8 @@ static void print_events(struct document *doc, const struct result *result)
         flags_describe(event->flags, what, sizeof what);
         if (!isnan(event->value) && event->flags & PM_MPI_FLAG_SUSPENDED)
             text_join(what, sizeof what, " while the node used ", "%s", show_joules(event->value).text);
+        else if (!isnan(event->value) && event->flags & PM_MPI_FLAG_IMPLAUSIBLE)
+            text_join(what, sizeof what, ": ", "it missed %s, which a later row has", show_joules(event->value).text);
         else if (!isnan(event->value))
             text_join(what, sizeof what, " to ", "%s", event->value == 0 ? "none" : show_watts(event->value).text);
         text_table_add(&table, "%s\t%s %s\t%s\t%s\t%s\t%s", result_host(result, event->node), event->source,

@@ -1,5 +1,6 @@
 #include "cli/report/report_job.h"
 
+#include "cli/report/report_allocation.h"
 #include "cli/shared/output.h"
 #include "cli/shared/printable.h"
 #include "common/base/text.h"
@@ -30,6 +31,7 @@ static void print_totals(struct document *doc, const struct job_report *report)
         document_key_value(doc, "Nodes", "%zu", job->hosts.count);
     if (isnan(joules))
         return;
+    print_allocation(doc, &job->allocation, joules);
     print_cost(doc, joules, report->tariff, job->estimated);
     if (job->overlap_j > 0)
         document_key_value(doc, "Left out", "%s that was measured twice", show_joules(job->overlap_j).text);
@@ -79,7 +81,8 @@ static void print_job_report(struct document *doc, const void *data)
     print_job_steps(doc, job);
     document_heading(doc, "What the results cover");
     print_scope(doc, job->scope);
-    document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
+    if (!print_sharing(doc, &job->allocation, 0, job->energy_j[COMPONENT_TOTAL]))
+        document_paragraph(doc, STYLE_PLAIN, "The meters cover whole nodes, including any other job on them.");
     document_paragraph(doc, STYLE_PLAIN, "A node counts only while a step runs on it.");
 }
 
@@ -118,6 +121,7 @@ static json_t *job_report_json(const void *data)
     json_t *object = totals_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
     json_object_update_new(object, state_json(job->complete, job->estimated, job->coverage, job->job_id));
     json_object_set_new(object, "scope", json_text(job->scope));
+    json_set_allocation(object, &job->allocation);
     json_set_findings(object, &report->findings);
     json_set_cost(object, job->energy_j[COMPONENT_TOTAL], report->tariff);
     for (size_t i = 0; i < job->step_count; i++)

@@ -1,6 +1,7 @@
 /* The report on one run as JSON. */
 #include "cli/report/report.h"
 
+#include "cli/report/report_allocation.h"
 #include "cli/report/report_fit.h"
 
 static void set_static(json_t *object, double joules, double static_j)
@@ -126,6 +127,11 @@ static json_t *nodes_json(const struct result *result)
     for (size_t i = 0; i < result->node_count; i++) {
         json_t *object = json_row(&nodes_table, &result->nodes[i]);
         json_object_set_new(object, "estimated", json_boolean(result->nodes[i].estimated));
+        /* A file that lacks these columns reads as 0. */
+        if (result->nodes[i].own_gpus < 0 || isnan(result->nodes[i].busy_cpus))
+            json_object_set_new(object, "own_gpus", json_null());
+        if (result->nodes[i].gpus == 0 && isnan(result->nodes[i].busy_cpus))
+            json_object_set_new(object, "gpus", json_null());
         json_array_append_new(list, object);
     }
     return list;
@@ -188,6 +194,8 @@ json_t *report_json(const void *data)
     set_static(object, result_joules(result), result->idle_power_w * result->last.time_s);
     json_object_update_new(object, json_row(&attributes_table, &result->attributes));
     json_object_del(object, "flag_names");
+    json_object_del(object, "counter_kinds");
+    json_set_allocation(object, &result->allocation);
     json_object_set_new(object, "complete", json_boolean(result->attributes.complete));
     json_object_set_new(object, "estimated", json_boolean(result->attributes.estimated));
     if (result->attributes.nodes == 0)

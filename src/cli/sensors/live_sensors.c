@@ -2,6 +2,7 @@
 
 #include "agent/meter/sensor_row.h"
 #include "agent/readers/reader_pool.h"
+#include "cli/sensors/capture.h"
 #include "cli/shared/command.h"
 #include "common/helpers/readers.h"
 #include "common/settings/settings.h"
@@ -21,6 +22,7 @@ void live_sensors_open(struct live_sensors *live, const struct source_options *o
     static struct readers readers;
     static struct reader_pool pool;
     struct reader_address address;
+    pool.observe = capture_observe;
     const int listener = readers_listen(&address);
     readers_start(&readers, &address, options, 0);
     *live = (struct live_sensors){
@@ -45,7 +47,9 @@ static void check_sensor(struct live_sensor *sensor, const struct sensor_summary
     sensor->moves = summary->updates > 0 && !(sensor->row.flags & PM_MPI_FLAG_STUCK);
     sensor->real_tick_s = sensor->moves && sensor->has_counter ? seconds / summary->updates : NAN;
     double difference_w = fabs(summary->joules / seconds - summary->mean_reported);
-    if (!sensor->has_counter || isnan(difference_w))
+    if (sensor->has_counter && summary->sensor->gives_power && summary->verdict != VERDICT_SOUND)
+        sensor->agreement = AGREEMENT_BAD;
+    else if (!sensor->has_counter || isnan(difference_w))
         sensor->agreement = AGREEMENT_UNKNOWN;
     else if (sensor->moves && difference_w <= fmax(AGREEMENT_WATTS, AGREEMENT_SHARE * summary->mean_reported))
         sensor->agreement = AGREEMENT_GOOD;

@@ -73,9 +73,10 @@ json_t *json_counts(const struct counts *counts, double time_s, double energy_j)
     json_t *list = json_array();
     for (size_t i = 0; i < counts->count; i++) {
         const double total = counts->list[i].total;
-        json_array_append_new(list, json_pack("{sosososo}", "name", json_text(counts->list[i].name), "count",
-                                              json_measured(total), "per_second", json_measured(total / time_s),
-                                              "per_joule", json_measured(total / energy_j)));
+        json_array_append_new(list,
+                              json_pack("{sososososo}", "name", json_text(counts->list[i].name), "covers",
+                                        json_text(counts->list[i].covers), "count", json_measured(total), "per_second",
+                                        json_measured(total / time_s), "per_joule", json_measured(total / energy_j)));
     }
     return list;
 }

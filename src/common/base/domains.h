@@ -2,7 +2,7 @@
 #ifndef COMMON_BASE_DOMAINS_H
 #define COMMON_BASE_DOMAINS_H
 
-enum { SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320, TEMPERATURE_COUNT = 4, MAX_FLAGGED_PERIODS = 8 };
+enum { SENSOR_NAME_SIZE = 48, NOTE_SIZE = 320, REMARKS_SIZE = 512, TEMPERATURE_COUNT = 4, MAX_FLAGGED_PERIODS = 8 };
 enum { REGION_NAME_SIZE = 128, VARIANT_SIZE = 32, MAX_REGION_DEPTH = 64, MODULE_PATH_SIZE = 512 };
 
 /* The hardware that a sensor covers. agent/meter/sensor_choice.c knows which domain contains which. */

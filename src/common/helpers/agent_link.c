@@ -1,6 +1,7 @@
 /* Starts and watches the agent, and reads the rows that it gives. agent_tables.c has the rest of agent_link.h. */
 #include "common/helpers/agent_link.h"
 
+#include "common/base/cpu_time.h"
 #include "common/base/text.h"
 #include "common/settings/budgets.h"
 
@@ -9,8 +10,8 @@
 #define CHECK_PERIOD (250 * MILLISECOND)
 #define LONGEST_SILENCE (5 * SECOND)
 
-/* The agent waits in turn for its readers, for its own sources, and for their first values. */
-#define LONGEST_START (15 * SECOND)
+/* The agent waits in turn for its readers, for its own sources, for their first values, and for its checks of them. */
+#define LONGEST_START (20 * SECOND)
 
 static void give_up(struct agent_link *link, const char *cause)
 {
@@ -85,6 +86,26 @@ bool agent_link_has_idle_power(struct agent_link *link)
 {
     agent_link_watch(link, clock_now());
     return clock_now() >= link->busy_until && (link->shm->has_idle_power || agent_link_is_lost(link));
+}
+
+void agent_link_add_process(struct agent_link *link, pid_t pid)
+{
+    struct job_processes *processes = &link->shm->processes;
+    if (pid == 0 || processes->count == MAX_JOB_PROCESSES) {
+        processes->lacks_some = true;
+        return;
+    }
+    processes->list[processes->count].pid = pid;
+    processes->list[processes->count].last_cpu_time_s = NAN;
+    processes->count++;
+}
+
+void agent_link_note_leaving(struct agent_link *link, pid_t pid)
+{
+    struct job_processes *processes = &link->shm->processes;
+    for (struct job_process *process = processes->list; process < processes->list + processes->count; process++)
+        if (process->pid == pid && isnan(process->last_cpu_time_s))
+            process->last_cpu_time_s = cpu_time_of_process(pid);
 }
 
 void agent_link_begin(struct agent_link *link, int64_t time)
@@ -162,6 +183,7 @@ static uint32_t read_rows(const struct agent_link *link, int64_t first, int64_t 
         struct contribution *contribution = &contributions[i].contribution;
         const struct row_detail *detail = read_row(
             link, first + i, resolved, i > 0 ? &contributions[i - 1].contribution : &link->last_taken, contribution);
+        second_host_trim_contribution(&link->second_host, &link->node, contribution);
         held_flags |=
             contribution->measures.flags & (detail ? PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISMATCHED_MARK : UINT32_MAX);
         contributions[i].ones = contributions[i].zeros = 0;

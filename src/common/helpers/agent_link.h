@@ -12,7 +12,7 @@
 #include "common/helpers/marked_contribution.h"
 #include "common/protocol/messages.h"
 #include "common/shm/agent_shm.h"
-#include "common/tables/piece.h"
+#include "common/tables/second_host.h"
 
 struct agent_link {
     /* The only members that a mark touches. */
@@ -33,9 +33,10 @@ struct agent_link {
     int64_t busy_until; /* the agent may be silent until this time */
 
     int32_t node_index;
-    struct node_row node;  /* as the agent last sent it */
-    struct buffer sensors; /* likewise, its rows of /sensors */
-    struct event_row loss; /* the row of /events for a lost agent */
+    struct second_host second_host; /* the caller may set it once the link is open */
+    struct node_row node;           /* as the agent last sent it */
+    struct buffer sensors;          /* likewise, its rows of /sensors */
+    struct event_row loss;          /* the row of /events for a lost agent */
     struct node_row node_at_loss;
     struct table_request request; /* of the round that is under way */
     enum { TABLES_FROM_AGENT, TABLES_LOSS, TABLES_SENSORS, TABLES_NODE, TABLES_DONE } table_stage;
@@ -64,6 +65,13 @@ void agent_link_watch(struct agent_link *link, int64_t now);
  * `busy_until`, and then polls agent_link_has_idle_power, which also becomes true if the agent is lost. */
 void agent_link_start_idle(struct agent_link *link, int64_t duration);
 bool agent_link_has_idle_power(struct agent_link *link);
+
+/* Tells the agent of one of the job's processes on the node. A `pid` of 0 stands for processes that can't be seen from
+ * here. A process that is added once the run has begun counts with all its CPU time. */
+void agent_link_add_process(struct agent_link *link, pid_t pid);
+
+/* Keeps the CPU time of a process that is about to end before the run does. */
+void agent_link_note_leaving(struct agent_link *link, pid_t pid);
 
 /* Starts the run, and logs its opening mark. */
 void agent_link_begin(struct agent_link *link, int64_t time);

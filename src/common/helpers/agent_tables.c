@@ -59,7 +59,7 @@ static void describe_loss(struct agent_link *link)
     }
 }
 
-enum fetch agent_link_fetch_piece(struct agent_link *link, struct piece *piece)
+static enum fetch fetch_piece(struct agent_link *link, struct piece *piece)
 {
     const enum table_round round = link->request.round;
     if (link->table_stage == TABLES_FROM_AGENT) {
@@ -90,4 +90,12 @@ enum fetch agent_link_fetch_piece(struct agent_link *link, struct piece *piece)
     link->node.flags |= link->held_flags;
     *piece = piece_of(TABLE_NODES, link->node_index, &link->node, 1);
     return FETCH_GIVEN;
+}
+
+enum fetch agent_link_fetch_piece(struct agent_link *link, struct piece *piece)
+{
+    const enum fetch fetched = fetch_piece(link, piece);
+    if (fetched == FETCH_GIVEN)
+        second_host_trim_piece(&link->second_host, &link->node, piece);
+    return fetched;
 }

@@ -1,6 +1,5 @@
 #include "common/helpers/readers.h"
 
-#include "common/base/sysfs.h"
 #include "common/base/text.h"
 #include "common/protocol/messages.h"
 
@@ -8,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BACKLOG = 128, PRELOAD_SIZE = 2 * PATH_MAX };
@@ -28,38 +26,6 @@ int readers_listen(struct reader_address *address)
     }
     address->length = length;
     return fd;
-}
-
-/* Hashes into *key the matching devices that this process may open, and returns how many match at all. access() applies
- * a device cgroup's rules without opening the device, which could wake the card. */
-static size_t add_devices(uint64_t *key, const char *pattern)
-{
-    glob_t devices;
-    sysfs_find(&devices, settings_sysfs_root(), pattern);
-    const size_t count = devices.gl_pathc;
-    for (size_t i = 0; i < count; i++) {
-        struct stat status;
-        if (access(devices.gl_pathv[i], R_OK | W_OK) == 0 && stat(devices.gl_pathv[i], &status) == 0)
-            *key = text_hash(*key + status.st_rdev, strrchr(devices.gl_pathv[i], '/'));
-    }
-    globfree(&devices);
-    return count;
-}
-
-int readers_device_view(bool *has_devices)
-{
-    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                            "HIP_VISIBLE_DEVICES"};
-    uint64_t key = 1;
-    /* /dev is beside /sys, and so beside a folder that stands for /sys. */
-    const size_t devices = add_devices(&key, "../dev/nvidia[0-9]*") + add_devices(&key, "../dev/dri/renderD*");
-    *has_devices = key != 1;
-    /* The vendors' management libraries ignore these variables, so they matter only where there are no device files. */
-    for (size_t i = 0; devices == 0 && i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        key = text_hash(key, value ? value : "");
-    }
-    return (int)(key >> 33);
 }
 
 struct loaded_libraries {

@@ -16,10 +16,6 @@ struct readers {
  * on failure. */
 int readers_listen(struct reader_address *address);
 
-/* Returns a non-negative hash that is equal in processes that can reach the same GPUs. *has_devices says whether this
- * process may open any GPU's device file. */
-int readers_device_view(bool *has_devices);
-
 /* Starts a reader for each wanted source that needs one, connected to `address`. PAPI's reader sees the whole node, so
  * only node rank 0 starts it. Returns false if any reader can't be started; the others still run. */
 bool readers_start(struct readers *readers, const struct reader_address *address, const struct source_options *options,

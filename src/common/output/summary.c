@@ -70,6 +70,9 @@ void summary_print(const struct summary *summary, const struct run_attributes *a
     flags_describe(summary->flags, text, sizeof text);
     if (flagged->count)
         message("  flagged on %d node%s (%s): %s", flagged->count, plural(flagged->count), flagged->names, text);
+    const struct host_list *remarked = &summary->with_remarks;
+    if (remarked->count)
+        message("  on %d node%s (%s): %s", remarked->count, plural(remarked->count), remarked->names, summary->remarks);
     const char *kept = writer->status.kept_path;
     if (writer->status.path[0])
         message("  file: %s%s%s%s%s", writer->status.path, writer_link_is_sound(writer) ? "" : " (incomplete)",

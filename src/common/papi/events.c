@@ -8,6 +8,7 @@
 
 #include "common/base/loader.h"
 
+#include <ctype.h>
 #include <papi.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -32,6 +33,9 @@ static struct papi_api {
 
 static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
 
+/* A component that ignores what it is asked to enumerate could go on for ever. */
+enum { MOST_MASKS = 256 };
+
 /* An event set holds the events of one component. */
 struct event_set {
     int component, handle, count;
@@ -43,7 +47,6 @@ struct papi_events {
     struct event_set sets[8];
     size_t set_count;
     int types[MAX_PAPI_EVENTS];
-    bool levels[MAX_PAPI_EVENTS];
     int count;
 };
 
@@ -110,14 +113,22 @@ void papi_events_close(struct papi_events *events)
     free(events);
 }
 
+static void report_name(int code, void (*found)(const char *name, void *context), void *context)
+{
+    char name[PAPI_HUGE_STR_LEN];
+    if (api.PAPI_event_code_to_name(code, name) == PAPI_OK)
+        found(name, context);
+}
+
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context)
 {
     int index = api.PAPI_get_component_index(component), code = PAPI_NATIVE_MASK;
     for (int modifier = PAPI_ENUM_FIRST; index >= 0 && api.PAPI_enum_cmp_event(&code, modifier, index) == PAPI_OK;
          modifier = PAPI_ENUM_EVENTS) {
-        char name[PAPI_HUGE_STR_LEN];
-        if (api.PAPI_event_code_to_name(code, name) == PAPI_OK)
-            found(name, context);
+        report_name(code, found, context);
+        int masked = code;
+        for (int i = 0; i < MOST_MASKS && api.PAPI_enum_cmp_event(&masked, PAPI_NTV_ENUM_UMASKS, index) == PAPI_OK; i++)
+            report_name(masked, found, context);
     }
 }
 
@@ -140,6 +151,26 @@ const char *papi_event_component(const char *name, const char **reason)
 bool papi_component_is_per_process(const char *component)
 {
     return is_listed(component, "|perf_event|sde|cuda|rocm|rocp_sdk|appio|io|intel_gpu|");
+}
+
+/* Whether a word of the name starts with `start`, as "temp1" does and "ATTEMPT" does not. */
+static bool has_word(const char *name, const char *start)
+{
+    for (const char *at = name; (at = strcasestr(at, start)); at++)
+        if (at == name || !isalpha((unsigned char)at[-1]))
+            return true;
+    return false;
+}
+
+/* PAPI has a field that tells levels from counts, but few components fill it in. */
+bool papi_event_is_level(const char *component, const char *name)
+{
+    if (strcasestr(name, "energy"))
+        return false;
+    if (strcmp(component, "sde") == 0)
+        return has_word(name, "power") || has_word(name, "temp");
+    return is_listed(component, "|coretemp|lmsensors|nvml|rocm_smi|amd_smi|rapl|powercap|powercap_ppc|sensors_ppc|"
+                                "libmsr|cray_pm|cray_rapl|micpower|host_micpower|");
 }
 
 /* Finds or creates the event set of a component. Returns PAPI's status. */
@@ -171,16 +202,8 @@ int papi_events_add(struct papi_events *events, const char *name, const char **r
     PAPI_event_info_t info;
     events->types[events->count] =
         api.PAPI_get_event_info(code, &info) == PAPI_OK ? info.data_type : PAPI_DATATYPE_INT64;
-    /* PAPI has a field that tells levels from counts, but few components fill it in. */
-    events->levels[events->count] =
-        (strcasestr(name, "power") && !strcasestr(name, "energy")) || strcasestr(name, "temp");
     set->indexes[set->count++] = events->count;
     return events->count++;
-}
-
-bool papi_events_is_level(const struct papi_events *events, int index)
-{
-    return events->levels[index];
 }
 
 void papi_events_start(struct papi_events *events)
@@ -226,7 +249,7 @@ void papi_events_list(const char *component, void (*found)(const char *name, voi
 const char *papi_event_component(const char *name, const char **reason) { return NULL; }
 bool papi_component_is_per_process(const char *component) { return false; }
 int papi_events_add(struct papi_events *events, const char *name, const char **reason) { return -1; }
-bool papi_events_is_level(const struct papi_events *events, int index) { return false; }
+bool papi_event_is_level(const char *component, const char *name) { return false; }
 void papi_events_start(struct papi_events *events) {}
 void papi_events_read(struct papi_events *events, double *values) {}
 // clang-format on

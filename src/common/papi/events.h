@@ -18,7 +18,8 @@ struct papi_events *papi_events_open(const char *components, char *problem, size
 /* Stops counting and frees the group. Accepts NULL. */
 void papi_events_close(struct papi_events *events);
 
-/* Calls `found` with the full name of each native event of a component. */
+/* Calls `found` with the full name of each native event of a component, and then with each of its masks, such as
+ * ":device=1". A name can come twice. */
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context);
 
 /* Returns the name of an event's component, or NULL with PAPI's reason in *reason. */
@@ -30,9 +31,8 @@ bool papi_component_is_per_process(const char *component);
 /* Adds an event. Returns its index among the values of papi_events_read, or -1 with PAPI's reason in *reason. */
 int papi_events_add(struct papi_events *events, const char *name, const char **reason);
 
-/* Whether the event at an index gives a present value, such as a temperature, rather than a running count. This is
- * judged by the event's name. */
-bool papi_events_is_level(const struct papi_events *events, int index);
+/* Whether an event of a component gives a present value, such as a temperature, rather than a running count. */
+bool papi_event_is_level(const char *component, const char *name);
 
 void papi_events_start(struct papi_events *events);
 

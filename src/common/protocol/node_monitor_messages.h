@@ -8,6 +8,7 @@
 
 #include "common/protocol/connection.h"
 #include "common/protocol/messages.h"
+#include "common/settings/gpu_devices.h"
 #include "common/settings/job_identity.h"
 #include "common/tables/placement.h"
 
@@ -41,8 +42,7 @@ struct run_entry {
     uint64_t run_key;        /* the same on all nodes, and different for each run that a job has at once */
     bool awaits_all_ranks; /* the process is about to call MPI_Init, which returns only when all ranks have called it */
     bool expects_mpi;      /* the program will most likely call MPI_Init, and so cancel this run */
-    int view;              /* which GPUs the process can reach: see readers_device_view */
-    bool has_devices;
+    struct gpu_view view;
     cpu_set_t cpus;
     struct settings settings; /* `output` is an absolute path */
     struct run_attributes attributes;

@@ -25,6 +25,18 @@ struct second_log {
     struct measures rows[SECONDS_KEPT];
 };
 
+enum { MAX_JOB_PROCESSES = 4096 };
+
+/* The job's processes on the node, so that the agent can tell their CPU time and GPUs from those of others. */
+struct job_processes {
+    _Atomic size_t count;
+    _Atomic bool lacks_some;
+    struct job_process {
+        pid_t pid;
+        _Atomic double last_cpu_time_s; /* when it left the run; NaN until then */
+    } list[MAX_JOB_PROCESSES];
+};
+
 struct agent_shm {
     uint64_t token; /* reserved by segment.h */
 
@@ -36,6 +48,7 @@ struct agent_shm {
         _Atomic int64_t count, time, step;
     } releases[2];         /* the last two; `release_number % 2` picks the latest */
     _Atomic pid_t job_pid; /* a process that stops when the job is suspended, or 0 */
+    struct job_processes processes;
     struct phase_log phases;
     _Atomic uint64_t marks[MARK_LOG_WORDS];
 

@@ -8,6 +8,13 @@
 
 #define COUNTERS_TABLE "counters"
 
+/* The words of the attribute `counter_kinds`. The last three are counts, and say what they cover. */
+#define COUNTER_LEVEL "level"
+#define COUNTER_ENERGY "energy"
+#define COUNTER_OF_THREAD "thread"
+#define COUNTER_OF_RANK "rank"
+#define COUNTER_OF_NODE "node"
+
 /* The columns that come before the events: time_s, step, substep and kind. */
 enum { COUNTER_LABELS = 4 };
 

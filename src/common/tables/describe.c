@@ -53,3 +53,16 @@ void describe_total(const struct sensor_row *sensors, size_t count, char *text, 
     size_t length = strlen(list);
     text_format(text, size, "%.*s", length > 4 ? (int)length - 4 : 0, list + 2);
 }
+
+void remarks_add(char remarks[static REMARKS_SIZE], const char *remark)
+{
+    static const char more[] = "; ...";
+    const size_t length = strlen(remarks);
+    if (strstr(remarks, remark) || strstr(remarks, more))
+        return;
+    if (text_join(remarks, REMARKS_SIZE - strlen(more), "; ", "%s", remark))
+        return;
+    if (length > 0)
+        remarks[length] = '\0';
+    text_join(remarks, REMARKS_SIZE, "", "%s", more);
+}

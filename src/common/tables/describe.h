@@ -17,4 +17,8 @@ const char *describe_role(const struct sensor_row *sensor);
  * is empty if no sensor is counted. */
 void describe_total(const struct sensor_row *sensors, size_t count, char *text, size_t size);
 
+/* Appends a sentence, with no full stop, to a node's remarks, unless they have it. If it does not fit, they end in
+ * "...". */
+void remarks_add(char remarks[static REMARKS_SIZE], const char *remark);
+
 #endif

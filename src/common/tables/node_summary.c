@@ -24,6 +24,10 @@ static void add_node(struct summary *summary, const struct node_row *node)
         add_host(&summary->flagged, node);
         summary->flags |= node->flags;
     }
+    if (node->remarks[0] && summary->with_remarks.count == 0)
+        memcpy(summary->remarks, node->remarks, sizeof summary->remarks);
+    if (node->remarks[0])
+        add_host(&summary->with_remarks, node);
     summary->nodes++;
     summary->is_estimated |= node->estimated;
     summary->coverage += node->coverage;

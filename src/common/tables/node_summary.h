@@ -16,7 +16,8 @@ struct host_list {
 /* Starts as all zeros. */
 struct summary {
     int nodes;
-    struct host_list without_meter, short_of_meters, flagged, without_agent;
+    struct host_list without_meter, short_of_meters, flagged, without_agent, with_remarks;
+    char remarks[REMARKS_SIZE];         /* of the first node that has any */
     uint32_t flags;                     /* of all flagged nodes */
     double coverage, first_node_time_s; /* `coverage` is the sum over the nodes */
     bool is_estimated;

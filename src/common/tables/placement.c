@@ -4,7 +4,10 @@
 #include "common/base/text.h"
 #include "common/settings/settings.h"
 
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 static void list_cpus(const cpu_set_t *set, char *list, size_t size)
@@ -39,6 +42,20 @@ static void locate(struct place *place)
     }
 }
 
+int64_t placement_machine_id(void)
+{
+    char boot_id[40];
+    struct stat root;
+    struct statfs file_system;
+    if (sysfs_text(boot_id, sizeof boot_id, "/proc/sys/kernel/random/boot_id") != 0 ||
+        lstat(settings_sysfs_root(), &root) != 0 || statfs(settings_sysfs_root(), &file_system) != 0)
+        return 0;
+    /* Each container has its own mount of the one sysfs. Any other folder stands for a machine of its own. */
+    const uint64_t folder = file_system.f_type == SYSFS_MAGIC ? 0 : text_hash(root.st_dev, "/") ^ root.st_ino;
+    /* The number must survive being read as a double, as in JSON. */
+    return (int64_t)(text_hash(folder, boot_id) >> 12) + 1;
+}
+
 void affinity_add(struct affinity *affinity, const cpu_set_t *cpus, int node_rank)
 {
     CPU_OR(&affinity->any, &affinity->any, cpus);
@@ -70,5 +87,7 @@ struct node_row placement_describe_node(const struct affinity *affinity, int ran
         text_join(node.place.affinity, sizeof node.place.affinity, "/", "%s",
                   i < RANKS_SHOWN ? affinity->lists[i] : "...");
     locate(&node.place);
+    node.machine_id = placement_machine_id();
+    node.own_gpus = -1;
     return node;
 }

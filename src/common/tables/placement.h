@@ -23,4 +23,7 @@ struct affinity affinity_of_rank(int node_rank);
 /* Returns this node's row of /nodes, with no measurements. `rank` is the monitor's rank in the job. */
 struct node_row placement_describe_node(const struct affinity *affinity, int rank, int node_ranks);
 
+/* A positive number that is the same under all of a machine's host names, until it is restarted. 0 if unknown. */
+int64_t placement_machine_id(void);
+
 #endif

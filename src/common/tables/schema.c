@@ -46,7 +46,8 @@ TABLE(nodes, 32,
       COMPONENTS("energy_j", energy_j), COLUMN(coverage), COLUMN(idle_power_w), COLUMN(start_s), COLUMN(estimated),
       COLUMN(flags), COLUMN(scope), COLUMN(problem), NAMED("location", place.location),
       NAMED("cabinet", place.cabinet), NAMED("chassis", place.chassis), NAMED("affinity", place.affinity),
-      COLUMN(start_unix_s));
+      COLUMN(start_unix_s), COLUMN(remarks), COLUMN(machine_id), COLUMN(busy_cpus), COLUMN(own_cpu_share),
+      COLUMN(gpus), COLUMN(own_gpus), COLUMN(own_gpu_energy_j));
 #undef ROW
 
 #define ROW struct sensor_row
@@ -54,7 +55,7 @@ TABLE(sensors, 64,
       COLUMN(node), COLUMN(index), COLUMN(source), COLUMN(name), COLUMN(domain), COLUMN(method), COLUMN(counted),
       COLUMN(in_part), COLUMN(flags), COLUMN(energy_j), COLUMN(mean_reported), COLUMN(first_reading_j),
       COLUMN(idle_power_w), COLUMN(tick_s), COLUMN(gap_s), COLUMN(integrated_s), COLUMN(wraps), COLUMN(note),
-      COLUMN(delay_s), COLUMN(delay_error_s));
+      COLUMN(delay_s), COLUMN(delay_error_s), COLUMN(own));
 #undef ROW
 
 #define ROW struct event_row
@@ -124,7 +125,7 @@ TABLE(attributes, 1,
       COLUMN(format_version), COLUMN(estimated), COLUMN(scope), COLUMN(coverage), COLUMN(nodes), COLUMN(ranks),
       COLUMN(threads_per_rank), COLUMN(library_version), COLUMN(start_time), COLUMN(job_id), COLUMN(command_line),
       COLUMN(tags), COLUMN(affinity), COLUMN(counter_resets), COLUMN(checkpoint_s), COLUMN(flag_names),
-      COLUMN(unmeasured_ranks), COLUMN(parts), COLUMN(complete));
+      COLUMN(unmeasured_ranks), COLUMN(parts), COLUMN(counter_kinds), COLUMN(complete));
 #undef ROW
 // clang-format on
 
@@ -173,10 +174,10 @@ void table_blank_row(const struct table *table, void *row)
 
 const char *flag_name(unsigned bit)
 {
-    static const char *const names[] = {"no_meter", "read_error",   "bad_value",       "restart",  "jump",
-                                        "stuck",    "hung",         "integrated",      "gap",      "cap_changed",
-                                        "overrun",  "missing_mark", "mismatched_mark", "suspended"};
-    _Static_assert(PM_MPI_FLAG_SUSPENDED == 1 << (COUNT_OF(names) - 1), "a name for each flag");
+    static const char *const names[] = {"no_meter", "read_error",   "bad_value",       "restart",   "jump",
+                                        "stuck",    "hung",         "integrated",      "gap",       "cap_changed",
+                                        "overrun",  "missing_mark", "mismatched_mark", "suspended", "implausible"};
+    _Static_assert(PM_MPI_FLAG_IMPLAUSIBLE == 1 << (COUNT_OF(names) - 1), "a name for each flag");
     return bit < COUNT_OF(names) ? names[bit] : NULL;
 }
 

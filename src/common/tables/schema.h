@@ -67,8 +67,16 @@ struct node_row {
     uint32_t flags;
     char scope[WORD_SIZE];
     char problem[NOTE_SIZE];
+    char remarks[REMARKS_SIZE];
     struct place place;
-    bool has_lost_agent; /* not a column: in the file, `problem` says so */
+    int64_t machine_id; /* 0 if unknown */
+    double busy_cpus, own_cpu_share, own_gpu_energy_j;
+    int32_t gpus, own_gpus; /* `own_gpus` is -1 if unknown */
+
+    /* These are not columns. */
+    bool has_lost_agent;
+    unsigned library_components; /* a bit for each component to which GPUs are added through a vendor's library */
+    uint64_t gpu_devices;        /* the device files that its ranks may open: see gpu_devices.h */
 };
 
 struct sensor_row {
@@ -80,6 +88,7 @@ struct sensor_row {
     char method[WORD_SIZE];
     int8_t counted; /* in the node's total energy */
     int8_t in_part; /* in the energy of its domain's component */
+    int8_t own;     /* a card that the job was given */
     uint32_t flags;
     double energy_j, mean_reported, first_reading_j, idle_power_w;
     double tick_s, gap_s, integrated_s;
@@ -199,6 +208,7 @@ struct run_attributes {
     double coverage, checkpoint_s;
     char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
     char command_line[4096], tags[1024], affinity[256], flag_names[512], parts[2048];
+    char counter_kinds[256];
 };
 
 enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };

@@ -26,6 +26,9 @@ struct counters {
     int64_t closing_row;   /* its index; 0 until counters_end */
 };
 
+/* Static, because it is too large for the application's stack. */
+static struct events_added added;
+
 /* A rank gives NaN for a value that it lacks, which makes the sum NaN. */
 static void add_values(void *in, void *in_out, int *count, MPI_Datatype *type)
 {
@@ -73,7 +76,6 @@ static void deliver(void *self, const struct row_batch *batch)
  * `has_memory`. */
 static bool add_events(struct counters *counters, const struct topology *topology, bool has_memory)
 {
-    static struct events_added added;
     const char *reasons[MAX_COUNTERS] = {0};
     /* How many ranks can't count each event, and then how many lack memory. */
     int failures[MAX_COUNTERS + 1] = {[MAX_COUNTERS] = !has_memory};
@@ -117,6 +119,11 @@ struct counters *counters_open(const struct topology *topology, const struct cou
         return counters;
     counters_close(counters);
     return NULL;
+}
+
+void counters_describe(const struct counter_list *list, struct run_attributes *attributes)
+{
+    counter_kinds_describe(attributes->counter_kinds, sizeof attributes->counter_kinds, list, &added);
 }
 
 void counters_reset(struct counters *counters)

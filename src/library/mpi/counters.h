@@ -15,6 +15,9 @@ struct counters;
 struct counters *counters_open(const struct topology *topology, const struct counter_table *table,
                                struct writer_link *writer);
 
+/* Sets `counter_kinds`, after counters_open. `list` is that of the table. */
+void counters_describe(const struct counter_list *list, struct run_attributes *attributes);
+
 /* Starts counting from 0, and adds the opening row. */
 void counters_begin(struct counters *counters);
 

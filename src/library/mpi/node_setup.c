@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/tables/placement.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A view is a distinct set of GPUs that ranks can reach. Each view has up to two readers, and an agent takes 64. */
@@ -25,6 +26,23 @@ static bool is_first_with_view(const struct topology *topology, int view)
     return is_first;
 }
 
+/* Collective on the node. Tells the agent of the ranks' processes. `agent` is NULL on all ranks but the monitor rank,
+ * and also there if the link could not be opened. */
+static void list_processes(const struct topology *topology, struct agent_link *agent)
+{
+    static struct process {
+        uint64_t namespace, pid;
+    } all[MAX_JOB_PROCESSES];
+    struct stat namespace = {0};
+    stat("/proc/self/ns/pid", &namespace);
+    const struct process own = {.namespace = namespace.st_ino, .pid = (uint64_t)getpid()};
+    const bool fit = topology->node_ranks <= MAX_JOB_PROCESSES;
+    if (fit)
+        PMPI_Gather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, 0, topology->node);
+    for (int i = 0; agent && i < topology->node_ranks; i++)
+        agent_link_add_process(agent, fit && all[i].namespace == own.namespace ? (pid_t)all[i].pid : 0);
+}
+
 bool node_setup_open(struct node_setup *setup, const struct topology *topology, const struct settings *settings,
                      int64_t detail_nodes, struct agent_link *agent)
 {
@@ -40,8 +58,7 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
     setup->address = addresses.shm;
     if (!agent && !(setup->shm = segment_attach(&setup->address)))
         setup->shm = segment_create_private(sizeof *setup->shm, &setup->address);
-    bool has_devices;
-    const bool is_first = is_first_with_view(topology, readers_device_view(&has_devices));
+    const bool is_first = is_first_with_view(topology, topology->gpu_view.key);
     const bool lacks_reader =
         is_first && !readers_start(&setup->readers, &addresses.readers, &settings->sources, topology->node_rank);
 
@@ -49,10 +66,12 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
     struct {
         struct affinity affinity;
         bool has_unread_devices;
-    } own = {affinity_of_rank(topology->node_rank), lacks_reader && has_devices}, all;
+    } own = {affinity_of_rank(topology->node_rank), lacks_reader && topology->gpu_view.devices != 0}, all;
     PMPI_Reduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, 0, topology->node);
-    if (!agent)
+    if (!agent) {
+        list_processes(topology, NULL);
         return setup->shm != NULL;
+    }
 
     static struct agent_start start;
     start = (struct agent_start){
@@ -60,6 +79,7 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
         .settings = *settings,
         .job = {.node_index = topology->node_index, .nodes = topology->nodes, .detail_nodes = detail_nodes},
         .node = placement_describe_node(&all.affinity, topology->rank, topology->node_ranks)};
+    start.node.gpu_devices = topology->node_gpu_devices;
     if (all.has_unread_devices)
         text_copy(start.node.problem, sizeof start.node.problem,
                   "a rank with GPUs of its own could not start a reader for them. The ranks of a node must share a "
@@ -67,6 +87,8 @@ bool node_setup_open(struct node_setup *setup, const struct topology *topology, 
     const bool is_open = agent_link_open(agent, &start, listener);
     if (listener)
         close(listener);
+    agent->second_host = topology->second_host;
+    list_processes(topology, is_open ? agent : NULL);
     return is_open && setup->shm;
 }
 

@@ -80,6 +80,8 @@ static bool set_up(struct run *run, int64_t detail_nodes)
     }
     is_ready &= node_setup_open(&run->node, topology, &run->settings, detail_nodes, agent);
     run->counters = counters_open(topology, &run->counter_table, run->output ? &run->output->writer : NULL);
+    if (run->output)
+        counters_describe(&run->settings.counters, &run->output->attributes);
     return is_ready;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/base/sysfs.h"
 #include "common/base/text.h"
+#include "common/tables/placement.h"
 #include "library/mpi/errors.h"
 
 #include <string.h>
@@ -84,6 +85,30 @@ static int elect_monitor(const struct topology *topology, const struct host_iden
     return monitor;
 }
 
+/* Collective on the monitor ranks. Finds the earlier nodes that are this machine under other host names. */
+static void find_earlier_hosts(struct topology *topology)
+{
+    struct machine {
+        int64_t id;
+        uint64_t gpu_devices;
+        char host[HOST_SIZE];
+    } own = {.id = placement_machine_id(), .gpu_devices = topology->node_gpu_devices};
+    memcpy(own.host, topology->host, sizeof own.host);
+    MPI_Comm same_hash = split(topology->monitors, own.id ? (int)(own.id % INT32_MAX) : MPI_UNDEFINED);
+    if (same_hash == MPI_COMM_NULL)
+        return;
+    int size, place;
+    PMPI_Comm_size(same_hash, &size);
+    PMPI_Comm_rank(same_hash, &place);
+    for (int i = 0; i < size - 1; i++) {
+        struct machine other = own;
+        PMPI_Bcast(&other, sizeof other, MPI_BYTE, i, same_hash);
+        if (i < place && other.id == own.id)
+            second_host_add_earlier(&topology->second_host, other.host, other.gpu_devices);
+    }
+    PMPI_Comm_free(&same_hash);
+}
+
 static bool split_into_nodes(struct topology *topology, const struct host_identity *identity, bool has_counters)
 {
     topology->node = split(topology->all, elect_monitor(topology, identity));
@@ -92,6 +117,12 @@ static bool split_into_nodes(struct topology *topology, const struct host_identi
     PMPI_Comm_rank(topology->node, &topology->node_rank);
     PMPI_Comm_size(topology->node, &topology->node_ranks);
     topology->monitors = split(topology->all, topology_is_monitor(topology) ? 0 : MPI_UNDEFINED);
+    topology->gpu_view = gpu_view_of_process();
+    PMPI_Allreduce(&topology->gpu_view.devices, &topology->node_gpu_devices, 1, MPI_UINT64_T, MPI_BOR, topology->node);
+    if (!all_succeeded(topology))
+        return false;
+    if (topology_is_monitor(topology))
+        find_earlier_hosts(topology);
     if (has_counters)
         topology->all_for_counters = split(topology->all, 0);
     return all_succeeded(topology);

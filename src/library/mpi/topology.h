@@ -3,7 +3,8 @@
 #ifndef LIBRARY_MPI_TOPOLOGY_H
 #define LIBRARY_MPI_TOPOLOGY_H
 
-#include "common/tables/schema.h"
+#include "common/settings/gpu_devices.h"
+#include "common/tables/second_host.h"
 
 #include <mpi.h>
 
@@ -17,6 +18,9 @@ struct topology {
     int node_rank, node_ranks;
     int node_index, nodes;
     char host[HOST_SIZE];
+    struct gpu_view gpu_view;       /* of this rank */
+    uint64_t node_gpu_devices;      /* of all the node's ranks */
+    struct second_host second_host; /* on a monitor rank */
 };
 
 /* Collective on `comm`. The new communicators catch their errors (errors.h). False on all ranks if MPI has no

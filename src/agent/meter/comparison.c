@@ -1,0 +1,44 @@
+#include "agent/meter/comparison.h"
+
+#include <string.h>
+
+/* A smaller difference matters to no one, and meters that give whole watts can't show it. */
+#define SLACK_W 1.0
+
+bool comparison_doubts(const struct comparison *comparison, double low_w, double high_w, int64_t length)
+{
+    return low_w + SLACK_W + comparison->slack_j / to_seconds(length) < comparison->least_share * high_w;
+}
+
+static void end_window(struct comparison *comparison, struct window_sums *sums)
+{
+    comparison->low_w = sums->low_j / to_seconds(sums->length);
+    comparison->high_w = sums->high_j / to_seconds(sums->length);
+    const bool fails = comparison_doubts(comparison, comparison->low_w, comparison->high_w, sums->length);
+    *sums = (struct window_sums){.failures = fails ? sums->failures + 1 : 0};
+    comparison->has_passed |= !fails;
+    comparison->has_failed = sums->failures == FAILING_WINDOWS;
+}
+
+bool comparison_add(struct comparison *comparison, int64_t length, double low_j, double high_j)
+{
+    if (comparison->window == 0 || comparison->has_failed)
+        return false;
+    int64_t window = comparison->window;
+    for (size_t i = 0; i < WINDOW_LENGTHS && !comparison->has_failed; i++, window *= LONG_PER_SHORT_WINDOW) {
+        struct window_sums *sums = &comparison->sums[i];
+        sums->length += length;
+        sums->low_j += low_j;
+        sums->high_j += high_j;
+        if (sums->length >= window)
+            end_window(comparison, sums);
+    }
+    return comparison->has_failed;
+}
+
+void comparison_restart(struct comparison *comparison, int64_t window)
+{
+    comparison->window = window;
+    comparison->has_passed = false;
+    memset(comparison->sums, 0, sizeof comparison->sums);
+}

@@ -1,0 +1,127 @@
+#include "agent/meter/self_check.h"
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+/* Sound counters and their power readings differ by a tenth or less. */
+#define LEAST_SHARE_OF_EACH_OTHER 0.75
+
+/* A device overshoots its limit, but not by this much for long. */
+#define MOST_OF_LIMIT 1.5
+
+/* A GPU's power reading can be the mean of the last second. */
+#define WINDOW_FOR_POWER (2 * SECOND)
+#define WINDOW_FOR_LIMIT SECOND
+
+void self_check_init(struct self_check *check, const struct sensor *sensor)
+{
+    *check = (struct self_check){.sensor = sensor, .reported_w = NAN};
+    if (sensor->quantity != QUANTITY_ENERGY || sensor->domain == DOMAIN_DETAIL)
+        return;
+    const bool has_counter = sensor->joules_per_count > 0, has_limit = sensor->limit_w > 0;
+    const bool applies[SELF_COMPARISONS] = {[COUNTER_BELOW_POWER] = has_counter && sensor->gives_power,
+                                            [POWER_BELOW_COUNTER] = has_counter && sensor->gives_power,
+                                            [COUNTER_ABOVE_LIMIT] = has_counter && has_limit,
+                                            [POWER_ABOVE_LIMIT] = sensor->gives_power && has_limit};
+    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
+        check->comparisons[kind] = (struct comparison){
+            .least_share = kind < COUNTER_ABOVE_LIMIT ? LEAST_SHARE_OF_EACH_OTHER : 1 / MOST_OF_LIMIT,
+            .slack_j = sensor->joules_per_count,
+            .window = applies[kind] ? TRIAL_WINDOW : 0};
+}
+
+void self_check_begin(struct self_check *check)
+{
+    /* A loop that keeps step with the meter's tick makes instant readings differ from the mean by any amount. */
+    const int64_t window_for_power = check->sensor->instant_power ? 0 : WINDOW_FOR_POWER;
+    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
+        if (check->comparisons[kind].window > 0)
+            comparison_restart(&check->comparisons[kind],
+                               kind < COUNTER_ABOVE_LIMIT ? window_for_power : WINDOW_FOR_LIMIT);
+    check->shortfall_j = 0;
+}
+
+void self_check_add_count(struct self_check *check, int64_t length, double counter_j, double power_j)
+{
+    const double limit_j = check->sensor->limit_w * to_seconds(length);
+    comparison_add(&check->comparisons[COUNTER_ABOVE_LIMIT], length, limit_j, counter_j);
+    /* A value above the limit is no evidence against the other. */
+    if (isnan(power_j) || (limit_j > 0 && power_j > MOST_OF_LIMIT * limit_j))
+        return;
+    comparison_add(&check->comparisons[COUNTER_BELOW_POWER], length, counter_j, power_j);
+    comparison_add(&check->comparisons[POWER_BELOW_COUNTER], length, power_j, counter_j);
+    check->shortfall_j += power_j - counter_j;
+}
+
+void self_check_add_power(struct self_check *check, int64_t time, double watts)
+{
+    /* One reading must not fill a window alone. */
+    const int64_t length = check->power_time ? min_i64(time - check->power_time, TRIAL_WINDOW / 2) : 0;
+    check->power_time = time;
+    check->reported_w = watts;
+    comparison_add(&check->comparisons[POWER_ABOVE_LIMIT], length, check->sensor->limit_w * to_seconds(length),
+                   watts * to_seconds(length));
+}
+
+bool self_check_doubts(const struct self_check *check, double counter_w, int64_t length)
+{
+    const double limit_w = check->sensor->limit_w, reported_w = check->reported_w;
+    const double lows[SELF_COMPARISONS] = {counter_w, reported_w, limit_w, limit_w},
+                 highs[SELF_COMPARISONS] = {reported_w, counter_w, counter_w, reported_w};
+    bool has_doubt = false;
+    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++) {
+        const struct comparison *comparison = &check->comparisons[kind];
+        has_doubt |=
+            comparison_is_undecided(comparison) &&
+            (comparison->sums[0].failures > 0 || comparison_doubts(comparison, lows[kind], highs[kind], length));
+    }
+    /* Once the counter or the power readings are ignored, only the other can still be judged, against the limit. */
+    const bool is_settled = self_check_verdict(check) != VERDICT_SOUND &&
+                            !comparison_is_undecided(&check->comparisons[COUNTER_ABOVE_LIMIT]) &&
+                            !comparison_is_undecided(&check->comparisons[POWER_ABOVE_LIMIT]);
+    return has_doubt && !is_settled;
+}
+
+bool self_check_believes_counter(const struct self_check *check)
+{
+    return check->sensor->joules_per_count > 0 && !check->comparisons[COUNTER_BELOW_POWER].has_failed &&
+           !check->comparisons[COUNTER_ABOVE_LIMIT].has_failed;
+}
+
+bool self_check_believes_power(const struct self_check *check)
+{
+    return check->sensor->gives_power && !check->comparisons[POWER_ABOVE_LIMIT].has_failed;
+}
+
+enum verdict self_check_verdict(const struct self_check *check)
+{
+    bool has_failed = false;
+    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
+        has_failed |= check->comparisons[kind].has_failed;
+    if (!has_failed)
+        return VERDICT_SOUND;
+    if (self_check_believes_counter(check))
+        return VERDICT_USE_COUNTER;
+    return self_check_believes_power(check) ? VERDICT_USE_POWER : VERDICT_USE_NOTHING;
+}
+
+void self_check_describe(const struct self_check *check, char *text, size_t size)
+{
+    static const char *const remedies[] = {[VERDICT_USE_COUNTER] = "its counter is used",
+                                           [VERDICT_USE_POWER] = "its power readings are used",
+                                           [VERDICT_USE_NOTHING] = "it is not used"};
+    const char *remedy = remedies[self_check_verdict(check)];
+    const struct comparison *all = check->comparisons;
+    const struct comparison *limit =
+        &all[all[COUNTER_ABOVE_LIMIT].has_failed ? COUNTER_ABOVE_LIMIT : POWER_ABOVE_LIMIT];
+    const bool is_low = all[COUNTER_BELOW_POWER].has_failed;
+    const struct comparison *pair = &all[is_low ? COUNTER_BELOW_POWER : POWER_BELOW_COUNTER];
+    if (limit->has_failed)
+        text_format(text, size, "%s %s, but its limit is %s, so %s",
+                    limit == &all[COUNTER_ABOVE_LIMIT] ? "counts" : "reports", show_watts(limit->high_w).text,
+                    show_watts(limit->low_w).text, remedy);
+    else
+        text_format(text, size, "counts %s, but its own power readings say %s%s %s",
+                    show_watts(is_low ? pair->low_w : pair->high_w).text,
+                    show_watts(is_low ? pair->high_w : pair->low_w).text, is_low ? ", so" : ", and", remedy);
+}
