@@ -1,5 +1,6 @@
 #include "agent/readers/reader_pool.h"
 
+#include "common/base/backoff.h"
 #include "common/base/text.h"
 #include "common/protocol/messages.h"
 
@@ -71,27 +72,62 @@ static int by_rank(const void *a, const void *b)
     return ((const struct remote_source *)a)->node_rank - ((const struct remote_source *)b)->node_rank;
 }
 
-static void await_sensors(struct remote_source *reader, int64_t deadline)
+static void note_silence(struct remote_source *reader)
 {
     const char *name = source_kinds[reader->source.id].name;
-    struct received answer;
-    if (connection_await(&reader->connection, &answer, deadline)) {
-        const struct reader_sensors *found = answer.data;
-        reader->found = *found;
-        free(reader->sensors);
-        reader->sensors = malloc(answer.size);
-        if (reader->sensors)
-            memcpy(reader->sensors, found + 1, found->count * sizeof *reader->sensors);
-        else
-            reader->found = (struct reader_sensors){0};
-        return;
-    }
     reader->found = (struct reader_sensors){.absence_is_problem = true};
     if (reader->connection.is_broken)
         text_format(reader->found.absence, NOTE_SIZE,
                     "the %s source crashed as it started. Leave it out of PM_MPI_SOURCES", name);
     else
         text_format(reader->found.absence, NOTE_SIZE, SOURCE_SILENT_FORMAT, name, to_seconds(DISCOVERY_LIMIT));
+}
+
+static void ask_for_sensors(struct remote_source *reader, struct reader_discover *request)
+{
+    request->source = reader->source.id;
+    request->first_try = reader->found;
+    connection_send(&reader->connection, READER_DISCOVER, request, sizeof *request);
+}
+
+/* Returns whether the reader has given its last answer. */
+static bool take_sensors(struct remote_source *reader, struct reader_discover *request)
+{
+    struct received answer;
+    connection_flush(&reader->connection);
+    if (!connection_receive(&reader->connection, &answer))
+        return false;
+    const struct reader_sensors *found = answer.data;
+    reader->found = *found;
+    if (found->needs_fresh_process) {
+        ask_for_sensors(reader, request);
+        return false;
+    }
+    reader->sensors = malloc(answer.size);
+    if (reader->sensors)
+        memcpy(reader->sensors, found + 1, found->count * sizeof *reader->sensors);
+    else
+        reader->found = (struct reader_sensors){0};
+    return true;
+}
+
+/* The readers are served in turn, so that one that hangs takes no time from another's second try. */
+static void await_sensors(struct reader_pool *pool, struct reader_discover *request)
+{
+    bool has_answered[MAX_GIVEN_SOURCES] = {false};
+    for (const int64_t start = clock_now();; back_off(start)) {
+        const bool is_late = clock_now() - start > DISCOVERY_LIMIT;
+        bool is_any_awaited = false;
+        for (size_t i = 0; i < pool->count; i++) {
+            has_answered[i] = has_answered[i] || take_sensors(&pool->readers[i], request);
+            is_any_awaited |= !has_answered[i] && !pool->readers[i].connection.is_broken;
+        }
+        if (is_late || !is_any_awaited)
+            break;
+    }
+    for (size_t i = 0; i < pool->count; i++)
+        if (!has_answered[i])
+            note_silence(&pool->readers[i]);
 }
 
 struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listener, const struct source_options *options,
@@ -104,21 +140,9 @@ struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listene
     qsort(pool->readers, pool->count, sizeof *pool->readers, by_rank);
     for (size_t i = 0; i < pool->count; i++) {
         given[i] = &pool->readers[i].source;
-        request.source = given[i]->id;
-        connection_send(&pool->readers[i].connection, READER_DISCOVER, &request, sizeof request);
+        ask_for_sensors(&pool->readers[i], &request);
     }
-    const int64_t deadline = clock_now() + DISCOVERY_LIMIT;
-    for (size_t i = 0; i < pool->count; i++)
-        await_sensors(&pool->readers[i], deadline);
-    for (struct remote_source *reader = pool->readers; reader < pool->readers + pool->count; reader++) {
-        request.source = reader->source.id;
-        request.first_try = reader->found;
-        if (reader->found.needs_fresh_process)
-            connection_send(&reader->connection, READER_DISCOVER, &request, sizeof request);
-    }
-    for (struct remote_source *reader = pool->readers; reader < pool->readers + pool->count; reader++)
-        if (reader->found.needs_fresh_process)
-            await_sensors(reader, deadline);
+    await_sensors(pool, &request);
     reader_pool_choose_cards(pool);
     return node_meters_open(options, sysfs_root, given, pool->count);
 }

@@ -11,7 +11,7 @@
 #define LONGEST_SILENCE (5 * SECOND)
 
 /* The agent waits in turn for its readers, for its own sources, for their first values, and for its checks of them. */
-#define LONGEST_START (20 * SECOND)
+#define LONGEST_START (15 * SECOND)
 
 static void give_up(struct agent_link *link, const char *cause)
 {
