@@ -87,8 +87,8 @@ agent_sources = \
 	src/agent/attribution/timeline_section.h src/agent/attribution/windows.c src/agent/attribution/windows.h \
 	src/agent/calibration/delay_lookup.c src/agent/calibration/delay_lookup.h src/agent/calibration/delay_paths.c \
 	src/agent/calibration/delay_paths.h src/agent/calibration/stored_delays.c src/agent/calibration/stored_delays.h \
-	src/agent/mark_resolver.c src/agent/mark_resolver.h src/agent/meter/comparison.c src/agent/meter/comparison.h \
-	src/agent/meter/curve.c src/agent/meter/curve.h src/agent/meter/dating.c src/agent/meter/dating.h \
+	src/agent/mark_resolver.c src/agent/mark_resolver.h src/agent/meter/curve.c src/agent/meter/curve.h \
+	src/agent/meter/dating.c src/agent/meter/dating.h src/agent/meter/energy_check.c src/agent/meter/energy_check.h \
 	src/agent/meter/flagged_periods.c src/agent/meter/flagged_periods.h src/agent/meter/idle.c \
 	src/agent/meter/node_meters.c src/agent/meter/node_meters.h src/agent/meter/node_meters_check.c \
 	src/agent/meter/node_meters_open.c src/agent/meter/node_meters_private.h src/agent/meter/node_meters_unread.c \

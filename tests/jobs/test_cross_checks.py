@@ -117,7 +117,8 @@ def test_a_failed_rocm_smi_gets_a_warning(cluster, more):
     ("pci 05:00.0=030200:10de:20b0 06:00.0=030200:10de:20b0", "no source reads 2 of its 2 NVIDIA GPUs (libnvidia-ml"),
     ("pci 05:00.0=030200:10de:20b0 06:00.0=030200:10de:20b0\ngpus nvml 100", "1 of its 2 NVIDIA GPUs (the job can't"),
     ("file class/drm/card1/device/vendor=0x8086", "no source reads 1 of its 1 Intel GPU"),
-    ("file class/hwmon/hwmon7/name=ina238 class/hwmon/hwmon7/energy1_input=5", "class/hwmon/hwmon7/energy1_input (ina238)"),
+    ("file class/hwmon/hwmon7/name=ina238 class/hwmon/hwmon7/energy1_input=5",
+     "class/hwmon/hwmon7/energy1_input (ina238)"),
     ("file class/powercap/dtpm:0/energy_uj=5", "the energy in class/powercap/dtpm:0/energy_uj"),
     ("cray node=300 nic=20", "the energy in cray/pm_counters/nic_energy")])
 def test_what_no_source_reads_is_named(cluster, more, words):

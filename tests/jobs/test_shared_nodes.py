@@ -16,7 +16,7 @@ def with_busy_cpus(cluster, cpus):
     """The node's /proc/stat then shows this many busy CPUs, whatever else runs on the real machine."""
     machine = Machine()
     ticks = os.sysconf("SC_CLK_TCK") * cpus
-    machine.files["stat"] = File(lambda t: f"cpu  {int(t * ticks * 0.7)} 0 {int(t * ticks * 0.3)} 99999 7 8 9 0\n", 0.01)
+    machine.files["stat"] = File(lambda t: f"cpu  {int(t * ticks * 0.7)} 0 {int(t * ticks * 0.3)} 999 7 8 9 0\n", 0.01)
     cluster.add(machine, "proc")
     del cluster.machines["proc"]
 

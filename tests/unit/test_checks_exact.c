@@ -23,7 +23,7 @@ static struct fault {
     double share;
 } faults[SENSORS];
 static double whole_per_parts;
-static int64_t whole_lag;
+static int64_t whole_lag, power_window;
 
 static double true_joules(int sensor, int64_t time)
 {
@@ -64,7 +64,8 @@ static void read_node(struct sensor_set *set, bool with_gauges, struct reading *
         readings[i].has_count = true;
         readings[i].count = (uint64_t)(counted_joules(i, times[i]) / set->sensors[i].joules_per_count);
     }
-    readings[GPU].value = true_joules(GPU, update) - true_joules(GPU, update - SECOND);
+    readings[GPU].value =
+        (true_joules(GPU, update) - true_joules(GPU, update - power_window)) / to_seconds(power_window);
 }
 
 static void describe_sound_node(double whole_share)
@@ -73,6 +74,7 @@ static void describe_sound_node(double whole_share)
         faults[i] = (struct fault){.share = 1};
     whole_per_parts = whole_share;
     whole_lag = 0;
+    power_window = SECOND;
     steps[0] = (struct step){.cpu_w = 100, .gpu_w = 300};
     step_count = 1;
 }
@@ -137,6 +139,21 @@ TEST(sound_nodes_get_no_flag_whatever_their_load_and_lag)
         const struct outcome outcome = run_for((int64_t)(random_between(1, 25) * 1e9));
         assert_string_equal(outcome.remarks, "");
         assert_true(outcome.flags == 0 && outcome.scope == SCOPE_NODE);
+    }
+}
+
+/* As measured on a real A100, whose loop had 52 ms at 191 W and 52 ms at 67 W. */
+TEST(power_readings_that_cover_a_quarter_of_the_time_get_no_flag)
+{
+    for (int64_t half_period = 40 * MILLISECOND; half_period <= 60 * MILLISECOND; half_period += MILLISECOND) {
+        if (half_period == WHOLE_TICK / 2)
+            continue;
+        describe_sound_node(0);
+        power_window = WHOLE_TICK / 4;
+        for (step_count = 0; step_count < 600; step_count++)
+            steps[step_count] = (struct step){
+                .until = (int64_t)step_count * half_period, .cpu_w = 100, .gpu_w = step_count % 2 ? 191 : 67};
+        assert_string_equal(run_for(20 * SECOND).remarks, "");
     }
 }
 
@@ -244,6 +261,7 @@ TEST(a_meter_that_never_answers_is_left_alone_but_one_that_is_late_is_found)
 }
 
 RUN_TESTS(cmocka_unit_test(sound_nodes_get_no_flag_whatever_their_load_and_lag),
+          cmocka_unit_test(power_readings_that_cover_a_quarter_of_the_time_get_no_flag),
           cmocka_unit_test(a_steady_sound_node_opens_without_a_trial),
           cmocka_unit_test(a_low_whole_is_dropped_before_the_run),
           cmocka_unit_test(a_whole_that_fails_in_the_run_gives_way_once_its_parts_have_caught_up),

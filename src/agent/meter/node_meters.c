@@ -281,7 +281,7 @@ void node_meters_summarise(struct node_meters *meters, size_t sensor, int64_t ti
         .integrated_s = to_seconds(run_stats->integrated),
         .read_cost_s = source->data->reads ? to_seconds(source->data->read_time / source->data->reads) : NAN,
         .late_j = meters->late_j[sensor] + (meters->entries[sensor].components ? run_stats->late_j : 0),
-        .verdict = self_check_verdict(&tracker->check),
+        .trust = self_check_trust(&tracker->check),
         .wraps = run_stats->wraps,
         .updates = run_stats->updates,
         .flagged_periods = run_stats->flagged_periods,
@@ -289,7 +289,7 @@ void node_meters_summarise(struct node_meters *meters, size_t sensor, int64_t ti
     for (size_t i = 0; i < run_stats->flagged_periods.count; i++)
         summary->flags |= run_stats->flagged_periods.list[i].flags & relevant_flags_mask(tracker, summary->components);
     summary->flags |= meters->entries[sensor].refuted ? PM_MPI_FLAG_IMPLAUSIBLE : 0;
-    if (summary->verdict == VERDICT_USE_NOTHING && !summary->components)
+    if (summary->trust == TRUST_NOTHING && !summary->components)
         summary->joules = NAN;
     sampler_unlock(source->sampler);
     summary->idle_w = node_meters_idle_watts(meters, sensor, summary->joules, time);

@@ -40,7 +40,7 @@ struct sensor_summary {
     double gap_s, integrated_s, read_cost_s;
     double late_j; /* added to the total when the sensor failed a check, although it was used earlier in the run */
     unsigned wraps, updates;
-    enum verdict verdict; /* of its check against itself */
+    enum trust trust; /* of its check against itself */
     struct flagged_periods flagged_periods;
 };
 

@@ -41,8 +41,8 @@ static void find_roles(const struct node_meters *meters, enum role *roles)
 
 void node_meters_restart_whole_check(struct node_meters *meters, int64_t shortest_window)
 {
-    enum role roles[MAX_NODE_SENSORS];
-    struct comparison comparison = {.least_share = LEAST_SHARE_OF_PARTS, .window = shortest_window};
+    enum role roles[MAX_NODE_SENSORS] = {ROLE_NONE};
+    struct energy_check comparison = {.least_share = LEAST_SHARE_OF_PARTS, .window = shortest_window};
     unsigned present = 0;
     find_roles(meters, roles);
     for (size_t i = 0; i < meters->entry_count; i++) {
@@ -101,7 +101,7 @@ static void compare_whole(struct node_meters *meters, int64_t time)
     struct whole_check *check = &meters->whole_check;
     if (check->comparison.window == 0 || time <= check->time)
         return;
-    enum role roles[MAX_NODE_SENSORS];
+    enum role roles[MAX_NODE_SENSORS] = {ROLE_NONE};
     double joules[] = {[ROLE_WHOLE] = 0, [ROLE_PART] = 0};
     bool is_comparable = check->time != 0;
     find_roles(meters, roles);
@@ -115,8 +115,8 @@ static void compare_whole(struct node_meters *meters, int64_t time)
         is_comparable &= tracker->alive ? tracker->last_gap_end <= check->time : roles[i] == ROLE_PART;
         sampler_unlock(source->sampler);
     }
-    if (is_comparable && comparison_add(&check->comparison, time - check->time, joules[ROLE_WHOLE] - check->whole_j,
-                                        joules[ROLE_PART] - check->parts_j))
+    if (is_comparable && energy_check_add(&check->comparison, time - check->time, joules[ROLE_WHOLE] - check->whole_j,
+                                          joules[ROLE_PART] - check->parts_j))
         refute_whole(meters, check->comparison.low_w, check->comparison.high_w);
     check->time = time;
     check->whole_j = joules[ROLE_WHOLE];
@@ -130,16 +130,16 @@ static void collect_self_checks(struct node_meters *meters)
         char name[2 * SENSOR_NAME_SIZE], description[NOTE_SIZE];
         struct active_source *source;
         const struct self_check *check = &node_meters_lock_tracker(meters, i, &source)->check;
-        const enum verdict verdict = self_check_verdict(check);
-        if (verdict != meters->verdicts[i])
+        const enum trust trust = self_check_trust(check);
+        if (trust != meters->trusts[i])
             self_check_describe(check, description, sizeof description);
         sampler_unlock(source->sampler);
-        if (verdict == meters->verdicts[i])
+        if (trust == meters->trusts[i])
             continue;
-        meters->verdicts[i] = verdict;
+        meters->trusts[i] = trust;
         name_sensor(meters, i, name, sizeof name);
         node_meters_remark(meters, "%s %s", name, description);
-        if (verdict == VERDICT_USE_NOTHING)
+        if (trust == TRUST_NOTHING)
             refute(meters, i);
     }
 }
@@ -199,11 +199,11 @@ static void choose_again(struct node_meters *meters, int64_t time)
 /* A run can end before enough windows have failed. Its whole length then stands in for them. */
 static void compare_whole_run(struct node_meters *meters, int64_t end)
 {
-    const struct comparison *comparison = &meters->whole_check.comparison;
+    const struct energy_check *comparison = &meters->whole_check.comparison;
     const int64_t length = end - meters->begin;
     if (comparison->window == 0 || length < 2 * comparison->window)
         return;
-    enum role roles[MAX_NODE_SENSORS];
+    enum role roles[MAX_NODE_SENSORS] = {ROLE_NONE};
     double watts[] = {[ROLE_NONE] = 0, [ROLE_WHOLE] = 0, [ROLE_PART] = 0};
     bool has_gap = false;
     find_roles(meters, roles);
@@ -214,7 +214,7 @@ static void compare_whole_run(struct node_meters *meters, int64_t end)
         has_gap |= roles[i] == ROLE_WHOLE && (tracker->run_stats.gap > 0 || !tracker->alive);
         sampler_unlock(source->sampler);
     }
-    if (!has_gap && comparison_doubts(comparison, watts[ROLE_WHOLE], watts[ROLE_PART], length))
+    if (!has_gap && energy_check_doubts(comparison, watts[ROLE_WHOLE], watts[ROLE_PART], length))
         refute_whole(meters, watts[ROLE_WHOLE], watts[ROLE_PART]);
 }
 
@@ -239,9 +239,9 @@ struct look {
 /* Before any window has ended, the first values must do. After that, only a failed window keeps a doubt alive. */
 static struct look look_at_meters(struct node_meters *meters)
 {
-    const struct comparison *whole = &meters->whole_check.comparison;
+    const struct energy_check *whole = &meters->whole_check.comparison;
     struct look look = {.known_until = clock_now()};
-    enum role roles[MAX_NODE_SENSORS];
+    enum role roles[MAX_NODE_SENSORS] = {ROLE_NONE};
     double watts[] = {[ROLE_NONE] = 0, [ROLE_WHOLE] = 0, [ROLE_PART] = 0};
     int64_t shortest = TRIAL_WINDOW;
     find_roles(meters, roles);
@@ -259,9 +259,9 @@ static struct look look_at_meters(struct node_meters *meters)
         sampler_unlock(source->sampler);
     }
     look.has_doubt |=
-        whole->window == TRIAL_WINDOW && comparison_is_undecided(whole) &&
+        whole->window == TRIAL_WINDOW && energy_check_is_undecided(whole) &&
         (whole->sums[0].failures > 0 ||
-         (watts[ROLE_WHOLE] > 0 && comparison_doubts(whole, watts[ROLE_WHOLE], watts[ROLE_PART], shortest)));
+         (watts[ROLE_WHOLE] > 0 && energy_check_doubts(whole, watts[ROLE_WHOLE], watts[ROLE_PART], shortest)));
     return look;
 }
 

@@ -25,7 +25,7 @@ struct active_source {
 /* The check of the meters that give the total, if they cover the node or its modules, against the components' meters.
  */
 struct whole_check {
-    struct comparison comparison;
+    struct energy_check comparison;
     int64_t time;            /* up to which the energies have been compared; 0 before the first look */
     double whole_j, parts_j; /* at that time */
 };
@@ -41,9 +41,9 @@ struct node_meters {
     char remarks[REMARKS_SIZE];
     struct survey survey;
     struct whole_check whole_check;
-    enum verdict verdicts[MAX_NODE_SENSORS]; /* of each sensor's own check, as far as the remarks have them */
-    double late_j[MAX_NODE_SENSORS];         /* by which the total rose when the sensor stopped counting */
-    bool awaits_new_choice;                  /* a refuted sensor still counts */
+    enum trust trusts[MAX_NODE_SENSORS]; /* of each sensor's own check, as far as the remarks have them */
+    double late_j[MAX_NODE_SENSORS];     /* by which the total rose when the sensor stopped counting */
+    bool awaits_new_choice;              /* a refuted sensor still counts */
     uint32_t flags_of_next_span;
     enum scope scope;
     bool estimate; /* the energy comes from the model source */

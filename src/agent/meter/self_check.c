@@ -23,8 +23,11 @@ void self_check_init(struct self_check *check, const struct sensor *sensor)
                                             [POWER_BELOW_COUNTER] = has_counter && sensor->gives_power,
                                             [COUNTER_ABOVE_LIMIT] = has_counter && has_limit,
                                             [POWER_ABOVE_LIMIT] = sensor->gives_power && has_limit};
+    /* An A100's power reading covers a quarter of each tick. Under a loop of about one tick it swings slowly around the
+     * truth, whereas a wrong counter is wrong by a steady factor. */
     for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
-        check->comparisons[kind] = (struct comparison){
+        check->comparisons[kind] = (struct energy_check){
+            .needs_one_ratio = kind < COUNTER_ABOVE_LIMIT,
             .least_share = kind < COUNTER_ABOVE_LIMIT ? LEAST_SHARE_OF_EACH_OTHER : 1 / MOST_OF_LIMIT,
             .slack_j = sensor->joules_per_count,
             .window = applies[kind] ? TRIAL_WINDOW : 0};
@@ -36,20 +39,20 @@ void self_check_begin(struct self_check *check)
     const int64_t window_for_power = check->sensor->instant_power ? 0 : WINDOW_FOR_POWER;
     for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
         if (check->comparisons[kind].window > 0)
-            comparison_restart(&check->comparisons[kind],
-                               kind < COUNTER_ABOVE_LIMIT ? window_for_power : WINDOW_FOR_LIMIT);
+            energy_check_restart(&check->comparisons[kind],
+                                 kind < COUNTER_ABOVE_LIMIT ? window_for_power : WINDOW_FOR_LIMIT);
     check->shortfall_j = 0;
 }
 
 void self_check_add_count(struct self_check *check, int64_t length, double counter_j, double power_j)
 {
     const double limit_j = check->sensor->limit_w * to_seconds(length);
-    comparison_add(&check->comparisons[COUNTER_ABOVE_LIMIT], length, limit_j, counter_j);
+    energy_check_add(&check->comparisons[COUNTER_ABOVE_LIMIT], length, limit_j, counter_j);
     /* A value above the limit is no evidence against the other. */
     if (isnan(power_j) || (limit_j > 0 && power_j > MOST_OF_LIMIT * limit_j))
         return;
-    comparison_add(&check->comparisons[COUNTER_BELOW_POWER], length, counter_j, power_j);
-    comparison_add(&check->comparisons[POWER_BELOW_COUNTER], length, power_j, counter_j);
+    energy_check_add(&check->comparisons[COUNTER_BELOW_POWER], length, counter_j, power_j);
+    energy_check_add(&check->comparisons[POWER_BELOW_COUNTER], length, power_j, counter_j);
     check->shortfall_j += power_j - counter_j;
 }
 
@@ -59,8 +62,8 @@ void self_check_add_power(struct self_check *check, int64_t time, double watts)
     const int64_t length = check->power_time ? min_i64(time - check->power_time, TRIAL_WINDOW / 2) : 0;
     check->power_time = time;
     check->reported_w = watts;
-    comparison_add(&check->comparisons[POWER_ABOVE_LIMIT], length, check->sensor->limit_w * to_seconds(length),
-                   watts * to_seconds(length));
+    energy_check_add(&check->comparisons[POWER_ABOVE_LIMIT], length, check->sensor->limit_w * to_seconds(length),
+                     watts * to_seconds(length));
 }
 
 bool self_check_doubts(const struct self_check *check, double counter_w, int64_t length)
@@ -70,15 +73,15 @@ bool self_check_doubts(const struct self_check *check, double counter_w, int64_t
                  highs[SELF_COMPARISONS] = {reported_w, counter_w, counter_w, reported_w};
     bool has_doubt = false;
     for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++) {
-        const struct comparison *comparison = &check->comparisons[kind];
+        const struct energy_check *comparison = &check->comparisons[kind];
         has_doubt |=
-            comparison_is_undecided(comparison) &&
-            (comparison->sums[0].failures > 0 || comparison_doubts(comparison, lows[kind], highs[kind], length));
+            energy_check_is_undecided(comparison) &&
+            (comparison->sums[0].failures > 0 || energy_check_doubts(comparison, lows[kind], highs[kind], length));
     }
     /* Once the counter or the power readings are ignored, only the other can still be judged, against the limit. */
-    const bool is_settled = self_check_verdict(check) != VERDICT_SOUND &&
-                            !comparison_is_undecided(&check->comparisons[COUNTER_ABOVE_LIMIT]) &&
-                            !comparison_is_undecided(&check->comparisons[POWER_ABOVE_LIMIT]);
+    const bool is_settled = self_check_trust(check) != TRUST_ALL &&
+                            !energy_check_is_undecided(&check->comparisons[COUNTER_ABOVE_LIMIT]) &&
+                            !energy_check_is_undecided(&check->comparisons[POWER_ABOVE_LIMIT]);
     return has_doubt && !is_settled;
 }
 
@@ -93,29 +96,29 @@ bool self_check_believes_power(const struct self_check *check)
     return check->sensor->gives_power && !check->comparisons[POWER_ABOVE_LIMIT].has_failed;
 }
 
-enum verdict self_check_verdict(const struct self_check *check)
+enum trust self_check_trust(const struct self_check *check)
 {
     bool has_failed = false;
     for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
         has_failed |= check->comparisons[kind].has_failed;
     if (!has_failed)
-        return VERDICT_SOUND;
+        return TRUST_ALL;
     if (self_check_believes_counter(check))
-        return VERDICT_USE_COUNTER;
-    return self_check_believes_power(check) ? VERDICT_USE_POWER : VERDICT_USE_NOTHING;
+        return TRUST_COUNTER;
+    return self_check_believes_power(check) ? TRUST_POWER : TRUST_NOTHING;
 }
 
 void self_check_describe(const struct self_check *check, char *text, size_t size)
 {
-    static const char *const remedies[] = {[VERDICT_USE_COUNTER] = "its counter is used",
-                                           [VERDICT_USE_POWER] = "its power readings are used",
-                                           [VERDICT_USE_NOTHING] = "it is not used"};
-    const char *remedy = remedies[self_check_verdict(check)];
-    const struct comparison *all = check->comparisons;
-    const struct comparison *limit =
+    static const char *const remedies[] = {[TRUST_COUNTER] = "its counter is used",
+                                           [TRUST_POWER] = "its power readings are used",
+                                           [TRUST_NOTHING] = "it is not used"};
+    const char *remedy = remedies[self_check_trust(check)];
+    const struct energy_check *all = check->comparisons;
+    const struct energy_check *limit =
         &all[all[COUNTER_ABOVE_LIMIT].has_failed ? COUNTER_ABOVE_LIMIT : POWER_ABOVE_LIMIT];
     const bool is_low = all[COUNTER_BELOW_POWER].has_failed;
-    const struct comparison *pair = &all[is_low ? COUNTER_BELOW_POWER : POWER_BELOW_COUNTER];
+    const struct energy_check *pair = &all[is_low ? COUNTER_BELOW_POWER : POWER_BELOW_COUNTER];
     if (limit->has_failed)
         text_format(text, size, "%s %s, but its limit is %s, so %s",
                     limit == &all[COUNTER_ABOVE_LIMIT] ? "counts" : "reports", show_watts(limit->high_w).text,

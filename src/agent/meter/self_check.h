@@ -3,7 +3,7 @@
 #ifndef AGENT_METER_SELF_CHECK_H
 #define AGENT_METER_SELF_CHECK_H
 
-#include "agent/meter/comparison.h"
+#include "agent/meter/energy_check.h"
 #include "agent/sensors/source.h"
 
 enum self_comparison {
@@ -15,11 +15,11 @@ enum self_comparison {
 };
 
 /* What is used of a sensor. A counter above its power readings is doubted but used, since either may be wrong. */
-enum verdict { VERDICT_SOUND, VERDICT_USE_COUNTER, VERDICT_USE_POWER, VERDICT_USE_NOTHING };
+enum trust { TRUST_ALL, TRUST_COUNTER, TRUST_POWER, TRUST_NOTHING };
 
 struct self_check {
     const struct sensor *sensor;
-    struct comparison comparisons[SELF_COMPARISONS];
+    struct energy_check comparisons[SELF_COMPARISONS];
     double reported_w;  /* the last power reading, believed or not; NaN before the first */
     int64_t power_time; /* of that reading */
     double shortfall_j; /* by which the counter has fallen behind its power readings since the run began */
@@ -39,7 +39,7 @@ void self_check_add_power(struct self_check *check, int64_t time, double watts);
  * NaN. */
 bool self_check_doubts(const struct self_check *check, double counter_w, int64_t length);
 
-enum verdict self_check_verdict(const struct self_check *check);
+enum trust self_check_trust(const struct self_check *check);
 
 /* These are false also if the sensor lacks a counter, or power readings. */
 bool self_check_believes_counter(const struct self_check *check);

@@ -67,7 +67,7 @@ static void publish(struct tracker *tracker, int64_t time, double added_j, uint3
     struct point last = *curve_last(&tracker->curve);
     bool has_value = tracker->watts_time > last.time - SENSOR_TIMEOUT && !(flags & PM_MPI_FLAG_GAP);
     flags |= tracker->lasting_flags | (last.time < tracker->suspended_until ? PM_MPI_FLAG_SUSPENDED : 0);
-    flags |= self_check_verdict(&tracker->check) != VERDICT_SOUND ? PM_MPI_FLAG_IMPLAUSIBLE : 0;
+    flags |= self_check_trust(&tracker->check) != TRUST_ALL ? PM_MPI_FLAG_IMPLAUSIBLE : 0;
     curve_append(&tracker->curve, (struct point){.time = time,
                                                  .joules = last.joules + added_j,
                                                  .reported = has_value ? (float)tracker->watts : NAN,

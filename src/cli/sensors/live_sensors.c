@@ -47,11 +47,12 @@ static void check_sensor(struct live_sensor *sensor, const struct sensor_summary
     sensor->moves = summary->updates > 0 && !(sensor->row.flags & PM_MPI_FLAG_STUCK);
     sensor->real_tick_s = sensor->moves && sensor->has_counter ? seconds / summary->updates : NAN;
     double difference_w = fabs(summary->joules / seconds - summary->mean_reported);
-    if (sensor->has_counter && summary->sensor->gives_power && summary->verdict != VERDICT_SOUND)
-        sensor->agreement = AGREEMENT_BAD;
-    else if (!sensor->has_counter || isnan(difference_w))
+    /* After a failed check, the energy may have come from the power readings themselves. */
+    const bool has_failed = summary->trust != TRUST_ALL && summary->sensor->gives_power;
+    if (!sensor->has_counter || (isnan(difference_w) && !has_failed))
         sensor->agreement = AGREEMENT_UNKNOWN;
-    else if (sensor->moves && difference_w <= fmax(AGREEMENT_WATTS, AGREEMENT_SHARE * summary->mean_reported))
+    else if (!has_failed && sensor->moves &&
+             difference_w <= fmax(AGREEMENT_WATTS, AGREEMENT_SHARE * summary->mean_reported))
         sensor->agreement = AGREEMENT_GOOD;
     else
         sensor->agreement = AGREEMENT_BAD;

@@ -3,8 +3,8 @@
  * Meters lag behind one another, and so disagree for a moment whenever the power changes. A comparison therefore fails
  * only when several windows in a row do. Longer windows run beside the short ones, for a load that changes so often
  * that some short windows pass by chance. */
-#ifndef AGENT_METER_COMPARISON_H
-#define AGENT_METER_COMPARISON_H
+#ifndef AGENT_METER_ENERGY_CHECK_H
+#define AGENT_METER_ENERGY_CHECK_H
 
 #include "common/base/clock.h"
 
@@ -15,14 +15,16 @@ enum { FAILING_WINDOWS = 3, WINDOW_LENGTHS = 2, LONG_PER_SHORT_WINDOW = 8 };
 /* The windows before the run. They are short because the job waits for them. */
 #define TRIAL_WINDOW (500 * MILLISECOND)
 
-struct comparison {
-    double least_share; /* a window fails if the low energy is under this share of the high */
-    double slack_j;     /* by which the meters' rounding can widen the difference */
-    int64_t window;     /* the short windows' length; 0 if nothing is compared */
+struct energy_check {
+    double least_share;   /* a window fails if the low energy is under this share of the high */
+    double slack_j;       /* by which the meters' rounding can widen the difference */
+    bool needs_one_ratio; /* failing windows count as in a row only if the energies have the same ratio in all */
+    int64_t window;       /* the short windows' length; 0 if nothing is compared */
     struct window_sums {
         int64_t length;
         double low_j, high_j;
-        int failures; /* of the windows just before */
+        int failures;       /* of the windows just before */
+        double first_ratio; /* of low to high, in the first of those */
     } sums[WINDOW_LENGTHS];
     bool has_passed;      /* some window has */
     bool has_failed;      /* it then stays as it is */
@@ -30,16 +32,16 @@ struct comparison {
 };
 
 /* Whether two powers would fail, if they were the means over a time of `length`. */
-bool comparison_doubts(const struct comparison *comparison, double low_w, double high_w, int64_t length);
+bool energy_check_doubts(const struct energy_check *comparison, double low_w, double high_w, int64_t length);
 
 /* Adds the energies of the next stretch of time. Returns true once: when the comparison fails. */
-bool comparison_add(struct comparison *comparison, int64_t length, double low_j, double high_j);
+bool energy_check_add(struct energy_check *comparison, int64_t length, double low_j, double high_j);
 
 /* Forgets the windows so far, and goes on with windows of a new length. A failure stays. */
-void comparison_restart(struct comparison *comparison, int64_t window);
+void energy_check_restart(struct energy_check *comparison, int64_t window);
 
 /* Whether the comparison has yet to pass a window or to fail. */
-static inline bool comparison_is_undecided(const struct comparison *comparison)
+static inline bool energy_check_is_undecided(const struct energy_check *comparison)
 {
     return comparison->window > 0 && !comparison->has_passed && !comparison->has_failed;
 }
