@@ -123,12 +123,12 @@ writer_sources = \
 analysis_sources = \
 	src/analysis/calibration/delay_fit.c src/analysis/calibration/delay_fit.h src/analysis/calibration/load_plan.c \
 	src/analysis/calibration/load_plan.h src/analysis/calibration/self_test.c src/analysis/calibration/self_test.h \
-	src/analysis/comparison/compared_run.c src/analysis/comparison/compared_run.h src/analysis/comparison/groups.c \
-	src/analysis/comparison/groups.h src/analysis/comparison/history.c src/analysis/comparison/history.h \
-	src/analysis/comparison/scaling.c src/analysis/comparison/scaling.h src/analysis/fit/blur.c \
-	src/analysis/fit/contexts.c src/analysis/fit/contexts.h src/analysis/fit/delay_search.c \
-	src/analysis/fit/delay_search.h src/analysis/fit/estimate.c src/analysis/fit/estimate.h \
-	src/analysis/fit/fitting.c src/analysis/fit/fitting.h src/analysis/fit/known_delay.c \
+	src/analysis/comparison/changes.c src/analysis/comparison/changes.h src/analysis/comparison/compared_run.c \
+	src/analysis/comparison/compared_run.h src/analysis/comparison/groups.c src/analysis/comparison/groups.h \
+	src/analysis/comparison/history.c src/analysis/comparison/history.h src/analysis/comparison/scaling.c \
+	src/analysis/comparison/scaling.h src/analysis/fit/blur.c src/analysis/fit/contexts.c src/analysis/fit/contexts.h \
+	src/analysis/fit/delay_search.c src/analysis/fit/delay_search.h src/analysis/fit/estimate.c \
+	src/analysis/fit/estimate.h src/analysis/fit/fitting.c src/analysis/fit/fitting.h src/analysis/fit/known_delay.c \
 	src/analysis/fit/node_sample.c src/analysis/fit/node_sample.h src/analysis/fit/noise.c src/analysis/fit/noise.h \
 	src/analysis/fit/pool.c src/analysis/fit/pool.h src/analysis/fit/regression.c src/analysis/fit/regression.h \
 	src/analysis/fit/ridge.c src/analysis/fit/ridge.h src/analysis/fit/sensor_fit.c src/analysis/fit/sensor_fit.h \
@@ -141,20 +141,22 @@ analysis_sources = \
 	src/analysis/run/counts.c src/analysis/run/counts.h src/analysis/run/functions.c src/analysis/run/functions.h \
 	src/analysis/run/log_lines.c src/analysis/run/log_lines.h src/analysis/run/meters.c src/analysis/run/meters.h \
 	src/analysis/run/old_log.c src/analysis/run/old_log.h src/analysis/run/power.c src/analysis/run/power.h \
-	src/analysis/run/regions.c src/analysis/run/regions.h src/analysis/run/result.c src/analysis/run/result.h \
-	src/analysis/run/run_file.c src/analysis/run/run_file.h src/analysis/run/step_fit.c src/analysis/run/step_fit.h \
-	src/analysis/run/steps.c src/analysis/run/steps.h src/analysis/run/substeps.c src/analysis/run/substeps.h \
-	src/analysis/run/suspended.c src/analysis/run/suspended.h src/analysis/run/symbol_names.c \
-	src/analysis/run/symbols.c src/analysis/run/symbols.h src/analysis/statistics.c src/analysis/statistics.h
+	src/analysis/run/recurrences.c src/analysis/run/recurrences.h src/analysis/run/regions.c \
+	src/analysis/run/regions.h src/analysis/run/result.c src/analysis/run/result.h src/analysis/run/run_file.c \
+	src/analysis/run/run_file.h src/analysis/run/step_fit.c src/analysis/run/step_fit.h src/analysis/run/steps.c \
+	src/analysis/run/steps.h src/analysis/run/substeps.c src/analysis/run/substeps.h src/analysis/run/suspended.c \
+	src/analysis/run/suspended.h src/analysis/run/symbol_names.c src/analysis/run/symbols.c \
+	src/analysis/run/symbols.h src/analysis/statistics.c src/analysis/statistics.h
 cli_sources = \
 	src/cli/calibrate/calibrate.c src/cli/calibrate/calibration.c src/cli/calibrate/calibration.h \
 	src/cli/calibrate/calibration_output.c src/cli/calibrate/calibration_output.h src/cli/calibrate/switched_load.c \
 	src/cli/calibrate/switched_load.h src/cli/compare/compare.c src/cli/compare/compare.h \
-	src/cli/compare/compare_document.c src/cli/compare/compare_json.c src/cli/compare/compare_scaling.c \
-	src/cli/export/export.c src/cli/export/export.h src/cli/export/export_csv.c src/cli/export/export_epeec.c \
-	src/cli/export/export_old_logs.c src/cli/export/export_otf2.c src/cli/export/export_perfetto.c \
-	src/cli/export/trace.c src/cli/export/trace.h src/cli/history/history.c src/cli/history/history.h \
-	src/cli/history/history_output.c src/cli/main.c src/cli/report/findings.c src/cli/report/findings.h \
+	src/cli/compare/compare_document.c src/cli/compare/compare_json.c src/cli/compare/compare_phases.c \
+	src/cli/compare/compare_scaling.c src/cli/export/export.c src/cli/export/export.h src/cli/export/export_csv.c \
+	src/cli/export/export_epeec.c src/cli/export/export_old_logs.c src/cli/export/export_otf2.c \
+	src/cli/export/export_perfetto.c src/cli/export/trace.c src/cli/export/trace.h src/cli/history/history.c \
+	src/cli/history/history.h src/cli/history/history_output.c src/cli/main.c src/cli/report/findings.c \
+	src/cli/report/findings.h src/cli/report/findings_hardware.c src/cli/report/findings_steps.c \
 	src/cli/report/report.c src/cli/report/report.h src/cli/report/report_allocation.c \
 	src/cli/report/report_allocation.h src/cli/report/report_document.c src/cli/report/report_figures.c \
 	src/cli/report/report_figures.h src/cli/report/report_fit.c src/cli/report/report_fit.h \

@@ -23,25 +23,64 @@ double moments_deviation(const struct moments *moments)
     return moments->count > 1 ? sqrt(moments->squares / (moments->count - 1)) : NAN;
 }
 
-/* The critical value of Student's t for a two-sided test at 95%. Between whole degrees of freedom it errs on the high
- * side. */
-static double critical_t(double freedom)
+/* With t = sqrt(freedom) / tan(a), the tail of the density is proportional to the integral of sin(a)^(freedom - 1)
+ * from 0. The substitution a = end * u^2 smooths the integrand at 0, for Simpson's rule. */
+double student_chance(double t, double freedom)
 {
-    static const double few[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
-    const size_t whole = (size_t)fmax(1, freedom + 1e-9);
-    return whole <= COUNT_OF(few) ? few[whole - 1] : 1.96 + 2.38 / freedom + 3 / (freedom * freedom);
+    enum { STEPS = 400, MOST_FREEDOM = 1000 };
+    freedom = fmin(freedom, MOST_FREEDOM);
+    const double end = atan2(sqrt(freedom), fabs(t));
+    double sum = 0;
+    for (int i = 1; i <= STEPS; i++) {
+        const double u = (double)i / STEPS, weight = i == STEPS ? 1 : 2 + 2 * (i % 2);
+        sum += weight * pow(sin(end * u * u), freedom - 1) * 2 * end * u / (3 * STEPS);
+    }
+    int sign;
+    return fmin(1, 2 * sum * exp(lgamma_r((freedom + 1) / 2, &sign) - lgamma_r(freedom / 2, &sign)) / sqrt(M_PI));
 }
 
-enum verdict moments_compare(const struct moments *a, const struct moments *b)
+/* The logarithm of the chance is nearly linear in that of t, so the secant method needs few steps. */
+double student_critical(double freedom)
 {
+    double before = log(2), miss_before = log(student_chance(2, freedom) / 0.05), at = log(2.5);
+    for (int i = 0; i < 20 && fabs(at - before) > 1e-6; i++) {
+        const double miss = log(student_chance(exp(at), freedom) / 0.05);
+        const double next = at - miss * (at - before) / (miss - miss_before);
+        before = at;
+        miss_before = miss;
+        at = next;
+    }
+    return exp(at);
+}
+
+struct difference moments_compare(const struct moments *a, const struct moments *b)
+{
+    struct difference difference = {
+        .value = moments_mean(a) - moments_mean(b), .half_widths = {NAN, NAN}, .chance = NAN};
     if (a->count < 1 || b->count < 1 || a->count + b->count < 3)
-        return VERDICT_UNKNOWN;
+        return difference;
     const double first = pow(moments_deviation(a->count > 1 ? a : b), 2) / a->count;
     const double second = pow(moments_deviation(b->count > 1 ? b : a), 2) / b->count;
+    const double error = sqrt(first + second);
     double freedom = a->count + b->count - 2;
-    if (a->count > 1 && b->count > 1 && first + second > 0)
-        freedom = pow(first + second, 2) / (first * first / (a->count - 1) + second * second / (b->count - 1));
-    return fabs(a->mean - b->mean) > critical_t(freedom) * sqrt(first + second) ? VERDICT_REAL : VERDICT_NOISE;
+    if (a->count > 1 && b->count > 1 && error > 0)
+        freedom = pow(error, 4) / (first * first / (a->count - 1) + second * second / (b->count - 1));
+    const double critical = student_critical(freedom);
+    difference.half_widths[0] = critical * sqrt(first);
+    difference.half_widths[1] = critical * sqrt(second);
+    difference.chance = difference.value == 0 ? 1 : student_chance(difference.value / error, freedom);
+    difference.verdict = fabs(difference.value) > critical * error ? VERDICT_REAL : VERDICT_NOISE;
+    return difference;
+}
+
+/* Each end is a root r of (a - r b)^2 = da^2 + r^2 db^2, where da and db reach towards that end. */
+void ratio_interval(struct uncertain dividend, struct uncertain divisor, double *low, double *high)
+{
+    const double a = dividend.value, b = divisor.value;
+    const double low_a = a * a - pow(dividend.below, 2), low_b = b * b - pow(divisor.above, 2);
+    const double high_a = a * a - pow(dividend.above, 2), high_b = b * b - pow(divisor.below, 2);
+    *low = low_a <= 0 ? 0 : low_a / (a * b + sqrt(fabs(a * b * a * b - low_a * low_b)));
+    *high = high_b <= 0 ? INFINITY : (a * b + sqrt(fabs(a * b * a * b - high_a * high_b))) / high_b;
 }
 
 static int by_falling_value(const void *a, const void *b)

@@ -16,11 +16,32 @@ void moments_add(struct moments *moments, double value);
 double moments_mean(const struct moments *moments);
 double moments_deviation(const struct moments *moments);
 
+/* The chance that Student's t is further from 0 than `t`, and the `t` at which that chance is 5%. `freedom` need not be
+ * whole, and is 1 or more. */
+double student_chance(double t, double freedom);
+double student_critical(double freedom);
+
 enum verdict { VERDICT_UNKNOWN, VERDICT_NOISE, VERDICT_REAL };
 
-/* Welch's test of whether two means differ, at 95%. A side with one value is taken to have the other side's variance.
+struct difference {
+    double value;
+    double half_widths[2]; /* each side's part of the 95% interval, to be added in squares; NaN with VERDICT_UNKNOWN */
+    double chance;         /* that noise alone gives a difference as large; likewise */
+    enum verdict verdict;
+};
+
+/* The mean of `a` less that of `b`, by Welch's test. A side with one value is taken to have the other side's variance.
  * VERDICT_UNKNOWN if a side is empty, or both have one value. */
-enum verdict moments_compare(const struct moments *a, const struct moments *b);
+struct difference moments_compare(const struct moments *a, const struct moments *b);
+
+/* A positive value, and how far its 95% interval reaches below and above it. */
+struct uncertain {
+    double value, below, above;
+};
+
+/* The 95% interval of a ratio of two independent values, after Fieller. Its high end is infinite if the divisor may be
+ * 0. */
+void ratio_interval(struct uncertain dividend, struct uncertain divisor, double *low, double *high);
 
 /* Sorts the values, which must not include NaN. NaN if there are none. */
 double median_of(double *values, size_t count);

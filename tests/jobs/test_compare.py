@@ -3,6 +3,7 @@ import json
 import math
 import re
 import shutil
+import time
 from urllib.parse import unquote
 
 import numpy as np
@@ -69,6 +70,84 @@ def test_scaling_finds_the_law_of_the_run_and_of_each_function(cluster):
     assert [function["serial_share"] for function in scaling["functions"]] == approx([0.02, 0.2])
     assert "predicted, not run" in cluster.command("compare", "--scaling", *files).stdout
     assert "two sizes" in cluster.command("compare", "--scaling", files[0], status=1).stderr
+
+
+def test_two_files_of_one_configuration_are_compared(cluster):
+    write_run(cluster.folder / "before.h5", [150, 100], 30, 2)
+    write_run(cluster.folder / "after.h5", [70, 100], 30, 2)
+    arguments = ["compare", "before.h5", "after.h5"]
+    text, answer = cluster.command(*arguments).stdout, cluster.json(*arguments)
+    assert "Least energy: file=after.h5, with 170.0 J. That is 32.0% less" in text and "too few repeats" in text
+    assert "The substep that changed most is 1: 70.00 J against 150.0 J" in text
+    change = answer["groups"][1]["energy_change"]
+    assert change["low"] < change["share"] == approx(250 / 170 - 1) and change["high"] > change["share"]
+    assert change["p"] is None and answer["groups"][1]["most_changed"]["phases"] == "1"
+
+
+def test_two_runs_a_side_can_differ_beyond_the_noise(cluster):
+    sides = {"a": 2909 * (1 + 0.003 * np.array([-1, 1]) / 2**0.5), "b": 3168 * (1 + 0.01 * np.array([-1, 1]) / 2**0.5)}
+    files = [write_run(cluster.folder / f"{side}{i}.h5", joules, 30, tags=f"side={side}")
+             for side, runs in sides.items() for i, joules in enumerate(runs)]
+    worse = cluster.json("compare", *files)["groups"][1]
+    change = worse["energy_change"]
+    assert worse["energy_beyond_noise"] and change["p"] == approx(0.04, abs=0.004) and 0 < change["low"] < 0.03
+
+
+def test_an_unresolved_substep_is_compared_with_its_method_and_interval(cluster):
+    files = [write_run(cluster.folder / f"{joules}.h5", [joules, 4] * 200, [0.012, 0.04] * 200, 2)
+             for joules in (1, 1.1)]
+    phase = cluster.json("compare", *files)["groups"][1]["phases"][0]
+    assert phase["method"] == "unresolved" and phase["energy_change"]["low"] < 0 < phase["energy_change"]["high"]
+    assert "That may be no change at all" in cluster.command("compare", *files).stdout
+
+
+@pytest.mark.parametrize("commands, expected", [
+    (["gmx mdrun -ntomp 1 -s a.tpr", "gmx mdrun -ntomp 12 -s a.tpr"], ["arguments=-ntomp 1", "arguments=-ntomp 12"]),
+    (["./app small", "./app small fast"], ["(untagged)", "arguments=fast"])])
+def test_runs_with_other_arguments_are_not_pooled(cluster, commands, expected):
+    files = [write_run(cluster.folder / f"{i}.h5", 100 + 50 * (i % 2) + i, 30, command_line=commands[i % 2])
+             for i in range(4)]
+    assert labels(cluster.json("compare", *files)) == expected
+
+
+def test_runs_with_other_power_caps_are_not_pooled(cluster):
+    machine = cluster.add(Machine())
+    for number, cap in enumerate([300, 400, 300]):
+        machine.files.update(Machine(f"gpus nvml {cap - 50},steady,limit:{cap}").files)
+        machine.libraries.add("nvml")
+        time.sleep(0.2)
+        cluster.command("run", "-o", f"{number}.h5", "sleep", 0.3)
+    answer = cluster.json("compare", "0.h5", "1.h5", "2.h5")
+    assert sorted(labels(answer)) == ["power_cap=gpu:300W", "power_cap=gpu:400W"]
+
+
+def scaling_of(cluster, runs):
+    """Each run is its nodes, ranks, seconds and joules."""
+    files = [write_run(cluster.folder / f"{ranks}.h5", joules, seconds, weights=[1] * nodes, ranks=ranks)
+             for nodes, ranks, seconds, joules in runs]
+    arguments = ["compare", "--scaling", *files]
+    return cluster.json(*arguments)["scaling"], cluster.command(*arguments).stdout
+
+
+def test_weak_scaling_is_not_called_serial(cluster):
+    scaling, text = scaling_of(cluster, [(n, n, 2.2, 990 * n) for n in (1, 2, 4)])
+    assert (scaling["kind"], scaling["serial_share"], scaling["points"][2]["efficiency"]) == ("weak", None, approx(1))
+    assert "weak scaling" in text and "More cores pay then" in text and "serial" not in text
+
+
+def test_static_power_does_not_grow_within_one_node(cluster):
+    def seconds(ranks):
+        return 5 * (0.05 + 0.95 / ranks)
+    scaling, text = scaling_of(cluster, [(1, n, seconds(n), 450 * seconds(n)) for n in (1, 2, 4)])
+    assert scaling["predictions"][0]["energy_j"] == approx(450 * seconds(8)) and "More cores pay:" in text
+    assert scaling["dynamic_share"] == approx(0, abs=1e-9)
+
+
+def test_a_law_that_does_not_fit_gives_no_result(cluster):
+    scaling, text = scaling_of(cluster, [(n, n, s, 400 * n * s) for n, s in ((1, 8), (2, 4), (4, 2.1), (8, 6))])
+    assert scaling["serial_share"] is None and scaling["predictions"][0]["time_s"] is None
+    assert "More cores pay up to 4, and not beyond" in text
+    assert "nothing is predicted" in text and "is serial" not in text
 
 
 def test_placement_is_recorded_and_can_be_compared(cluster):

@@ -69,7 +69,7 @@ def check_shown_output(shown, printed, ignored):
 @needs_plain_build
 def test_the_tutorial(cluster):
     # Other work on the machine can change the findings, the methods and the verdicts.
-    depends_on_load = r"Findings|of the energy|Rule:|  (direct|fit|unresolved)\b|Least |version=|^ +\d.*\)  \d$"
+    depends_on_load = r"Findings|of the energy|Rule:|  (direct|fit|unresolved)\b|Least |version=|changed most"
     shell, outputs = Shell(cluster), []
     for language, text in FENCED_BLOCK.findall((DOCS / "tutorial.md").read_text()):
         if language == "sh":

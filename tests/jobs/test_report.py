@@ -7,6 +7,8 @@ import struct
 import numpy as np
 import pytest
 from harness import install
+from harness.machine import Machine
+from harness.power import Steady
 from harness.synthetic import SAMPLE, blank, write_run
 from pytest import approx
 
@@ -43,6 +45,32 @@ def test_steps_and_nodes_that_stand_out(cluster):
     assert [report["cost"], report["co2_g"]] == approx([0.3 * kwh, 200 * kwh]) and report["currency"] == "EUR"
     text = cluster.command("report").stdout
     assert text.index(seldom) < text.index("Parts") and "Cost" not in text and "CO2" not in text
+
+
+def test_a_substep_that_recurs_is_named_despite_smaller_spikes(cluster):
+    """As DL_POLY does: it rebuilds its lists now and then, and writes a restart file in every 100th step."""
+    random = np.random.default_rng(3)
+    seconds = np.array([0.001, 0.005, 0.0002, 2e-6]) * random.uniform(0.8, 1.2, (600, 4))
+    seconds[random.uniform(size=600) < 0.04, 1] *= 5
+    seconds[99::100, 3] = 0.06
+    write_run(cluster.folder / "pm_mpi.h5", 900 * seconds.ravel(), seconds.ravel(), 4)
+    [finding] = [finding for finding in cluster.json("report")["findings"] if finding["topic"] == "steps"]
+    assert (finding["period"], finding["substep"]) == (100, 4) and "about 324.0 J" in finding["text"]
+
+
+def test_idle_nodes_are_named_as_waste(cluster):
+    write_run(cluster.folder / "pm_mpi.h5", [630] * 10, 1, weights=[1, 3.29, 1.01, 1])
+    [(topic, text)] = findings(cluster.json("report"))
+    assert topic == "idle_nodes" and "3 of 4 nodes" in text and "3.010 kJ" in text and "Ask for fewer nodes" in text
+
+
+@pytest.mark.parametrize("cards, words", [("nvml 90,steady,busy:0 60,steady", "1 of 2 GPUs sat idle (gpu0"),
+                                          ("rocm_smi 90,steady,busy:0 0 60,steady 0,busy:0", None)])
+def test_idle_gpus_are_named_as_waste_but_not_a_card_with_one_busy_die(cluster, cards, words):
+    cluster.add(Machine(f"rapl 0/package-0=50\ngpus {cards}", Steady()))
+    cluster.measure(1, "open sleep,1200 close")
+    text = dict(findings(cluster.json("report"))).get("idle_gpus")
+    assert words in text and re.search(r"4[45]\.\d% of the energy", text) if words else text is None
 
 
 def test_an_even_run_has_nothing_to_find(cluster):
@@ -95,7 +123,7 @@ def test_users_text_stays_text_in_pages_and_plots(cluster):
     functions, modules = blank("functions", 1), blank("function_modules", 1)
     functions["name"], functions["energy_j"], functions["time_s"] = HOSTILE, 1, 1
     for run in "ab":
-        write_run(cluster.folder / f"{run}.h5", [2, 3], 1, tags=f"a={HOSTILE}", command_line=HOSTILE,
+        write_run(cluster.folder / f"{run}.h5", [2, 3], 1, tags=f"a={HOSTILE}{run}", command_line=HOSTILE,
                   tables={"functions": functions, "function_modules": modules})
     for command in (["report", "a.h5"], ["compare", "a.h5", "b.h5"], ["history", "."]):
         assert cluster.command(*command, "--html", "page.html").stderr == ""

@@ -86,7 +86,7 @@ unsigned nvmlDeviceGetEnforcedPowerLimit(const char *handle, unsigned *milliwatt
 
 unsigned nvmlDeviceGetUtilizationRates(const char *handle, unsigned *percents)
 {
-    percents[0] = 75;
+    percents[0] = (unsigned)setting_of(device_of(handle), "busy:", 75);
     percents[1] = 20;
     return answers(device_of(handle), "no-busy") ? SUCCESS : NOT_SUPPORTED;
 }

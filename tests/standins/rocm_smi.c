@@ -62,7 +62,7 @@ rsmi_status_t rsmi_dev_power_cap_range_get(uint32_t dv_ind, uint32_t sensor_ind,
 
 rsmi_status_t rsmi_dev_busy_percent_get(uint32_t dv_ind, uint32_t *busy_percent)
 {
-    *busy_percent = 75;
+    *busy_percent = (uint32_t)setting_of(dv_ind, "busy:", 75);
     return answers(dv_ind, "no-busy") ? RSMI_STATUS_SUCCESS : RSMI_STATUS_NOT_SUPPORTED;
 }
 

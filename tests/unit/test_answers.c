@@ -24,18 +24,49 @@ TEST(noise_alone_is_seldom_taken_for_a_difference)
             moments_add(&b, 100 + normal());
             moments_add(&far, 110 + normal());
         }
-        false_alarms += moments_compare(&a, &b) == VERDICT_REAL;
-        found += moments_compare(&a, &far) == VERDICT_REAL;
+        false_alarms += moments_compare(&a, &b).verdict == VERDICT_REAL;
+        found += moments_compare(&a, &far).verdict == VERDICT_REAL;
     }
     assert_in_range(false_alarms, 100, 240);
     assert_in_range(found, 3600, 4000); /* two runs a side need a wide gap */
-    assert_int_equal(moments_compare(&(struct moments){1, 5, 0}, &(struct moments){1, 50, 0}), VERDICT_UNKNOWN);
+    assert_int_equal(moments_compare(&(struct moments){1, 5, 0}, &(struct moments){1, 50, 0}).verdict, VERDICT_UNKNOWN);
+}
+
+TEST(the_interval_of_a_ratio_holds_however_uncertain_the_divisor)
+{
+    int held = 0;
+    for (int trial = 0; trial < 4000; trial++) {
+        const double truth = exp(random_between(-2, 2)),
+                     errors[] = {truth * random_between(0, 0.3), random_between(0, 0.3)};
+        double low, high;
+        ratio_interval((struct uncertain){fabs(truth + errors[0] * normal()), 1.96 * errors[0], 1.96 * errors[0]},
+                       (struct uncertain){fabs(1 + errors[1] * normal()), 1.96 * errors[1], 1.96 * errors[1]}, &low,
+                       &high);
+        held += low <= truth && truth <= high;
+    }
+    assert_in_range(held, 3760, 3840);
+}
+
+/* One and two degrees of freedom have closed forms. The other values are from printed tables. */
+TEST(students_distribution_is_right_between_whole_degrees_of_freedom_too)
+{
+    for (int trial = 0; trial < 200; trial++) {
+        const double t = exp(random_between(-3, 5)), freedom = random_between(1, 50);
+        assert_near(student_chance(t, 1), 1 - 2 * atan(t) / M_PI, 1e-7);
+        assert_near(student_chance(t, 2), 1 - t / sqrt(2 + t * t), 1e-7);
+        assert_true(student_chance(t, freedom + 0.1) <= student_chance(t, freedom) + 1e-9);
+        assert_near(student_chance(student_critical(freedom), freedom), 0.05, 1e-6);
+    }
+    assert_near(student_critical(1), 12.706, 0.001);
+    assert_near(student_critical(5), 2.571, 0.001);
+    assert_near(student_critical(120), 1.980, 0.001);
+    assert_near(student_critical(1e6), 1.960, 0.003);
 }
 
 static struct scaling_point by_the_law(double serial, double dynamic, double base, double size)
 {
     const double time = serial + (1 - serial) * base / size, efficiency = base / (size * time);
-    return (struct scaling_point){size, 300 * time, 7e6 * ((1 - dynamic) / efficiency + dynamic)};
+    return (struct scaling_point){size, size, 300 * time, 7e6 * ((1 - dynamic) / efficiency + dynamic)};
 }
 
 TEST(the_laws_are_recovered_and_foresee_a_size_not_run)
@@ -46,13 +77,13 @@ TEST(the_laws_are_recovered_and_foresee_a_size_not_run)
         const size_t count = 2 + (size_t)random_below(5);
         for (size_t i = 0; i < count; i++)
             points[i] = by_the_law(serial, dynamic, base, base * (double)(1 + i * i));
-        const struct scaling_law law = scaling_fit(points, count);
+        const struct scaling_law law = scaling_fit(points, count, false);
         assert_near(law.serial_share, serial, 1e-9);
         assert_near(law.dynamic_share, dynamic, 1e-9);
         assert_near(scaling_predict(&law, 99 * base).energy_j / by_the_law(serial, dynamic, base, 99 * base).energy_j,
                     1, 1e-9);
     }
-    const struct scaling_law perfect = scaling_fit((struct scaling_point[]){{1, 8, 100}, {2, 4, 100}}, 2);
+    const struct scaling_law perfect = scaling_fit((struct scaling_point[]){{1, 1, 8, 100}, {2, 2, 4, 100}}, 2, false);
     assert_true(isnan(perfect.dynamic_share) && scaling_predict(&perfect, 4).energy_j == 100);
 }
 
@@ -77,6 +108,30 @@ TEST(a_period_is_found_among_noise_and_none_is_made_up)
         assert_near(levels[0].typical / height, 1, 0.15);
         steps_free(&steps);
     }
+}
+
+TEST(a_substep_that_recurs_is_found_among_other_spikes_and_seldom_made_up)
+{
+    int made_up = 0;
+    for (int trial = 0; trial < 600; trial++) {
+        const bool recurs = trial % 3 == 0;
+        const int period = 5 + random_below(100),
+                  count = recurs ? period * (5 + random_below(20)) : 10 + random_below(1000);
+        const double spike_chance = exp(random_between(log(0.002), log(0.2)));
+        struct steps steps = {0};
+        for (int step = 1; step <= count; step++) {
+            const double usual =
+                random_between(0.8, 1.2) * (random_between(0, 1) < spike_chance ? random_between(3, 12) : 1);
+            steps_add_time(&steps, step,
+                           step == 1 ? 500 : usual + (recurs && step % period == 0 ? random_between(40, 60) : 0),
+                           SIZE_MAX);
+        }
+        const int64_t found = steps_find_recurring(&steps).period;
+        assert_true(!recurs || found == period);
+        made_up += !recurs && found != 0;
+        steps_free(&steps);
+    }
+    assert_in_range(made_up, 0, 400 / 20);
 }
 
 enum { STEPS = 1000, ROWS = 2 * STEPS + 1, RESTART_PERIOD = 100, LONG_RESTART = 500 };
@@ -196,6 +251,9 @@ TEST(suspensions_add_up_in_energy_over_nodes_but_in_time_only_within_one)
 RUN_TESTS(cmocka_unit_test(suspensions_add_up_in_energy_over_nodes_but_in_time_only_within_one),
           cmocka_unit_test(steps_get_the_corrections_of_their_substeps),
           cmocka_unit_test(noise_alone_is_seldom_taken_for_a_difference),
+          cmocka_unit_test(the_interval_of_a_ratio_holds_however_uncertain_the_divisor),
+          cmocka_unit_test(students_distribution_is_right_between_whole_degrees_of_freedom_too),
+          cmocka_unit_test(a_substep_that_recurs_is_found_among_other_spikes_and_seldom_made_up),
           cmocka_unit_test(the_laws_are_recovered_and_foresee_a_size_not_run),
           cmocka_unit_test(a_period_is_found_among_noise_and_none_is_made_up),
           cmocka_unit_test(a_log_reads_the_same_however_it_was_saved_and_survives_damage))

@@ -69,10 +69,30 @@ static void list_places(char *list, const struct result *result, size_t member)
         text_join(list, FIELD_SIZE, "...", "%06x", (unsigned)(key >> 40));
 }
 
-static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind kind, double time_s, double energy_j)
+/* Such as "gpu:300W", with the mean cap of each kind of device that has one. */
+static void list_power_caps(struct compared_run *run, const struct result *result)
+{
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        struct moments caps = {0};
+        for (const struct sensor_row *row = result->sensors; row < result->sensors + result->sensor_count; row++)
+            if (row->mean_reported > 0 && !strcmp(row->method, gauge_name(QUANTITY_POWER_CAP)) &&
+                !strcmp(row->domain, domain_name(domain)))
+                moments_add(&caps, row->mean_reported);
+        if (caps.count > 0)
+            text_join(run->power_cap, sizeof run->power_cap, "+", "%s:%.0fW", domain_name(domain), caps.mean);
+    }
+}
+
+static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind kind, double time_s,
+                                    const struct estimate *estimate)
 {
     struct phase_cost *cost = &run->phases[kind][run->phase_counts[kind]++];
-    *cost = (struct phase_cost){.time_s = time_s, .energy_j = energy_j};
+    *cost = (struct phase_cost){.time_s = time_s,
+                                .energy_j = estimate->energy_j[COMPONENT_TOTAL],
+                                .low_j = estimate->low_j[COMPONENT_TOTAL],
+                                .high_j = estimate->high_j[COMPONENT_TOTAL],
+                                .exclusive_j = estimate->energy_j[COMPONENT_TOTAL],
+                                .method = estimate->method};
     return cost;
 }
 
@@ -84,20 +104,18 @@ static bool list_phases(struct compared_run *run, const struct result *result)
             return false;
     for (size_t i = 0; i < counts[PHASE_KIND_SUBSTEP]; i++) {
         const struct substep *substep = &result->substeps.list[i];
-        struct phase_cost *cost =
-            add_phase(run, PHASE_KIND_SUBSTEP, substep->time_s, substep->estimate.energy_j[COMPONENT_TOTAL]);
+        struct phase_cost *cost = add_phase(run, PHASE_KIND_SUBSTEP, substep->time_s, &substep->estimate);
         text_format(cost->name, FIELD_SIZE, "%d", substep->substep);
     }
     for (size_t i = 0; i < counts[PHASE_KIND_REGION]; i++) {
         const struct region *region = &result->regions.list[i];
-        struct phase_cost *cost =
-            add_phase(run, PHASE_KIND_REGION, region->row->time_s, region->inclusive.energy_j[COMPONENT_TOTAL]);
+        struct phase_cost *cost = add_phase(run, PHASE_KIND_REGION, region->row->time_s, &region->inclusive);
+        cost->exclusive_j = region->exclusive.energy_j[COMPONENT_TOTAL];
         text_copy(cost->name, FIELD_SIZE, region_name(region->row).text);
     }
     for (size_t i = 0; i < counts[PHASE_KIND_FUNCTION]; i++) {
         const struct function *function = &result->functions.list[i];
-        struct phase_cost *cost = add_phase(run, PHASE_KIND_FUNCTION, function->row->use.time_s,
-                                            function->estimate.energy_j[COMPONENT_TOTAL]);
+        struct phase_cost *cost = add_phase(run, PHASE_KIND_FUNCTION, function->row->use.time_s, &function->estimate);
         text_copy(cost->name, FIELD_SIZE, function->row->name);
     }
     return true;
@@ -110,6 +128,9 @@ bool compared_run_load(struct compared_run *run, const char *path, char *problem
         return false;
     describe(run, path, result->reader, &result->last);
     run->idle_power_w = result->idle_power_w;
+    run->low_j = result_low_joules(result);
+    run->high_j = result_high_joules(result);
+    list_power_caps(run, result);
     list_places(run->hosts, result, offsetof(struct node_row, host));
     list_places(run->cabinets, result, offsetof(struct node_row, place.cabinet));
     list_places(run->chassis, result, offsetof(struct node_row, place.chassis));
@@ -148,6 +169,61 @@ void compared_run_free(struct compared_run *run)
         free(run->phases[kind]);
 }
 
+static const char *arguments_of(const struct compared_run *run)
+{
+    return run->attributes.command_line + strcspn(run->attributes.command_line, " ");
+}
+
+/* Each word starts with its space. An option stays with the value that follows it, so that the label says what differs.
+ */
+static size_t common_start(const struct compared_run *runs, size_t count)
+{
+    const char *first = arguments_of(runs);
+    size_t length = strlen(first);
+    for (size_t i = 1; i < count; i++) {
+        const char *other = arguments_of(&runs[i]);
+        size_t same = 0;
+        while (same < length && first[same] == other[same])
+            same++;
+        while (same > 0 && !(strchr(" ", first[same]) && strchr(" ", other[same])))
+            same--;
+        length = same;
+    }
+    const char *word = memrchr(first, ' ', length);
+    return word && word[1] == '-' && !memchr(word, '=', length - (size_t)(word - first)) ? (size_t)(word - first)
+                                                                                         : length;
+}
+
+static size_t common_end(const struct compared_run *runs, size_t count, size_t start)
+{
+    const char *first = arguments_of(runs) + start, *first_end = first + strlen(first);
+    size_t length = strlen(first);
+    for (size_t i = 1; i < count; i++) {
+        const char *other = arguments_of(&runs[i]) + start, *other_end = other + strlen(other);
+        size_t same = 0;
+        while (same < min_size(length, (size_t)(other_end - other)) &&
+               *(first_end - same - 1) == *(other_end - same - 1))
+            same++;
+        while (same > 0 && *(first_end - same) != ' ')
+            same--;
+        length = same;
+    }
+    return length;
+}
+
+void compared_runs_name_arguments(struct compared_run *runs, size_t count)
+{
+    enum { LONGEST_SHOWN = 60 };
+    const size_t start = count > 0 ? common_start(runs, count) : 0,
+                 end = count > 0 ? common_end(runs, count, start) : 0;
+    for (struct compared_run *run = runs; run < runs + count; run++) {
+        const char *text = arguments_of(run) + start;
+        const int length = (int)(strlen(text) - end);
+        if (length > 0 && !text_format(run->arguments, LONGEST_SHOWN, "%.*s", length - 1, text + 1))
+            text_join(run->arguments, FIELD_SIZE, "...", "%06x", (unsigned)(text_hash(0, text) >> 40));
+    }
+}
+
 const char *compared_run_flaw(const struct compared_run *run)
 {
     if (!run->attributes.complete)
@@ -181,6 +257,8 @@ void compared_run_field(const struct compared_run *run, const char *name, char v
                   {"nodes", "", attributes->nodes},
                   {"ranks", "", attributes->ranks},
                   {"threads", "", attributes->threads_per_rank},
+                  {"power_cap", run->power_cap, 0},
+                  {"arguments", run->arguments, 0},
                   {"affinity", attributes->affinity, 0},
                   {"hosts", run->hosts, 0},
                   {"cabinets", run->cabinets, 0},

@@ -3,6 +3,7 @@
 #define ANALYSIS_COMPARISON_COMPARED_RUN_H
 
 #include "analysis/run/result.h"
+#include "analysis/statistics.h"
 
 enum phase_kind { PHASE_KIND_SUBSTEP, PHASE_KIND_REGION, PHASE_KIND_FUNCTION, PHASE_KINDS };
 enum { FIELD_SIZE = 256 };
@@ -11,12 +12,17 @@ enum { FIELD_SIZE = 256 };
 struct phase_cost {
     char name[FIELD_SIZE];
     double time_s, energy_j;
+    double low_j, high_j; /* the 95% interval that the meters leave */
+    double exclusive_j;   /* without the regions inside */
+    enum method method;
+    struct moments energies; /* in a group: of its runs */
 };
 
 struct compared_run {
     char *path;
     struct run_attributes attributes;
-    double time_s, energy_j, idle_power_w;
+    double time_s, energy_j, low_j, high_j, idle_power_w;
+    char arguments[FIELD_SIZE], power_cap[64];
     char program[FIELD_SIZE], hosts[FIELD_SIZE], cabinets[FIELD_SIZE], chassis[FIELD_SIZE];
     char basis[64]; /* what the energy covers, such as "whole nodes". Only runs with the same basis are compared */
     bool was_suspended;
@@ -26,16 +32,21 @@ struct compared_run {
 };
 
 /* False, with the cause in `problem`, if the file can't be read; there is then nothing to free. The brief form is for
- * many files: it reads little, and leaves out the phases, the idle power, and the hosts, cabinets and chassis. */
+ * many files: it reads little, and leaves out the phases, the interval, the idle power, the power caps, and the hosts,
+ * cabinets and chassis. */
 bool compared_run_load(struct compared_run *run, const char *path, char *problem, size_t size);
 bool compared_run_load_brief(struct compared_run *run, const char *path, char *problem, size_t size);
 void compared_run_free(struct compared_run *run);
+
+/* Sets each run's `arguments` to those of its program's arguments that are not the same in all the runs. */
+void compared_runs_name_arguments(struct compared_run *runs, size_t count);
 
 /* Why the run's energy is not that of a whole run, or NULL. A run without a flaw is called sound. */
 const char *compared_run_flaw(const struct compared_run *run);
 
 /* Gives the value of a tag, or else of one of COMPARED_RUN_FIELDS. The value is empty if the run has no such thing. */
-#define COMPARED_RUN_FIELDS "program, nodes, ranks, threads, affinity, hosts, cabinets, chassis, file"
+#define COMPARED_RUN_FIELDS                                                                                            \
+    "program, nodes, ranks, threads, power_cap, arguments, affinity, hosts, cabinets, chassis, file"
 void compared_run_field(const struct compared_run *run, const char *name, char value[FIELD_SIZE]);
 
 #endif

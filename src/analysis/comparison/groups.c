@@ -76,6 +76,12 @@ static uint64_t differences(const struct keys *keys, const struct compared_run *
     return differing;
 }
 
+bool keys_add_for_comparing(struct keys *keys, const struct compared_run *runs, size_t count)
+{
+    return add_keys(keys, "power_cap,arguments", ",") &&
+           (count != 2 || differences(keys, &runs[0], &runs[1]) || add_key(keys, "file"));
+}
+
 /* A measured basis starts with so many votes that it beats any estimated basis. */
 static const char *usual_basis(const struct compared_run *runs, size_t count)
 {
@@ -116,12 +122,26 @@ static bool add_run(struct group *group, const struct compared_run *run)
                                       [COST_PRODUCT] = run->energy_j * run->time_s};
     for (int cost = 0; cost < COST_COUNT; cost++)
         moments_add(&group->costs[cost], costs[cost]);
+    group->low_j += (run->low_j - group->low_j) / (double)group->count;
+    group->high_j += (run->high_j - group->high_j) / (double)group->count;
     return true;
 }
 
 static int by_name(const void *a, const void *b)
 {
     return strverscmp(((const struct phase_cost *)a)->name, ((const struct phase_cost *)b)->name);
+}
+
+static void add_to_mean(struct phase_cost *mean, const struct phase_cost *phase, double runs)
+{
+    mean->time_s += phase->time_s / runs;
+    mean->energy_j += phase->energy_j / runs;
+    mean->exclusive_j += phase->exclusive_j / runs;
+    /* Repeats share a meter's errors, so the intervals are averaged, and do not narrow. */
+    mean->low_j += phase->low_j / runs;
+    mean->high_j += phase->high_j / runs;
+    mean->method = phase->method > mean->method ? phase->method : mean->method;
+    moments_add(&mean->energies, phase->energy_j);
 }
 
 /* The mean is over the runs that have any phases of the kind, since a run that was not sampled says nothing of
@@ -141,35 +161,49 @@ static bool average_phases(struct group *group, enum phase_kind kind)
         memcpy(phases + used, group->runs[i]->phases[kind], group->runs[i]->phase_counts[kind] * sizeof *phases);
     qsort(phases, total, sizeof *phases, by_name);
     for (size_t i = 0; i < total; i++) {
-        const double time_s = phases[i].time_s / runs, energy_j = phases[i].energy_j / runs;
-        if (kept == 0 || by_name(&phases[kept - 1], &phases[i]) != 0) {
-            phases[kept] = phases[i];
-            phases[kept].time_s = phases[kept].energy_j = 0;
-            kept++;
+        const struct phase_cost phase = phases[i];
+        if (kept == 0 || by_name(&phases[kept - 1], &phase) != 0) {
+            phases[kept] = (struct phase_cost){0};
+            memcpy(phases[kept++].name, phase.name, sizeof phase.name);
         }
-        phases[kept - 1].time_s += time_s;
-        phases[kept - 1].energy_j += energy_j;
+        add_to_mean(&phases[kept - 1], &phase, runs);
     }
+    for (size_t i = 0; i < kept; i++)
+        while (phases[i].energies.count < runs)
+            moments_add(&phases[i].energies, 0);
     group->phase_counts[kind] = kept;
     return true;
 }
 
-/* Labels the groups with the keys that tell them apart: only the tags, if those suffice. */
-static void label_groups(struct groups *groups, const struct keys *keys)
+/* Whether the keys whose bits are set tell every two groups apart. Adds the keys that differ to `differing`. */
+static bool tell_apart(const struct groups *groups, const struct keys *keys, uint64_t chosen, uint64_t *differing)
 {
-    const uint64_t tags = keys->tag_count < MAX_KEYS ? (UINT64_C(1) << keys->tag_count) - 1 : UINT64_MAX;
-    uint64_t differing = 0;
-    bool tags_suffice = true;
+    bool are_apart = true;
     for (size_t i = 0; i < groups->count; i++) {
         for (size_t j = 0; j < i; j++) {
             const uint64_t between = differences(keys, groups->list[i].runs[0], groups->list[j].runs[0]);
-            differing |= between;
-            tags_suffice &= (between & tags) != 0;
+            *differing |= between;
+            are_apart &= (between & chosen) != 0;
         }
     }
-    uint64_t chosen = tags_suffice ? differing & tags : differing;
+    return are_apart;
+}
+
+/* Labels the groups with the keys that tell them apart: only the tags if those suffice, and the arguments, which are
+ * long, only if nothing else does. */
+static void label_groups(struct groups *groups, const struct keys *keys)
+{
+    const uint64_t tags = keys->tag_count < MAX_KEYS ? (UINT64_C(1) << keys->tag_count) - 1 : UINT64_MAX;
+    uint64_t differing = 0, all_but_arguments = UINT64_MAX, chosen = UINT64_MAX;
+    for (size_t i = keys->tag_count; i < keys->count; i++)
+        all_but_arguments &= ~((uint64_t)(strcmp(keys->names[i], "arguments") == 0) << i);
+    if (tell_apart(groups, keys, tags, &differing))
+        chosen = tags;
+    else if (tell_apart(groups, keys, all_but_arguments, &differing))
+        chosen = all_but_arguments;
+    chosen &= differing;
     if (groups->count == 1)
-        chosen = tags ? tags : UINT64_MAX;
+        chosen = tags ? tags : all_but_arguments;
     for (struct group *group = groups->list; group < groups->list + groups->count; group++) {
         keys_label(keys, chosen, group->runs[0], group->label);
         if (!group->label[0])

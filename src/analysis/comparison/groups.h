@@ -20,6 +20,10 @@ struct keys {
  * there are too many, or a name is too long. */
 bool keys_by_default(struct keys *keys, const struct compared_run *runs, size_t count);
 
+/* Adds power_cap and arguments, and if that leaves
+ * two runs of one configuration, adds the file too, because the user must mean those to be compared. */
+bool keys_add_for_comparing(struct keys *keys, const struct compared_run *runs, size_t count);
+
 /* The keys in a list that the user typed. False if there are too many, or a name is too long. */
 bool keys_parse(struct keys *keys, const char *list);
 
@@ -31,6 +35,7 @@ struct group {
     const struct compared_run **runs;
     size_t count;
     struct moments costs[COST_COUNT];
+    double low_j, high_j;                   /* means of the runs' own intervals */
     struct phase_cost *phases[PHASE_KINDS]; /* means over the runs, sorted by name */
     size_t phase_counts[PHASE_KINDS];
     bool has_several_commands;

@@ -10,51 +10,85 @@ static double within_0_and_1(double share)
     return isnan(share) ? NAN : fmin(1, fmax(0, share));
 }
 
-/* 1 / t, where t is the parallel efficiency in scaling.h. */
-static double inefficiency(const struct scaling_point *base, double size, double time_s)
+/* No run of a weak series takes less than this share of the base's time. */
+#define LEAST_WEAK_TIME 0.9
+
+/* By what share a point's static energy exceeds the base's. */
+static double static_excess(const struct scaling_point *base, const struct scaling_point *point)
 {
-    return size * time_s / (base->size * base->time_s);
+    return point->nodes * point->time_s / (base->nodes * base->time_s) - 1;
 }
 
-struct scaling_law scaling_fit(const struct scaling_point *points, size_t count)
+bool scaling_is_weak(const struct scaling_point *points, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (points[i].time_s < LEAST_WEAK_TIME * points->time_s)
+            return false;
+    return true;
+}
+
+struct scaling_law scaling_fit(const struct scaling_point *points, size_t count, bool is_weak)
 {
     const struct scaling_point *base = points;
+    struct scaling_law law = {*base, points[count - 1], is_weak, NAN, NAN, NAN, NAN};
     double time_products = 0, time_squares = 0, energy_products = 0, energy_squares = 0;
+    if (is_weak)
+        return law;
     for (const struct scaling_point *point = points + 1; point < points + count; point++) {
         const double time = point->time_s / base->time_s, energy = point->energy_j / base->energy_j;
-        const double ideal = base->size / point->size, loss = inefficiency(base, point->size, point->time_s) - 1;
+        const double ideal = base->size / point->size, excess = static_excess(base, point);
         if (!isfinite(time + energy) || time <= 0)
             continue;
         /* Errors are relative, so that the largest runs count as much as the smallest. */
         time_products += (time - ideal) * (1 - ideal) / (time * time);
         time_squares += (1 - ideal) * (1 - ideal) / (time * time);
-        energy_products += (energy - 1) * loss;
-        energy_squares += loss * loss;
+        energy_products += (energy - 1) * excess;
+        energy_squares += excess * excess;
     }
-    struct scaling_law law = {.base = *base,
-                              .serial_share = within_0_and_1(time_products / time_squares),
-                              .dynamic_share = NAN,
-                              .worst_error = NAN};
+    law.serial_share = within_0_and_1(time_products / time_squares);
     if (energy_squares > LEAST_LOSS * LEAST_LOSS)
         law.dynamic_share = within_0_and_1(1 - energy_products / energy_squares);
-    for (const struct scaling_point *point = points + 1; point < points + count; point++)
-        law.worst_error =
-            fmax(law.worst_error, fabs(scaling_energy(&law, point->size, point->time_s) / point->energy_j - 1));
+    double time_error = NAN, energy_error = NAN;
+    for (const struct scaling_point *point = points + 1; point < points + count; point++) {
+        time_error = fmax(time_error, fabs(scaling_predict(&law, point->size).time_s / point->time_s - 1));
+        energy_error = fmax(energy_error, fabs(scaling_energy(&law, point) / point->energy_j - 1));
+    }
+    law.worst_time_error = time_error;
+    law.worst_error = energy_error;
+    law.serial_share = time_error > WORST_FIT ? NAN : law.serial_share;
+    law.dynamic_share = energy_error > WORST_FIT ? NAN : law.dynamic_share;
     return law;
 }
 
-double scaling_energy(const struct scaling_law *law, double size, double time_s)
+double scaling_energy(const struct scaling_law *law, const struct scaling_point *point)
 {
-    const double loss = inefficiency(&law->base, size, time_s) - 1;
-    if (isnan(law->dynamic_share) && fabs(loss) <= 2 * LEAST_LOSS)
+    const double excess = static_excess(&law->base, point);
+    if (law->is_weak || law->worst_error > WORST_FIT)
+        return NAN;
+    if (isnan(law->dynamic_share) && fabs(excess) <= 2 * LEAST_LOSS)
         return law->base.energy_j;
-    return law->base.energy_j * (1 + (1 - law->dynamic_share) * loss);
+    return law->base.energy_j * (1 + (1 - law->dynamic_share) * excess);
 }
 
 struct scaling_point scaling_predict(const struct scaling_law *law, double size)
 {
-    const double time_s = law->base.time_s * (law->serial_share + (1 - law->serial_share) * law->base.size / size);
-    return (struct scaling_point){.size = size, .time_s = time_s, .energy_j = scaling_energy(law, size, time_s)};
+    const struct scaling_point *base = &law->base, *last = &law->last;
+    struct scaling_point point = {
+        .size = size,
+        .nodes = last->nodes == base->nodes ? base->nodes : fmax(base->nodes, last->nodes * size / last->size),
+        .time_s = base->time_s * (law->serial_share + (1 - law->serial_share) * base->size / size)};
+    point.energy_j = scaling_energy(law, &point);
+    return point;
+}
+
+double scaling_efficiency(const struct scaling_law *law, const struct scaling_point *point)
+{
+    return law->base.time_s / point->time_s * (law->is_weak ? 1 : law->base.size / point->size);
+}
+
+double scaling_relative_energy(const struct scaling_law *law, const struct scaling_point *point)
+{
+    return point->energy_j / law->base.energy_j * (law->is_weak ? law->base.size / point->size : 1);
 }
 
 static double size_of(const struct compared_run *run, bool in_nodes)
@@ -85,6 +119,8 @@ const char *series_form(struct series *series, const struct groups *groups)
     for (size_t i = 0; i < series->count; i++) {
         const struct group *group = series->groups[i];
         const double size = series->points[i].size = size_of(group->runs[0], in_nodes);
+        series->points[i].nodes = fmax(1, group->runs[0]->attributes.nodes);
+        series->points[i].time_s = group->costs[COST_TIME].mean;
         if (size <= 0)
             return "a log does not say how large its job was";
         for (size_t run = 1; run < group->count; run++)
@@ -93,6 +129,7 @@ const char *series_form(struct series *series, const struct groups *groups)
         if (i > 0 && size == series->points[i - 1].size)
             return "two groups have the same size. Give it the runs of one build and case, at different sizes";
     }
+    series->is_weak = scaling_is_weak(series->points, series->count);
     return series->count < 2 ? "it needs runs of at least two sizes" : NULL;
 }
 
@@ -116,5 +153,5 @@ struct scaling_law series_fit(struct series *series, enum phase_kind kind, const
             point->energy_j = group->costs[COST_ENERGY].mean;
         }
     }
-    return scaling_fit(series->points, series->count);
+    return scaling_fit(series->points, series->count, series->is_weak);
 }

@@ -22,6 +22,7 @@ static bool take_records(const void *rows, size_t count, void *context)
         result->flagged_rows += block[written].measures.flags != 0;
     }
     steps_add(&result->steps, block, written);
+    substep_times_add(&result->substep_times, block, written);
     result->rows += (int64_t)written;
     if (written > 0)
         result->last = block[written - 1];
@@ -159,6 +160,7 @@ void result_free(struct result *result)
     regions_free(&result->regions);
     functions_free(&result->functions);
     steps_free(&result->steps);
+    substep_times_free(&result->substep_times);
     counts_free(&result->counts);
     result_reader_close(result->reader);
     free(result->nodes);

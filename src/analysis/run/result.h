@@ -6,6 +6,7 @@
 #include "analysis/run/counts.h"
 #include "analysis/run/functions.h"
 #include "analysis/run/meters.h"
+#include "analysis/run/recurrences.h"
 #include "analysis/run/regions.h"
 #include "analysis/run/steps.h"
 #include "analysis/run/substeps.h"
@@ -30,6 +31,7 @@ struct result {
     struct regions regions;
     struct functions functions;
     struct steps steps;
+    struct substep_times substep_times;
     struct counts counts;
     struct substeps substeps;
     struct meter_groups meters;

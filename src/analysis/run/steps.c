@@ -49,6 +49,14 @@ void steps_add(struct steps *steps, const struct record *records, size_t count)
     }
 }
 
+void steps_add_time(struct steps *steps, int64_t label, double seconds, size_t most)
+{
+    steps->is_cut |= steps->count == most;
+    struct step *step = steps->is_cut ? NULL : step_of(steps, label);
+    if (step)
+        step->seconds += (float)seconds;
+}
+
 void steps_free(struct steps *steps)
 {
     free(steps->list);
@@ -149,4 +157,30 @@ size_t steps_find_spikes(const struct steps *steps, bool by_time, struct spikes 
         threshold = 2 * levels[count].typical;
     }
     return count;
+}
+
+/* Many heights are tried, and at one of them three spikes could be evenly spaced by chance. */
+enum { FEWEST_RECURRENCES = 4, MOST_HEIGHTS = 24 };
+
+/* A lower height must add this much excess, or it has only added stray spikes. */
+#define LEAST_GAIN 1.1
+
+struct spikes steps_find_recurring(const struct steps *steps)
+{
+    struct spikes best = {0};
+    double longest_s = 0;
+    if (steps->count < FEWEST_STEPS)
+        return best;
+    for (size_t i = 0; i < steps->count; i++)
+        longest_s = fmax(longest_s, steps->list[i].seconds);
+    const double median_s = fmax(steps_median(steps, true), SHORTEST_MEDIAN_S);
+    for (int halvings = 1; halvings <= MOST_HEIGHTS; halvings++) {
+        const double threshold = fmax(STANDS_OUT_FROM, ldexp(longest_s, -halvings) / median_s);
+        const struct spikes spikes = find_level(steps, true, median_s, threshold);
+        if (spikes.period && spikes.count >= FEWEST_RECURRENCES && spikes.excess > LEAST_GAIN * best.excess)
+            best = spikes;
+        if (threshold == STANDS_OUT_FROM)
+            break;
+    }
+    return best;
 }

@@ -12,8 +12,9 @@ enum { MAX_FILES = 10000 };
 void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct compared_run *runs,
                  size_t count)
 {
-    if (!by && !keys_by_default(keys, runs, count))
-        exit(failure("the runs have over 59 different tags, or one of over 63 letters. Choose among them with --by"));
+    if (!by && (!keys_by_default(keys, runs, count) ||
+                (command == &compare_command && !keys_add_for_comparing(keys, runs, count))))
+        exit(failure("the runs have over 56 different tags, or one of over 63 letters. Choose among them with --by"));
     if (by && (!keys_parse(keys, by) || keys->count == 0))
         usage_error(command, "--by takes up to 64 names of tags, or of " COMPARED_RUN_FIELDS);
     for (size_t key = 0; by && key < keys->count; key++) {
@@ -135,6 +136,7 @@ static int compare_main(int argc, char **argv)
     struct compared_run *runs = allocate(count, sizeof *runs);
     comparison.runs = runs;
     comparison.run_count = load_runs(runs, argv + optind, count);
+    compared_runs_name_arguments(runs, comparison.run_count);
     const int status = comparison.run_count ? compare(&comparison, by, wants_scaling, &presentation) : EXIT_FAILURE;
     for (size_t i = 0; i < comparison.run_count; i++)
         compared_run_free(&runs[i]);
@@ -150,11 +152,13 @@ const struct command compare_command = {
         "Put runs into groups of one configuration, and say which is cheapest and whether that is more than noise.\n"
         "A FILE is a run or a log of pm_mpi_lib. Runs that were killed or measured in another way are set aside.\n\n"
         "Options:\n" PRESENTATION_HELP "  --by NAMES            group by these tags, or by program, nodes, ranks, "
-        "threads, affinity, hosts, cabinets,\n"
-        "                        chassis or file; by all tags and the first four of those unless given\n"
-        "  --scaling             give speedups in time and energy, and fit Amdahl's law to both\n"
+        "threads, power_cap, arguments,\n"
+        "                        affinity, hosts, cabinets, chassis or file; by all tags and the first six of those\n"
+        "                        unless given\n"
+        "  --scaling             say whether more cores pay, and fit Amdahl's law to time and energy\n"
         "  --predict SIZES       predict time and energy at these sizes; twice the largest unless given\n\n"
         "Examples:\n"
+        "  pm-mpi compare before.h5 after.h5\n"
         "  pm-mpi compare runs/*.h5\n"
         "  pm-mpi compare --by threads,affinity --html sweep.html runs/*.h5\n"
         "  pm-mpi compare --scaling --predict 4096 strong/*.h5\n",

@@ -2,8 +2,10 @@
 #ifndef CLI_COMPARE_COMPARE_H
 #define CLI_COMPARE_COMPARE_H
 
+#include "analysis/comparison/changes.h"
 #include "analysis/comparison/scaling.h"
 #include "cli/shared/presentation.h"
+#include "cli/shared/printable.h"
 
 enum { MAX_PREDICTIONS = 8 };
 
@@ -19,6 +21,14 @@ struct comparison {
 /* The functions of a struct renderer whose data is a struct comparison. */
 void compare_print(struct document *doc, const void *data);
 json_t *compare_json(const void *data);
+
+/* The sentence that names the phase of each kind that changed most, and the tables of phases. The first needs two
+ * groups. */
+void compare_print_most_changed(struct document *doc, const struct groups *groups);
+void compare_print_phases(struct document *doc, const struct groups *groups);
+
+/* Such as "+3.0% to +9.1%", or "-" if there is no interval. */
+struct printable show_change_interval(struct change change);
 
 /* The sections that --scaling adds. The comparison must have a series. */
 void compare_print_scaling(struct document *doc, const struct comparison *comparison);

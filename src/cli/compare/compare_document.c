@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 
-enum { PHASES_SHOWN = 16, GROUPS_SHOWN = TEXT_TABLE_MAX_COLUMNS - 1, GROUPS_LABELLED = 24 };
+enum { GROUPS_LABELLED = 24, ENOUGH_REPEATS = 3 };
 
 static struct printable with_spread(const struct moments *moments, struct shown (*show)(double))
 {
@@ -17,50 +17,90 @@ static struct printable with_spread(const struct moments *moments, struct shown 
     return cell;
 }
 
-static const char *against_noise(const struct group *a, const struct group *b, enum cost cost)
+struct printable show_change_interval(struct change change)
+{
+    struct printable interval = {"-"};
+    if (isfinite(change.low + change.high))
+        text_format(interval.text, sizeof interval.text, "%s to %s", show_change(change.low).text,
+                    show_change(change.high).text);
+    else if (change.low == -1)
+        text_copy(interval.text, sizeof interval.text, "any");
+    else if (isfinite(change.low))
+        text_format(interval.text, sizeof interval.text, "%s or more", show_change(change.low).text);
+    return interval;
+}
+
+static const char *against_noise(struct change change)
 {
     static const char *const verdicts[] = {[VERDICT_UNKNOWN] = "noise unknown",
                                            [VERDICT_NOISE] = "within the noise",
                                            [VERDICT_REAL] = "larger than the noise"};
-    return verdicts[moments_compare(&a->costs[cost], &b->costs[cost])];
+    return verdicts[change.verdict];
 }
 
 static void print_best(struct document *doc, const struct groups *groups)
 {
     const struct group *best = groups->list, *next = best + 1;
-    document_paragraph(doc, STYLE_FINDING, "Least energy: %s, with %s. That is %s less than %s (%s).", best->label,
-                       show_joules(best->costs[COST_ENERGY].mean).text,
-                       show_percent(1 - best->costs[COST_ENERGY].mean / next->costs[COST_ENERGY].mean).text,
-                       next->label, against_noise(best, next, COST_ENERGY));
+    const struct change change = change_of_group(best, next, COST_ENERGY);
+    char interval[80];
+    if (isinf(change.high))
+        text_format(interval, sizeof interval, "at most %s", show_percent(-change.low).text);
+    else
+        text_format(interval, sizeof interval, "%s to %s", show_percent(-change.high).text,
+                    show_percent(-change.low).text);
+    document_paragraph(doc, STYLE_FINDING, "Least energy: %s, with %s. That is %s less than %s (%s; %s).", best->label,
+                       show_joules(best->costs[COST_ENERGY].mean).text, show_percent(-change.share).text, next->label,
+                       interval, against_noise(change));
+    if (change.verdict == VERDICT_UNKNOWN)
+        document_paragraph(doc, STYLE_CAUTION,
+                           "There are too few repeats: with one run a side, the intervals allow only for the meters. "
+                           "Identical runs can differ by several percent, so run each at least %d times.",
+                           ENOUGH_REPEATS);
+    else if (min_size(best->count, next->count) < ENOUGH_REPEATS)
+        document_paragraph(doc, STYLE_CAUTION,
+                           "There are too few repeats to know the noise well. Run each at least %d times.",
+                           ENOUGH_REPEATS);
+    compare_print_most_changed(doc, groups);
     document_paragraph(doc, STYLE_FINDING, "Least time: %s. Least energy-delay product: %s.",
                        groups_best(groups, COST_TIME)->label, groups_best(groups, COST_PRODUCT)->label);
-    if (moments_compare(&best->costs[COST_ENERGY], &next->costs[COST_ENERGY]) == VERDICT_UNKNOWN)
-        document_paragraph(doc, STYLE_NOTE, "Repeat the runs to learn the noise.");
 }
 
 static void print_groups(struct document *doc, const struct groups *groups)
 {
     struct text_table table;
     bool has_several_commands = false;
-    text_table_start(&table,
-                     "<group\truns\tenergy\ttime\tmean power\tenergy x time\tenergy over best\t<that difference is");
+    text_table_start(&table, "<group\truns\tenergy\ttime\tmean power\tenergy x time");
     for (const struct group *group = groups->list; group < groups->list + groups->count; group++) {
         const struct moments *costs = group->costs;
-        const bool is_best = group == groups->list;
         has_several_commands |= group->has_several_commands;
-        text_table_add(
-            &table, "%s\t%zu\t%s\t%s\t%s\t%s\t%s\t%s", printable(group->label).text, group->count,
-            with_spread(&costs[COST_ENERGY], show_joules).text, with_spread(&costs[COST_TIME], show_seconds).text,
-            with_spread(&costs[COST_POWER], show_watts).text,
-            with_spread(&costs[COST_PRODUCT], show_joule_seconds).text,
-            is_best ? "" : show_change(costs[COST_ENERGY].mean / groups->list->costs[COST_ENERGY].mean - 1).text,
-            is_best ? "" : against_noise(group, groups->list, COST_ENERGY));
+        text_table_add(&table, "%s\t%zu\t%s\t%s\t%s\t%s", printable(group->label).text, group->count,
+                       with_spread(&costs[COST_ENERGY], show_joules).text,
+                       with_spread(&costs[COST_TIME], show_seconds).text,
+                       with_spread(&costs[COST_POWER], show_watts).text,
+                       with_spread(&costs[COST_PRODUCT], show_joule_seconds).text);
     }
     document_table(doc, "Groups, with the mean and standard deviation of their runs", &table);
     if (has_several_commands)
         document_paragraph(
             doc, STYLE_CAUTION,
             "Runs with different command lines share a group. PM_MPI_TAGS or --by file keeps them apart.");
+}
+
+static void print_changes(struct document *doc, const struct groups *groups)
+{
+    struct text_table table;
+    text_table_start(&table, "<group\tenergy\t95% interval\t<that difference is\ttime\t95% interval");
+    for (size_t i = 1; i < groups->count; i++) {
+        const struct change energy = change_of_group(&groups->list[i], groups->list, COST_ENERGY),
+                            time = change_of_group(&groups->list[i], groups->list, COST_TIME);
+        char chance[32] = "";
+        if (!isnan(energy.chance))
+            text_format(chance, sizeof chance, energy.chance < 0.001 ? " (p < 0.001)" : " (p = %.3f)", energy.chance);
+        text_table_add(&table, "%s\t%s\t%s\t%s%s\t%s\t%s", printable(groups->list[i].label).text,
+                       show_change(energy.share).text, show_change_interval(energy).text, against_noise(energy), chance,
+                       show_change(time.share).text, show_change_interval(time).text);
+    }
+    document_table(doc, "Against the group with least energy", &table);
 }
 
 static void draw_groups(struct document *doc, const struct groups *groups)
@@ -93,47 +133,6 @@ static void draw_groups(struct document *doc, const struct groups *groups)
     plot_end(&plot, "energy-time", "Energy against time, a point for each run. Lower and further left is better.");
 }
 
-static void add_phase(struct text_table *table, const struct groups *groups, enum phase_kind kind, const char *name)
-{
-    char cells[GROUPS_SHOWN * 64] = "";
-    const struct phase_cost *base = group_phase(groups->list, kind, name);
-    for (size_t i = 0; i < min_size(groups->count, GROUPS_SHOWN); i++) {
-        const struct phase_cost *phase = group_phase(&groups->list[i], kind, name);
-        text_join(cells, sizeof cells, "", "%s", show_joules(phase ? phase->energy_j : NAN).text);
-        if (i > 0 && phase && base && base->energy_j > 0)
-            text_join(cells, sizeof cells, " ", "(%s)", show_change(phase->energy_j / base->energy_j - 1).text);
-        text_join(cells, sizeof cells, "", "\t");
-    }
-    text_table_add(table, "%s%s", cells, name);
-}
-
-/* Takes phases from the top of every group's list, so that a phase that only a worse group has is seen too. */
-static void print_phases(struct document *doc, const struct groups *groups, enum phase_kind kind)
-{
-    static const char *const headings[PHASE_KINDS][2] = {
-        {"Energy by substep", "substep"}, {"Energy by region", "region"}, {"Energy by function", "function"}};
-    const size_t columns = min_size(groups->count, GROUPS_SHOWN);
-    char column_headings[GROUPS_SHOWN * 48] = "";
-    for (size_t i = 0; i < columns; i++)
-        text_join(column_headings, sizeof column_headings, "", "%.40s\t", printable(groups->list[i].label).text);
-    text_join(column_headings, sizeof column_headings, "", "<%s", headings[kind][1]);
-    struct text_table table;
-    text_table_start(&table, column_headings);
-    for (size_t i = 0; i < columns; i++) {
-        const struct phase_cost **phases = phases_in_order(&groups->list[i], kind);
-        for (size_t j = 0; j < groups->list[i].phase_counts[kind] && (doc->lists_all || j < PHASES_SHOWN); j++) {
-            size_t row = 1;
-            while (row < table.row_count &&
-                   strcmp(table.rows[row].cells[columns], printable(phases[j]->name).text) != 0)
-                row++;
-            if (row == table.row_count)
-                add_phase(&table, groups, kind, phases[j]->name);
-        }
-        free(phases);
-    }
-    document_table(doc, headings[kind][0], &table);
-}
-
 static void print_set_aside(struct document *doc, const struct comparison *comparison)
 {
     struct text_table table;
@@ -160,11 +159,11 @@ void compare_print(struct document *doc, const void *data)
                            groups->basis);
     if (groups->count > 1)
         print_best(doc, groups);
-    print_groups(doc, groups);
-    print_set_aside(doc, comparison);
-    draw_groups(doc, groups);
     if (comparison->series)
         compare_print_scaling(doc, comparison);
-    for (int kind = 0; groups->count > 0 && kind < PHASE_KINDS; kind++)
-        print_phases(doc, groups, (enum phase_kind)kind);
+    print_groups(doc, groups);
+    print_changes(doc, groups);
+    print_set_aside(doc, comparison);
+    draw_groups(doc, groups);
+    compare_print_phases(doc, groups);
 }

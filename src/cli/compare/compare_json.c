@@ -7,20 +7,45 @@ static const char *const phase_keys[PHASE_KINDS] = {"phases", "regions", "functi
 /* Whether the group differs from the best by more than noise; null for the best itself, or if the noise is unknown. */
 static json_t *verdict_json(const struct group *group, const struct group *best, enum cost cost)
 {
-    const enum verdict verdict = moments_compare(&group->costs[cost], &best->costs[cost]);
+    const enum verdict verdict = change_of_group(group, best, cost).verdict;
     return verdict == VERDICT_UNKNOWN || group == best ? json_null() : json_boolean(verdict == VERDICT_REAL);
 }
 
-static json_t *phases_json(const struct group *group, enum phase_kind kind)
+static json_t *change_json(struct change change)
+{
+    if (isnan(change.share))
+        return json_null();
+    return json_pack("{sosososo}", "share", json_measured(change.share), "low", json_measured(change.low), "high",
+                     json_measured(change.high), "p", json_measured(change.chance));
+}
+
+static json_t *phases_json(const struct group *group, const struct group *best, enum phase_kind kind)
 {
     json_t *list = json_array();
     const struct phase_cost **phases = phases_in_order(group, kind);
-    for (size_t i = 0; i < group->phase_counts[kind]; i++)
-        json_array_append_new(list, json_pack("{sososo}", "name", json_text(phases[i]->name), "time_s",
-                                              json_measured(phases[i]->time_s), "energy_j",
-                                              json_measured(phases[i]->energy_j)));
+    for (size_t i = 0; i < group->phase_counts[kind]; i++) {
+        const struct phase_cost *phase = phases[i], *base = group == best ? NULL : group_phase(best, kind, phase->name);
+        json_array_append_new(list, json_pack("{sososo sososs so}", "name", json_text(phase->name), "time_s",
+                                              json_measured(phase->time_s), "energy_j", json_measured(phase->energy_j),
+                                              "energy_low_j", json_measured(phase->low_j), "energy_high_j",
+                                              json_measured(phase->high_j), "method", method_name(phase->method),
+                                              "energy_change", change_json(change_of_phase(phase, base))));
+    }
     free(phases);
     return list;
+}
+
+static void set_changes(json_t *object, const struct group *group, const struct group *best)
+{
+    json_t *most_changed = json_object();
+    double joules;
+    for (enum phase_kind kind = 0; kind < PHASE_KINDS; kind++)
+        json_object_set_new(most_changed, phase_keys[kind], json_text(most_changed_phase(group, best, kind, &joules)));
+    json_object_set_new(object, "most_changed", most_changed);
+    json_object_set_new(object, "energy_change",
+                        group == best ? json_null() : change_json(change_of_group(group, best, COST_ENERGY)));
+    json_object_set_new(object, "time_change",
+                        group == best ? json_null() : change_json(change_of_group(group, best, COST_TIME)));
 }
 
 static json_t *group_json(const struct groups *groups, const struct group *group)
@@ -38,8 +63,9 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     }
     json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
     json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));
+    set_changes(object, group, groups->list);
     for (int kind = 0; kind < PHASE_KINDS; kind++)
-        json_object_set_new(object, phase_keys[kind], phases_json(group, (enum phase_kind)kind));
+        json_object_set_new(object, phase_keys[kind], phases_json(group, groups->list, (enum phase_kind)kind));
     return object;
 }
 
@@ -48,7 +74,7 @@ static json_t *point_json(const struct scaling_law *law, const struct scaling_po
     const double speedup = law->base.time_s / point->time_s;
     return json_pack("{sIsososososo}", "size", (json_int_t)point->size, "time_s", json_measured(point->time_s),
                      "energy_j", json_measured(point->energy_j), "time_speedup", json_measured(speedup), "efficiency",
-                     json_measured(speedup * law->base.size / point->size), "energy_speedup",
+                     json_measured(scaling_efficiency(law, point)), "energy_speedup",
                      json_measured(law->base.energy_j / point->energy_j));
 }
 
@@ -72,6 +98,7 @@ static json_t *scaling_json(const struct comparison *comparison)
 {
     const struct group *base = comparison->series->groups[0];
     json_t *object = law_json(comparison, PHASE_KIND_SUBSTEP, NULL);
+    json_object_set_new(object, "kind", json_string(comparison->series->is_weak ? "weak" : "strong"));
     json_object_set_new(object, "unit", json_string(comparison->series->unit));
     json_object_set_new(object, "measured_dynamic_share", json_measured(measured_dynamic_share(base)));
     for (int kind = 0; kind < PHASE_KINDS; kind++) {

@@ -5,8 +5,8 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 
-/* The law for energy gets a caution if it misses any run by more than this share. */
-#define POOR_FIT 0.10
+/* Below this efficiency, more cores are said not to pay. */
+#define LEAST_EFFICIENCY 0.7
 
 enum { PHASES_SHOWN = 16, CURVE_POINTS = 60 };
 
@@ -18,18 +18,54 @@ static struct shown show_ratio(double ratio)
     return shown;
 }
 
+/* The last point up to which every point is efficient. */
+static const struct scaling_point *last_efficient(const struct series *series, const struct scaling_law *law)
+{
+    const struct scaling_point *point = series->points;
+    while (point + 1 < series->points + series->count && scaling_efficiency(law, point + 1) >= LEAST_EFFICIENCY)
+        point++;
+    return point;
+}
+
+static void print_answer(struct document *doc, const struct series *series, const struct scaling_law *law)
+{
+    const struct scaling_point *efficient = last_efficient(series, law),
+                               *shown = efficient == series->points ? efficient + 1 : efficient;
+    const char *unit = series->unit;
+    const struct shown energy = show_change(scaling_relative_energy(law, shown) - 1);
+    char verdict[96];
+    if (efficient == series->points)
+        text_format(verdict, sizeof verdict, "More %s do not pay", unit);
+    else if (efficient->size == law->last.size)
+        text_format(verdict, sizeof verdict, "More %s pay", unit);
+    else
+        text_format(verdict, sizeof verdict, "More %s pay up to %.0f, and not beyond", unit, efficient->size);
+    if (law->is_weak)
+        document_paragraph(doc, STYLE_FINDING,
+                           "The time does not fall, which is weak scaling if the work grew with the size. %s then: "
+                           "from %.0f to %.0f %s, the time changes by %s, and the energy for the same work by %s. If "
+                           "the work did not grow, more %s only cost energy.",
+                           verdict, law->base.size, shown->size, unit,
+                           show_change(shown->time_s / law->base.time_s - 1).text, energy.text, unit);
+    else
+        document_paragraph(doc, STYLE_FINDING,
+                           "%s: from %.0f to %.0f %s, the run gets %.1f times as fast, and its energy changes by %s.",
+                           verdict, law->base.size, shown->size, unit, law->base.time_s / shown->time_s, energy.text);
+    document_paragraph(doc, STYLE_NOTE, "Rule: a size pays if it has at least %.0f%% of the ideal speed.",
+                       100 * LEAST_EFFICIENCY);
+}
+
 static void add_point(struct text_table *table, const struct scaling_law *law, const struct scaling_point *point,
                       const char *label)
 {
-    const double speedup = law->base.time_s / point->time_s;
     text_table_add(table, "%.0f\t%s\t%s\t%s\t%s\t%s\t%s\t%s", point->size, show_seconds(point->time_s).text,
-                   show_ratio(speedup).text, show_percent(speedup * law->base.size / point->size).text,
-                   show_joules(point->energy_j).text, show_ratio(law->base.energy_j / point->energy_j).text,
-                   show_ratio(law->base.energy_j / scaling_energy(law, point->size, point->time_s)).text,
-                   printable(label).text);
+                   show_ratio(scaling_efficiency(law, point) * point->size / law->base.size).text,
+                   show_percent(scaling_efficiency(law, point)).text, show_joules(point->energy_j).text,
+                   show_ratio(1 / scaling_relative_energy(law, point)).text,
+                   show_ratio(law->base.energy_j / scaling_energy(law, point)).text, printable(label).text);
 }
 
-static void print_law(struct document *doc, const struct comparison *comparison, const struct scaling_law *law)
+static void print_points(struct document *doc, const struct comparison *comparison, const struct scaling_law *law)
 {
     const struct series *series = comparison->series;
     char headings[160];
@@ -39,14 +75,26 @@ static void print_law(struct document *doc, const struct comparison *comparison,
     text_table_start(&table, headings);
     for (size_t i = 0; i < series->count; i++)
         add_point(&table, law, &series->points[i], series->groups[i]->label);
-    for (size_t i = 0; i < comparison->size_count; i++) {
+    for (size_t i = 0; !isnan(law->serial_share) && i < comparison->size_count; i++) {
         const struct scaling_point point = scaling_predict(law, comparison->sizes[i]);
-        add_point(&table, law, &point, "predicted, not run");
+        add_point(&table, law, &point,
+                  law->last.nodes == law->base.nodes ? "predicted, not run; on as many nodes" : "predicted, not run");
     }
-    document_table(doc, "Scaling", &table);
-    document_paragraph(doc, STYLE_PLAIN, "By Amdahl's law, %s of the base run's time is serial.",
-                       show_percent(law->serial_share).text);
-    if (isnan(law->dynamic_share))
+    document_table(doc, law->is_weak ? "Weak scaling, with speedups for the same work" : "Scaling", &table);
+}
+
+static void print_laws(struct document *doc, const struct series *series, const struct scaling_law *law)
+{
+    if (law->worst_time_error > WORST_FIT)
+        document_paragraph(doc, STYLE_CAUTION, "Amdahl's law misses the time of a run by %s, so nothing is predicted.",
+                           show_percent(law->worst_time_error).text);
+    else
+        document_paragraph(doc, STYLE_PLAIN, "By Amdahl's law, %s of the base run's time is serial.",
+                           show_percent(law->serial_share).text);
+    if (law->worst_error > WORST_FIT)
+        document_paragraph(doc, STYLE_CAUTION, "The law for energy misses a run by %s, so it is not used.",
+                           show_percent(law->worst_error).text);
+    else if (isnan(law->dynamic_share))
         document_paragraph(doc, STYLE_PLAIN,
                            "Time scales so well that these runs can't show the dynamic share of its energy.");
     else
@@ -57,13 +105,8 @@ static void print_law(struct document *doc, const struct comparison *comparison,
     if (!isnan(measured_dynamic_share(series->groups[0])))
         document_paragraph(doc, STYLE_PLAIN, "By its idle power, %s is dynamic.",
                            show_percent(measured_dynamic_share(series->groups[0])).text);
-    if (law->worst_error > POOR_FIT)
-        document_paragraph(
-            doc, STYLE_CAUTION,
-            "The law fits poorly, so don't trust the prediction. It takes static power to grow with the size, as "
-            "it does when nodes are added.");
-    else if (series->count == 2)
-        document_paragraph(doc, STYLE_CAUTION, "Any two sizes fit the laws. A third would test them.");
+    if (series->count == 2)
+        document_paragraph(doc, STYLE_CAUTION, "Two sizes can hardly test the laws. Run a third.");
 }
 
 static void draw_speedups(struct document *doc, const struct comparison *comparison, const struct scaling_law *law)
@@ -124,8 +167,13 @@ static void print_phases(struct document *doc, struct series *series, enum phase
 void compare_print_scaling(struct document *doc, const struct comparison *comparison)
 {
     const struct scaling_law law = series_fit(comparison->series, PHASE_KIND_SUBSTEP, NULL);
-    print_law(doc, comparison, &law);
-    draw_speedups(doc, comparison, &law);
+    print_answer(doc, comparison->series, &law);
+    print_points(doc, comparison, &law);
+    if (law.is_weak)
+        return;
+    print_laws(doc, comparison->series, &law);
+    if (!isnan(law.serial_share))
+        draw_speedups(doc, comparison, &law);
     for (int kind = 0; kind < PHASE_KINDS; kind++)
         print_phases(doc, comparison->series, (enum phase_kind)kind);
 }

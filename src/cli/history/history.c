@@ -173,6 +173,7 @@ static int history_main(int argc, char **argv)
     struct keys keys;
     if (history.count == 0)
         exit(failure("there is no run under %s", history.folder));
+    compared_runs_name_arguments(runs, history.count);
     choose_keys(&history_command, &keys, by, runs, history.count);
     struct history_entry *entries = history_judge(&keys, runs, history.count);
     history.entries = entries;

@@ -167,8 +167,10 @@ void json_set_findings(json_t *object, const struct findings *findings)
 {
     json_t *list = json_array();
     for (const struct finding *finding = findings->list; finding < findings->list + findings->count; finding++)
-        json_array_append_new(list, json_pack("{sssoss}", "topic", finding->topic, "text", json_text(finding->text),
-                                              "rule", finding->rule));
+        json_array_append_new(list, json_pack("{sssoss so*so*}", "topic", finding->topic, "text",
+                                              json_text(finding->text), "rule", finding->rule, "period",
+                                              finding->period ? json_integer(finding->period) : NULL, "substep",
+                                              finding->has_substep ? json_integer(finding->substep) : NULL));
     json_object_set_new(object, "findings", list);
 }
 
