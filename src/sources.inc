@@ -161,12 +161,13 @@ cli_sources = \
 	src/cli/report/report_allocation.h src/cli/report/report_document.c src/cli/report/report_figures.c \
 	src/cli/report/report_figures.h src/cli/report/report_fit.c src/cli/report/report_fit.h \
 	src/cli/report/report_job.c src/cli/report/report_job.h src/cli/report/report_job_findings.c \
-	src/cli/report/report_json.c src/cli/report/report_other_job_steps.c src/cli/report/report_power_figures.c \
-	src/cli/report/report_sections.c src/cli/report/report_sections.h src/cli/run/launcher.c src/cli/run/launcher.h \
-	src/cli/run/program.c src/cli/run/program.h src/cli/run/run.c src/cli/run/supervisor.c src/cli/run/supervisor.h \
+	src/cli/report/report_json.c src/cli/report/report_other_job_steps.c src/cli/report/report_overview.c \
+	src/cli/report/report_overview.h src/cli/report/report_power_figures.c src/cli/report/report_sections.c \
+	src/cli/report/report_sections.h src/cli/run/launcher.c src/cli/run/launcher.h src/cli/run/program.c \
+	src/cli/run/program.h src/cli/run/run.c src/cli/run/supervisor.c src/cli/run/supervisor.h \
 	src/cli/sensors/capture.c src/cli/sensors/capture.h src/cli/sensors/live_sensors.c src/cli/sensors/live_sensors.h \
 	src/cli/sensors/sensors.c src/cli/shared/command.c src/cli/shared/command.h src/cli/shared/document.c \
 	src/cli/shared/document.h src/cli/shared/json.c src/cli/shared/json.h src/cli/shared/output.c \
 	src/cli/shared/output.h src/cli/shared/plot.c src/cli/shared/plot.h src/cli/shared/presentation.c \
-	src/cli/shared/presentation.h src/cli/shared/printable.c src/cli/shared/printable.h src/cli/shared/text_table.c \
-	src/cli/shared/text_table.h
+	src/cli/shared/presentation.h src/cli/shared/printable.c src/cli/shared/printable.h src/cli/shared/style_sheet.h \
+	src/cli/shared/svg.c src/cli/shared/svg.h src/cli/shared/text_table.c src/cli/shared/text_table.h

@@ -1,6 +1,7 @@
 """pm-mpi compare and history."""
 import json
 import math
+import os
 import re
 import shutil
 import time
@@ -97,7 +98,8 @@ def test_an_unresolved_substep_is_compared_with_its_method_and_interval(cluster)
     files = [write_run(cluster.folder / f"{joules}.h5", [joules, 4] * 200, [0.012, 0.04] * 200, 2)
              for joules in (1, 1.1)]
     phase = cluster.json("compare", *files)["groups"][1]["phases"][0]
-    assert phase["method"] == "unresolved" and phase["energy_change"]["low"] < 0 < phase["energy_change"]["high"]
+    assert phase["method"] == "unresolved" and phase["energy_change"]["low"] < 0
+    assert phase["energy_change"]["high"] is None
     assert "That may be no change at all" in cluster.command("compare", *files).stdout
 
 
@@ -192,11 +194,21 @@ def test_history_marks_regressions_against_the_same_configuration(cluster):
     assert "no run under" in cluster.command("history", "nowhere", status=1).stderr
 
 
+def without_gnuplot(cluster):
+    (cluster.folder / "bin").mkdir()
+    (cluster.folder / "bin/setpriv").symlink_to(shutil.which("setpriv"))
+    return cluster.folder / "bin"
+
+
 @pytest.mark.skipif(not shutil.which("gnuplot"), reason="needs gnuplot")
 def test_history_draws_the_trend_and_links_to_each_runs_page(cluster):
     write_history(cluster.folder / "runs", [(100, 10, {}), (math.nan, 10, {}), (130, 10, {})])
+    assert "gnuplot" in cluster.command("history", "--html", "index.html", "runs", PATH=without_gnuplot(cluster)).stderr
+    for run in cluster.folder.glob("runs/*/*.h5"):
+        os.utime(run, (0, 0))
     assert cluster.command("history", "--html", "index.html", "runs").stderr == ""
     page = (cluster.folder / "index.html").read_text()
     links = re.findall(r'<a href="([^"]*)"', page)
-    assert page.count("<figure><svg") == 1 and len(links) == 3
-    assert "130.0 J" in (cluster.folder / unquote(links[2])).read_text()
+    assert page.count("<svg") == 1 and len(links) == 3
+    last = (cluster.folder / unquote(links[2])).read_text()
+    assert "130.0 J" in last and "<svg" in last and '<a href="../index.html">' in last

@@ -51,6 +51,9 @@ def test_otf2(cluster, out, anchor):
     sample, events = Result(SAMPLE), collections.Counter(re.findall(r"(?m)^(ENTER|LEAVE|METRIC) ", done.stdout))
     spans = len(sample.region_visits) + len(sample.records) - 2
     assert events == {"ENTER": spans, "LEAVE": spans, "METRIC": len(sample.timeline)} and done.stderr == ""
+    definitions = subprocess.check_output([*done.args[:-1], "-G", done.args[-1]], text=True, cwd=cluster.folder)
+    tracks = len(set(sample.timeline["sensor"]))
+    assert definitions.count("\nMETRIC_INSTANCE ") == definitions.count("Kind: ABSTRACT") == tracks
     assert "in the way" in cluster.command("export", "--format", "otf2", "-o", out, SAMPLE, status=1).stderr
     assert not list(cluster.folder.glob("*.part*"))
 

@@ -112,7 +112,7 @@ def test_a_page_stands_alone_and_keeps_one_spike_in_a_million(cluster):
     write_run(cluster.folder / "pm_mpi.h5", joules, 0.01, weights=[1] * 300, samples=64)
     job = cluster.command("report", "--html", "run.html")
     page = (cluster.folder / "run.html").read_text()
-    assert job.stdout + job.stderr == "" and page.count("<figure><svg") == 5 and len(page) < 10**6
+    assert job.stdout + job.stderr == "" and page.count("<svg") == 5 and len(page) < 10**6
     assert not re.search(r"<script|(src|href)=.(?!#|data:)", page)
     assert ">800<" in page.split("<figure>")[1] and ">peaks<" in page and "Step 654322 uses 900 times" in page
     assert ["not fitted" in figure for figure in page.split("<figure>")[1:4]] == [True] * 3

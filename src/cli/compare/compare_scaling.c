@@ -159,6 +159,7 @@ static void print_phases(struct document *doc, struct series *series, enum phase
                        show_percent(law.dynamic_share).text, phases[i]->name);
     }
     free(phases);
+    table.has_names_last = true;
     text_format(title, sizeof title, "Scaling by %s, from %.0f to %.0f %s", names[kind], series->points[0].size,
                 last->size, series->unit);
     document_table(doc, title, &table);

@@ -23,10 +23,11 @@ struct archive {
     const struct result *result;
     OTF2_Archive *handle;
     OTF2_EvtWriter *events;
-    json_t *strings, *regions, *metrics, *groups; /* hash tables from a name to its OTF2 reference; see number_of */
-    json_t *locations;                            /* for each track: [name, group, is a metric, number of events] */
-    OTF2_MetricRef metric;                        /* of the current track */
-    uint64_t end;                                 /* the time of the latest event */
+    json_t *strings, *regions, *groups; /* hash tables from a name to its OTF2 reference; see number_of */
+    json_t *metrics;                    /* for each track of power: [name, location, group] */
+    json_t *locations;                  /* for each track: [name, group, is a metric, number of events] */
+    OTF2_MetricRef metric;              /* of the current track */
+    uint64_t end;                       /* the time of the latest event */
 };
 
 static OTF2_ErrorCode first_error;
@@ -66,6 +67,12 @@ static void end_track(struct archive *archive)
     OTF2_Archive_CloseEvtWriter(archive->handle, archive->events);
 }
 
+/* A location that is no CPU must record an instance of an abstract class. The two share one range of references. */
+static OTF2_MetricRef instance_of(size_t track)
+{
+    return (OTF2_MetricRef)(2 * track + 1);
+}
+
 /* A group's key is "NODE RANK". A track of power goes in the group of its node's monitor rank. */
 static void begin_track(void *self, const struct trace_track *track)
 {
@@ -79,8 +86,12 @@ static void begin_track(void *self, const struct trace_track *track)
     json_array_append_new(archive->locations,
                           json_pack("[iib]", (int)number_of(archive->strings, track->name),
                                     (int)number_of(archive->groups, group), track->kind == TRACK_OF_POWER));
-    if (track->kind == TRACK_OF_POWER)
-        archive->metric = number_of(archive->metrics, track->name);
+    if (track->kind != TRACK_OF_POWER)
+        return;
+    archive->metric = instance_of(json_array_size(archive->metrics));
+    json_array_append_new(archive->metrics, json_pack("[iii]", (int)number_of(archive->strings, track->name),
+                                                      (int)json_array_size(archive->locations) - 1,
+                                                      (int)number_of(archive->groups, group)));
 }
 
 static void enter(void *self, uint64_t time, const char *name, const int64_t *step)
@@ -162,13 +173,18 @@ static void write_definitions(struct archive *archive)
             writer, (uint32_t)json_integer_value(value), text, text, none, OTF2_REGION_ROLE_FUNCTION,
             text_after(name, "MPI_") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER, OTF2_REGION_FLAG_NONE, none, 0, 0);
     }
-    json_object_foreach (archive->metrics, name, value) {
-        const OTF2_MetricMemberRef metric = (uint32_t)json_integer_value(value);
-        OTF2_GlobalDefWriter_WriteMetricMember(writer, metric, define_string(archive, writer, name), none,
-                                               OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_LAST, OTF2_TYPE_DOUBLE,
-                                               OTF2_BASE_DECIMAL, 0, unit);
-        OTF2_GlobalDefWriter_WriteMetricClass(writer, metric, 1, &metric, OTF2_METRIC_ASYNCHRONOUS,
-                                              OTF2_RECORDER_KIND_CPU);
+    size_t track;
+    json_array_foreach (archive->metrics, track, value) {
+        const OTF2_MetricMemberRef member = (uint32_t)track;
+        const OTF2_MetricRef instance = instance_of(track), class = instance - 1;
+        int text = 0, location = 0, group = 0;
+        json_unpack(value, "[iii]", &text, &location, &group);
+        OTF2_GlobalDefWriter_WriteMetricMember(writer, member, (uint32_t)text, none, OTF2_METRIC_TYPE_OTHER,
+                                               OTF2_METRIC_ABSOLUTE_LAST, OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, unit);
+        OTF2_GlobalDefWriter_WriteMetricClass(writer, class, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+                                              OTF2_RECORDER_KIND_ABSTRACT);
+        OTF2_GlobalDefWriter_WriteMetricInstance(writer, instance, class, (uint64_t)location, OTF2_SCOPE_LOCATION_GROUP,
+                                                 (uint64_t)group);
     }
 }
 
@@ -182,7 +198,7 @@ static int write_archive(const char *folder, const char *name, const struct resu
                                                     OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)};
     archive.strings = json_object();
     archive.regions = json_object();
-    archive.metrics = json_object();
+    archive.metrics = json_array();
     archive.groups = json_object();
     archive.locations = json_array();
     /* This array owns all five, so that one call frees them. */

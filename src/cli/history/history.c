@@ -4,6 +4,7 @@
 #include "cli/compare/compare.h"
 #include "cli/report/report.h"
 #include "cli/shared/output.h"
+#include "cli/shared/plot.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -102,12 +103,26 @@ static bool is_newer(const char *path, const char *than)
     return stat(path, &first) == 0 && stat(than, &second) == 0 && first.st_mtime > second.st_mtime;
 }
 
-/* Writes a report on each run into a folder beside the history's page, and sets history->links. A page that is newer
- * than its run is kept. */
+/* Whether a page has its figures and its link to the history. Pages are text, so one call reads all of it. */
+static bool is_whole_page(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char *page = NULL;
+    const bool is_whole = file && getdelim(&page, &(size_t){0}, '\0', file) > 0 && strstr(page, "<nav>") &&
+                          !strstr(page, NO_FIGURES_NOTE);
+    free(page);
+    if (file)
+        (void)fclose(file);
+    return is_whole;
+}
+
+/* Writes a report on each run into a folder beside the history's page, and sets history->links. A whole page that is
+ * newer than its run is kept. */
 static int write_run_pages(struct history *history, const char *html_path)
 {
     const char *name = path_last_name(html_path), *dot = strrchr(name, '.');
-    char path[PATH_MAX];
+    char path[PATH_MAX], back_link[PATH_MAX];
+    text_format(back_link, sizeof back_link, "../%s", name);
     text_format(path, sizeof path, "%.*s_runs", (int)((dot && dot > name ? dot : name + strlen(name)) - html_path),
                 html_path);
     const size_t folder = strlen(path);
@@ -118,7 +133,8 @@ static int write_run_pages(struct history *history, const char *html_path)
         text_format(
             path + folder, sizeof path - folder, "/%.100s-%012llx.html", file,
             (unsigned long long)(text_hash(text_hash(1, run), history->entries[i].run->attributes.start_time) >> 16));
-        if (is_newer(path, run) || report_file(run, NULL, &(struct presentation){.html = path}) == EXIT_SUCCESS)
+        if ((is_newer(path, run) && is_whole_page(path)) ||
+            report_file(run, NULL, &(struct presentation){.html = path, .doc.back_link = back_link}) == EXIT_SUCCESS)
             history->links[i] = duplicate(path + (name - html_path));
         progress_update("writing each run's page", (double)(i + 1) / (double)history->count);
     }

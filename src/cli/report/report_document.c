@@ -5,6 +5,7 @@
 #include "cli/report/report_allocation.h"
 #include "cli/report/report_figures.h"
 #include "cli/report/report_fit.h"
+#include "cli/report/report_overview.h"
 #include "cli/report/report_sections.h"
 #include "cli/shared/command.h"
 #include "common/base/text.h"
@@ -58,6 +59,7 @@ static void print_totals(struct document *doc, const struct report *report)
     print_energy(doc, joules, result->last.time_s, result->attributes.estimated);
     if (isnan(joules))
         return;
+    print_overview(doc, result);
     if (!isnan(static_j))
         document_key_value(doc, "Of which", "%s static, at an idle power of %s, and %s dynamic",
                            show_joules(static_j).text, show_watts(result->idle_power_w).text,
@@ -194,7 +196,10 @@ static void print_components(struct document *doc, const struct result *result)
     for (enum component component = COMPONENT_CPU; component < COMPONENT_COUNT; component++)
         add_component(&table, result, component_name(component), result->last.measures.energy_j[component]);
     add_component(&table, result, "in no part", result->unexplained_j);
-    print_section(doc, result, "Parts", &table);
+    if (print_section(doc, result, "Parts", &table))
+        document_explain(doc,
+                         "A part is a component with a meter of its own. The rest, such as the network card and the "
+                         "power supply's losses, is in no part.");
 }
 
 static int by_falling_energy(const void *a, const void *b)
@@ -254,7 +259,10 @@ static void print_meters(struct document *doc, const struct result *result)
                            describe_reported(sensor, group->mean_reported).text, sensor->method, describe_role(sensor));
         }
     }
-    print_section(doc, result, "Meters", &table);
+    if (print_section(doc, result, "Meters", &table))
+        document_explain(doc,
+                         "Meters overlap, so only some are counted: in the total, in a part, or in both. A counter "
+                         "adds up energy itself, whereas integrated energy is added up from power readings.");
 }
 
 static void print_events(struct document *doc, const struct result *result)
@@ -288,12 +296,12 @@ void report_print(struct document *doc, const void *data)
     print_totals(doc, report);
     print_findings(doc, &report->findings);
     print_cautions(doc, result);
-    draw_steps(doc, result);
-    draw_power(doc, result);
     print_components(doc, result);
     print_substeps(doc, result);
     print_regions(doc, result);
     print_functions(doc, result);
+    draw_steps(doc, result);
+    draw_power(doc, result);
     print_counters(doc, result);
     print_nodes(doc, result);
     print_meters(doc, result);

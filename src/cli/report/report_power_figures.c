@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { REGIONS_SHOWN = 6, STRIP_HEIGHT = 20, HISTOGRAM_BARS = 60, NAMED_NODES = 16 };
+enum { REGIONS_SHOWN = 6, STRIP_HEIGHT = 20, HISTOGRAM_BARS = 60, NAMED_NODES = 16, HEIGHT_STEPS = 200 };
 
 /* What the four figures share. */
 struct power_figures {
@@ -20,11 +20,11 @@ struct power_figures {
     double greatest_w, peak_w;
 };
 
-/* The strips under the power curves: the bins in which rank 0 was in each of the regions with most energy. */
+/* The strips under the power curves: for how much of each bin rank 0 was in the regions with most energy. */
 struct strips {
     const struct power_figures *figures;
     size_t count;
-    bool is_in[REGIONS_SHOWN][POWER_BINS + 1]; /* the extra bin stays false, and ends the last strip */
+    double shares[REGIONS_SHOWN][POWER_BINS], visits[REGIONS_SHOWN];
 };
 
 /* Rank 0's visits come first in the table, so the scan stops at another rank's. */
@@ -40,7 +40,9 @@ static bool take_visits(const void *rows, size_t count, void *context)
                 continue;
             const size_t last = (size_t)fmin(POWER_BINS - 1, fmax(0, visit->end_s / bin_s));
             for (size_t bin = (size_t)fmin(POWER_BINS, fmax(0, visit->start_s / bin_s)); bin <= last; bin++)
-                strips->is_in[i][bin] = true;
+                strips->shares[i][bin] +=
+                    fmax(0, fmin((double)bin + 1, visit->end_s / bin_s) - fmax((double)bin, visit->start_s / bin_s));
+            strips->visits[i]++;
         }
     }
     return visit == end;
@@ -50,13 +52,18 @@ static void put_strips(struct plot *plot, const struct strips *strips)
 {
     const struct power_figures *figures = strips->figures;
     const double bin = figures->power->bin_s / figures->time.size;
-    plot_put(plot, "$strips << END\n0 0 0\n");
+    plot_put(plot, "$strips << END\n0 0 0 0\n");
     for (size_t i = 0; i < strips->count; i++) {
-        for (size_t first = 0, end; first < POWER_BINS; first = end + 1) {
-            for (end = first; strips->is_in[i][end];)
+        /* Only a sample of frequent visits is kept, and each then stands for several. */
+        const struct region_row *row = figures->result->regions.by_energy[i]->row;
+        const double weight = fmax(1, (double)row->calls / fmax(1, row->threads) / fmax(1, strips->visits[i]));
+        for (size_t first = 0, end; first < POWER_BINS; first = end) {
+            const double share = round(HEIGHT_STEPS * fmin(1, weight * strips->shares[i][first])) / HEIGHT_STEPS;
+            for (end = first + 1;
+                 end < POWER_BINS && fabs(fmin(1, weight * strips->shares[i][end]) - share) < 0.5 / HEIGHT_STEPS;)
                 end++;
-            if (end > first)
-                plot_put(plot, "%g %g %zu\n", (double)first * bin, (double)end * bin, i);
+            if (share > 0)
+                plot_put(plot, "%g %g %zu %g\n", (double)first * bin, (double)end * bin, i, share);
         }
     }
     plot_put(plot, "END\nset ytics scale 0 font ',11' (");
@@ -67,7 +74,7 @@ static void put_strips(struct plot *plot, const struct strips *strips)
     }
     plot_put(plot,
              ")\nunset key\nunset ylabel\nunset grid\nset yrange [%g:-0.5]\n"
-             "plot $strips using 1:3:1:2:($3-0.36):($3+0.36) with boxxyerror lc rgb '#7d8ba0'\n",
+             "plot $strips using 1:3:1:2:($3+0.4-0.8*$4):($3+0.4) with boxxyerror lc rgb '#7d8ba0'\n",
              (double)strips->count - 0.5);
 }
 
@@ -137,7 +144,8 @@ static void draw_over_time(const struct power_figures *figures)
         text_join(caption, sizeof caption, " ", "The band reaches the sum of each meter's highest sample.");
     if (strips.count)
         text_join(caption, sizeof caption, " ",
-                  "Below, when rank 0 was in the regions with most energy; of frequent calls, a sample.");
+                  "Below, a bar's height is the share of the time that rank 0 spent in each of the regions with most "
+                  "energy.");
     plot_end(&plot, "power", caption);
 }
 
@@ -206,6 +214,10 @@ static void draw_node_map(const struct power_figures *figures)
              "[%g:-0.5]\n",
              fmin(least, 0.98 * most), most + 1e-3, figures->time.name, duration,
              (double)power->map_rows * per_row - 0.5);
+    /* The bar can be short, so it gets only three numbers. */
+    const double low_w = fmin(least, 0.98 * most);
+    plot_put(&plot, "set cbtics (%.6g, %.6g, %.6g) format '%%.%df'\n", low_w + 0.1 * (most - low_w), (low_w + most) / 2,
+             most - 0.1 * (most - low_w), most - low_w < 10);
     plot_put(&plot, nodes <= NAMED_NODES ? "set ytics scale 0 (" : "set ylabel 'Node'\n");
     for (size_t i = 0; nodes <= NAMED_NODES && i < nodes; i++)
         plot_put(&plot, "%s %zu%s", plot_quote_tic(figures->result->nodes[i].host).text, i,

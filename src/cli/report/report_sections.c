@@ -19,11 +19,17 @@ struct interval_text {
     char text[80];
 };
 
-void print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table)
+#define METHODS                                                                                                        \
+    " The true energy lies in its 95% interval 19 times out of 20. It is direct if it was read off the meter, fit if " \
+    "it was fitted to many readings, and unresolved if the meter is too slow to tell it from what runs around it."
+
+bool print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table)
 {
-    if (table->row_count > 1)
+    const bool has_rows = table->row_count > 1;
+    if (has_rows)
         document_heading(doc, "%s%s", title, result->attributes.estimated ? ", with estimated energy and power" : "");
     document_table(doc, NULL, table);
+    return has_rows;
 }
 
 static struct bar bar_of(const char *name, const struct estimate *estimate)
@@ -99,7 +105,8 @@ void print_substeps(struct document *doc, const struct result *result)
     add_substep(&table, result, "barrier waits", &phases->barriers);
     if (phases->count > 0)
         add_substep(&table, result, "after the last mark", &phases->after_last_mark);
-    print_section(doc, result, "Substeps (each ends at its mark)", &table);
+    if (print_section(doc, result, "Substeps (each ends at its mark)", &table))
+        document_explain(doc, "A substep is the stretch of each step that ends at one of the program's marks." METHODS);
     explain_unresolved(doc, result, SUBJECT_SUBSTEPS, unresolved);
     struct bar bars[SHORT_LIST];
     char names[SHORT_LIST][24];
@@ -181,7 +188,10 @@ void print_regions(struct document *doc, const struct result *result)
                        show_interval(outside).text, show_percent(joules / result_regions_joules(result)).text,
                        show_joules(joules).text, show_joules(regions->outside_static_j).text,
                        show_joules(joules - regions->outside_static_j).text, show_method(outside));
-    print_section(doc, result, "Regions (inclusive)", &totals);
+    if (print_section(doc, result, "Regions (inclusive)", &totals))
+        document_explain(doc,
+                         "A region is a named stretch of the program. Its energy includes the regions inside it, and "
+                         "its exclusive energy does not." METHODS);
     explain_unresolved(doc, result, SUBJECT_REGIONS, unresolved);
     struct bar bars[SHORT_LIST];
     struct region_name names[SHORT_LIST];
@@ -221,7 +231,9 @@ void print_functions(struct document *doc, const struct result *result)
         add_function(&table, result, &functions->list[i]);
         has_unresolved |= is_notably_unresolved(result, &functions->list[i].estimate);
     }
-    print_section(doc, result, "Functions (self)", &table);
+    table.has_names_last = true;
+    if (print_section(doc, result, "Functions (self)", &table))
+        document_explain(doc, "A function's energy leaves out the functions that it calls." METHODS);
     if (!doc->lists_all && functions->count > SHORT_LIST)
         document_paragraph(doc, STYLE_PLAIN, "(--all lists %zu more)", functions->count - SHORT_LIST);
     explain_unresolved(doc, result, SUBJECT_FUNCTIONS, has_unresolved ? "the functions marked unresolved" : "");

@@ -8,8 +8,9 @@
 /* The rows of a table or the bars of a chart, where a list is cut short. */
 enum { SHORT_LIST = 16 };
 
-/* As document_table, but the title also says if the run's energy is estimated. Frees the table. */
-void print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table);
+/* As document_table, but the title also says if the run's energy is estimated. Frees the table. Returns whether it had
+ * any rows. */
+bool print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table);
 
 /* Each prints nothing if the run has no such phases. */
 void print_substeps(struct document *doc, const struct result *result);

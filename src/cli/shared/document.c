@@ -1,28 +1,12 @@
 #include "cli/shared/document.h"
 
 #include "cli/shared/printable.h"
+#include "cli/shared/style_sheet.h"
 #include "common/base/text.h"
 
 #include <string.h>
 
-static const char style_sheet[] =
-    "body{font:15px/1.5 system-ui,'DejaVu Sans',sans-serif;color:#1c2430;max-width:980px;margin:2em auto;padding:0 1em}"
-    "h1{font-size:1.5em;margin:0;overflow-wrap:anywhere}"
-    "h2{font-size:1.1em;margin:2em 0 .6em;padding-bottom:.2em;border-bottom:1px solid #d5dae1}"
-    "p{margin:.4em 0;overflow-wrap:anywhere}"
-    ".fact{display:inline-block;vertical-align:top;margin:.8em .6em .4em 0;padding:.5em "
-    ".9em;background:#f1f4f8;border-radius:4px}"
-    ".fact b{display:block;font-size:1.15em}.fact span,.aside,figcaption{color:#5a6675;font-size:.88em}"
-    ".finding,.caution{border-left:3px solid #0072b2;padding-left:.7em;margin:.7em 0 0}.caution{border-color:#d55e00}"
-    ".finding+.aside{margin:0;padding-left:calc(.8em + 3px)}"
-    ".table{overflow-x:auto}table{border-collapse:collapse;font-size:.88em;font-variant-numeric:tabular-nums;margin:."
-    "6em 0}"
-    "th,td{padding:.2em .7em;text-align:right;white-space:nowrap}.left{text-align:left}"
-    "td.left:last-child{white-space:normal;overflow-wrap:anywhere;min-width:8em}"
-    "th{border-bottom:1px solid #1c2430;font-weight:600}tr:nth-child(odd) td{background:#f6f8fa}"
-    "figure{margin:1.2em 0;break-inside:avoid}svg{width:100%;height:auto}a{color:#0072b2}";
-
-static void put_escaped(FILE *out, const char *text)
+void put_escaped(FILE *out, const char *text)
 {
     for (; *text; text++) {
         if (strchr("<>&\"'", *text))
@@ -30,6 +14,15 @@ static void put_escaped(FILE *out, const char *text)
         else
             (void)fputc(*text, out);
     }
+}
+
+static void put_link_start(FILE *out, const char *path)
+{
+    (void)fputs("<a href=\"", out);
+    for (; *path; path++)
+        (void)fprintf(out, (*path >= 'a' && *path <= 'z') || strchr("0123456789/._-", *path) ? "%c" : "%%%02X",
+                      (unsigned char)*path);
+    (void)fputs("\">", out);
 }
 
 struct wrapping {
@@ -67,7 +60,12 @@ void document_begin(struct document *doc, const char *title)
                               "'unsafe-inline'; img-src data:\">\n<title>",
                               "</title>\n"},
             title);
-        (void)fprintf(doc->out, "<style>%s</style></head><body>\n", style_sheet);
+        (void)fprintf(doc->out, "<style>%s</style></head><body>\n", STYLE_SHEET);
+        if (doc->back_link) {
+            (void)fputs("<nav>", doc->out);
+            put_link_start(doc->out, doc->back_link);
+            (void)fputs("All runs</a></nav>\n", doc->out);
+        }
     }
     put_wrapped(doc, (struct wrapping){"", "\n"}, (struct wrapping){"<h1>", "</h1>\n"}, title);
 }
@@ -95,6 +93,12 @@ void document_paragraph(struct document *doc, enum paragraph_style style, const 
                 (struct wrapping){starts[style], "</p>\n"}, words);
 }
 
+void document_explain(struct document *doc, const char *text)
+{
+    if (doc->is_html)
+        document_paragraph(doc, STYLE_NOTE, "%s", text);
+}
+
 void document_key_value(struct document *doc, const char *name, const char *format, ...)
 {
     FORMAT_INTO(words, format);
@@ -106,13 +110,8 @@ static void put_cell(FILE *out, const struct text_table *table, size_t row, size
 {
     const char *tag = row == 0 ? "th" : "td", *link = column == 0 ? table->rows[row].link : NULL;
     (void)fprintf(out, "<%s%s>", tag, table->is_left_aligned[column] ? " class=left" : "");
-    if (link) {
-        (void)fputs("<a href=\"", out);
-        for (; *link; link++)
-            (void)fprintf(out, (*link >= 'a' && *link <= 'z') || strchr("0123456789/._-", *link) ? "%c" : "%%%02X",
-                          (unsigned char)*link);
-        (void)fputs("\">", out);
-    }
+    if (link)
+        put_link_start(out, link);
     put_escaped(out, table->rows[row].cells[column]);
     (void)fprintf(out, "%s</%s>", link ? "</a>" : "", tag);
 }
@@ -122,12 +121,14 @@ static void put_table(FILE *out, const struct text_table *table)
     bool is_empty[TEXT_TABLE_MAX_COLUMNS];
     for (size_t column = 0; column < table->column_count; column++)
         is_empty[column] = text_table_column_is_empty(table, column);
-    (void)fputs("<div class=table><table>\n", out);
+    (void)fputs("<div class=table tabindex=0><table>\n", out);
     for (size_t row = 0; row < table->row_count; row++) {
         (void)fputs("<tr>", out);
-        for (size_t column = 0; column < table->column_count; column++)
+        for (size_t i = 0; i < table->column_count; i++) {
+            const size_t column = table->has_names_last ? (i + table->column_count - 1) % table->column_count : i;
             if (!is_empty[column])
                 put_cell(out, table, row, column);
+        }
         (void)fputs("</tr>\n", out);
     }
     (void)fputs("</table></div>\n", out);
@@ -146,6 +147,6 @@ void document_table(struct document *doc, const char *heading, struct text_table
 
 void document_figure(struct document *doc, const char *svg, const char *caption)
 {
-    (void)fprintf(doc->out, "<figure>%s", svg);
+    (void)fprintf(doc->out, "<figure><div tabindex=0>%s</div>", svg);
     put_wrapped(doc, (struct wrapping){0}, (struct wrapping){"<figcaption>", "</figcaption></figure>\n"}, caption);
 }

@@ -11,6 +11,7 @@ struct document {
     bool lists_all;            /* --all: long lists are not cut short */
     const char *figure_folder; /* where each figure is saved as a file, or NULL */
     const char *figure_format; /* of those files: "svg", "png" or "pdf" */
+    const char *back_link;     /* the relative path of a page that lists this one, or NULL */
     bool lacks_gnuplot;        /* set once gnuplot could not be started */
     bool has_failed;           /* set if a figure's file could not be drawn or written */
 };
@@ -24,6 +25,9 @@ void document_heading(struct document *doc, const char *format, ...) PRINTF_LIKE
 enum paragraph_style { STYLE_PLAIN, STYLE_FINDING, STYLE_CAUTION, STYLE_NOTE };
 void document_paragraph(struct document *doc, enum paragraph_style style, const char *format, ...) PRINTF_LIKE(3);
 
+/* Explains the terms of what comes before, in HTML only, because a page is often read without the manual. */
+void document_explain(struct document *doc, const char *text);
+
 /* A headline value, such as the total energy. In HTML, consecutive values stand side by side. `name` is not escaped. */
 void document_key_value(struct document *doc, const char *name, const char *format, ...) PRINTF_LIKE(3);
 
@@ -32,5 +36,8 @@ void document_table(struct document *doc, const char *heading, struct text_table
 
 /* Embeds a figure, in an HTML document only. `svg` is not escaped. */
 void document_figure(struct document *doc, const char *svg, const char *caption);
+
+/* Writes text for HTML or XML. */
+void put_escaped(FILE *out, const char *text);
 
 #endif

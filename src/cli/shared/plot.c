@@ -3,8 +3,10 @@
 #include "cli/shared/command.h"
 #include "cli/shared/output.h"
 #include "cli/shared/printable.h"
+#include "cli/shared/svg.h"
 #include "common/base/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -98,6 +100,17 @@ static struct bytes run_gnuplot(const struct plot *plot, const char *name, const
     return status == 0 ? result : (struct bytes){0};
 }
 
+static struct bytes draw(const struct plot *plot, const char *name, const char *format, const char *caption)
+{
+    struct bytes image = run_gnuplot(plot, name, format);
+    if (image.data && strcmp(format, "svg") == 0) {
+        char *described = svg_describe(image.data, caption);
+        free(image.data);
+        image = (struct bytes){.data = described, .size = strlen(described)};
+    }
+    return image;
+}
+
 bool plot_begin(struct plot *plot, struct document *doc, int height)
 {
     if ((!doc->is_html && !doc->figure_folder) || doc->lacks_gnuplot)
@@ -127,7 +140,7 @@ void plot_end(struct plot *plot, const char *name, const char *caption)
     struct document *doc = plot->doc;
     (void)fclose(plot->script);
     if (doc->is_html) {
-        const struct bytes svg = run_gnuplot(plot, name, "svg");
+        const struct bytes svg = draw(plot, name, "svg", caption);
         if (svg.data && strstr(svg.data, "<svg"))
             document_figure(doc, strstr(svg.data, "<svg"), caption);
         free(svg.data);
@@ -135,39 +148,39 @@ void plot_end(struct plot *plot, const char *name, const char *caption)
     if (doc->figure_folder) {
         char path[PATH_MAX];
         text_format(path, sizeof path, "%s/%s.%s", doc->figure_folder, name, doc->figure_format);
-        const struct bytes file = run_gnuplot(plot, name, doc->figure_format);
+        const struct bytes file = draw(plot, name, doc->figure_format, caption);
         doc->has_failed |= !file.data || output_write(path, write_bytes, &file) != EXIT_SUCCESS;
         free(file.data);
     }
     if (doc->lacks_gnuplot && doc->is_html)
-        document_paragraph(doc, STYLE_CAUTION, "This page has no figures, because gnuplot was not on the PATH.");
+        document_paragraph(doc, STYLE_CAUTION, NO_FIGURES_NOTE);
     free(plot->text);
 }
 
-/* Between gnuplot's single quotes only the quote itself is special. Each character in `doubled` is escaped by writing
- * it twice. */
-static struct quoted quote(const char *text, const char *doubled)
+/* Every ASCII character but a letter is written in octal, so that gnuplot's scanner sees no quote, macro or shell
+ * command. A plain digit would be read as part of the escape before it. */
+static struct quoted quote(const char *text, bool doubles_percent)
 {
     char shown[LONGEST_LABEL + sizeof "..."];
     if (!text_copy(shown, LONGEST_LABEL + 1, printable(text).text))
         text_join(shown, sizeof shown, "", "...");
-    struct quoted quoted = {"'"};
-    char *out = quoted.text + 1;
-    for (const char *letter = shown; *letter; *out++ = *letter++)
-        if (strchr(doubled, *letter))
-            *out++ = *letter;
-    *out = '\'';
+    struct quoted quoted = {"\""};
+    for (const unsigned char *letter = (const unsigned char *)shown; *letter; letter++)
+        for (int i = 0; i <= (doubles_percent && *letter == '%'); i++)
+            text_join(quoted.text, sizeof quoted.text, "", *letter > 0x7F || isalpha(*letter) ? "%c" : "\\%03o",
+                      *letter);
+    text_join(quoted.text, sizeof quoted.text, "", "\"");
     return quoted;
 }
 
 struct quoted plot_quote(const char *text)
 {
-    return quote(text, "'");
+    return quote(text, false);
 }
 
 struct quoted plot_quote_tic(const char *text)
 {
-    return quote(text, "'%");
+    return quote(text, true);
 }
 
 struct axis_unit plot_unit(double greatest, const char *symbol)

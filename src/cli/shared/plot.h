@@ -7,6 +7,8 @@
 /* The number of line types, each of its own colour. Types 1 to 4 are for the members of `enum component`. */
 enum { PLOT_COLOURS = 8 };
 
+#define NO_FIGURES_NOTE "This page has no figures, because gnuplot was not on the PATH."
+
 struct plot {
     struct document *doc;
     int height;   /* in pixels, for a width of 900 */
@@ -27,7 +29,7 @@ void plot_put(struct plot *plot, const char *format, ...) PRINTF_LIKE(2);
 void plot_end(struct plot *plot, const char *name, const char *caption);
 
 struct quoted {
-    char text[320];
+    char text[400];
 };
 
 /* The text as a gnuplot string, shortened to fit a figure. gnuplot reads a tic's label as a format, so plot_quote_tic

@@ -17,6 +17,7 @@ struct text_table {
     } * rows;       /* rows[0] holds the headings */
     size_t row_count, column_count;
     bool is_left_aligned[TEXT_TABLE_MAX_COLUMNS];
+    bool has_names_last; /* where long names suit a terminal. A page shows that column first */
 };
 
 /* `headings` has at most TEXT_TABLE_MAX_COLUMNS headings, separated by tabs. A heading that starts with '<' makes its
