@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import install
+from . import install, network
 from .mirror import Mirror
 
 AGENT = str(Path(__file__).resolve().parent / "node-agent")
@@ -35,7 +35,7 @@ def launcher(layout):
     options = {"pml": "ob1,monitoring", "btl_tcp_if_include": "lo",
                "mpi_yield_when_idle": str(int(int(ranks) > os.cpu_count()))}
     if install.is_open_mpi_5():
-        # Its daemons refuse the loopback interface, and talk over one of this machine's others.
+        # Its daemons refuse the loopback interface, and talk over the one that network.py makes.
         daemons = {"plm_ssh_agent": AGENT, "plm_ssh_no_tree_spawn": "1", "prte_do_not_resolve": "1"}
         more = [word for item in daemons.items() for word in ("--prtemca", *item)]
         options["btl"] = "self,sm,tcp"
@@ -124,7 +124,7 @@ class Cluster:
             HOME=str(self.home), XDG_CONFIG_HOME=str(self.home / ".config"),
             LD_LIBRARY_PATH=":".join(filter(None, [*folders, str(install.LIBDIR), os.environ.get("LD_LIBRARY_PATH")])),
             OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_btl_tcp_if_include="lo",
-            UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix")
+            UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix", FI_TCP_IFACE="lo")
         if not install.is_open_mpi_5():
             environment["OMPI_MCA_oob_tcp_if_include"] = "lo"
         # The real ROCm SMI is installed, and would be chosen over a stand-in for its successor.
@@ -139,7 +139,7 @@ class Cluster:
         return environment
 
     def spawn(self, command, **settings):
-        job = Job([str(word) for word in command], self.folder, self.environment(settings))
+        job = Job([*network.confinement(), *map(str, command)], self.folder, self.environment(settings))
         self.running.append(job)
         return job
 

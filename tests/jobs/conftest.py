@@ -2,6 +2,7 @@ import contextlib
 
 import numpy as np
 import pytest
+from harness import network
 from harness.cluster import Cluster, can_emulate_nodes
 from harness.helpers import survivors
 from harness.kills import driver
@@ -25,6 +26,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.stem.removeprefix("test_") in LIGHT:
             item.add_marker("light")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def confined_jobs():
+    if not network.can_confine_jobs():
+        pytest.skip(network.UNAVAILABLE)
 
 
 class DrivenCluster(Cluster):
