@@ -32,6 +32,9 @@ module pm_mpi_lib
   ! The length that tells C that a path is an array of characters, which ends at a NUL.
   integer(c_int), parameter :: ends_at_nul = -1
 
+  ! A variable, because flang would export a constant under a name that is not ours.
+  character(kind=c_char) :: blank(1) = ' '
+
   ! By the language's rules this is the same type as mpi_f08's, so the module needs no MPI module to compile.
   type, bind(c) :: MPI_Comm
     integer(c_int) :: MPI_VAL
@@ -149,7 +152,7 @@ contains
     if (present(path)) then
       call set_ierr(c_open(path, len(path, c_int)), ierr)
     else
-      call set_ierr(c_open(' ', 1_c_int), ierr)
+      call set_ierr(c_open(blank, 1_c_int), ierr)
     end if
   end subroutine open_string
 
@@ -232,7 +235,7 @@ contains
   subroutine pm_mpi_region_begin(name, ierr)
     character(len=*), intent(in) :: name
     integer(c_int), intent(out), optional :: ierr
-    call set_ierr(c_region_begin(name, len(name, c_int), ' ', 0_c_int), ierr)
+    call set_ierr(c_region_begin(name, len(name, c_int), blank, 0_c_int), ierr)
   end subroutine pm_mpi_region_begin
 
   subroutine pm_mpi_region_begin_variant(name, variant, ierr)
@@ -247,9 +250,10 @@ contains
     call set_ierr(c_region_end(name, len(name, c_int)), ierr)
   end subroutine pm_mpi_region_end
 
+  ! With intent(out), flang 19 would call its run-time library to give the profile its default value.
   subroutine pm_mpi_profile_load(path, profile, ierr)
     character(len=*), intent(in) :: path
-    type(pm_mpi_profile), intent(out) :: profile
+    type(pm_mpi_profile), intent(inout) :: profile
     integer(c_int), intent(out), optional :: ierr
     call set_ierr(c_profile_load(path, len(path, c_int), profile%handle), ierr)
   end subroutine pm_mpi_profile_load
