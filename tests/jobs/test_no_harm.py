@@ -92,6 +92,9 @@ def test_a_sanitized_program_runs_and_keeps_its_reports(cluster, sanitizer, laun
     program = install.build(f"tests/programs/{source}", "-pthread", f"-fsanitize={sanitizer}", linked=not launched)
     settings = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
                 "PM_MPI_SOURCES": "auto,model", "PM_MPI_OUTPUT": "pm_mpi.h5"}
+    if sanitizer == "thread" and install.is_open_mpi_5():
+        # Its PMIx would map shared memory at an address that ThreadSanitizer keeps for itself.
+        settings["PMIX_MCA_gds"] = "hash"
     job = cluster.run(2, "setarch", "-R", *RUN * launched, program, *arguments, **settings)
     assert job.stderr.splitlines() == job.messages and cluster.result().energy > 0
     if launched:

@@ -80,7 +80,7 @@ def test_a_rank_that_is_12_s_late(nodes):
 
 
 @pytest.mark.every_mpi
-@pytest.mark.skipif(install.is_open_mpi() and not install.is_open_mpi_5(), reason="needs MPI 4")
+@pytest.mark.skipif(install.is_open_mpi() and not install.is_open_mpi_5(), reason="needs MPI sessions")
 @pytest.mark.parametrize("before", [RUN, ["env", f"LD_PRELOAD={PRELOAD}"]], ids=["launcher", "preload"])
 def test_a_session_and_a_large_count_call(nodes, before):
     nodes.run(TWO_NODES, *before, unmodified(), "session")

@@ -67,9 +67,10 @@ static void spawn(const char *host, char *program, char **arguments)
     MPI_Info_free(&info);
 }
 
+/* Open MPI 5 is an MPI 3.1 that has MPI 4's sessions, but not its large counts. */
 static int run_session(void)
 {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     MPI_Session session;
     MPI_Group group;
     MPI_Comm comm;
@@ -78,7 +79,11 @@ static int run_session(void)
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     steps(10, 100, comm);
+#if MPI_VERSION >= 4
     MPI_Allreduce_c(&one, &sum, 1, MPI_INT, MPI_SUM, comm);
+#else
+    MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, comm);
+#endif
     MPI_Comm_free(&comm);
     MPI_Group_free(&group);
     return MPI_Session_finalize(&session);
