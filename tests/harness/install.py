@@ -45,6 +45,11 @@ def is_systems_mpi():
     return is_open_mpi() and shutil.which(sibling("mpirun")).startswith("/usr/bin/")
 
 
+@functools.cache
+def is_flang():
+    return FC != ["no"] and "flang" in subprocess.check_output([*FC, "--version"], text=True)
+
+
 def pkg_config(*options):
     return shlex.split(subprocess.check_output(
         ["pkg-config", f"--define-variable=prefix={PREFIX}", *options, LIBDIR / "pkgconfig/pmmpi.pc"], text=True))

@@ -50,6 +50,8 @@ def test_an_unmodified_program_gets_timed_rows_and_its_waits(cluster):
                                                ("HEADER", "-funderscoring"), ("HEADER", "-fsecond-underscore"),
                                                ("HEADER", "-ff2c"), ("HEADER", "-fno-underscoring")])
 def test_each_fortran_binding(node, binding, spelling):
+    if spelling in ("-fsecond-underscore", "-ff2c") and install.is_flang():
+        pytest.skip("flang has no such option")
     program = install.build("tests/programs/unmodified.f90", "-cpp", "-w", f"-D{binding}", spelling, linked=False)
     assert node.run(2, *RUN, program).said("sum") == [["1"]]
     result = node.result()
