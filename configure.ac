@@ -24,6 +24,7 @@ AM_CONDITIONAL([HAVE_FORTRAN], [test "$FC" != no])
 AM_PROG_AR
 LT_INIT([pic-only])
 AM_CONDITIONAL([HAVE_SHARED], [test "$enable_shared" = yes])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
 
@@ -55,7 +56,8 @@ AC_MSG_RESULT([${PYTHON:-no}])
 
 AS_IF([test "$enable_werror" = yes], [
   STRICT_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Werror"
-  STRICT_FCFLAGS="-std=f2018 -Wall -Wextra -Wconversion -Werror"
+  AS_CASE([`$FC --version 2>/dev/null`], [*flang*], [STRICT_FCFLAGS="-std=f2018 -Werror"],
+          [STRICT_FCFLAGS="-std=f2018 -Wall -Wextra -Wconversion -Werror"])
 ])
 AC_SUBST([STRICT_CFLAGS])
 AC_SUBST([STRICT_FCFLAGS])
