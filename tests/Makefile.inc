@@ -22,9 +22,10 @@ tests_unit_test_functions_CPPFLAGS = $(AM_CPPFLAGS)
 .PHONY: units check-units
 units: $(check_PROGRAMS)
 
+# After a cross build, set EMULATOR to a program such as qemu-aarch64.
 check-units: units
 	@test -n '$(check_PROGRAMS)' || { echo 'The unit tests need cmocka.'; exit 1; }
-	@for test in $(check_PROGRAMS); do ./$$test 2>&1 || exit 1; done
+	@for test in $(check_PROGRAMS); do $(EMULATOR) ./$$test 2>&1 || exit 1; done
 
 # Needs CFLAGS=-fsanitize=fuzzer-no-link,address,undefined and clang behind the MPI wrapper.
 EXTRA_PROGRAMS += tests/fuzz/counter_line tests/fuzz/settings
