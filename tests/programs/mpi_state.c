@@ -39,7 +39,8 @@ static void open_with_few_communicators(int rank)
     int count = 0, status = 1, refusals = 0;
     MPI_Comm_create_errhandler(count_error, &handler);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-    while (count < MOST_COMMUNICATORS && MPI_Comm_dup(MPI_COMM_WORLD, &comms[count]) == MPI_SUCCESS)
+    /* Once a handler has returned, MPICH 5 says that the call succeeded. */
+    while (count < MOST_COMMUNICATORS && MPI_Comm_dup(MPI_COMM_WORLD, &comms[count]) == MPI_SUCCESS && !handler_calls)
         count++;
     for (handler_calls = 0; count > 0 && (status = pm_mpi_open(NULL)) != 0; refusals++)
         MPI_Comm_free(&comms[--count]);

@@ -1,11 +1,13 @@
 #include "library/mpi/errors.h"
 
 _Atomic bool mpi_has_failed;
+_Thread_local bool mpi_call_has_failed;
 
 static void note_error(MPI_Comm *comm, int *code, ...) // NOLINT(cert-dcl50-cpp): MPI's type of handler
 {
     (void)comm, (void)code;
     mpi_has_failed = true;
+    mpi_call_has_failed = true;
 }
 
 MPI_Errhandler errors_catch(MPI_Comm comm)

@@ -13,7 +13,7 @@ bool launch_comm_open(struct settings *settings, const struct part_carrier *carr
 {
     MPI_Errhandler programs_handler = errors_catch(MPI_COMM_WORLD);
     /* Unlike a duplicate, a split runs none of the application's attribute callbacks. */
-    if (PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &all) != MPI_SUCCESS)
+    if (!CALL_SUCCEEDS(PMPI_Comm_split(MPI_COMM_WORLD, 0, 0, &all)))
         all = MPI_COMM_NULL;
     errors_restore(MPI_COMM_WORLD, programs_handler);
     part_carrier = carrier;
@@ -34,7 +34,7 @@ static void fetch_part(int rank, int size)
     void *bytes = malloc((size_t)size);
     const int is_wanted = bytes != NULL;
     PMPI_Send(&is_wanted, 1, MPI_INT, rank, TAG_ASK, all);
-    if (bytes && PMPI_Recv(bytes, size, MPI_BYTE, rank, TAG_PART, all, MPI_STATUS_IGNORE) == MPI_SUCCESS)
+    if (bytes && CALL_SUCCEEDS(PMPI_Recv(bytes, size, MPI_BYTE, rank, TAG_PART, all, MPI_STATUS_IGNORE)))
         part_carrier->store_part(bytes, (size_t)size);
     free(bytes);
 }
@@ -71,7 +71,7 @@ void launch_comm_close(void)
         state = NO_MEMORY;
     else if (part_carrier->has_part())
         state = SOME_PARTS;
-    if (PMPI_Allreduce(MPI_IN_PLACE, &state, 1, MPI_INT, MPI_MAX, all) == MPI_SUCCESS && state == SOME_PARTS)
+    if (CALL_SUCCEEDS(PMPI_Allreduce(MPI_IN_PLACE, &state, 1, MPI_INT, MPI_MAX, all)) && state == SOME_PARTS)
         carry_parts(rank, ranks, sizes);
     free(sizes);
     PMPI_Comm_free(&all);

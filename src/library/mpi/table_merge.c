@@ -82,7 +82,7 @@ static bool start_if_asked(struct table_merge *merge)
     for (int probe = 0; probe < 2 && !is_asked; probe++)
         PMPI_Iprobe(merge->parent, TAG_ASK, merge->comm, &is_asked, MPI_STATUS_IGNORE);
     if (is_asked &&
-        PMPI_Recv(&round, 1, MPI_INT, merge->parent, TAG_ASK, merge->comm, MPI_STATUS_IGNORE) == MPI_SUCCESS)
+        CALL_SUCCEEDS(PMPI_Recv(&round, 1, MPI_INT, merge->parent, TAG_ASK, merge->comm, MPI_STATUS_IGNORE)))
         table_merge_start(merge, (enum table_round)round);
     return is_asked;
 }

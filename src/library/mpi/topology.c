@@ -25,7 +25,7 @@ static int hash_of(const struct host_identity *identity)
 static MPI_Comm split(MPI_Comm comm, int colour)
 {
     MPI_Comm result;
-    return PMPI_Comm_split(comm, colour, 0, &result) == MPI_SUCCESS ? result : MPI_COMM_NULL;
+    return CALL_SUCCEEDS(PMPI_Comm_split(comm, colour, 0, &result)) ? result : MPI_COMM_NULL;
 }
 
 /* MPI may split one host into several shared-memory groups, each with a candidate for monitor rank. Returns the lowest
@@ -71,7 +71,7 @@ static int elect_monitor(const struct topology *topology, const struct host_iden
 {
     MPI_Comm shared;
     int shared_rank, monitor = 0;
-    if (PMPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared) != MPI_SUCCESS)
+    if (!CALL_SUCCEEDS(PMPI_Comm_split_type(topology->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared)))
         shared = MPI_COMM_NULL;
     if (all_succeeded(topology)) {
         PMPI_Comm_rank(shared, &shared_rank);
