@@ -43,13 +43,20 @@ bool programs_mpi_is_loaded(void)
 
 #define FIND(function, name) (*(void **)&(function) = find_symbol(name))
 
+/* Every MPI 5 has this function. Without the standard's ABI, it gives the version -1. */
+static bool has_standard_abi(void)
+{
+    int (*get_version)(int *, int *), major = 0;
+    return FIND(get_version, "PMPI_Abi_get_version") && (get_version(&major, &(int){0}) != 0 || major >= 0);
+}
+
 static bool has_mpich_handles(void)
 {
     static char version[LONGEST_VERSION];
     int (*get_version)(char *, int *);
     /* The standard's ABI has other handles, whoever made the library. */
-    return FIND(get_version, SYMBOL_OF_EVERY_MPI) && get_version(version, &(int){0}) == 0 &&
-           !find_symbol("MPI_Abi_get_version") && (strstr(version, "MPICH") || strstr(version, "Intel(R) MPI"));
+    return FIND(get_version, SYMBOL_OF_EVERY_MPI) && get_version(version, &(int){0}) == 0 && !has_standard_abi() &&
+           (strstr(version, "MPICH") || strstr(version, "Intel(R) MPI"));
 }
 
 static int ask_comm(const char *name, uintptr_t comm)
