@@ -122,13 +122,15 @@ class Cluster:
         if install.SANITIZERS:
             libraries.add("rocm_smi")
         folders = [install.standin_folder(library) for library in sorted(libraries)]
-        # UCX can't read across user namespaces, and over its TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
+        # Neither UCX nor MPICH 5 can read across user namespaces.
+        # Over UCX's TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
         environment.update(
             PM_MPI_SYSFS_ROOT=str(self.nodes / "local"), EMULATED_NODES=str(self.nodes),
             HOME=str(self.home), XDG_CONFIG_HOME=str(self.home / ".config"),
             LD_LIBRARY_PATH=":".join(filter(None, [*folders, str(install.LIBDIR), os.environ.get("LD_LIBRARY_PATH")])),
             OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_btl_tcp_if_include="lo",
-            UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix", FI_TCP_IFACE="lo")
+            UCX_POSIX_USE_PROC_LINK="n", UCX_NET_DEVICES="lo", UCX_TLS="self,posix", FI_TCP_IFACE="lo",
+            MPIR_CVAR_CH4_CMA_ENABLE="0")
         if not install.is_open_mpi_5():
             environment["OMPI_MCA_oob_tcp_if_include"] = "lo"
         # The real ROCm SMI is installed, and would be chosen over a stand-in for its successor.

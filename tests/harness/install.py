@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -46,8 +47,11 @@ def is_systems_mpi():
 
 
 @functools.cache
-def is_flang():
-    return FC != ["no"] and "flang" in subprocess.check_output([*FC, "--version"], text=True)
+def fortran_links_mpi_with(option):
+    """Not every compiler has the options that respell names, and not every MPI has the names that they give."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "init.f90").write_text("call MPI_Init(i)\nend\n")
+        return subprocess.run([*FC, option, "init.f90"], cwd=folder, capture_output=True, check=False).returncode == 0
 
 
 def pkg_config(*options):

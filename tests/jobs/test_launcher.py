@@ -50,8 +50,8 @@ def test_an_unmodified_program_gets_timed_rows_and_its_waits(cluster):
                                                ("HEADER", "-funderscoring"), ("HEADER", "-fsecond-underscore"),
                                                ("HEADER", "-ff2c"), ("HEADER", "-fno-underscoring")])
 def test_each_fortran_binding(node, binding, spelling):
-    if spelling in ("-fsecond-underscore", "-ff2c") and install.is_flang():
-        pytest.skip("flang has no such option")
+    if spelling != "-funderscoring" and not install.fortran_links_mpi_with(spelling):
+        pytest.skip(f"no MPI program can be built with {spelling}")
     program = install.build("tests/programs/unmodified.f90", "-cpp", "-w", f"-D{binding}", spelling, linked=False)
     assert node.run(2, *RUN, program).said("sum") == [["1"]]
     result = node.result()
@@ -152,7 +152,8 @@ def test_a_program_of_another_mpi_is_measured(node):
 
 @pytest.mark.every_mpi
 def test_a_binary_that_names_mpi_init_and_never_calls_it(node):
-    job = node.run(2, *RUN, unmodified(), "uninitialised")
+    # UCX 1.22 would take 0.4 s before main to hook mmap.
+    job = node.run(2, *RUN, unmodified(), "uninitialised", UCX_MEM_EVENTS="no")
     assert node.result().energy == approx(600, rel=0.15) and sum("mean power" in line for line in job.messages) == 1
 
 

@@ -30,8 +30,7 @@ def test_old_c_calls(cluster, source):
 @needs_fortran
 def test_fortran_calls(cluster):
     shutil.copy(install.SOURCE / "tests/samples/profile.json", cluster.folder)
-    traps = [] if install.is_flang() else ["-ffpe-trap=invalid,zero"]
-    cluster.run(2, install.build("tests/programs/calls.f90", *traps, "-std=f2018"))
+    cluster.run(2, install.build("tests/programs/calls.f90", "-std=f2018"))
     assert {(row["name"], row["variant"]) for row in cluster.result("padded.h5").regions} == \
         {(b"plain name.h5", b""), (b"task", b"gpu")}
     assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]

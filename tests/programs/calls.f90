@@ -1,5 +1,6 @@
 ! Every way in which old and new programs call the modules.
 program calls
+  use, intrinsic :: ieee_exceptions
   use, intrinsic :: iso_c_binding, only: c_char, c_null_char
   use, intrinsic :: iso_fortran_env, only: int64
   use mpi
@@ -11,11 +12,19 @@ program calls
   character(len=40) :: padded = 'padded.h5'//char(0)
   character(len=40) :: plain = 'plain name.h5'
   character(kind=c_char) :: array(5) = ['a', '.', 'h', '5', c_null_char]
+  type(ieee_flag_type), parameter :: trapped(2) = [ieee_invalid, ieee_divide_by_zero]
+  logical :: can_trap
   integer :: ierr
 
+  ! No call may raise an exception that the program traps. UCX raises one of its own in MPI_Init.
+  can_trap = ieee_support_halting(ieee_invalid)
+  if (can_trap) call ieee_set_halting_mode(trapped, .true.)
   call pm_mpi_monitor(1, ierr=ierr)
   call expect(PM_MPI_NOT_INITIALISED)
+  if (can_trap) call ieee_set_halting_mode(trapped, .false.)
   call MPI_Init(ierr)
+  call ieee_set_flag(trapped, .false.)
+  if (can_trap) call ieee_set_halting_mode(trapped, .true.)
 
   call pm_mpi_open(padded)
   call pm_mpi_region_begin(plain)
