@@ -42,7 +42,8 @@ def test_three_functions_of_known_power(cluster, has_mpi):
     curve = Logged(cluster.folder / socket.gethostname())
     cluster.add(Machine(RAPL, curve))
     command = ["run", "--functions", program(*["-DWITH_MPI"] * has_mpi), 2, library("first"), library("second")]
-    job = cluster.run(1, install.COMMAND, *command) if has_mpi else cluster.command(*command)
+    # UCX 1.22 would take 0.4 s before main to hook mmap.
+    job = cluster.run(1, install.COMMAND, *command) if has_mpi else cluster.command(*command, UCX_MEM_EVENTS="no")
     functions = functions_of(cluster.json("report"))
     hot, cool, first, second = (functions[name] for name in ("hot", "cool", "first", "second"))
     assert [hot["energy_j"], cool["energy_j"]] == \

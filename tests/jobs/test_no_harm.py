@@ -93,8 +93,8 @@ def test_a_sanitized_program_runs_and_keeps_its_reports(cluster, sanitizer, laun
     settings = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
                 "PM_MPI_SOURCES": "auto,model", "PM_MPI_OUTPUT": "pm_mpi.h5"}
     if sanitizer == "thread" and install.is_open_mpi_5():
-        # Its PMIx would map shared memory at an address that ThreadSanitizer keeps for itself.
-        settings["PMIX_MCA_gds"] = "hash"
+        # Any program would crash: PMIx maps memory where ThreadSanitizer does, and Open MPI and UCX hook mmap.
+        settings.update(PMIX_MCA_gds="hash", OMPI_MCA_memory="^patcher", UCX_MEM_EVENTS="no")
     job = cluster.run(2, "setarch", "-R", *RUN * launched, program, *arguments, **settings)
     assert job.stderr.splitlines() == job.messages and cluster.result().energy > 0
     if launched:
