@@ -3,7 +3,17 @@
 
 #include "unit.h"
 
+#include "common/base/common.h"
 #include "common/papi/events.h"
+
+/* PAPI itself leaks a few strings when it lists events. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): LeakSanitizer looks for this name
+PUBLIC const char *__lsan_default_suppressions(void);
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpapi.so";
+}
 
 #ifndef HAVE_PAPI
 #define NEEDS_PAPI skip()
