@@ -69,7 +69,11 @@ def recording_lines(card, counter):
     """The counter is dated by its changes, since it may move less often than it was read."""
     counts = [(time, joules) for time, joules, _ in counter["samples"] if joules is not None]
     changes = [now for before, now in zip(counts, counts[1:]) if now[1] != before[1]]
-    if len(changes) < 2:
+    if 2 <= len(changes) < len(counts) / 2:
+        # Such a counter ticks evenly, and each change was only seen at the next read.
+        tick = (changes[-1][0] - changes[0][0]) / (len(changes) - 1)
+        changes = [(changes[0][0] + i * tick, joules) for i, (_, joules) in enumerate(changes)]
+    elif len(changes) < 2:
         changes = [(time, counts[0][1] if counts else 0) for time, _, _ in card["samples"]]
     powers = [(time, watts) for time, _, watts in card["samples"] if watts is not None] or [(0, 0)]
     return "\n".join(f"{time - changes[0][0]} {joules} {powers[max(0, bisect.bisect(powers, (time, math.inf)) - 1)][1]}"

@@ -206,6 +206,26 @@ TEST(a_low_counter_is_made_up_for_from_its_power_readings)
     }
 }
 
+TEST(a_doubt_at_open_lasts_although_the_power_changes)
+{
+    describe_sound_node(0);
+    power_window = MILLISECOND;
+    faults[GPU] = (struct fault){.from = -5 * SECOND, .share = 0.57};
+    steps[0].until = 250 * MILLISECOND;
+    steps[step_count++] = (struct step){.cpu_w = 100, .gpu_w = 200};
+    const struct outcome outcome = run_for(100 * MILLISECOND);
+    assert_true(outcome.flags == (PM_MPI_FLAG_IMPLAUSIBLE | PM_MPI_FLAG_INTEGRATED) && outcome.late_j == 0);
+}
+
+TEST(a_low_counter_that_the_first_look_misses_is_found_in_a_short_run)
+{
+    describe_sound_node(0);
+    faults[GPU] = (struct fault){.from = 150 * MILLISECOND, .share = 0.57};
+    const struct outcome outcome = run_for(2500 * MILLISECOND);
+    assert_true(outcome.opening < TRIAL_WINDOW && outcome.flags & PM_MPI_FLAG_IMPLAUSIBLE);
+    assert_near(outcome.joules, outcome.parts_j, 0.01 * outcome.parts_j);
+}
+
 TEST(a_counter_that_leaves_its_limit_behind_is_soon_ignored)
 {
     describe_sound_node(0);
@@ -267,5 +287,7 @@ RUN_TESTS(cmocka_unit_test(sound_nodes_get_no_flag_whatever_their_load_and_lag),
           cmocka_unit_test(a_whole_that_fails_in_the_run_gives_way_once_its_parts_have_caught_up),
           cmocka_unit_test(a_run_too_short_for_three_windows_is_judged_as_a_whole),
           cmocka_unit_test(a_low_counter_is_made_up_for_from_its_power_readings),
+          cmocka_unit_test(a_doubt_at_open_lasts_although_the_power_changes),
+          cmocka_unit_test(a_low_counter_that_the_first_look_misses_is_found_in_a_short_run),
           cmocka_unit_test(a_counter_that_leaves_its_limit_behind_is_soon_ignored),
           cmocka_unit_test(a_meter_that_never_answers_is_left_alone_but_one_that_is_late_is_found))

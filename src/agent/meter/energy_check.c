@@ -13,6 +13,13 @@ bool energy_check_doubts(const struct energy_check *comparison, double low_w, do
     return low_w + SLACK_W + comparison->slack_j / to_seconds(length) < comparison->least_share * high_w;
 }
 
+bool energy_check_look(struct energy_check *comparison, double low_w, double high_w, int64_t length)
+{
+    comparison->is_suspect |=
+        comparison->sums[0].failures > 0 || energy_check_doubts(comparison, low_w, high_w, length);
+    return comparison->is_suspect && energy_check_is_undecided(comparison);
+}
+
 static void end_window(struct energy_check *comparison, struct window_sums *sums)
 {
     comparison->low_w = sums->low_j / to_seconds(sums->length);

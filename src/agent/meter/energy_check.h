@@ -26,6 +26,7 @@ struct energy_check {
         int failures;       /* of the windows just before */
         double first_ratio; /* of low to high, in the first of those */
     } sums[WINDOW_LENGTHS];
+    bool is_suspect;      /* energy_check_look has found cause for a longer look */
     bool has_passed;      /* some window has */
     bool has_failed;      /* it then stays as it is */
     double low_w, high_w; /* in the last window that ended */
@@ -39,6 +40,10 @@ bool energy_check_add(struct energy_check *comparison, int64_t length, double lo
 
 /* Forgets the windows so far, and goes on with windows of a new length. A failure stays. */
 void energy_check_restart(struct energy_check *comparison, int64_t window);
+
+/* Takes a rough look at two powers, as energy_check_doubts does. Returns whether it is worth waiting for the result: if
+ * this look, an earlier look or a window has raised a doubt, and the comparison has yet to pass a window or to fail. */
+bool energy_check_look(struct energy_check *comparison, double low_w, double high_w, int64_t length);
 
 /* Whether the comparison has yet to pass a window or to fail. */
 static inline bool energy_check_is_undecided(const struct energy_check *comparison)

@@ -236,10 +236,9 @@ struct look {
     bool has_doubt;
 };
 
-/* Before any window has ended, the first values must do. After that, only a failed window keeps a doubt alive. */
 static struct look look_at_meters(struct node_meters *meters)
 {
-    const struct energy_check *whole = &meters->whole_check.comparison;
+    struct energy_check *whole = &meters->whole_check.comparison;
     struct look look = {.known_until = clock_now()};
     enum role roles[MAX_NODE_SENSORS] = {ROLE_NONE};
     double watts[] = {[ROLE_NONE] = 0, [ROLE_WHOLE] = 0, [ROLE_PART] = 0};
@@ -247,7 +246,7 @@ static struct look look_at_meters(struct node_meters *meters)
     find_roles(meters, roles);
     for (size_t i = 0; i < meters->entry_count; i++) {
         struct active_source *source;
-        const struct tracker *tracker = node_meters_lock_tracker(meters, i, &source);
+        struct tracker *tracker = node_meters_lock_tracker(meters, i, &source);
         int64_t length;
         const double counter_w = tracker_first_watts(tracker, &length);
         look.has_doubt |= self_check_doubts(&tracker->check, counter_w, length);
@@ -258,10 +257,8 @@ static struct look look_at_meters(struct node_meters *meters)
         }
         sampler_unlock(source->sampler);
     }
-    look.has_doubt |=
-        whole->window == TRIAL_WINDOW && energy_check_is_undecided(whole) &&
-        (whole->sums[0].failures > 0 ||
-         (watts[ROLE_WHOLE] > 0 && energy_check_doubts(whole, watts[ROLE_WHOLE], watts[ROLE_PART], shortest)));
+    if (whole->window == TRIAL_WINDOW && watts[ROLE_WHOLE] > 0)
+        look.has_doubt |= energy_check_look(whole, watts[ROLE_WHOLE], watts[ROLE_PART], shortest);
     return look;
 }
 

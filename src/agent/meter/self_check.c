@@ -33,20 +33,29 @@ void self_check_init(struct self_check *check, const struct sensor *sensor)
             .window = applies[kind] ? TRIAL_WINDOW : 0};
 }
 
+/* A first look can miss a fault, so a comparison keeps its short windows until one of them has passed. */
+static void lengthen_windows(struct self_check *check)
+{
+    for (enum self_comparison kind = 0; check->has_begun && kind < SELF_COMPARISONS; kind++) {
+        struct energy_check *comparison = &check->comparisons[kind];
+        if (comparison->window == TRIAL_WINDOW && comparison->has_passed)
+            energy_check_restart(comparison, kind < COUNTER_ABOVE_LIMIT ? WINDOW_FOR_POWER : WINDOW_FOR_LIMIT);
+    }
+}
+
 void self_check_begin(struct self_check *check)
 {
     /* A loop that keeps step with the meter's tick makes instant readings differ from the mean by any amount. */
-    const int64_t window_for_power = check->sensor->instant_power ? 0 : WINDOW_FOR_POWER;
-    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
-        if (check->comparisons[kind].window > 0)
-            energy_check_restart(&check->comparisons[kind],
-                                 kind < COUNTER_ABOVE_LIMIT ? window_for_power : WINDOW_FOR_LIMIT);
+    for (enum self_comparison kind = 0; check->sensor->instant_power && kind < COUNTER_ABOVE_LIMIT; kind++)
+        energy_check_restart(&check->comparisons[kind], 0);
     check->shortfall_j = 0;
+    check->has_begun = true;
 }
 
 void self_check_add_count(struct self_check *check, int64_t length, double counter_j, double power_j)
 {
     const double limit_j = check->sensor->limit_w * to_seconds(length);
+    lengthen_windows(check);
     energy_check_add(&check->comparisons[COUNTER_ABOVE_LIMIT], length, limit_j, counter_j);
     /* A value above the limit is no evidence against the other. */
     if (isnan(power_j) || (limit_j > 0 && power_j > MOST_OF_LIMIT * limit_j))
@@ -60,24 +69,21 @@ void self_check_add_power(struct self_check *check, int64_t time, double watts)
 {
     /* One reading must not fill a window alone. */
     const int64_t length = check->power_time ? min_i64(time - check->power_time, TRIAL_WINDOW / 2) : 0;
+    lengthen_windows(check);
     check->power_time = time;
     check->reported_w = watts;
     energy_check_add(&check->comparisons[POWER_ABOVE_LIMIT], length, check->sensor->limit_w * to_seconds(length),
                      watts * to_seconds(length));
 }
 
-bool self_check_doubts(const struct self_check *check, double counter_w, int64_t length)
+bool self_check_doubts(struct self_check *check, double counter_w, int64_t length)
 {
     const double limit_w = check->sensor->limit_w, reported_w = check->reported_w;
     const double lows[SELF_COMPARISONS] = {counter_w, reported_w, limit_w, limit_w},
                  highs[SELF_COMPARISONS] = {reported_w, counter_w, counter_w, reported_w};
     bool has_doubt = false;
-    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++) {
-        const struct energy_check *comparison = &check->comparisons[kind];
-        has_doubt |=
-            energy_check_is_undecided(comparison) &&
-            (comparison->sums[0].failures > 0 || energy_check_doubts(comparison, lows[kind], highs[kind], length));
-    }
+    for (enum self_comparison kind = 0; kind < SELF_COMPARISONS; kind++)
+        has_doubt |= energy_check_look(&check->comparisons[kind], lows[kind], highs[kind], length);
     /* Once the counter or the power readings are ignored, only the other can still be judged, against the limit. */
     const bool is_settled = self_check_trust(check) != TRUST_ALL &&
                             !energy_check_is_undecided(&check->comparisons[COUNTER_ABOVE_LIMIT]) &&

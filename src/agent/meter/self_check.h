@@ -23,12 +23,13 @@ struct self_check {
     double reported_w;  /* the last power reading, believed or not; NaN before the first */
     int64_t power_time; /* of that reading */
     double shortfall_j; /* by which the counter has fallen behind its power readings since the run began */
+    bool has_begun;
 };
 
 /* The check starts with the short windows of the time before the run. */
 void self_check_init(struct self_check *check, const struct sensor *sensor);
 
-/* Changes to the run's windows. */
+/* Starts the run, in which the windows are longer. */
 void self_check_begin(struct self_check *check);
 
 /* Adds a rise of the counter. `power_j` is what the power readings add up to in the same time, or NaN. */
@@ -37,7 +38,7 @@ void self_check_add_power(struct self_check *check, int64_t time, double watts);
 
 /* Whether the sensor's first values or first windows call for a longer look. `counter_w` is the mean over `length`, or
  * NaN. */
-bool self_check_doubts(const struct self_check *check, double counter_w, int64_t length);
+bool self_check_doubts(struct self_check *check, double counter_w, int64_t length);
 
 enum trust self_check_trust(const struct self_check *check);
 
