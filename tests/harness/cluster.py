@@ -108,7 +108,7 @@ class Cluster:
         self.nodes = Path(tempfile.mkdtemp(prefix="pm", dir="/dev/shm"))
         self.home = self.nodes / "user.home"
         self.home.mkdir()
-        self.machines, self.running = {}, []
+        self.machines, self.running, self.library_folders = {}, [], []
 
     def add(self, machine, host="local", server=Mirror, **options):
         self.machines[host] = machine
@@ -121,7 +121,7 @@ class Cluster:
         # The real ROCm SMI throws an exception, which a sanitized C program can't catch.
         if install.SANITIZERS:
             libraries.add("rocm_smi")
-        folders = [install.standin_folder(library) for library in sorted(libraries)]
+        folders = [install.standin_folder(library) for library in sorted(libraries)] + self.library_folders
         # Neither UCX nor MPICH 5 can read across user namespaces.
         # Over UCX's TCP, MPICH 4.0 sometimes hangs in MPI_Finalize.
         environment.update(

@@ -87,6 +87,15 @@ def standin_folder(library):
                                  linked=False, name=f"{library}/{file}"))
 
 
+def known_processor_folder():
+    """A folder for LD_LIBRARY_PATH, with which the system's PAPI counts the kernel's events on any processor."""
+    real = os.path.realpath(subprocess.check_output([*CC, "-print-file-name=libpfm.so"], text=True).strip())
+    # The stand-in has the real library's name, so it must ask for that one by its path.
+    by_path = build("tests/standins/known_processor.c", "-shared", "-fPIC", f"-Wl,-soname,{real}", linked=False)
+    return os.path.dirname(build("tests/standins/known_processor.c", "-shared", "-fPIC", "-Wl,--no-as-needed", by_path,
+                                 "-Wl,--as-needed", linked=False, name="known_processor/libpfm.so.4"))
+
+
 def with_papi_energy():
     """Words that go before a program to give its PAPI two energy events."""
     return ["env", "LD_PRELOAD=" + build("tests/standins/papi_energy.c", "-shared", "-fPIC", "-lsde", "-lm",

@@ -16,6 +16,11 @@ GPU_BUSY = "rocm_smi:::busy_percent:device=0"
 LABELS = ["time_s", "step", "substep", "kind"]
 
 
+@pytest.fixture(autouse=True)
+def known_processor(cluster):
+    cluster.library_folders.append(install.known_processor_folder())
+
+
 @pytest.mark.every_mpi
 def test_a_node_wide_event_is_counted_once(cluster):
     event = "sde:::RAPL::PACKAGE_ENERGY:PACKAGE0"
@@ -52,6 +57,15 @@ def test_the_report_says_that_a_count_is_one_threads_and_leaves_out_levels(clust
     assert cluster.result().attrs["counter_kinds"] == "level,thread,energy"
     assert [(count["name"], count["covers"]) for count in cluster.json("report")["counters"]] == [(CPU_TIME, "thread")]
     assert "one thread of each rank" in cluster.command("report").stdout
+
+
+def test_a_processor_that_papi_does_not_know_is_given_as_the_cause(cluster):
+    cluster.library_folders.clear()
+    job, result = cluster.measure(1, "open close", PM_MPI_COUNTERS="PAPI_TOT_INS", LIBPFM_FORCE_PMU="perf",
+                                  PM_MPI_SOURCES="model", PM_MPI_QUIET=1)
+    [message] = job.messages
+    assert "PAPI's perf_event is off: Error libpfm4 no default PMU" in message
+    assert np.isnan(result.counters["PAPI_TOT_INS"]).all()
 
 
 def test_a_reset_starts_counters_from_zero_and_adds_no_row(cluster):

@@ -223,6 +223,7 @@ def test_a_launcher_that_is_not_known(cluster):
 
 
 def test_counters_are_summed_over_ranks_and_nodes(cluster):
+    cluster.library_folders.append(install.known_processor_folder())
     for host in TWO_NODES:
         cluster.add(Machine("cray node=600", Steady()), host)
     cluster.run({"a001": 2, "b001": 1}, *install.with_papi_energy(), *RUN, unmodified(), "sleep,500", "pcontrol,1",
@@ -232,7 +233,7 @@ def test_counters_are_summed_over_ranks_and_nodes(cluster):
     assert list(result.counters["PM_ENERGY:NODE"]) == approx(list(untimed["energy_j"])) and len(untimed) == 3
     assert np.isnan(result.counters["NO_SUCH_EVENT"]).all()
     clock = result.counters["perf::TASK-CLOCK"]
-    assert np.isnan(clock).all() or 0 < clock[1] < clock[2]
+    assert 0 < clock[1] < clock[2]
 
 
 @pytest.mark.parametrize("ending, status", [("crash", 128 + signal.SIGSEGV), ("abort,17", 17)])

@@ -7,9 +7,9 @@
 #include "common/papi/events.h"
 
 /* PAPI itself leaks a few strings when it lists events. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): LeakSanitizer looks for this name
+// NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer looks for this name
 PUBLIC const char *__lsan_default_suppressions(void);
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libpapi.so";

@@ -33,6 +33,11 @@ static struct papi_api {
 
 static const struct loader_symbol symbols[] = {CALLS(SYMBOL)};
 
+/* The status of a component that starts at its first use. PAPI 6 has none. */
+#ifndef PAPI_EDELAY_INIT
+#define PAPI_EDELAY_INIT (-26)
+#endif
+
 /* A component that ignores what it is asked to enumerate could go on for ever. */
 enum { MOST_MASKS = 256 };
 
@@ -137,15 +142,34 @@ static const char *reason_for(int status)
     return api.PAPI_strerror(status) ? api.PAPI_strerror(status) : "unknown error";
 }
 
+/* The component that a name asks for, even if PAPI knows no such event. */
+static int component_named_in(const char *name)
+{
+    char component[PAPI_MAX_STR_LEN] = "perf_event";
+    const char *end = strstr(name, ":::");
+    if (end)
+        text_format(component, sizeof component, "%.*s", (int)(end - name), name);
+    return api.PAPI_get_component_index(component);
+}
+
 const char *papi_event_component(const char *name, const char **reason)
 {
+    static char why_off[PAPI_HUGE_STR_LEN];
     int code;
     const int status = api.PAPI_event_name_to_code(name, &code);
     const PAPI_component_info_t *component =
-        status == PAPI_OK ? api.PAPI_get_component_info(api.PAPI_get_event_component(code)) : NULL;
-    if (!component)
+        api.PAPI_get_component_info(status == PAPI_OK ? api.PAPI_get_event_component(code) : component_named_in(name));
+    /* PAPI's status does not say why a component is off, as perf_event is on a processor that is newer than PAPI. */
+    if (component && component->disabled && component->disabled != PAPI_EDELAY_INIT) {
+        text_format(why_off, sizeof why_off, "PAPI's %s is off: %s", component->name, component->disabled_reason);
+        *reason = why_off;
+        return NULL;
+    }
+    if (status != PAPI_OK || !component) {
         *reason = reason_for(status);
-    return component ? component->name : NULL;
+        return NULL;
+    }
+    return component->name;
 }
 
 bool papi_component_is_per_process(const char *component)

@@ -22,7 +22,7 @@ void papi_events_close(struct papi_events *events);
  * ":device=1". A name can come twice. */
 void papi_events_list(const char *component, void (*found)(const char *name, void *context), void *context);
 
-/* Returns the name of an event's component, or NULL with PAPI's reason in *reason. */
+/* Returns the name of an event's component, or NULL with PAPI's reason in *reason, which lasts until the next call. */
 const char *papi_event_component(const char *name, const char **reason);
 
 /* Whether a component counts for the calling process, rather than for the whole node. */
