@@ -163,7 +163,7 @@ def test_one_machine_under_two_host_names_counts_once(cluster, launched, descrip
             (cluster.nodes / f"dev/nvidia{card}").touch()
     cluster.add(Machine(description, Steady()), "one")
     container, layout = ["unshare", "--mount", "sh", "-c", IN_CONTAINER, "sh"], {"one": 1, "two": 1}
-    job = cluster.run(layout, *container, *RUN, unmodified(), "steps,15,100") if launched else \
+    job = cluster.run(layout, *container, *RUN, unmodified(), *["steps,1,100", "pcontrol,1"] * 15) if launched else \
         cluster.drive(layout, "open begin,a marks,15,100 end,a close", before=container).finish()
     result = cluster.result()
     assert [watts(result), watts(result, "gpu_energy_j")] == approx([truth, gpu_truth], rel=0.04, nan_ok=True)

@@ -46,6 +46,26 @@ TEST(rapl_resolves_phases_of_60_and_40_ms_at_their_marks)
     simulated_node_close(meters);
 }
 
+/* Reads are sometimes one tick of RAPL apart, and the slope between two such reads can be off by a factor of two. */
+TEST(rapl_gives_a_steady_power_however_close_two_reads_are)
+{
+    enum { MARKS = 200 };
+    struct node_meters *meters = simulated_node_open(&(struct simulated_node){.phases = steady}, 100 * MILLISECOND);
+    int64_t marks[MARKS + 1] = {clock_now()};
+    node_meters_begin(meters, marks[0]);
+    for (int i = 1; i <= MARKS; i++) {
+        clock_nap((int64_t)(random_between(0.3, i % 10 ? 5 : 105) * MILLISECOND));
+        node_meters_note_mark(meters, marks[i] = clock_now(), true);
+    }
+    end_now(meters);
+    for (int i = 0; i <= MARKS; i++) {
+        struct span span;
+        node_meters_span(meters, marks[i], &span);
+        assert_near(span.watts[COMPONENT_TOTAL], 150, 150 * 0.1);
+    }
+    simulated_node_close(meters);
+}
+
 TEST(rapl_misses_no_wrap_between_marks)
 {
     struct simulated_node node = {.phases = steady, .wraps_at_uj = 60000000};
@@ -153,6 +173,7 @@ TEST(a_hung_source_holds_up_neither_rows_nor_the_end)
 }
 
 RUN_TESTS(cmocka_unit_test(rapl_resolves_phases_of_60_and_40_ms_at_their_marks),
+          cmocka_unit_test(rapl_gives_a_steady_power_however_close_two_reads_are),
           cmocka_unit_test(rapl_misses_no_wrap_between_marks),
           cmocka_unit_test(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick),
           cmocka_unit_test(a_counter_that_returns_makes_up_for_its_gap),

@@ -217,8 +217,10 @@ TEST(a_full_curve_keeps_its_energy_its_flags_and_the_last_mark)
     assert_true(curve_create(&curve));
     curve.last_mark = 5 * SECOND;
     for (int64_t i = 0; i <= 1000000; i++)
-        curve_append(&curve,
-                     (struct point){i * 10 * MILLISECOND, (double)(i * i), NAN, i == 77777 ? PM_MPI_FLAG_JUMP : 0, 0});
+        curve_append(&curve, (struct point){.time = i * 10 * MILLISECOND,
+                                            .joules = (double)(i * i),
+                                            .reported = NAN,
+                                            .flags = i == 77777 ? PM_MPI_FLAG_JUMP : 0});
     assert_near(curve_joules_at(&curve, 5 * SECOND), 500 * 500, 0);
     assert_near(curve_joules_at(&curve, 10000 * SECOND), 1e12, 0);
     assert_int_equal(curve_release(&curve, INT64_MAX), PM_MPI_FLAG_JUMP);

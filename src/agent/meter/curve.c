@@ -1,6 +1,5 @@
 #include "agent/meter/curve.h"
 
-#include "common/base/clock.h"
 #include "common/base/common.h"
 
 #include <pm_mpi_lib.h>
@@ -75,10 +74,22 @@ static void make_room(struct curve *curve, int64_t now)
         thin(curve, INT64_MIN, INT64_MAX, 2, curve->gives_rows ? PM_MPI_FLAG_OVERRUN : 0);
 }
 
+/* The slope from the last point to a later one. A short segment is made up with the power before it. */
+static double recent_watts(const struct curve *curve, const struct point *point)
+{
+    const struct point *last = curve_last(curve);
+    const int64_t length = point->time - last->time;
+    const int64_t before = clamp_i64(SHORTEST_SLOPE - length, 0, last->time - curve->unbroken_since);
+    return (point->joules - last->joules + last->recent_w * to_seconds(before)) / to_seconds(length + before);
+}
+
 void curve_append(struct curve *curve, struct point point)
 {
     if (curve->end > 0)
         point.time = max_i64(point.time, curve->points[curve->end - 1].time + 1);
+    if (curve->end == 0 || point.flags & PM_MPI_FLAG_GAP)
+        curve->unbroken_since = point.time;
+    point.recent_w = point.time > curve->unbroken_since ? recent_watts(curve, &point) : 0;
     if (curve->end == curve->capacity)
         make_room(curve, point.time);
     curve->points[curve->end++] = point;
@@ -136,7 +147,10 @@ double segment_watts(const struct point *start, const struct point *end, bool ha
         return NAN;
     if (has_instant_power && !isnan(end->reported))
         return end->reported;
-    return end->time > start->time ? (end->joules - start->joules) / to_seconds(end->time - start->time) : NAN;
+    const int64_t length = end->time - start->time;
+    if (length < SHORTEST_SLOPE)
+        return length > 0 ? end->recent_w : NAN;
+    return (end->joules - start->joules) / to_seconds(length);
 }
 
 void curve_tabulate(const struct curve *curve, int64_t from, int64_t spacing, size_t count, double *joules)

@@ -273,8 +273,8 @@ static bool has_anything_to_check(const struct node_meters *meters)
 void node_meters_try(struct node_meters *meters)
 {
     node_meters_restart_whole_check(meters, TRIAL_WINDOW);
-    if (has_anything_to_check(meters))
-        clock_sleep_until(meters->first_read + FIRST_LOOK);
+    /* Even with nothing to check, the first row's power needs a slope. */
+    clock_sleep_until(meters->first_read + (has_anything_to_check(meters) ? FIRST_LOOK : SHORTEST_SLOPE));
     const int64_t start = clock_now();
     for (int trials = 1; clock_now() < start + trials * LONGEST_TRIAL; clock_nap(TRIAL_PERIOD)) {
         const struct look look = look_at_meters(meters);

@@ -11,9 +11,6 @@
 /* A device's power can spike above its limit, but not to this many times the limit. */
 #define MOST_SPIKE_OF_LIMIT 4.0
 
-/* The shortest time over which the slope of a fast counter means anything. */
-#define SHORTEST_SLOPE (15 * MILLISECOND)
-
 /* Power readings further apart say too little about the time between them. */
 #define LONGEST_POWER_GAP (2 * SECOND)
 
@@ -321,7 +318,7 @@ static void restart_at_first_change(struct tracker *tracker, const struct readin
     rise->length = rise->stamp != 0 && reading->stamp > rise->stamp
                        ? reading->stamp - rise->stamp
                        : max_i64(tracker->sensor->tick, reading->time - tracker->last_count_read);
-    tracker->curve.points[0].time = date_of(tracker, reading);
+    tracker->curve.unbroken_since = tracker->curve.points[0].time = date_of(tracker, reading);
     tracker->alive = tracker->counting = true;
     tracker->unpublished_j = 0;
     accept_count(tracker, sample);
