@@ -23,6 +23,9 @@ program md
   call place_atoms()
 
   call pm_mpi_open('md.h5')
+  call pm_mpi_name_substep(substep_forces, 'forces')
+  call pm_mpi_name_substep(substep_integration, 'integration')
+  call pm_mpi_name_substep(substep_restart, 'restart file')
   call compute_forces()
   call pm_mpi_monitor(0, substep_forces)
   do step = 1, steps

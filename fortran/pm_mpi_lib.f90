@@ -9,7 +9,7 @@ module pm_mpi_lib
   private
 
   public :: pm_mpi_open, pm_mpi_open_comm, pm_mpi_monitor, pm_mpi_record, pm_mpi_close
-  public :: pm_mpi_initialise, pm_mpi_finalise
+  public :: pm_mpi_initialise, pm_mpi_finalise, pm_mpi_name_substep
   public :: pm_mpi_region_begin, pm_mpi_region_begin_variant, pm_mpi_region_end
   public :: pm_mpi_profile_load, pm_mpi_profile_choose, pm_mpi_profile_free
 
@@ -60,6 +60,10 @@ module pm_mpi_lib
     module procedure record_32, record_64
   end interface pm_mpi_record
 
+  interface pm_mpi_name_substep
+    module procedure name_substep_32, name_substep_64
+  end interface pm_mpi_name_substep
+
   interface pm_mpi_finalise
     module procedure pm_mpi_close
   end interface pm_mpi_finalise
@@ -92,6 +96,13 @@ module pm_mpi_lib
       integer(c_int64_t), value :: step
       integer(c_int), value :: substep, initial_sync, initial_rec
     end function c_record
+
+    integer(c_int) function c_name_substep(substep, name, length) bind(c, name='pm_mpi_fortran_name_substep')
+      import :: c_char, c_int
+      implicit none
+      integer(c_int), value :: substep, length
+      character(kind=c_char), intent(in) :: name(*)
+    end function c_name_substep
 
     integer(c_int) function c_close() bind(c, name='pm_mpi_close')
       import :: c_int
@@ -226,6 +237,20 @@ contains
     integer(c_int), intent(in) :: substep, initial_sync, initial_rec
     record_64 = c_record(step, substep, initial_sync, initial_rec)
   end function record_64
+
+  subroutine name_substep_32(substep, name, ierr)
+    integer(c_int), intent(in) :: substep
+    character(len=*), intent(in) :: name
+    integer(c_int), intent(out), optional :: ierr
+    call set_ierr(c_name_substep(substep, name, len(name, c_int)), ierr)
+  end subroutine name_substep_32
+
+  subroutine name_substep_64(substep, name, ierr)
+    integer(c_int64_t), intent(in) :: substep
+    character(len=*), intent(in) :: name
+    integer(c_int), intent(out), optional :: ierr
+    call name_substep_32(int(substep, c_int), name, ierr)
+  end subroutine name_substep_64
 
   subroutine pm_mpi_close(ierr)
     integer(c_int), intent(out), optional :: ierr

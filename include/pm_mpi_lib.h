@@ -93,6 +93,11 @@ int pm_mpi_monitor(int64_t step, int substep);
  * before the barrier, so that the wait counts in no substep. */
 int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
 
+/* Gives a substep a name for reports to show: up to 63 printable ASCII characters. The name holds for the open run and
+ * all later ones, so the call may come before open. Not collective; only rank 0's names are recorded. Call it from a
+ * thread that may make marks. */
+int pm_mpi_name_substep(int substep, const char *name);
+
 /* Ends the run, and waits until its file is complete. Collective. MPI_Finalize closes a run that is still open. */
 int pm_mpi_close(void);
 

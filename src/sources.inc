@@ -28,6 +28,7 @@ shm_sources = \
 	src/common/shm/agent_shm.c src/common/shm/agent_shm.h src/common/shm/count_sums.c src/common/shm/count_sums.h \
 	src/common/shm/label_ring.h src/common/shm/mark_log.h src/common/shm/node_shm.c src/common/shm/node_shm.h \
 	src/common/shm/phase_log.c src/common/shm/phase_log.h src/common/shm/run_shm.h src/common/shm/samples.h \
+	src/common/shm/substep_names.c src/common/shm/substep_names.h \
 	src/common/shm/segment.c src/common/shm/segment.h src/common/shm/thread_log.c src/common/shm/thread_log.h \
 	src/common/shm/visits.c src/common/shm/visits.h
 parts_sources = \

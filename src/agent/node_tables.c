@@ -164,4 +164,7 @@ void node_tables_list(struct agent *agent, const struct table_request *request, 
     const int64_t cells = JOB_CELLS / (job->nodes * max_i64(1, (int64_t)agent->attribution->energy_sensor_count));
     detail_list_timeline(&view, request->round == ROUND_FINAL ? 0 : (size_t)clamp_i64(cells, FEWEST_CELLS, MOST_CELLS));
     list_sums(agent, request->round, sink);
+    const struct substep_names *names = &agent->attribution->logs.shm->substep_names;
+    if (names->count > 0)
+        sink->put(sink->context, piece_of(TABLE_SUBSTEP_NAMES, job->node_index, names->rows, names->count));
 }

@@ -22,12 +22,19 @@ static const struct region_calls *_Atomic current_regions; /* own_regions, the l
 static struct node_shm *node_shm;                          /* NULL unless own_regions are recording */
 static struct segment_address node_address;
 static int64_t run_begin;
+static bool is_rank_0;
 
 const struct region_calls *process_enter_region(const char *name, _Atomic uint64_t *cache)
 {
     const struct region_calls *regions = atomic_load_explicit(&current_regions, memory_order_acquire);
     const bool is_programs_call = regions && !(process.library && process.library->is_calling());
     return is_programs_call && regions->enter(name, cache) ? regions : NULL;
+}
+
+static void take_substep_names(void)
+{
+    if (node_shm && is_rank_0 && process.library)
+        substep_names_copy(&node_shm->substep_names, process.library->substep_names);
 }
 
 void process_start_regions(const struct region_options *options, const struct segment_address *address,
@@ -43,6 +50,8 @@ void process_start_regions(const struct region_options *options, const struct se
     if (!node_shm)
         return;
     run_begin = own.begin;
+    is_rank_0 = own.rank == 0;
+    take_substep_names();
     regions_start(&own);
     current_regions = &own_regions;
     if (samples_functions && own.is_shared)
@@ -157,7 +166,8 @@ PUBLIC const struct preload_calls *pm_mpi_preload_attach(const struct library_ca
         .region_begin = regions_begin,
         .region_end = regions_end,
         .mark = rank_marks_put,
-        .barrier = rank_run_barrier};
+        .barrier = rank_run_barrier,
+        .take_substep_names = take_substep_names};
     if (process.library || process.other_version[0])
         return NULL;
     if (strcmp(library->version, PM_MPI_VERSION) != 0) {

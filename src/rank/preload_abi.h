@@ -31,6 +31,8 @@ struct library_calls {
     bool (*is_calling)(void);    /* whether this thread's MPI calls are the library's own */
     void (*after_init)(void);    /* to be called right after MPI_Init */
 
+    const struct substep_names *substep_names;
+
     /* As launch_comm_open and launch_comm_barrier. Both are collective over MPI_COMM_WORLD, and so only for a job whose
      * ranks all have the preload. */
     bool (*open_comm)(struct settings *settings, const struct part_carrier *carrier);
@@ -56,6 +58,7 @@ struct preload_calls {
     int (*region_end)(const char *name);
     void (*mark)(int64_t step, int substep, enum row_kind kind);
     void (*barrier)(void);
+    void (*take_substep_names)(void); /* to be called when the library's have changed */
 };
 
 /* Defined by the preload. Each copy of the library calls it when loaded, and `library` must last. Returns NULL to any

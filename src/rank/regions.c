@@ -42,10 +42,7 @@ static int check_text(const char *text, size_t size, const char *name)
 {
     if (strnlen(text, size) == size)
         return note_error(REGION_ERROR_LONG_NAME, name, "");
-    for (; *text; text++)
-        if (*text < ' ' || *text > '~')
-            return note_error(REGION_ERROR_UNPRINTABLE_NAME, name, "");
-    return PM_MPI_OK;
+    return text_is_printable_ascii(text) ? PM_MPI_OK : note_error(REGION_ERROR_UNPRINTABLE_NAME, name, "");
 }
 
 static int check_name(const char *name)

@@ -96,7 +96,7 @@ static void put_tables(struct join *join, const struct join_node *node)
             continue;
         else if (table == TABLE_NODES)
             row = *(const struct node_row *)piece.rows;
-        else if (!node->is_lost || table == TABLE_SENSORS || table == TABLE_EVENTS)
+        else if (!node->is_lost || table == TABLE_SENSORS || table == TABLE_EVENTS || table == TABLE_SUBSTEP_NAMES)
             put(join, node, piece);
     }
     add_counts(join, &node->part, counts.rows ? &counts : NULL);

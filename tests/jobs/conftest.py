@@ -11,7 +11,7 @@ from harness.result import Result
 # These mostly sleep, or measure no energy, so several may run at once.
 LIGHT = {"agent", "bad_input", "capture", "command", "compare", "counters", "cross_checks", "delay", "disks", "export",
          "faults", "gpus", "job_control", "join", "launcher", "machines", "no_harm", "pages", "parts", "programs",
-         "report", "report_steps", "shared_nodes", "wrapping"}
+         "report", "report_steps", "shared_nodes", "substep_names", "wrapping"}
 
 
 def pytest_configure(config):

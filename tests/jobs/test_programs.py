@@ -34,6 +34,7 @@ def test_fortran_calls(cluster):
     assert {(row["name"], row["variant"]) for row in cluster.result("padded.h5").regions} == \
         {(b"plain name.h5", b""), (b"task", b"gpu")}
     assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]
+    assert [phase["name"] for phase in cluster.json("report", "padded.h5")["phases"]] == ["", "plain name.h5", "forces"]
     assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == \
         [4, 2, 2, 2]
     check_siblings(cluster)

@@ -144,6 +144,12 @@ static int begin(void)
     return pm_mpi_region_begin_variant(name, text());
 }
 
+static int name_substep(void)
+{
+    const int substep = (int)number();
+    return pm_mpi_name_substep(substep, arguments);
+}
+
 /* Regions r0, r1, ...: one after another, or each inside the last. */
 static int many_regions(bool nested)
 {
@@ -220,6 +226,7 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("open-null", pm_mpi_open_comm(MPI_COMM_NULL, NULL));
     COMMAND("marks", marks());
     COMMAND("record", record());
+    COMMAND("name", name_substep());
     COMMAND("close", pm_mpi_close());
     COMMAND("pat-open", pat_mpi_initialise(text()));
     COMMAND("papi-open", papi_mpi_initialise(text()));

@@ -96,6 +96,14 @@ static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind ki
     return cost;
 }
 
+struct phase_title phase_title(const struct phase_cost *phase)
+{
+    struct phase_title title;
+    text_format(title.text, sizeof title.text, phase->substep_name[0] ? "%s (%s)" : "%s", phase->name,
+                phase->substep_name);
+    return title;
+}
+
 static bool list_phases(struct compared_run *run, const struct result *result)
 {
     const size_t counts[PHASE_KINDS] = {result->substeps.count, result->regions.count, result->functions.count};
@@ -106,6 +114,7 @@ static bool list_phases(struct compared_run *run, const struct result *result)
         const struct substep *substep = &result->substeps.list[i];
         struct phase_cost *cost = add_phase(run, PHASE_KIND_SUBSTEP, substep->time_s, &substep->estimate);
         text_format(cost->name, FIELD_SIZE, "%d", substep->substep);
+        text_copy(cost->substep_name, sizeof cost->substep_name, result_substep_name(result, substep->substep));
     }
     for (size_t i = 0; i < counts[PHASE_KIND_REGION]; i++) {
         const struct region *region = &result->regions.list[i];

@@ -10,13 +10,19 @@ enum { FIELD_SIZE = 256 };
 
 /* The time and energy of one substep, region or function. */
 struct phase_cost {
-    char name[FIELD_SIZE];
+    char name[FIELD_SIZE]; /* by which runs' phases are matched; a substep's number */
+    char substep_name[SUBSTEP_NAME_SIZE];
     double time_s, energy_j;
     double low_j, high_j; /* the 95% interval that the meters leave */
     double exclusive_j;   /* without the regions inside */
     enum method method;
     struct moments energies; /* in a group: of its runs */
 };
+
+/* The phase's name, and a substep's own name after its number. */
+struct phase_title {
+    char text[FIELD_SIZE];
+} phase_title(const struct phase_cost *phase);
 
 struct compared_run {
     char *path;

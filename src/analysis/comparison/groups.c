@@ -166,6 +166,8 @@ static bool average_phases(struct group *group, enum phase_kind kind)
             phases[kept] = (struct phase_cost){0};
             memcpy(phases[kept++].name, phase.name, sizeof phase.name);
         }
+        if (phase.substep_name[0])
+            memcpy(phases[kept - 1].substep_name, phase.substep_name, sizeof phase.substep_name);
         add_to_mean(&phases[kept - 1], &phase, runs);
     }
     for (size_t i = 0; i < kept; i++)

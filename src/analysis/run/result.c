@@ -138,9 +138,10 @@ struct result *result_load_with_delays(const char *path, const struct delays *de
         if (result->sensors)
             sensor_delays_set(result->sensors, result->sensor_count, delays);
         result->events = result_reader_load(reader, &events_table, &result->event_count);
+        result->substep_names = result_reader_load(reader, &substep_names_table, &result->substep_name_count);
     }
-    if (result && result->nodes && result->sensors && result->events && sum_up_records(result, reader) &&
-        estimate(result, reader)) {
+    if (result && result->nodes && result->sensors && result->events && result->substep_names &&
+        sum_up_records(result, reader) && estimate(result, reader)) {
         result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
         result->allocation = allocation_of_run(result->nodes, result->node_count, result_joules(result));
@@ -166,12 +167,29 @@ void result_free(struct result *result)
     free(result->nodes);
     free(result->sensors);
     free(result->events);
+    free(result->substep_names);
     free(result);
 }
 
 const char *result_host(const struct result *result, int32_t node)
 {
     return node >= 0 && (size_t)node < result->node_count ? result->nodes[node].host : "?";
+}
+
+const char *result_substep_name(const struct result *result, int32_t substep)
+{
+    for (size_t i = 0; i < result->substep_name_count; i++)
+        if (result->substep_names[i].substep == substep && text_is_printable_ascii(result->substep_names[i].name))
+            return result->substep_names[i].name;
+    return "";
+}
+
+struct substep_title result_substep_title(const struct result *result, int32_t substep)
+{
+    struct substep_title title;
+    const char *name = result_substep_name(result, substep);
+    text_format(title.text, sizeof title.text, *name ? "%d (%s)" : "%d", substep, name);
+    return title;
 }
 
 size_t result_partly_used_nodes(const struct result *result)

@@ -18,7 +18,8 @@ struct result {
     struct node_row *nodes;
     struct sensor_row *sensors;
     struct event_row *events;
-    size_t node_count, sensor_count, event_count;
+    struct substep_name_row *substep_names;
+    size_t node_count, sensor_count, event_count, substep_name_count;
 
     struct record last; /* the last row of /records that was written */
     int64_t rows, flagged_rows;
@@ -71,6 +72,14 @@ static inline double result_high_joules(const struct result *result)
 
 /* The host of a row of /nodes, or "?" if there is no such row. */
 const char *result_host(const struct result *result, int32_t node);
+
+/* The name that the program gave a substep, or "". */
+const char *result_substep_name(const struct result *result, int32_t substep);
+
+/* A substep's number with any name, as in "2 (forces)". */
+struct substep_title {
+    char text[SUBSTEP_NAME_SIZE + 16];
+} result_substep_title(const struct result *result, int32_t substep);
 
 /* The number of nodes on which the job can use less than half of the CPUs. */
 size_t result_partly_used_nodes(const struct result *result);

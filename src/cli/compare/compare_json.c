@@ -25,11 +25,12 @@ static json_t *phases_json(const struct group *group, const struct group *best, 
     const struct phase_cost **phases = phases_in_order(group, kind);
     for (size_t i = 0; i < group->phase_counts[kind]; i++) {
         const struct phase_cost *phase = phases[i], *base = group == best ? NULL : group_phase(best, kind, phase->name);
-        json_array_append_new(list, json_pack("{sososo sososs so}", "name", json_text(phase->name), "time_s",
+        json_array_append_new(list, json_pack("{sososo sososs so ss*}", "name", json_text(phase->name), "time_s",
                                               json_measured(phase->time_s), "energy_j", json_measured(phase->energy_j),
                                               "energy_low_j", json_measured(phase->low_j), "energy_high_j",
                                               json_measured(phase->high_j), "method", method_name(phase->method),
-                                              "energy_change", change_json(change_of_phase(phase, base))));
+                                              "energy_change", change_json(change_of_phase(phase, base)),
+                                              "substep_name", kind == PHASE_KIND_SUBSTEP ? phase->substep_name : NULL));
     }
     free(phases);
     return list;

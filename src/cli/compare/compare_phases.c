@@ -9,6 +9,19 @@ enum { PHASES_SHOWN = 16, GROUPS_SHOWN = 4 };
 
 static const char *const kind_words[PHASE_KINDS] = {"substep", "region", "function"};
 
+/* A substep takes its name from the best group that has named it. */
+static struct phase_title title_of(const struct groups *groups, enum phase_kind kind, const char *name)
+{
+    struct phase_title title;
+    for (size_t i = 0; kind == PHASE_KIND_SUBSTEP && i < groups->count; i++) {
+        const struct phase_cost *phase = group_phase(&groups->list[i], kind, name);
+        if (phase && phase->substep_name[0])
+            return phase_title(phase);
+    }
+    text_copy(title.text, sizeof title.text, name);
+    return title;
+}
+
 void compare_print_most_changed(struct document *doc, const struct groups *groups)
 {
     const struct group *best = groups->list, *next = best + 1;
@@ -19,12 +32,14 @@ void compare_print_most_changed(struct document *doc, const struct groups *group
             continue;
         const struct phase_cost *own = group_phase(best, kind, name), *other = group_phase(next, kind, name);
         const struct change change = change_of_phase(own, other);
+        const struct phase_title title = title_of(groups, kind, name);
         if (!own || !other)
             document_paragraph(doc, STYLE_FINDING, "The %s that changed most is %s: only %s has it, with %s.",
-                               kind_words[kind], name, (own ? best : next)->label, show_joules(fabs(joules)).text);
+                               kind_words[kind], title.text, (own ? best : next)->label,
+                               show_joules(fabs(joules)).text);
         else
             document_paragraph(doc, STYLE_FINDING, "The %s that changed most is %s: %s against %s (%s).%s",
-                               kind_words[kind], name, show_joules(own->energy_j).text,
+                               kind_words[kind], title.text, show_joules(own->energy_j).text,
                                show_joules(other->energy_j).text, show_change_interval(change).text,
                                change.low > 0 || change.high < 0 ? "" : " That may be no change at all.");
     }
@@ -34,14 +49,15 @@ static void add_phase(struct text_table *table, const struct groups *groups, siz
                       const char *name)
 {
     const struct phase_cost *base = group_phase(groups->list, kind, name);
+    const struct printable title = printable(title_of(groups, kind, name).text);
     for (const struct group *group = groups->list; group < groups->list + shown; group++) {
         const struct phase_cost *phase = group_phase(group, kind, name);
         const struct change change = change_of_phase(group == groups->list ? NULL : phase, base);
         if (phase)
-            text_table_add(table, "%s\t%s\t%s\t%s to %s\t%s\t%s\t%s", printable(name).text,
-                           printable(group->label).text, show_joules(phase->energy_j).text,
-                           show_joules(phase->low_j).text, show_joules(phase->high_j).text, method_name(phase->method),
-                           show_change(change.share).text, show_change_interval(change).text);
+            text_table_add(table, "%s\t%s\t%s\t%s to %s\t%s\t%s\t%s", title.text, printable(group->label).text,
+                           show_joules(phase->energy_j).text, show_joules(phase->low_j).text,
+                           show_joules(phase->high_j).text, method_name(phase->method), show_change(change.share).text,
+                           show_change_interval(change).text);
     }
 }
 
@@ -69,7 +85,7 @@ static void print_kind(struct document *doc, const struct groups *groups, enum p
         const size_t count =
             doc->lists_all ? group->phase_counts[kind] : min_size(group->phase_counts[kind], PHASES_SHOWN);
         for (size_t i = 0; i < count; i++)
-            if (!has_row(&table, phases[i]->name))
+            if (!has_row(&table, title_of(groups, kind, phases[i]->name).text))
                 add_phase(&table, groups, shown, kind, phases[i]->name);
         is_cut |= count < group->phase_counts[kind] || (count > 0 && shown < groups->count);
         free(phases);

@@ -156,7 +156,7 @@ static void print_phases(struct document *doc, struct series *series, enum phase
         text_table_add(&table, "%s\t%s\t%s\t%s\t%s\t%s", show_joules(law.base.energy_j).text,
                        show_ratio(law.base.time_s / last->time_s).text,
                        show_ratio(law.base.energy_j / last->energy_j).text, show_percent(law.serial_share).text,
-                       show_percent(law.dynamic_share).text, phases[i]->name);
+                       show_percent(law.dynamic_share).text, phase_title(phases[i]).text);
     }
     free(phases);
     table.has_names_last = true;

@@ -38,9 +38,9 @@ static void take_mark(const void *data, void *context)
     const struct record *row = data;
     if (row->kind == KIND_OPEN || row->kind == KIND_TIMED || row->kind == KIND_CLOSE)
         return;
-    char name[32] = "barrier wait";
+    char name[sizeof "substep " + sizeof(struct substep_title)] = "barrier wait";
     if (row->kind != KIND_AFTER_BARRIER)
-        text_format(name, sizeof name, "substep %d", row->substep);
+        text_format(name, sizeof name, "substep %s", result_substep_title(walk->result, row->substep).text);
     walk->sink->enter(walk->sink->self, walk->time, name, &row->step);
     walk->sink->leave(walk->sink->self, advance(walk, row->time_s), name);
 }

@@ -76,7 +76,8 @@ static void find_largest_phases(struct findings *findings, const struct result *
     if (result->substeps.count > 1 && top->estimate.energy_j[COMPONENT_TOTAL] > 0 &&
         top->estimate.method != METHOD_UNRESOLVED && !marks_differ(result))
         FINDING_APPEND(findings_add(findings, "phase", "the substep with most energy, if the meter resolves it"),
-                       "Substep %d uses %s of the energy, in %s of the time.", top->substep,
+                       "Substep %s uses %s of the energy, in %s of the time.",
+                       result_substep_title(result, top->substep).text,
                        show_percent(top->estimate.energy_j[COMPONENT_TOTAL] / total_j).text,
                        show_percent(top->time_s / result->last.time_s).text);
     const struct function *function = result->functions.list, *end = function + result->functions.count;

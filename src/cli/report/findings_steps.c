@@ -37,9 +37,10 @@ static void add_recurrence(struct findings *findings, const struct result *resul
     char *text = findings_add(
         findings, "steps",
         "a substep that takes over 3 times its median in 4 or more evenly spaced steps, for over 1% of the time");
-    FINDING_APPEND(
-        text, "In every %" PRId64 "%s step, from step %" PRId64 ", substep %d takes %s, far longer than usual.",
-        found->period, ordinal(found->period), found->first_step, found->substep, show_seconds(found->typical_s).text);
+    FINDING_APPEND(text,
+                   "In every %" PRId64 "%s step, from step %" PRId64 ", substep %s takes %s, far longer than usual.",
+                   found->period, ordinal(found->period), found->first_step,
+                   result_substep_title(result, found->substep).text, show_seconds(found->typical_s).text);
     if (isnan(found->excess_j))
         FINDING_APPEND(text, " The excess is %s of the run's time.",
                        show_percent(found->excess_s / result->last.time_s).text);

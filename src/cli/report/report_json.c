@@ -46,8 +46,11 @@ static json_t *substeps_json(const struct result *result)
 {
     json_t *list = json_array();
     for (const struct substep *phase = result->substeps.list; phase < result->substeps.list + result->substeps.count;
-         phase++)
-        json_array_append_new(list, with_substep(json_pack("{si}", "substep", phase->substep), result, phase));
+         phase++) {
+        json_t *object = with_substep(json_pack("{si}", "substep", phase->substep), result, phase);
+        json_object_set_new(object, "name", json_string(result_substep_name(result, phase->substep)));
+        json_array_append_new(list, object);
+    }
     return list;
 }
 

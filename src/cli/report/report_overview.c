@@ -51,7 +51,8 @@ void print_overview(struct document *doc, const struct result *result)
         return;
     for (size_t i = 0; result->substeps.count > 1 && i < result->substeps.count; i++)
         if (consider(&substep, &result->substeps.list[i].estimate))
-            text_format(substep.name, sizeof substep.name, "substep %d", result->substeps.list[i].substep);
+            text_format(substep.name, sizeof substep.name, "substep %s",
+                        result_substep_title(result, result->substeps.list[i].substep).text);
     for (size_t i = 0; i < result->regions.count; i++)
         if (consider(&region, &result->regions.list[i].exclusive))
             text_format(region.name, sizeof region.name, "region %s", region_name(result->regions.list[i].row).text);

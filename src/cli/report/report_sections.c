@@ -94,10 +94,9 @@ void print_substeps(struct document *doc, const struct result *result)
     text_table_start(&table,
                      "<substep\tmarks\ttime\tenergy\t95% interval\tshare\tmean power\tstatic\tdynamic\t<method\t<note");
     for (size_t i = 0; i < phases->count && (doc->lists_all || i < LONG_LIST); i++) {
-        char name[16];
-        text_format(name, sizeof name, "%d", phases->list[i].substep);
-        add_substep(&table, result, name, &phases->list[i]);
-        note_unresolved(unresolved, sizeof unresolved, result, &phases->list[i].estimate, name);
+        const struct substep_title title = result_substep_title(result, phases->list[i].substep);
+        add_substep(&table, result, title.text, &phases->list[i]);
+        note_unresolved(unresolved, sizeof unresolved, result, &phases->list[i].estimate, title.text);
     }
     if (!doc->lists_all && phases->count > LONG_LIST)
         text_table_add(&table, "(--all lists the rest)");
@@ -109,10 +108,11 @@ void print_substeps(struct document *doc, const struct result *result)
         document_explain(doc, "A substep is the stretch of each step that ends at one of the program's marks." METHODS);
     explain_unresolved(doc, result, SUBJECT_SUBSTEPS, unresolved);
     struct bar bars[SHORT_LIST];
-    char names[SHORT_LIST][24];
+    char names[SHORT_LIST][sizeof "substep " + sizeof(struct substep_title)];
     const size_t shown = min_size(phases->count, SHORT_LIST);
     for (size_t i = 0; i < shown; i++) {
-        text_format(names[i], sizeof names[i], "substep %d", phases->list[i].substep);
+        text_format(names[i], sizeof names[i], "substep %s",
+                    result_substep_title(result, phases->list[i].substep).text);
         bars[i] = bar_of(names[i], &phases->list[i].estimate);
     }
     if (shown > 1)

@@ -68,6 +68,13 @@ char *text_trim(char *text)
     return text;
 }
 
+bool text_is_printable_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return *text == '\0';
+}
+
 bool text_is_blank(const char *text)
 {
     return !text || text[strspn(text, white_space)] == '\0';

@@ -22,6 +22,9 @@ char *text_trim(char *text);
 /* Whether the text is NULL, empty or all white space. */
 bool text_is_blank(const char *text);
 
+/* Whether every character is from the space to the tilde. */
+bool text_is_printable_ascii(const char *text);
+
 /* Returns what follows the prefix, which matches in any letter case, or NULL if the text starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
 

@@ -1,5 +1,5 @@
-/* Memory that a node's ranks and its agent share: the names of regions, how those nest, where each thread's log is, and
- * the samples of functions. Entries are only ever added, so finding one takes no lock. */
+/* Memory that a node's ranks and its agent share: the names of regions, how those nest, where each thread's log is, the
+ * samples of functions, and the names of substeps. Regions and paths are only added, so finding one takes no lock. */
 #ifndef COMMON_SHM_NODE_SHM_H
 #define COMMON_SHM_NODE_SHM_H
 
@@ -7,6 +7,7 @@
 #include "common/shm/label_ring.h"
 #include "common/shm/samples.h"
 #include "common/shm/segment.h"
+#include "common/shm/substep_names.h"
 
 #include <semaphore.h>
 #include <stdbool.h>
@@ -32,6 +33,7 @@ struct node_shm {
     sem_t new_logs;              /* posted to wake the agent when a log or a module is added */
     _Atomic uint32_t logs_tried; /* how many of `log_addresses` the agent has tried to attach */
     struct samples samples;
+    struct substep_names substep_names; /* only rank 0 sets these */
 };
 
 /* Creates and initialises the memory. Failure and ownership are as for segment_create. */

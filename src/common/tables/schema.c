@@ -40,6 +40,10 @@ TABLE(node_records, 1024,
       NAMED("gpu_busy_percent", gauges.gpu_busy_percent), NAMED("gpu_reported_power_w", gauges.gpu_reported_power_w));
 #undef ROW
 
+#define ROW struct substep_name_row
+TABLE(substep_names, 16, COLUMN(substep), COLUMN(name));
+#undef ROW
+
 #define ROW struct node_row
 TABLE(nodes, 32,
       COLUMN(host), COLUMN(rank), COLUMN(ranks), COLUMN(cpus), COLUMN(cpus_allowed), COLUMN(time_s),

@@ -9,7 +9,7 @@
 #include <pm_mpi_lib.h>
 #include <stdbool.h>
 
-enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16 };
+enum { FORMAT_VERSION = 1, HOST_SIZE = 72, WORD_SIZE = 16, SUBSTEP_NAME_SIZE = 64 };
 
 /* A run with less coverage than this is reported as only partly covered. */
 #define WHOLE_COVERAGE 0.9995
@@ -48,6 +48,11 @@ struct node_record {
     int32_t node, rank;
     struct record record;
     struct gauges gauges;
+};
+
+struct substep_name_row {
+    int32_t substep;
+    char name[SUBSTEP_NAME_SIZE];
 };
 
 struct place {
@@ -239,7 +244,7 @@ struct rows {
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
 extern const struct table timeline_table, regions_table, region_paths_table, region_meters_table, region_visits_table;
 extern const struct table function_sites_table, function_modules_table, functions_table;
-extern const struct table fit_updates_table, fit_stretches_table;
+extern const struct table fit_updates_table, fit_stretches_table, substep_names_table;
 extern const struct table attributes_table; /* one row, kept as the root's attributes */
 
 /* How the nodes' rows become the job's table. */
@@ -268,7 +273,8 @@ enum table_merging {
     ENTRY(TABLE_RECORDS, &records_table, APPENDED_AT_MARKS)                                                            \
     ENTRY(TABLE_NODE_RECORDS, &node_records_table, APPENDED_AT_MARKS)                                                  \
     ENTRY(TABLE_SERVED_COUNTERS, NULL, APPENDED_AT_MARKS)                                                              \
-    ENTRY(TABLE_PAPI_COUNTERS, NULL, APPENDED_AT_MARKS)
+    ENTRY(TABLE_PAPI_COUNTERS, NULL, APPENDED_AT_MARKS)                                                                \
+    ENTRY(TABLE_SUBSTEP_NAMES, &substep_names_table, LISTED_EACH_ROUND)
 
 #define TABLE_ID(id, table, merging) id,
 enum table_id { FOR_ALL_TABLES(TABLE_ID) TABLE_COUNT };

@@ -27,6 +27,11 @@ PUBLIC int pm_mpi_record(int64_t step, int substep, int initial_sync, int initia
     return session_record(step, substep, initial_sync, initial_rec, __func__);
 }
 
+PUBLIC int pm_mpi_name_substep(int substep, const char *name)
+{
+    return session_name_substep(substep, name, __func__);
+}
+
 PUBLIC int pm_mpi_close(void)
 {
     return session_close(__func__);

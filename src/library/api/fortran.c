@@ -77,6 +77,12 @@ PUBLIC int pm_mpi_fortran_region_end(const char *name, int length)
     return pm_mpi_region_end(to_name(&copy, name, length));
 }
 
+PUBLIC int pm_mpi_fortran_name_substep(int substep, const char *name, int length)
+{
+    struct name copy;
+    return pm_mpi_name_substep(substep, to_name(&copy, name, length));
+}
+
 PUBLIC int pm_mpi_fortran_profile_load(const char *path, int length, pm_mpi_profile **profile)
 {
     return pm_mpi_profile_load(to_path(path, length).text, profile);

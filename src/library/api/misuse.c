@@ -22,6 +22,9 @@ static const struct {
         {PM_MPI_ALREADY_OPEN, "on part of a job that pm-mpi run measures whole. That run goes on, without these marks"},
     [MISUSE_CONCURRENT] = {PM_MPI_CONCURRENT_CALL,
                            "while another call was under way, and did nothing. Make marks from one thread at a time"},
+    [MISUSE_BAD_SUBSTEP_NAME] = {PM_MPI_BAD_ARGUMENT,
+                                 "with a name that it can't keep. Up to 512 substeps may each have a "
+                                 "name of 1 to 63 printable ASCII characters"},
     [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
 };
 

@@ -1,4 +1,4 @@
-/* Reports public calls that are made at the wrong time or on the wrong communicator. */
+/* Reports public calls that are made at the wrong time or with a bad argument. */
 #ifndef LIBRARY_API_MISUSE_H
 #define LIBRARY_API_MISUSE_H
 
@@ -13,6 +13,7 @@ enum misuse {
     MISUSE_REGION,           /* a region call while no run is open */
     MISUSE_SUBSET_OF_LAUNCH, /* an open on only some ranks of a job that the launcher measures */
     MISUSE_CONCURRENT,
+    MISUSE_BAD_SUBSTEP_NAME,
     MISUSE_COUNT
 };
 

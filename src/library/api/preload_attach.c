@@ -15,6 +15,7 @@ static const struct library_calls library = {.version = PM_MPI_VERSION,
                                              .regions = {.enter = regions_enter, .leave = regions_leave},
                                              .is_calling = session_is_calling,
                                              .after_init = session_close_at_finalize,
+                                             .substep_names = &session_substep_names,
                                              .open_comm = open_comm,
                                              .barrier = launch_comm_barrier};
 

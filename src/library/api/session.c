@@ -15,6 +15,7 @@ static _Atomic enum { NEVER_OPENED, OPEN, CLOSED, SWITCHED_OFF } state;
 /* All that follows needs the lock. */
 static run_lock lock;
 static struct run run;
+struct substep_names session_substep_names;
 
 static const struct preload_calls *preload;
 static bool launcher_ignores_program; /* the program has called open on only some ranks, so its marks are dropped */
@@ -128,6 +129,14 @@ static void broadcast_settings(MPI_Comm comm, enum api_family family, bool warns
     PMPI_Bcast(&run.settings, offsetof(struct settings, output), MPI_BYTE, 0, comm);
 }
 
+static void share_substep_names(void)
+{
+    if (state == OPEN && run.topology.rank == 0)
+        substep_names_copy(&run.node.shm->substep_names, &session_substep_names);
+    else if (has_launchers_run())
+        preload->take_substep_names();
+}
+
 static int open_run(MPI_Comm comm, struct run_options options)
 {
     static bool has_fork_handler;
@@ -140,6 +149,7 @@ static int open_run(MPI_Comm comm, struct run_options options)
     session_close_at_finalize();
     has_fork_handler = has_fork_handler || pthread_atfork(NULL, NULL, leave_run_in_child) == 0;
     state = OPEN;
+    share_substep_names();
     return status;
 }
 
@@ -267,6 +277,18 @@ int session_record(int64_t step, int substep, bool initial_sync, bool initial_re
     if (!enter_run(LOCK_IF_FREE, call, &status))
         return status;
     return unlock(record(step, substep, initial_sync, initial_rec));
+}
+
+int session_name_substep(int substep, const char *name, const char *call)
+{
+    if (state == SWITCHED_OFF)
+        return PM_MPI_OK;
+    if (!run_lock_take(&lock, LOCK_IF_FREE))
+        return misuse_report(MISUSE_CONCURRENT, call);
+    if (!substep_names_set(&session_substep_names, substep, name))
+        return unlock(misuse_report(MISUSE_BAD_SUBSTEP_NAME, call));
+    share_substep_names();
+    return unlock(PM_MPI_OK);
 }
 
 int session_reset(bool initial_sync, const char *call)

@@ -17,6 +17,9 @@ int session_open(MPI_Comm comm, const char *path, enum api_family family, const 
 /* As pm_mpi_record. */
 int session_record(int64_t step, int substep, bool initial_sync, bool initial_rec, const char *call);
 
+/* As pm_mpi_name_substep. */
+int session_name_substep(int substep, const char *name, const char *call);
+
 /* As pat_mpi_reset. It adds no row. */
 int session_reset(bool initial_sync, const char *call);
 
@@ -32,6 +35,9 @@ int session_close(const char *call);
  *
  * Sets the preload's functions, when the library is loaded. `preload` may be NULL. */
 void session_use_preload(const struct preload_calls *preload);
+
+/* The names that session_name_substep has set. */
+extern struct substep_names session_substep_names;
 
 /* Has MPI_Finalize close any open run and the communicator of launch_comm.h. If this is called right after MPI_Init,
  * the closing comes after all of the program's own callbacks. */
