@@ -30,10 +30,10 @@ struct node_shm {
         uint16_t parent, region;
     } paths[MAX_PATHS];
     struct segment_address log_addresses[MAX_THREAD_LOGS];
-    sem_t new_logs;              /* posted to wake the agent when a log or a module is added */
-    _Atomic uint32_t logs_tried; /* how many of `log_addresses` the agent has tried to attach */
-    struct samples samples;
+    sem_t new_logs;                     /* posted to wake the agent when a log or a module is added */
+    _Atomic uint32_t logs_tried;        /* how many of `log_addresses` the agent has tried to attach */
     struct substep_names substep_names; /* only rank 0 sets these */
+    struct samples samples;
 };
 
 /* Creates and initialises the memory. Failure and ownership are as for segment_create. */
