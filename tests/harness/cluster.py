@@ -18,8 +18,8 @@ AGENT = str(Path(__file__).resolve().parent / "node-agent")
 # Root reads any file. Without these rights it is an ordinary user to the file system.
 AS_USER = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
 
-# Open MPI 5's mpirun and its child both set the child's group. On a busy machine, mpirun may come second and complain.
-LATE_SETPGID = re.compile(r"(?m)^\[\S+\] plm:ssh: Warning: setpgid\(\d+,\d+\) failed in parent .*\(13\)\n")
+# Open MPI's mpirun and its child both set the child's group. On a busy machine, mpirun may come second and complain.
+LATE_SETPGID = re.compile(r"(?m)^\[\S+\] plm:[rs]sh: Warning: setpgid\(\d+,\d+\) failed in parent .*\(13\)\n")
 
 
 @functools.cache
