@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(HDF5_CFLAGS) $(JANSSON_CFLAGS) $(PAPI_CFLAGS) \
-	$(LAPACKE_CFLAGS) $(LIBDW_CFLAGS) $(OTF2_CFLAGS) $(CMOCKA_CFLAGS)
+	$(LAPACKE_CFLAGS) $(LIBDW_CFLAGS) $(LIBUNWIND_CFLAGS) $(OTF2_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(STRICT_CFLAGS)
 AM_FCFLAGS = $(STRICT_FCFLAGS)
 
@@ -15,6 +15,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/Makefile.inc
 include fortran/Makefile.inc
+include python/Makefile.inc
 include examples/Makefile.inc
 include man/Makefile.inc
 include packaging/Makefile.inc

@@ -42,6 +42,8 @@ PM_FIND_LIBRARY([JANSSON], [jansson], [jansson.h], [json_object_update_new(0, 0)
 PM_FIND_LIBRARY([LAPACKE], [lapacke], [lapacke.h], [LAPACKE_dposv(0, 0, 0, 0, 0, 0, 0, 0)], [-llapacke], [lapacke openblas])
 PM_FIND_LIBRARY([PAPI], [papi], [papi.h], [PAPI_is_initialized()], [-lpapi], [papi], [$PAPI_DIR $PAPI_ROOT $EBROOTPAPI])
 PM_FIND_LIBRARY([LIBDW], [libdw], [elfutils/libdwfl.h], [dwfl_begin(0); elf_version(0)], [-ldw -lelf], [])
+PM_FIND_LIBRARY([LIBUNWIND], [libunwind], [libunwind.h], [unw_create_addr_space(0, 0)], [-lunwind-generic],
+                [libunwind-generic], [$EBROOTLIBUNWIND])
 PM_FIND_LIBRARY([OTF2], [otf2], [otf2/otf2.h], [OTF2_GlobalDefWriter_WriteClockProperties(0, 0, 0, 0, 0)], [-lotf2], [otf2])
 PM_FIND_LIBRARY([CMOCKA], [cmocka], [cmocka_pbc.h], [], [-lcmocka], [cmocka])
 
@@ -53,6 +55,10 @@ for pm_candidate in "$PYTHON" python3 /usr/bin/python3 ""; do
 done
 PYTHON=$pm_candidate
 AC_MSG_RESULT([${PYTHON:-no}])
+
+# The module suits any Python from 3.8 on. Its folder is named after the user's, which then finds it in its own prefix.
+pm_python_name=`python3 -c 'import sys; print("python%d.%d" % sys.version_info[[:2]])' 2>/dev/null`
+AC_SUBST([PYTHON_FOLDER], [${pm_python_name:-python3}/site-packages])
 
 AS_IF([test "$enable_werror" = yes], [
   STRICT_CFLAGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Werror"
@@ -73,6 +79,7 @@ pm_mpi $PACKAGE_VERSION, to be installed in $prefix
   pm-mpi command (Jansson)    $JANSSON_FOUND
   phase fit (LAPACKE)         $LAPACKE_FOUND
   names of functions (libdw)  $LIBDW_FOUND
+  call paths (libunwind)      $LIBUNWIND_FOUND
   export to OTF2 3            $OTF2_FOUND
   PAPI counters               $PAPI_FOUND
   unit tests (cmocka)         $CMOCKA_FOUND

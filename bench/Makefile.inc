@@ -1,7 +1,8 @@
-EXTRA_DIST += bench/calls.c bench/fit_time.py bench/launched_parts.py bench/marks.c bench/measure.h bench/regions.c \
-	bench/run.py bench/showing.py bench/whole_machine.py
+EXTRA_DIST += bench/archive.py bench/background.py bench/call_costs.py bench/calls.c bench/fit_time.py bench/jobs.py \
+	bench/lammps.py bench/launched_parts.py bench/marks.c bench/measure.h bench/read_meters.c \
+	bench/regions.c bench/python_regions.py bench/run.py bench/showing.py bench/whole_machine.py
 
-# BENCH=marks runs one of them.
+# BENCH=marks runs one of them, and BENCH=quick those of what measuring costs a job.
 .PHONY: bench
 bench: stage
 	$(AM_V_at)$(harness_environment) $(PYTHON) '$(srcdir)/bench/run.py' $(BENCH)

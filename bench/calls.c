@@ -17,6 +17,6 @@ int main(int argc, char **argv)
         MPI_Barrier(MPI_COMM_SELF);
     const double call_s = (seconds_of(CLOCK_MONOTONIC) - start) / (double)count;
     MPI_Finalize();
-    printf("{\"call_s\": %g, \"peak_kb\": %ld}\n", call_s, peak_kilobytes());
+    printf("{\"call_s\": %g, \"clock_s\": %g, \"peak_kb\": %ld}\n", call_s, clock_read_s(), peak_kilobytes());
     return EXIT_SUCCESS;
 }

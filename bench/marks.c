@@ -85,7 +85,7 @@ int main(int argc, char **argv)
     int (*const mark)(int64_t, int) = ours ? pm_mpi_monitor : theirs ? baseline_mark : no_mark;
 
     MPI_Barrier(MPI_COMM_WORLD);
-    long memory[2], grown = -peak_kilobytes();
+    long memory[2] = {0}, grown = -peak_kilobytes();
     const double open_start = MPI_Wtime();
     if (ours)
         pm_mpi_open("marks.h5");

@@ -10,19 +10,15 @@
 
 int main(int argc, char **argv)
 {
-    enum { CLOCK_READS = 10000000 };
     MPI_Init(&argc, &argv);
     const long pairs = strtol(argv[1], NULL, 10), before_kb = peak_kilobytes();
 
     pm_mpi_open("regions.h5");
 
-    double start = seconds_of(CLOCK_MONOTONIC);
-    for (int i = 0; i < CLOCK_READS; i++)
-        seconds_of(CLOCK_MONOTONIC);
-    const double clock_s = (seconds_of(CLOCK_MONOTONIC) - start) / CLOCK_READS;
+    const double clock_s = clock_read_s();
 
     static const char *const names[] = {"compute_forces", "integrate", "exchange_halo", "build_neighbour_list"};
-    start = seconds_of(CLOCK_MONOTONIC);
+    const double start = seconds_of(CLOCK_MONOTONIC);
     for (long i = 0; i < pairs; i++) {
         pm_mpi_region_begin(names[i % 4]);
         pm_mpi_region_end(names[i % 4]);

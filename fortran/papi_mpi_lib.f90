@@ -1,7 +1,7 @@
 ! The calls of papi_mpi_lib, served by pm_mpi. papi_mpi_lib.h describes them.
 ! Compile this file after pm_mpi_lib.f90.
 module papi_mpi_lib
-  use, intrinsic :: iso_c_binding, only: c_char, c_int
+  use, intrinsic :: iso_c_binding, only: c_char, c_int, c_int64_t
   use pm_mpi_lib, only: papi_mpi_record => pm_mpi_record, papi_mpi_finalise => pm_mpi_finalise
   implicit none
   private
@@ -9,8 +9,12 @@ module papi_mpi_lib
   public :: papi_mpi_initialise, papi_mpi_reset, papi_mpi_record, papi_mpi_finalise
 
   interface papi_mpi_initialise
-    module procedure open_string, open_array
+    module procedure open_string, open_array, open_string_i8, open_array_i8
   end interface papi_mpi_initialise
+
+  interface papi_mpi_reset
+    module procedure papi_mpi_reset, reset_i8
+  end interface papi_mpi_reset
 
   interface
     integer(c_int) function c_open(path, length) bind(c, name='pm_mpi_fortran_papi_open')
@@ -52,5 +56,27 @@ contains
     status = c_reset(initial_sync)
     if (present(ierr)) ierr = status
   end subroutine papi_mpi_reset
+
+  ! The rest serves programs whose default integer has 8 bytes.
+
+  subroutine open_string_i8(path, ierr)
+    character(len=*), intent(in) :: path
+    integer(c_int64_t), intent(out) :: ierr
+    ierr = c_open(path, len(path, c_int))
+  end subroutine open_string_i8
+
+  subroutine open_array_i8(path, ierr)
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int64_t), intent(out) :: ierr
+    ierr = c_open(path, -1_c_int)
+  end subroutine open_array_i8
+
+  subroutine reset_i8(initial_sync, ierr)
+    integer(c_int64_t), intent(in) :: initial_sync
+    integer(c_int64_t), intent(out), optional :: ierr
+    integer(c_int) :: status
+    call papi_mpi_reset(int(initial_sync, c_int), status)
+    if (present(ierr)) ierr = status
+  end subroutine reset_i8
 
 end module papi_mpi_lib

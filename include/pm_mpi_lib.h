@@ -24,7 +24,7 @@ typedef enum pm_mpi_status {
     PM_MPI_OK = 0,
     PM_MPI_NOT_INITIALISED = 1, /* no run is open, or MPI is not running */
     PM_MPI_BLADE_RESTART = 2,   /* this node's controller restarted since the last such status */
-    PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status */
+    PM_MPI_COUNTER_ERROR = 3,   /* a meter of this node failed since the last such status; see also pm_mpi_energy */
     PM_MPI_ALREADY_OPEN = 4,    /* a run is open already, and goes on */
     PM_MPI_BAD_ARGUMENT = 5,
     PM_MPI_FILE_ERROR = 6,       /* results could not be written, or a profile read */
@@ -97,6 +97,19 @@ int pm_mpi_record(int64_t step, int substep, int initial_sync, int initial_rec);
  * all later ones, so the call may come before open. Not collective; only rank 0's names are recorded. Call it from a
  * thread that may make marks. */
 int pm_mpi_name_substep(int substep, const char *name);
+
+/* Adds to the job's useful work in the open run, as in pm_mpi_add_work(0.002, "ps"), so that reports give the energy
+ * for each unit. Not collective; only rank 0's count is recorded. Any thread may call it. A unit has up to 31 bytes,
+ * and stays the same in a run, except that units of time are converted. */
+int pm_mpi_add_work(double amount, const char *unit);
+
+typedef enum pm_mpi_scope { PM_MPI_JOB = 0, PM_MPI_NODE = 1 } pm_mpi_scope_e;
+
+/* Gives the latest known energy of the job or of this node since open, and the time since open for which it holds.
+ * Either pointer may be NULL. Any rank and thread may call it; it is not collective, and never waits. The energy of a
+ * job of several nodes advances only at marks. PM_MPI_COUNTER_ERROR means that some or all of the energy is not being
+ * measured. What is not known is NaN. */
+int pm_mpi_energy(pm_mpi_scope_e scope, double *joules, double *seconds);
 
 /* Ends the run, and waits until its file is complete. Collective. MPI_Finalize closes a run that is still open. */
 int pm_mpi_close(void);

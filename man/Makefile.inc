@@ -4,7 +4,7 @@ EXTRA_DIST += man/from-help.awk
 if HAVE_JANSSON
 if !CROSS_COMPILING
 nodist_man1_MANS = pm-mpi.1 pm-mpi-sensors.1 pm-mpi-run.1 pm-mpi-report.1 pm-mpi-compare.1 pm-mpi-history.1 \
-	pm-mpi-export.1 pm-mpi-calibrate.1
+	pm-mpi-export.1 pm-mpi-calibrate.1 pm-mpi-tune.1 pm-mpi-usage.1
 CLEANFILES += $(nodist_man1_MANS)
 
 # Where the command can't run on the machine that builds it, the pages are empty.

@@ -16,7 +16,7 @@ module_DATA = $(VERSION)
 CLEANFILES += $(cmake_DATA) $(cmakealias_DATA) $(module_DATA)
 
 fill_in = sed 's|%prefix%|$(prefix)|g; s|%bindir%|$(bindir)|g; s|%libdir%|$(libdir)|g; s|%mandir%|$(mandir)|g; \
-	s|%includedir%|$(includedir)|g; s|%version%|$(VERSION)|g'
+	s|%includedir%|$(includedir)|g; s|%version%|$(VERSION)|g; s|%python_folder%|$(PYTHON_FOLDER)|g'
 
 pmmpi-config.cmake pm_mpi-config.cmake: packaging/pmmpi-config.cmake.in Makefile
 	$(AM_V_GEN)$(fill_in) '$(srcdir)/packaging/pmmpi-config.cmake.in' >$@

@@ -25,6 +25,7 @@ class PmMpi(AutotoolsPackage):
     depends_on("jansson@2.13:", when="+command")
     depends_on("openblas", when="+command")
     depends_on("elfutils", when="+command")
+    depends_on("libunwind@1.3:")
     depends_on("gnuplot+cairo", type="run", when="+command")
     depends_on("otf2@3:", when="+otf2")
     depends_on("papi", when="+papi")
@@ -37,6 +38,6 @@ class PmMpi(AutotoolsPackage):
         if spec.satisfies("+command"):
             arguments.append(f"LAPACKE_LIBS={spec['openblas'].libs.ld_flags}")
         for option, package in (("hdf5", "hdf5"), ("jansson", "jansson"), ("libdw", "elfutils"), ("otf2", "otf2"),
-                                ("papi", "papi")):
+                                ("libunwind", "libunwind"), ("papi", "papi")):
             arguments.append(f"--with-{option}={spec[package].prefix}" if package in spec else f"--without-{option}")
         return arguments

@@ -3,8 +3,8 @@ include src/sources.inc
 # Nothing but the library's own sources knows MPI.
 without_mpi = $(AM_CPPFLAGS) -DPM_MPI_WITHOUT_MPI -DLIBDIR='"$(libdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
 
-# What may run inside an application, short of MPI; the parts of a launched run; what runs in the agent; and what needs HDF5.
-noinst_LTLIBRARIES = libcommon.la libparts.la libagent.la libstore.la libanalysis.la
+# What may run inside an application, short of MPI; the parts of a launched run; what runs in the agent; what needs HDF5 or libdw.
+noinst_LTLIBRARIES = libcommon.la libparts.la libagent.la libstore.la libsymbols.la libanalysis.la
 libcommon_la_SOURCES = $(base_sources) $(settings_sources) $(tables_sources) $(shm_sources) $(protocol_sources) \
 	$(papi_sources) $(task_profile_sources) $(helpers_sources) $(output_sources) $(rank_sources)
 libcommon_la_CPPFLAGS = $(without_mpi)
@@ -12,11 +12,13 @@ libparts_la_SOURCES = $(parts_sources)
 libparts_la_CPPFLAGS = $(without_mpi)
 libagent_la_SOURCES = $(agent_sources)
 libagent_la_CPPFLAGS = $(without_mpi)
-libstore_la_SOURCES = $(store_sources)
+libstore_la_SOURCES = $(store_sources) $(archive_sources)
 libstore_la_CPPFLAGS = $(without_mpi)
+libsymbols_la_SOURCES = $(symbols_sources)
+libsymbols_la_CPPFLAGS = $(without_mpi)
 libanalysis_la_SOURCES = $(analysis_sources)
 libanalysis_la_CPPFLAGS = $(without_mpi)
-own_libraries = libanalysis.la libstore.la libagent.la libparts.la libcommon.la
+own_libraries = libanalysis.la libsymbols.la libstore.la libagent.la libparts.la libcommon.la
 
 # Named by each user, because libtool does not pass a run path on from a library that is not installed.
 analysis_libraries = $(HDF5_LIBS) $(LAPACKE_LIBS) $(LIBDW_LIBS)
@@ -48,7 +50,7 @@ pm_mpi_agent_LDADD = libagent.la libparts.la libcommon.la
 pm_mpi_writer_SOURCES = $(writer_sources) $(helper_main_sources)
 pm_mpi_writer_CPPFLAGS = $(without_mpi)
 pm_mpi_writer_LDFLAGS = -Wl,--as-needed
-pm_mpi_writer_LDADD = libstore.la libparts.la libcommon.la $(HDF5_LIBS)
+pm_mpi_writer_LDADD = libstore.la libsymbols.la libparts.la libcommon.la $(HDF5_LIBS) $(LIBDW_LIBS)
 
 # In the installed archive too, only public names are global, so none can clash with an application's.
 install-exec-hook:

@@ -73,6 +73,8 @@ static int64_t advance_while_measuring(struct agent *agent, int64_t now)
     shm->faults |= node_meters_take_faults(agent->meters);
     const int64_t due = attribution_advance(agent->attribution, now);
     note_latest_second(shm);
+    latest_energy_set(&agent->attribution->logs.shm->node_energy, &shm->latest_contribution.measures,
+                      to_seconds(shm->latest_time));
     /* When the ring of contributions is full, hurrying is no use: the monitor wakes the agent once it has made room. */
     return has_room && marked - agent->resolver.cursor.count > MANY_MARKS ? min_i64(due, now + BACKLOG_PERIOD) : due;
 }

@@ -1,9 +1,13 @@
 #include "agent/node_tables.h"
 
 #include "agent/attribution/detail_tables.h"
+#include "agent/attribution/modules.h"
+#include "agent/attribution/rank_times.h"
 #include "agent/attribution/region_energy.h"
 #include "agent/calibration/delay_lookup.h"
+#include "agent/hardware.h"
 #include "agent/meter/sensor_row.h"
+#include "agent/readers/reader_pool.h"
 #include "agent/share/own_gpus.h"
 #include "common/base/text.h"
 #include "common/tables/sensor_delays.h"
@@ -15,6 +19,9 @@ enum { JOB_EVENTS = 1 << 18 };
 
 /* Cells of a checkpoint's timeline, for the job and for each sensor. */
 enum { JOB_CELLS = 1 << 19, FEWEST_CELLS = 8, MOST_CELLS = 512 };
+
+/* Rows of /ranks, for the job and for each node. */
+enum { JOB_RANK_ROWS = 1 << 16, FEWEST_RANK_ROWS = 4 };
 
 static void list_events(const struct flagged_periods *flagged_periods, const struct sensor_row *sensor, int64_t begin,
                         const struct row_sink *sink, int64_t *budget)
@@ -135,9 +142,13 @@ static void list_sums(struct agent *agent, enum table_round round, const struct 
     struct table_sums so_far, *sums = round == ROUND_FINAL ? &agent->rank_sums : &so_far;
     table_sums_init(&so_far);
     region_energy_list(attribution, sums);
+    if (round == ROUND_FINAL)
+        rank_times_add_regions(&attribution->logs, sums);
     if (attribution->options.keeps_sites)
         sites_list(&attribution->sites, &attribution->logs.shm->samples, sums);
-    for (enum table_id table = TABLE_PATHS; table_is_summed(table); table++)
+    if (attribution->options.keeps_sites || attribution->logs.shm->samples.modules[1].key)
+        modules_list(&attribution->logs.shm->samples, sums);
+    FOR_EACH_SUMMED_TABLE (table)
         sink->put(sink->context, table_sums_piece(sums, table));
     table_sums_clear(sums);
 }
@@ -152,6 +163,14 @@ void node_tables_list(struct agent *agent, const struct table_request *request, 
         detail_list_visits(&view, (const struct visit_row *)agent->rank_visits.bytes,
                            agent->rank_visits.size / sizeof(struct visit_row));
         detail_list_windows(&view);
+        rank_times_list(&agent->attribution->logs, job->node_index,
+                        (size_t)max_i64(FEWEST_RANK_ROWS, JOB_RANK_ROWS / job->nodes), sink);
+        const struct hardware_row hardware =
+            hardware_describe(job->node_index, sensors, node_meters_sensor_count(agent->meters));
+        sink->put(sink->context, piece_of(TABLE_HARDWARE, job->node_index, &hardware, 1));
+        struct overhead_row overhead = rank_times_overhead(agent->attribution->logs.shm, job->node_index);
+        overhead.helpers_s = own_cpu_time_s() + reader_pool_cpu_time_s();
+        sink->put(sink->context, piece_of(TABLE_OVERHEAD, job->node_index, &overhead, 1));
         return;
     }
     if (agent->stage == AGENT_MEASURING)

@@ -1,5 +1,6 @@
 /* The agent's main loop. */
 #include "agent/calibration/delay_lookup.h"
+#include "agent/hardware.h"
 #include "agent/node_tables.h"
 #include "agent/readers/reader_pool.h"
 #include "agent/roles.h"
@@ -59,6 +60,7 @@ static void handle_message(struct connection *monitor, const struct received *me
         break;
     case AGENT_BEGIN:
         agent_begin(&agent, *(const int64_t *)message->data);
+        hardware_follow(agent.start.sysfs_root, &agent.shm->processes);
         break;
     case AGENT_READ_NOW:
         node_meters_note_mark(agent.meters, clock_now(), true);

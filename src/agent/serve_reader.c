@@ -38,7 +38,10 @@ static void read_sensors(struct connection *agent, const struct reader_request *
         readings[i] = (struct reading){.value = NAN};
     memcpy(set.is_skipped, request->is_skipped, sizeof set.is_skipped);
     set.source->read(&set, request->with_gauges, readings);
-    const struct reader_readings head = {.cpu_time = clock_thread_cpu_time() - cpu_time_before};
+    static int64_t told_cpu_time;
+    const struct reader_readings head = {.new_cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID) - told_cpu_time,
+                                         .cpu_time = clock_thread_cpu_time() - cpu_time_before};
+    told_cpu_time += head.new_cpu_time;
     connection_send_with_body(agent, READER_READINGS, &head, sizeof head, readings, set.count * sizeof *readings);
 }
 

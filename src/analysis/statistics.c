@@ -40,17 +40,22 @@ double student_chance(double t, double freedom)
 }
 
 /* The logarithm of the chance is nearly linear in that of t, so the secant method needs few steps. */
-double student_critical(double freedom)
+double student_exceeded(double chance, double freedom)
 {
-    double before = log(2), miss_before = log(student_chance(2, freedom) / 0.05), at = log(2.5);
+    double before = log(2), miss_before = log(student_chance(2, freedom) / (2 * chance)), at = log(2.5);
     for (int i = 0; i < 20 && fabs(at - before) > 1e-6; i++) {
-        const double miss = log(student_chance(exp(at), freedom) / 0.05);
+        const double miss = log(student_chance(exp(at), freedom) / (2 * chance));
         const double next = at - miss * (at - before) / (miss - miss_before);
         before = at;
         miss_before = miss;
         at = next;
     }
     return exp(at);
+}
+
+double student_critical(double freedom)
+{
+    return student_exceeded(0.025, freedom);
 }
 
 struct difference moments_compare(const struct moments *a, const struct moments *b)

@@ -21,6 +21,9 @@ double moments_deviation(const struct moments *moments);
 double student_chance(double t, double freedom);
 double student_critical(double freedom);
 
+/* The value that Student's t exceeds with this chance, which is under a half. */
+double student_exceeded(double chance, double freedom);
+
 enum verdict { VERDICT_UNKNOWN, VERDICT_NOISE, VERDICT_REAL };
 
 struct difference {

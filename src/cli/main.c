@@ -1,5 +1,6 @@
 /* The pm-mpi command: finds the subcommand that the first argument names, and runs it. */
 #include "cli/shared/command.h"
+#include "cli/shared/damaged_files.h"
 
 #include <errno.h>
 #include <pm_mpi_lib.h>
@@ -7,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&sensors_command, &calibrate_command, &run_command,   &report_command,
-                                                 &compare_command, &history_command,   &export_command};
+static const struct command *const commands[] = {&sensors_command, &calibrate_command, &run_command,
+                                                 &report_command,  &compare_command,   &history_command,
+                                                 &usage_command,   &tune_command,      &export_command};
 
 static int print_help(FILE *stream, int status)
 {
@@ -28,9 +30,13 @@ static int dispatch(int argc, char **argv)
         return print_help(stdout, EXIT_SUCCESS);
     if (!strcmp(argv[1], "--version"))
         return puts("pm-mpi " PM_MPI_VERSION) < 0;
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (!strcmp(argv[1], commands[i]->name))
-            return commands[i]->main(argc - 1, argv + 1);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(argv[1], commands[i]->name) != 0)
+            continue;
+        if (commands[i]->only_reads_runs)
+            damaged_files_survive(argv);
+        return commands[i]->main(argc - 1, argv + 1);
+    }
     usage_error(NULL, "there is no command \"%s\"", argv[1]);
 }
 

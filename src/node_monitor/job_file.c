@@ -24,6 +24,9 @@ void job_file_open(struct job_file *file)
     delivery_list_folders(file->delivery, &file->request.folders);
     start = (struct writer_start){
         .attributes = file->attributes, .counters = settings->counters, .has_functions = settings->functions};
+    /* Several nodes may write the file in turn, and they must give the run one id. */
+    start.attributes.run_id = run_id_of(rendezvous->number);
+    text_copy(start.archive, sizeof start.archive, settings->archive);
     part_folders_to_text(&file->request.folders, start.attributes.parts, sizeof start.attributes.parts);
     text_copy(start.path, sizeof start.path, rendezvous->file_path[0] ? rendezvous->file_path : settings->output);
     if (delivery_is_second_of_node(file->delivery))
@@ -39,7 +42,10 @@ void job_file_update(struct job_file *file)
     job_file_open(file);
     writer_link_progress(&file->writer, clock_now());
     file->request.job = JOB_MAY_GO_ON;
-    if (!file->writer.awaited_join && writer_link_is_sound(&file->writer) &&
+    /* The run's summary in an archive goes on when its file can't. */
+    const bool is_wanted = writer_link_is_sound(&file->writer) ||
+                           (file->delivery->rendezvous.settings.archive[0] && !file->writer.is_lost);
+    if (!file->writer.awaited_join && is_wanted &&
         budget_checkpoint_is_due(&file->last_join, clock_now() - file->begin, file->delivery->job.nodes,
                                  file->joined.work))
         writer_link_join(&file->writer, &file->request, &file->joined);

@@ -1,6 +1,6 @@
 #include "node_monitor/members.h"
 
-#include "common/base/sysfs.h"
+#include "node_monitor/process_watch.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -15,6 +15,8 @@
 #define LONGEST_SEND (5 * SECOND)
 
 enum { MAX_CALLERS = 1024, MOST_HELD_BYTES = 1 << 16 };
+
+static struct process_watch watch = {.end.fd = -1}; /* of the first member that still runs */
 
 static int listener, wake_fd;
 static struct segment_address run_shm;
@@ -215,14 +217,18 @@ static void say_busy(struct members *members)
 
 void members_serve(struct members *members, int64_t deadline)
 {
-    static struct pollfd awaited[2 + MAX_CALLERS];
+    static struct pollfd awaited[3 + MAX_CALLERS];
     awaited[0] = (struct pollfd){.fd = wake_fd, .events = POLLIN};
     awaited[1] = (struct pollfd){.fd = caller_count < MAX_CALLERS ? listener : -1, .events = POLLIN};
+    /* An ended process would end every wait at once. */
+    awaited[2] = watch.end.revents ? (struct pollfd){.fd = -1} : watch.end;
     for (size_t i = 0; i < caller_count; i++)
-        awaited[2 + i] = (struct pollfd){.fd = callers[i].fd, .events = POLLIN};
+        awaited[3 + i] = (struct pollfd){.fd = callers[i].fd, .events = POLLIN};
     const struct timespec length = to_timespec(clamp_i64(deadline - clock_now(), 0, BUSY_PERIOD));
-    ppoll(awaited, 2 + caller_count, &length, NULL);
+    ppoll(awaited, 3 + caller_count, &length, NULL);
 
+    if (awaited[2].revents)
+        watch.end = awaited[2];
     if (awaited[0].revents)
         eventfd_read(wake_fd, &(eventfd_t){0});
     for (int fd;
@@ -246,33 +252,20 @@ size_t members_count(const struct members *members, enum member_state state)
     return count;
 }
 
-/* A process that has ended stays as a zombie until its parent waits for it. A main thread that ends before the other
- * threads also shows as a zombie, so the threads are counted. */
-static bool is_alive(pid_t pid)
-{
-    enum { THREADS_FIELD = 18 };
-    char line[1024];
-    if (pid == 0)
-        return true;
-    if (sysfs_text(line, sizeof line, "/proc/%d/stat", pid) != 0)
-        return getpgid(pid) >= 0;
-    const char *field = strrchr(line, ')');
-    if (!field || field[2] != 'Z')
-        return true;
-    for (int i = 0; field && i < THREADS_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtol(field, NULL, 10) > 1;
-}
-
 bool members_any_running(struct members *members)
 {
     for (struct member *member = members->list; member < members->list + members->count; member++) {
         if (member->state >= MEMBER_LEAVING)
             continue;
-        if (is_waiting(member) || is_alive(member->pid))
+        if (is_waiting(member) || process_watch_is_alive(&watch, member->pid))
             return true;
         member->state = MEMBER_GONE;
         member->ending = RUN_WAS_CUT_SHORT;
     }
     return false;
+}
+
+bool members_end_is_signalled(void)
+{
+    return watch.end.fd >= 0;
 }

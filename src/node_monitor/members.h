@@ -64,6 +64,9 @@ size_t members_count(const struct members *members, enum member_state state);
 /* Whether any member has yet to leave. Members that it finds dead become MEMBER_GONE, and count as cut short. */
 bool members_any_running(struct members *members);
 
+/* Whether members_serve will return as soon as the member that members_any_running last found has ended. */
+bool members_end_is_signalled(void);
+
 /* Sends the kept messages to a waiting member, which prints them. */
 void member_give_messages(struct member *member);
 

@@ -162,6 +162,8 @@ void node_rows_list_tables(struct node_rows *rows, enum table_round round, struc
         } else if (piece.head.table == TABLE_NODES) {
             list_node(rows, round, pieces);
         } else {
+            if (piece.head.table == TABLE_OVERHEAD)
+                ((struct overhead_row *)piece.rows)->helpers_s += own_cpu_time_s();
             piece_append(pieces, &piece);
         }
     }

@@ -5,6 +5,7 @@
 #include "common/base/thread.h"
 #include "common/base/units.h"
 #include "common/base/watchdog.h"
+#include "common/output/provenance.h"
 #include "common/output/summary.h"
 #include "common/settings/budgets.h"
 #include "common/shm/node_shm.h"
@@ -16,6 +17,9 @@
 #include <unistd.h>
 
 #define POLL_PERIOD (100 * MILLISECOND)
+
+/* The agent has a second's row no sooner than this after the second. */
+#define SHORTEST_LAG (250 * MILLISECOND)
 
 /* The wait for the node's other ranks, counted from when the last rank came. */
 #define LONGEST_WAIT_FOR_RANKS SECOND
@@ -39,6 +43,7 @@ static struct run_begun begun;
 static struct segment_address shm_address;
 static struct node_shm *node_shm; /* NULL unless the node is measured */
 static bool has_created_rendezvous, has_head, has_unread_devices;
+static int64_t last_checkpoint, checkpoint_work;
 
 static bool is_mpi(void)
 {
@@ -290,7 +295,7 @@ static void hand_over_rows(void (*task)(void))
 
 static void write_if_due(void)
 {
-    static int64_t next_write, last_checkpoint, checkpoint_work;
+    static int64_t next_write;
     const int64_t now = clock_now(), age = now - begun.begin;
     const int64_t delay_without_mpi = members.has_first ? FIRST_NODES_DELAY : OTHER_NODES_DELAY;
     const int64_t delay = is_mpi() ? 0 : delay_without_mpi;
@@ -333,6 +338,21 @@ static pid_t choose_watched_process(void)
     return 0;
 }
 
+/* Waking up is most of what this process costs. So while the program has made no mark, and nothing is pending, it
+ * sleeps until the next second's row or checkpoint. */
+static int64_t next_poll(void)
+{
+    const int64_t now = clock_now();
+    if (node_shm && rows.agent.end.count - rows.rows_taken > MANY_MARKS)
+        return now + MILLISECOND;
+    if (!node_shm || rows.seconds_taken == 0 || rows.shm->marks_put > 0 || rows.unwritten.seconds.size > 0 ||
+        members_count(&members, MEMBER_LEAVING) > 0 || !members_end_is_signalled())
+        return now + POLL_PERIOD;
+    const int64_t due = min_i64((rows.seconds_taken + 1) * SECOND + SHORTEST_LAG,
+                                budget_next_checkpoint(last_checkpoint, rows.nodes, checkpoint_work));
+    return max_i64(begun.begin + due, now + POLL_PERIOD);
+}
+
 static void measure(void)
 {
     while (!members.is_cancelled && members_any_running(&members)) {
@@ -343,8 +363,7 @@ static void measure(void)
             node_rows_advance(&rows);
             write_if_due();
         }
-        const bool has_backlog = node_shm && rows.agent.end.count - rows.rows_taken > MANY_MARKS;
-        serve(clock_now() + (has_backlog ? MILLISECOND : POLL_PERIOD));
+        serve(next_poll());
         answer_entries();
         answer_joins(NULL);
     }
@@ -375,6 +394,7 @@ static bool finish_part(void)
     if (!has_head)
         fill_head(&disk.delivery.part.head);
     struct part_facts *facts = &disk.delivery.part.head.facts;
+    provenance_add_work(&disk.delivery.part.head.attributes, &node_shm->work);
     facts->closing = rows.closing;
     facts->has_regions = node_shm->log_count > 0;
     disk.details_size = tables->size - tables_size;

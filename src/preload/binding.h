@@ -14,12 +14,19 @@
 
 #define BINDING_TARGET 0
 #define BINDING_SLOT 8
-#define BINDING_STACK_WORDS 16
-#define BINDING_SIZE 40
+#define BINDING_SIZE 32
 
 #define CALL_BINDING 64
 #define CALL_STACK 72
+#define CALL_STACK_WORDS 80
 #define CALL_SIZE 96
+
+/* From a struct call to where the trampoline keeps its caller's frame pointer and return address. */
+#ifdef __x86_64__
+#define CALL_TO_FRAME_RECORD (CALL_SIZE + 32)
+#else
+#define CALL_TO_FRAME_RECORD (-16)
+#endif
 
 #ifndef __ASSEMBLER__
 
@@ -33,7 +40,6 @@ struct binding {
     _Atomic uintptr_t target; /* the function to call; the loader's resolver while `is_lazy` */
     /* NULL, unless the binding was made for one lazy slot: a slot that the loader had yet to resolve. */
     _Atomic uintptr_t *slot;
-    uint64_t stack_words; /* arguments that are passed on the stack */
     struct wrapped_name *wrapped;
     _Atomic bool is_lazy; /* the loader has still to choose the function */
 };
@@ -44,16 +50,16 @@ struct call {
     uintptr_t arguments[8];
     struct binding *binding;
     const uintptr_t *stack; /* the arguments that follow those in registers */
+    uint32_t stack_words;   /* how many of those there are */
     bool is_outermost, was_lazy;
-    void *allocated; /* memory to free after the call */
+    bool has_region, is_parallel_start; /* for a parallel region */
+    void *allocated;                    /* memory to free after the call */
 };
 
-_Static_assert(offsetof(struct binding, slot) == BINDING_SLOT &&
-                   offsetof(struct binding, stack_words) == BINDING_STACK_WORDS &&
-                   sizeof(struct binding) == BINDING_SIZE,
+_Static_assert(offsetof(struct binding, slot) == BINDING_SLOT && sizeof(struct binding) == BINDING_SIZE,
                "the trampoline's view of a binding");
 _Static_assert(offsetof(struct call, binding) == CALL_BINDING && offsetof(struct call, stack) == CALL_STACK &&
-                   sizeof(struct call) == CALL_SIZE,
+                   offsetof(struct call, stack_words) == CALL_STACK_WORDS && sizeof(struct call) == CALL_SIZE,
                "the trampoline's view of a call");
 
 extern struct binding bindings[MAX_BINDINGS];

@@ -3,6 +3,7 @@
 #include "common/base/backoff.h"
 #include "common/base/message.h"
 #include "common/settings/batch.h"
+#include "preload/call_stack.h"
 #include "preload/instructions.h"
 #include "preload/libc_calls.h"
 #include "preload/mappings.h"
@@ -31,9 +32,11 @@ static struct thread {
     int64_t cpu_time; /* at the last sample */
     struct instructions instructions;
     struct mappings mappings;
+    struct call_stack *stack; /* NULL if stacks are not recorded. It stays with the entry */
 } threads[MAX_THREADS];
 
 static size_t entries_used;
+static bool records_stacks;
 static struct node_shm *_Atomic sampled_shm; /* NULL unless sampling is on */
 static _Atomic int handlers_running;
 static _Atomic unsigned epoch; /* a change empties every thread's cache of mappings */
@@ -71,8 +74,16 @@ static void add_sample(const siginfo_t *info, const ucontext_t *context)
         .time = clock_now(), .cpu_time = (int32_t)used, .instructions = instructions_take(&thread->instructions)};
     thread->cpu_time = cpu_time;
     if (used > 0 && used <= LONGEST_SAMPLE) {
-        mappings_locate(&thread->mappings, epoch, shm, address_in(context), &sample);
+        struct process_view view = {.mappings = &thread->mappings, .epoch = epoch, .shm = shm};
+        const uint64_t address = address_in(context);
+        const struct mapping mapping = mappings_find(view.mappings, view.epoch, shm, address);
+        sample.module = mapping.module;
+        sample.offset = mapping_offset(&mapping, address);
+        sample.call_path =
+            records_stacks && thread->stack ? call_stack_record(thread->stack, &view, context, address) : 0;
         samples_put(&shm->samples, sample);
+        /* CPU time, because the end of a time slice often comes with a sample. */
+        shm->samples.time_in_handlers += clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
     }
     errno = error;
 }
@@ -118,6 +129,8 @@ static void arm(pid_t id)
     if (timer_create(clock_of(id), &event, &thread->timer) != 0)
         return;
     thread->id = id;
+    if (records_stacks && !thread->stack)
+        thread->stack = call_stack_create();
     thread->cpu_time = clock_read(clock_of(id));
     instructions_open(&thread->instructions, id);
     /* A little under the period, so that the timer is due at every timer interrupt of a kernel that has the same
@@ -143,10 +156,12 @@ static void at_thread_end(void *unused)
     pthread_mutex_unlock(&lock);
 }
 
-/* A forked child inherits no timers, so its one thread is armed again. */
+/* A forked child inherits no timers, so its one thread is armed again. It records stacks only if no handler was under
+ * way, since such a handler may have held one of libunwind's locks. */
 static void start_afresh_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
+    records_stacks = records_stacks && handlers_running == 0;
     handlers_running = 0;
     handling_process = handling_process ? getpid() : 0;
     for (; entries_used > 0; threads[--entries_used].id = 0)
@@ -165,7 +180,9 @@ static bool is_handler(const struct sigaction *action)
 static bool install_handler(void)
 {
     static bool is_prepared;
-    const struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    /* A handler of the program's could jump out of ours while libunwind holds a lock. */
+    sigfillset(&action.sa_mask);
     if (handling_process)
         return true;
     if (has_signalfd || libc_sigaction(SAMPLE_SIGNAL, NULL, &programs_action) != 0 || is_handler(&programs_action))
@@ -177,6 +194,18 @@ static bool install_handler(void)
     return handling_process != 0;
 }
 
+static void prepare_stacks(void)
+{
+    static bool was_tried;
+    if (was_tried)
+        return;
+    was_tried = true;
+    const char *problem = call_stack_prepare();
+    records_stacks = !problem;
+    if (problem && batch_is_first_process())
+        message("functions are sampled without their callers: %s.", problem);
+}
+
 void function_sampler_start(struct node_shm *shm)
 {
     if (!install_handler()) {
@@ -184,6 +213,7 @@ void function_sampler_start(struct node_shm *shm)
             message("functions are not sampled: the program handles SIGURG itself.");
         return;
     }
+    prepare_stacks();
     pthread_mutex_lock(&lock);
     epoch++;
     sampled_shm = shm;

@@ -4,19 +4,24 @@
 #include "preload/libc_calls.h"
 
 #include "common/base/common.h"
+#include "preload/annotations/openmp.h"
 #include "preload/function_sampler.h"
+#include "preload/tool_loading.h"
 #include "preload/wrapper.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 // clang-format off
 #define NAMES(NAME) \
     NAME(pthread_create) NAME(dlclose) NAME(longjmp) NAME(_longjmp) NAME(siglongjmp) NAME(__longjmp_chk) \
-    NAME(sigaction) NAME(signal) NAME(__sysv_signal) NAME(sigwait) NAME(sigwaitinfo) NAME(sigtimedwait) NAME(signalfd)
+    NAME(sigaction) NAME(signal) NAME(__sysv_signal) NAME(sigwait) NAME(sigwaitinfo) NAME(sigtimedwait) NAME(signalfd) \
+    NAME(getenv)
 // clang-format on
 
 #define AS_INDEX(name) INDEX_OF_##name,
@@ -26,14 +31,15 @@ enum name_index { NAMES(AS_INDEX) NAME_COUNT };
 
 typedef void (*any_function)(void);
 
+static _Atomic any_function definitions[NAME_COUNT];
+
 static any_function next_definition(enum name_index index)
 {
     static const char *const names[] = {NAMES(AS_TEXT)};
-    static _Atomic any_function cache[NAME_COUNT];
-    any_function function = cache[index];
+    any_function function = definitions[index];
     if (!function) {
         *(void **)&function = dlsym(RTLD_NEXT, names[index]);
-        cache[index] = function;
+        definitions[index] = function;
     }
     return function;
 }
@@ -59,7 +65,26 @@ PUBLIC int dlclose(void *library)
 {
     const int status = NEXT(dlclose)(library);
     function_sampler_forget_mappings();
+    openmp_forget_names();
     return status;
+}
+
+char *libc_getenv(const char *name)
+{
+    if (definitions[INDEX_OF_getenv])
+        return NEXT(getenv)(name);
+    /* This call has come before find_all. It may be from malloc as that starts up, and dlsym can call malloc. */
+    const size_t length = strlen(name);
+    for (char **assignment = environ; assignment && *assignment; assignment++)
+        if (strncmp(*assignment, name, length) == 0 && (*assignment)[length] == '=')
+            return *assignment + length + 1;
+    return NULL;
+}
+
+PUBLIC char *getenv(const char *name)
+{
+    char *value = libc_getenv(name);
+    return value ? value : tool_loading_default(name, (uintptr_t)__builtin_return_address(0));
 }
 
 /* A jump ends the thread's wrapped call. Where it lands is not known, so even a jump within the call does so. */

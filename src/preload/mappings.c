@@ -26,17 +26,26 @@ static bool holds(const struct mapping *mapping, uint64_t address)
     return address >= mapping->from && address < mapping->until;
 }
 
+/* The latest line that maps the start of a file. A file's lines are together, and in order. */
+struct file_start {
+    uint64_t address, inode;
+};
+
 /* Parses "from-until permissions offset device inode path". False if the line's range does not hold `address`. */
-static bool parse_line(const char *line, struct node_shm *shm, uint64_t address, struct mapping *mapping)
+static bool parse_line(const char *line, struct file_start *start, struct node_shm *shm, uint64_t address,
+                       struct mapping *mapping)
 {
-    const char *until = next_field(line);
-    *mapping = (struct mapping){.from = hexadecimal(line), .until = hexadecimal(until)};
+    const char *until = next_field(line), *permissions = until + strcspn(until, " ") + 1;
+    const char *offset = next_field(permissions + sizeof "rwx" - 1), *inode = next_field(next_field(offset));
+    *mapping = (struct mapping){.from = hexadecimal(line), .until = hexadecimal(until), .offset = hexadecimal(offset)};
+    if (mapping->offset == 0)
+        *start = (struct file_start){.address = mapping->from, .inode = hexadecimal(inode)};
     if (!holds(mapping, address))
         return false;
-    const char *offset = next_field(until + strcspn(until, " ") + sizeof " rwx" - 1);
-    const char *path = next_field(next_field(next_field(offset)));
-    mapping->offset = hexadecimal(offset);
+    const char *path = next_field(inode);
+    mapping->file_start = start->inode == hexadecimal(inode) ? start->address : 0;
     mapping->module = *path ? node_shm_add_module(shm, path) : 0;
+    mapping->is_executable = permissions[2] == 'x';
     return true;
 }
 
@@ -45,13 +54,14 @@ static bool read_mapping(struct mappings *mappings, struct node_shm *shm, uint64
 {
     const long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
     char *text = mappings->text;
+    struct file_start start = {0};
     bool found = false;
     size_t held = 0;
     for (long got; fd >= 0 && !found && (got = syscall(SYS_read, fd, text + held, sizeof mappings->text - held)) > 0;) {
         char *line = text, *end = text + held + got;
         for (char *stop; !found && (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
             *stop = '\0';
-            found = parse_line(line, shm, address, mapping);
+            found = parse_line(line, &start, shm, address, mapping);
         }
         held = (size_t)(end - line);
         memmove(text, line, held);
@@ -61,8 +71,7 @@ static bool read_mapping(struct mappings *mappings, struct node_shm *shm, uint64
     return found;
 }
 
-void mappings_locate(struct mappings *mappings, unsigned epoch, struct node_shm *shm, uint64_t address,
-                     struct code_sample *sample)
+struct mapping mappings_find(struct mappings *mappings, unsigned epoch, struct node_shm *shm, uint64_t address)
 {
     if (mappings->epoch != epoch)
         mappings->found = 0;
@@ -72,6 +81,5 @@ void mappings_locate(struct mappings *mappings, unsigned epoch, struct node_shm 
         mapping = mappings->known[i];
     if (!holds(&mapping, address) && read_mapping(mappings, shm, address, &mapping))
         mappings->known[mappings->found++ % COUNT_OF(mappings->known)] = mapping;
-    sample->module = holds(&mapping, address) ? mapping.module : 0;
-    sample->offset = sample->module ? (int64_t)(address - mapping.from + mapping.offset) : 0;
+    return holds(&mapping, address) ? mapping : (struct mapping){0};
 }

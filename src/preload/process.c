@@ -1,15 +1,19 @@
 #include "preload/process.h"
 
 #include "common/base/text.h"
+#include "common/settings/program_name.h"
 #include "common/shm/run_shm.h"
+#include "preload/annotations/ranges.h"
 #include "preload/function_sampler.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_marks.h"
 #include "preload/rank_run.h"
 #include "preload/slots.h"
+#include "preload/wrapper.h"
+#include "rank/caller_state.h"
 #include "rank/node_monitor_link.h"
+#include "rank/own_use.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,18 +21,24 @@
 
 struct process process;
 
-static const struct region_calls own_regions = {.enter = regions_enter, .leave = regions_leave};
+static const struct region_calls own_regions = OWN_REGION_CALLS;
 static const struct region_calls *_Atomic current_regions; /* own_regions, the library's, or NULL */
 static struct node_shm *node_shm;                          /* NULL unless own_regions are recording */
 static struct segment_address node_address;
 static int64_t run_begin;
 static bool is_rank_0;
 
-const struct region_calls *process_enter_region(const char *name, _Atomic uint64_t *cache)
+/* An annotation inside a wrapped call is left out, since that call's region is to have all its energy. */
+static const struct region_calls *regions_for_annotation(bool is_for_begin)
+{
+    return is_for_begin && wrapper_is_in_call() ? NULL : atomic_load_explicit(&current_regions, memory_order_acquire);
+}
+
+const struct region_calls *process_enter_region(const char *name)
 {
     const struct region_calls *regions = atomic_load_explicit(&current_regions, memory_order_acquire);
     const bool is_programs_call = regions && !(process.library && process.library->is_calling());
-    return is_programs_call && regions->enter(name, cache) ? regions : NULL;
+    return is_programs_call && regions->enter(name) ? regions : NULL;
 }
 
 static void take_substep_names(void)
@@ -53,6 +63,8 @@ void process_start_regions(const struct region_options *options, const struct se
     is_rank_0 = own.rank == 0;
     take_substep_names();
     regions_start(&own);
+    live_figures_start(&own, own.has_other_nodes ? JOB_ENERGY_UNKNOWN : JOB_IS_ONE_NODE);
+    own_use_begin(&own, true);
     current_regions = &own_regions;
     if (samples_functions && own.is_shared)
         function_sampler_start(node_shm);
@@ -78,13 +90,14 @@ void process_stop_regions(struct buffer *pieces)
     if (!node_shm)
         return;
     current_regions = process.library ? &process.library->regions : NULL;
-    const bool has_stopped = function_sampler_stop();
+    own_use_cancel();
+    const bool has_no_caller = live_figures_stop(), has_stopped = function_sampler_stop();
     regions_stop(clock_now() - run_begin);
     if (pieces) {
         regions_await_agent();
         list_unattached(pieces);
     }
-    if (regions_release() && has_stopped)
+    if (regions_release() && has_stopped && has_no_caller)
         segment_detach(node_shm, &node_address);
     node_shm = NULL;
 }
@@ -120,29 +133,51 @@ static void leave_runs_in_child(void)
     rank_run_forget();
 }
 
-__attribute__((constructor)) static void start_process(void)
+/* An excluded program still has its MPI calls wrapped if other nodes may wait for it in MPI_Init, because their
+ * environment may lack PM_MPI_EXCLUDE. Rank 0's setting then decides for all. */
+static bool is_left_alone(void)
 {
-    const int error = errno;
+    return program_is_excluded() && !(process.is_on_all_ranks && job_identity_find().nodes > 1);
+}
+
+static void start_wrapping(bool is_launched)
+{
     pthread_atfork(NULL, NULL, leave_runs_in_child);
-    if (launch_find(&process.launch)) {
+    if (is_launched) {
         process.launch_shm = segment_attach(&process.launch.shm);
-        process.is_on_all_ranks = is_launched_mpi_program();
         join_launchers_run();
     }
+    ranges_connect(regions_for_annotation);
     slots_wrap_at_start();
 #ifndef REGISTER_ARGUMENTS
     /* Calls can't be wrapped on this processor, so an MPI program's run lasts from its start to its exit. */
     if (programs_mpi_is_loaded()) {
-        rank_run_before_init(false);
+        rank_run_before_init(false, 0);
         rank_run_after_init(true, 0);
     }
 #endif
-    errno = error;
+}
+
+__attribute__((constructor)) static void start_process(void)
+{
+    struct caller_state caller;
+    caller_state_save(&caller);
+    const bool is_launched = launch_find(&process.launch);
+    process.is_on_all_ranks = is_launched_mpi_program();
+    if (is_left_alone())
+        slots_stop();
+    else
+        start_wrapping(is_launched);
+    caller_state_restore(&caller, 0);
 }
 
 __attribute__((destructor)) static void end_process(void)
 {
     static struct run_left left;
+    struct caller_state caller;
+    caller_state_save(&caller);
+    own_use_end(rank_run_is_open());
+    caller_state_restore(&caller, 0);
     regions_await_agent();
     if (!rank_run_at_exit() && process.launch.exec_pid == getpid())
         node_monitor_leave(&(struct run_leave){.membership = process.launch.membership, .ending = RUN_HAS_EXITED}, NULL,
@@ -167,7 +202,9 @@ PUBLIC const struct preload_calls *pm_mpi_preload_attach(const struct library_ca
         .region_end = regions_end,
         .mark = rank_marks_put,
         .barrier = rank_run_barrier,
-        .take_substep_names = take_substep_names};
+        .take_substep_names = take_substep_names,
+        .take_work = live_figures_put_work,
+        .energy = live_figures_energy};
     if (process.library || process.other_version[0])
         return NULL;
     if (strcmp(library->version, PM_MPI_VERSION) != 0) {

@@ -15,9 +15,9 @@ extern struct process {
     char other_version[WORD_SIZE];       /* of a pm_mpi library of another version; else empty */
 } process;
 
-/* Begins a wrapped call's region, with the arguments of regions_enter. Returns the functions whose `leave` ends the
+/* Begins a wrapped call's region, as regions_enter does. Returns the functions whose `leave` ends the
  * region. NULL if no region was begun, as when no run is open or the call is pm_mpi's own. */
-const struct region_calls *process_enter_region(const char *name, _Atomic uint64_t *cache);
+const struct region_calls *process_enter_region(const char *name);
 
 /* Starts recording regions for a launched run, and sampling functions if asked. `node_shm` is attached here, and
  * replaces `shm` and `is_shared` of the options. If it can't be reached, the regions go to private memory and nothing

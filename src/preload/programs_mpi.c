@@ -50,13 +50,18 @@ static bool has_standard_abi(void)
     return FIND(get_version, "PMPI_Abi_get_version") && (get_version(&major, &(int){0}) != 0 || major >= 0);
 }
 
-static bool has_mpich_handles(void)
+const char *programs_mpi_version(void)
 {
     static char version[LONGEST_VERSION];
     int (*get_version)(char *, int *);
+    return FIND(get_version, SYMBOL_OF_EVERY_MPI) && get_version(version, &(int){0}) == 0 ? version : NULL;
+}
+
+static bool has_mpich_handles(void)
+{
+    const char *version = programs_mpi_version();
     /* The standard's ABI has other handles, whoever made the library. */
-    return FIND(get_version, SYMBOL_OF_EVERY_MPI) && get_version(version, &(int){0}) == 0 && !has_standard_abi() &&
-           (strstr(version, "MPICH") || strstr(version, "Intel(R) MPI"));
+    return version && !has_standard_abi() && (strstr(version, "MPICH") || strstr(version, "Intel(R) MPI"));
 }
 
 static int ask_comm(const char *name, uintptr_t comm)

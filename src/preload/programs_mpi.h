@@ -7,9 +7,12 @@
 
 bool programs_mpi_is_loaded(void);
 
-/* Call this after MPI_Init, and before the functions below. `init_address` is that of the MPI_Init that the program
- * called. It leads to an MPI library that was loaded outside the global scope. */
+/* Call this before the functions below. `init_address` is that of the MPI_Init that the program called, or until that
+ * is known, lies in the library that calls it. It leads to an MPI library that was loaded outside the global scope. */
 void programs_mpi_set_init_address(uintptr_t init_address);
+
+/* The text of MPI_Get_library_version, or NULL. Unlike those below, this may be called before MPI_Init. */
+const char *programs_mpi_version(void);
 
 /* Gives this process's rank in MPI_COMM_WORLD, and the size. False if the MPI's handles are neither Open MPI's nor
  * MPICH's. */

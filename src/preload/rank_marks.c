@@ -5,6 +5,7 @@
 #include "common/shm/count_sums.h"
 #include "common/tables/counter_table.h"
 #include "preload/rank_run.h"
+#include "rank/own_cost.h"
 #include "rank/rank_counters.h"
 #include "rank/run_lock.h"
 
@@ -20,6 +21,7 @@ static _Atomic int64_t pcontrol_calls;
 /* All that follows needs the lock. */
 static run_lock lock;
 static struct run_shm *marks_shm; /* NULL unless this rank makes its node's marks */
+static struct call_timer timer;
 static int64_t next_read, rows;
 static struct count_sums *sums; /* NULL unless this rank counts */
 static struct counter_table table;
@@ -109,7 +111,7 @@ static void log_mark(struct run_shm *shm, struct mark mark)
     const bool asks_for_read = shm->wants_each_mark && mark.time >= next_read;
     if (asks_for_read)
         next_read = max_i64(next_read, mark.time - (MOST_SAVED_READS - 1) * TIME_PER_READ) + TIME_PER_READ;
-    if (asks_for_read || number % MARKS_PER_WAKE == MARKS_PER_WAKE - 1)
+    if (asks_for_read || number % MARKS_PER_WAKE == 0)
         sem_post(&shm->news);
 }
 
@@ -119,11 +121,17 @@ void rank_marks_put(int64_t step, int substep, enum row_kind kind)
         rank_run_barrier();
     if (!run_lock_take(&lock, LOCK_WHEN_FREE))
         return;
-    if (sums)
+    if (sums) {
+        const int64_t start = clock_now();
         add_counts(rows++);
-    if (marks_shm)
+        own_cost_add_since(start);
+    }
+    if (marks_shm) {
+        call_timer_start(&timer);
         log_mark(marks_shm,
                  (struct mark){.time = clock_now(), .step = step, .substep = substep, .kind = (int32_t)kind});
+        call_timer_stop(&timer);
+    }
     run_lock_release(&lock);
 }
 

@@ -2,11 +2,14 @@
 
 #include "common/base/message.h"
 #include "common/base/text.h"
+#include "common/helpers/exit_status.h"
+#include "common/settings/program_name.h"
 #include "preload/process.h"
 #include "preload/programs_mpi.h"
 #include "preload/rank_marks.h"
 #include "preload/slots.h"
 #include "rank/node_monitor_link.h"
+#include "rank/own_use.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,11 +19,12 @@ enum stage { BEFORE_MPI, STARTING, OPEN, OVER };
 static _Atomic enum stage stage;
 
 static struct {
-    bool is_world;       /* begun by MPI_Init, not by an MPI session */
-    bool is_inner;       /* a rank's descendant, or a spawned worker whose job is unknown: it gets no run */
-    bool is_unwanted;    /* so there is no second attempt to enter after MPI_Init */
-    bool has_membership; /* the process has entered the run, and must leave or cancel it */
-    bool has_comm;       /* the library has a communicator of all ranks (launch_comm.h) */
+    bool is_world;            /* begun by MPI_Init, not by an MPI session */
+    bool is_inner;            /* a rank's descendant, or a spawned worker whose job is unknown: it gets no run */
+    bool is_unwanted;         /* so there is no second attempt to enter after MPI_Init */
+    bool has_membership;      /* the process has entered the run, and must leave or cancel it */
+    bool has_comm;            /* the library has a communicator of all ranks (launch_comm.h) */
+    int64_t time_before_init; /* that the preload took */
     struct job_identity job;
     struct settings settings;
     struct run_entry entry;
@@ -53,7 +57,7 @@ static void add_to_environment(const char *assignment)
 static void enter(bool awaits_all_ranks)
 {
     char problem[NOTE_SIZE];
-    run_entry_describe(&run.entry, RUN_OF_MPI, &run.job, &run.settings, NULL);
+    run_entry_describe(&run.entry, RUN_OF_MPI, &run.job, &run.settings, NULL, programs_mpi_version());
     run.entry.awaits_all_ranks = awaits_all_ranks;
     /* If the launcher's file is taken, the job is not measured. The other nodes may know nothing of the launcher, so
      * the first rank still enters, and its node's rendezvous file tells them not to measure. */
@@ -71,23 +75,27 @@ static void enter(bool awaits_all_ranks)
         message("%s, so this node is not measured.", problem);
 }
 
-void rank_run_before_init(bool is_world)
+void rank_run_before_init(bool is_world, uintptr_t callers_address)
 {
     if (!atomic_compare_exchange_strong(&stage, &(enum stage){BEFORE_MPI}, STARTING))
         return;
+    const int64_t start = clock_now();
     process_stop_regions(NULL);
+    programs_mpi_set_init_address(callers_address);
     run.is_world = is_world;
     run.job = job_identity_find();
     run.is_inner = !text_is_blank(getenv(INSIDE_RANK_VARIABLE)) || (run.job.is_spawned && !run.job.key);
     if (run.is_inner)
         return;
     add_to_environment(INSIDE_RANK_VARIABLE "=1");
-    if (is_first() && settings_fingerprint() != process.launch.settings_fingerprint)
+    if (is_first() && !program_is_excluded() && settings_fingerprint() != process.launch.settings_fingerprint)
         settings_load(&run.settings, API_PM);
     else
         settings_load_quietly(&run.settings);
+    run.settings.disable |= program_is_excluded();
     if (run.job.key && !run.settings.disable)
         enter(is_world);
+    run.time_before_init = clock_now() - start;
 }
 
 /* `part` is NULL, or gets the node's part to carry to rank 0. */
@@ -112,6 +120,8 @@ static void leave(enum run_ending ending, struct buffer *part)
         message(RUN_LOST_MESSAGE);
     else if (had_membership && left.path[0])
         process_note_file(left.path);
+    if (had_membership && ending == RUN_HAS_FINALIZED && is_first() && !process.launch_shm)
+        exit_status_watch(left.path, run.settings.archive);
     buffer_free(&pieces);
 }
 
@@ -162,6 +172,8 @@ static bool join(void)
     rank_marks_start(&run.begun, shm, is_first());
     process_start_regions(&(struct region_options){.begin = run.begun.begin,
                                                    .rank = run.job.rank,
+                                                   .has_other_nodes = run.job.node_ranks < run.job.ranks ||
+                                                                      run.job.ranks == 0 || run.job.is_spawned,
                                                    .visit_capacity = run.begun.visit_capacity,
                                                    .visits_from = run.begun.visits_from,
                                                    .visits_until = run.begun.visits_until},
@@ -179,6 +191,7 @@ void rank_run_after_init(bool has_succeeded, uintptr_t init_address)
         leave(RUN_WAS_CUT_SHORT, NULL);
         return;
     }
+    const int64_t start = clock_now();
     slots_wrap_new();
     programs_mpi_set_init_address(init_address);
     if (!run.job.key && run.is_world && programs_mpi_world(&rank, &ranks) && ranks > 1)
@@ -200,7 +213,14 @@ void rank_run_after_init(bool has_succeeded, uintptr_t init_address)
     if (!run.has_comm && is_open && run.settings.sync && is_first())
         message("PM_MPI_SYNC is ignored: it needs a pm_mpi that was built with the program's own MPI.");
     rank_marks_set_barriers(run.has_comm && run.settings.sync && !run.settings.disable);
+    own_use_note_open(run.time_before_init + clock_now() - start);
     stage = is_open ? OPEN : OVER;
+}
+
+void rank_run_before_finalize(void)
+{
+    if (stage == OPEN && run.is_world)
+        own_use_end(true);
 }
 
 void rank_run_after_finalize(void)

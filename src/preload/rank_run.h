@@ -9,9 +9,13 @@
 
 /* Called around MPI_Init, MPI_Init_thread and MPI_Session_init; only the process's first such call counts. The first
  * function enters the run, and the second waits for the run to begin. `is_world` is false for an MPI session.
- * `init_address` is that of the function that the program called. */
-void rank_run_before_init(bool is_world);
+ * `callers_address` lies in the code that made the call, and `init_address` is that of the function that the program
+ * called. */
+void rank_run_before_init(bool is_world, uintptr_t callers_address);
 void rank_run_after_init(bool has_succeeded, uintptr_t init_address);
+
+/* Notes that the rank's own work is done. In MPI_Finalize, it waits for the other ranks. */
+void rank_run_before_finalize(void);
 
 /* Leaves the run, unless an MPI session began it. May wait for the file, as node_monitor_leave does. */
 void rank_run_after_finalize(void);

@@ -2,6 +2,7 @@
 
 #include "common/base/code.h"
 #include "common/base/common.h"
+#include "preload/annotated_calls.h"
 #include "preload/wrapped.h"
 
 #include <dlfcn.h>
@@ -92,7 +93,6 @@ static struct binding *binding_for(struct wrapped_name *wrapped, uintptr_t targe
     binding_count += binding == bindings + binding_count;
     binding->wrapped = wrapped;
     binding->slot = lazy_slot;
-    binding->stack_words = wrapped->arguments > REGISTER_ARGUMENTS ? wrapped->arguments - REGISTER_ARGUMENTS : 0;
     binding->target = target;
     binding->is_lazy = lazy_slot != NULL;
     return binding;
@@ -126,6 +126,8 @@ static void wrap_slot(const struct object *object, const ElfW(Rela) * relocation
     /* If the object defines the name itself, only BLAS and the like are wrapped: MPI's calls to itself are not the
      * program's. */
     if (!wrapped || (symbol->st_shndx != SHN_UNDEF && (wrapped->kind != WRAPPED_REGION || wrapped->symbol[0] == 'M')))
+        return;
+    if (wrapped_is_annotation(wrapped->kind) && !annotations_are_wanted())
         return;
     _Atomic uintptr_t *slot = (_Atomic uintptr_t *)(object->base + relocation->r_offset);
     const uintptr_t current = *slot;

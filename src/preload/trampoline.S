@@ -16,7 +16,7 @@
 
 /* The frame holds a struct call, and then: %rax, which counts a variadic call's floating-point arguments; %xmm0 and
  * %xmm1, for CBLAS's alpha and beta; and the result. */
-#define FRAME (CALL_SIZE + 32)
+#define FRAME CALL_TO_FRAME_RECORD
 #define AT(offset) (offset) - FRAME(%rbp)
 #define END_BRANCH .byte 0xF3, 0x0F, 0x1E, 0xFA
 
@@ -77,8 +77,7 @@ FUNCTION(trampoline)
     jmp *BINDING_TARGET(%r11)
 
 1:  .cfi_restore_state
-    mov AT(CALL_BINDING), %r11
-    mov BINDING_STACK_WORDS(%r11), %rcx
+    mov AT(CALL_STACK_WORDS), %ecx
     test $1, %cl
     jz 3f
     push %rcx /* keeps the stack aligned */
@@ -167,8 +166,8 @@ FUNCTION(trampoline)
     br x17
 
 1:  .cfi_restore_state
-    ldp x16, x9, AT(CALL_BINDING)
-    ldr x10, [x16, BINDING_STACK_WORDS]
+    ldr x9, AT(CALL_STACK)
+    ldr w10, AT(CALL_STACK_WORDS)
     add x11, x10, 1
     and x11, x11, ~1 /* keeps the stack aligned */
     sub sp, sp, x11, lsl 3

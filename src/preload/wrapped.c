@@ -19,6 +19,24 @@ static struct wrapped_name names[] = {
     {.symbol = "MPI_Pcontrol", .kind = WRAPPED_PCONTROL, .arguments = 8},
     {.symbol = "MPI_Comm_spawn", .kind = WRAPPED_SPAWN, .arguments = 8},
     {.symbol = "MPI_Comm_spawn_multiple", .kind = WRAPPED_SPAWN_MULTIPLE, .arguments = 9},
+    {.symbol = "roctxRangePushA", .kind = WRAPPED_ROCTX_PUSH, .arguments = 1},
+    {.symbol = "roctxRangePop", .kind = WRAPPED_ROCTX_POP},
+    {.symbol = "roctxRangeStartA", .kind = WRAPPED_ROCTX_START, .arguments = 1},
+    {.symbol = "roctxRangeStop", .kind = WRAPPED_ROCTX_STOP, .arguments = 1},
+    {.symbol = "GOMP_parallel", .kind = WRAPPED_GNU_PARALLEL, .arguments = 4},
+    {.symbol = "GOMP_parallel_reductions", .kind = WRAPPED_GNU_PARALLEL, .arguments = 4},
+    {.symbol = "GOMP_parallel_sections", .kind = WRAPPED_GNU_PARALLEL, .arguments = 5},
+    {.symbol = "GOMP_parallel_loop_static", .kind = WRAPPED_GNU_PARALLEL, .arguments = 8},
+    {.symbol = "GOMP_parallel_loop_dynamic", .kind = WRAPPED_GNU_PARALLEL, .arguments = 8},
+    {.symbol = "GOMP_parallel_loop_guided", .kind = WRAPPED_GNU_PARALLEL, .arguments = 8},
+    {.symbol = "GOMP_parallel_loop_nonmonotonic_dynamic", .kind = WRAPPED_GNU_PARALLEL, .arguments = 8},
+    {.symbol = "GOMP_parallel_loop_nonmonotonic_guided", .kind = WRAPPED_GNU_PARALLEL, .arguments = 8},
+    {.symbol = "GOMP_parallel_loop_runtime", .kind = WRAPPED_GNU_PARALLEL, .arguments = 7},
+    {.symbol = "GOMP_parallel_loop_nonmonotonic_runtime", .kind = WRAPPED_GNU_PARALLEL, .arguments = 7},
+    {.symbol = "GOMP_parallel_loop_maybe_nonmonotonic_runtime", .kind = WRAPPED_GNU_PARALLEL, .arguments = 7},
+    /* These are wrapped in place of using OMPT, which has room for only one tool. */
+    {.symbol = "__kmpc_fork_call", .kind = WRAPPED_LLVM_PARALLEL_VARIADIC, .arguments = 3},
+    {.symbol = "__kmpc_fork_call_if", .kind = WRAPPED_LLVM_PARALLEL, .arguments = 5},
     {.symbol = "dlopen", .kind = WRAPPED_DLOPEN, .arguments = 2},
     {.symbol = "dlsym", .kind = WRAPPED_DLSYM, .arguments = 2},
 #include "preload/calls.def"
@@ -45,7 +63,8 @@ struct wrapped_name *wrapped_find(const char *symbol)
 {
     static bool is_sorted;
     char plain[48];
-    if (symbol[0] == '_')
+    /* Most of a C++ library's names are ruled out here. */
+    if (symbol[0] == '_' && symbol[1] != '_')
         return NULL;
     if (!is_sorted)
         sort_names();

@@ -1,16 +1,18 @@
 #include "preload/wrapper.h"
 
+#include "preload/annotated_calls.h"
 #include "preload/process.h"
 #include "preload/rank_marks.h"
 #include "preload/rank_run.h"
 #include "preload/slots.h"
 #include "preload/spawn.h"
+#include "preload/tool_loading.h"
 #include "preload/wrapped.h"
 #include "rank/caller_state.h"
 
 #include <stdlib.h>
 
-/* The thread's outermost wrapped call. `frame` is only compared and never followed, because a frame can be left in ways
+/* The thread's outermost wrapped call. `frame` can't be trusted as a pointer, because a frame can be left in ways
  * that the preload does not see. */
 static _Thread_local struct {
     uintptr_t frame; /* the address of its struct call; 0 if there is none */
@@ -36,6 +38,24 @@ void wrapper_abandon(void)
     end_outermost();
 }
 
+bool wrapper_is_in_call(void)
+{
+    return thread.frame > (uintptr_t)__builtin_frame_address(0);
+}
+
+struct wrapped_frame wrapper_frame(struct safe_memory *memory)
+{
+    struct call call;
+    struct frame_record saved;
+    /* A frame that was left unseen lies below this one, or has been written over. */
+    if (thread.frame < (uintptr_t)&call || !safe_memory_read(memory, thread.frame, &call, sizeof call) ||
+        call.binding != thread.binding ||
+        !safe_memory_read(memory, thread.frame + (uintptr_t)CALL_TO_FRAME_RECORD, &saved, sizeof saved))
+        return (struct wrapped_frame){0};
+    return (struct wrapped_frame){.function = call.binding->is_lazy ? 0 : call.binding->target,
+                                  .caller = call_caller(&call, &saved)};
+}
+
 _Unwind_Reason_Code wrapper_unwound(int version, _Unwind_Action actions, uint64_t exception_class,
                                     struct _Unwind_Exception *exception, struct _Unwind_Context *context)
 {
@@ -52,7 +72,9 @@ __attribute__((noinline)) static void before_special_call(struct call *call, enu
     struct caller_state caller;
     caller_state_save(&caller);
     if (kind == WRAPPED_INIT || kind == WRAPPED_SESSION_INIT)
-        rank_run_before_init(kind == WRAPPED_INIT);
+        rank_run_before_init(kind == WRAPPED_INIT, (uintptr_t)call->binding->slot);
+    else if (kind == WRAPPED_FINALIZE)
+        rank_run_before_finalize();
     else if (kind == WRAPPED_PCONTROL)
         rank_marks_pcontrol((int)call->arguments[0]);
     else if (kind == WRAPPED_SPAWN || kind == WRAPPED_SPAWN_MULTIPLE)
@@ -73,18 +95,36 @@ __attribute__((noinline)) static void after_special_call(const struct call *call
     caller_state_restore(&caller, 0);
 }
 
+__attribute__((noinline)) static void before_loader_call(struct call *call)
+{
+    static struct binding tool_lookup;
+    slots_wrap_new();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a call's arguments are words
+    const void *library = (const void *)call->arguments[0], *symbol = (const void *)call->arguments[1];
+    if (call->binding->wrapped->kind == WRAPPED_DLSYM && tool_loading_wants(library, symbol)) {
+        tool_lookup.target = (uintptr_t)tool_loading_look_up;
+        call->binding = &tool_lookup;
+    }
+}
+
 bool wrapper_before(struct call *call)
 {
     struct binding *binding = call->binding;
     struct wrapped_name *wrapped = binding->wrapped;
     if (wrapped->kind >= WRAPPED_DLOPEN) {
-        slots_wrap_new();
+        before_loader_call(call);
         return false;
     }
     /* A call that is no deeper in the stack than the outermost can't be inside it, so the outermost was left unseen. */
     if (thread.frame && (uintptr_t)call >= thread.frame)
         end_outermost();
     call->was_lazy = binding->is_lazy;
+    call->stack_words = call_stack_words(wrapped->arguments);
+    /* The calls inside a parallel region are still the program's own, so an annotation is never the outermost. */
+    if (wrapped_is_annotation(wrapped->kind)) {
+        annotated_call_before(call);
+        return true;
+    }
     call->is_outermost = !thread.frame;
     if (!call->is_outermost) {
         thread.lazy_frames += call->was_lazy;
@@ -96,7 +136,7 @@ bool wrapper_before(struct call *call)
     if (wrapped->kind != WRAPPED_REGION)
         before_special_call(call, wrapped->kind);
     else
-        thread.regions = process_enter_region(wrapped->region, &wrapped->region_cache);
+        thread.regions = process_enter_region(wrapped->region);
     return true;
 }
 
@@ -105,6 +145,10 @@ void wrapper_after(struct call *call, uintptr_t result)
     const enum wrapped_kind kind = call->binding->wrapped->kind;
     if (call->was_lazy)
         slots_rewrap(call->binding);
+    if (wrapped_is_annotation(kind)) {
+        annotated_call_after(call, result);
+        return;
+    }
     if (!call->is_outermost) {
         thread.lazy_frames -= thread.lazy_frames > 0;
         return;

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LAUNCH_VARIABLE "PMMPI_LAUNCH"
-
 /* The variable holds the struct's bytes, low half first, with each half as one of the letters from 'a' to 'p'. */
 enum { FIRST_LETTER = 'a' };
 

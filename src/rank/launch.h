@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#define LAUNCH_VARIABLE "PMMPI_LAUNCH"
+
 /* Set in a process that has called MPI_Init, so that its descendants start no run. */
 #define INSIDE_RANK_VARIABLE "PMMPI_INSIDE_RANK"
 

@@ -20,7 +20,7 @@
 enum { BACKLOG = 4096, ATTEMPTS = 50 };
 
 void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struct job_identity *job,
-                        const struct settings *settings, const char *command_line)
+                        const struct settings *settings, char *const *command, const char *mpi_version)
 {
     char path[PATH_MAX];
     *entry = (struct run_entry){.version = PM_MPI_VERSION, .kind = kind, .job = *job, .settings = *settings};
@@ -28,8 +28,9 @@ void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struc
     entry->run_key = kind == RUN_OF_MPI ? run_key_of_mpi(entry->job.key) : entry->job.key;
     entry->view = gpu_view_of_process();
     sched_getaffinity(0, sizeof entry->cpus, &entry->cpus);
-    provenance_describe(&entry->attributes, settings,
-                        &(struct output_options){.command_line = command_line, .nodes = 1, .ranks = job->ranks});
+    provenance_describe(
+        &entry->attributes, settings,
+        &(struct output_options){.command = command, .mpi_version = mpi_version, .nodes = 1, .ranks = job->ranks});
 
     provenance_describe_affinity(&entry->attributes, &(struct place){0});
 

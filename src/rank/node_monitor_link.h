@@ -13,10 +13,10 @@
     "pm_mpi's helper on this node was killed, or stopped answering, so the file is incomplete. pm-mpi report gives "   \
     "what had been measured."
 
-/* Fills in `entry` for this process, with a copy of `settings` whose output path is made absolute. A NULL
- * `command_line` means this process's. */
+/* Fills in `entry` for this process, with a copy of `settings` whose output path is made absolute. The last two
+ * parameters are as in struct output_options. */
 void run_entry_describe(struct run_entry *entry, enum run_kind kind, const struct job_identity *job,
-                        const struct settings *settings, const char *command_line);
+                        const struct settings *settings, char *const *command, const char *mpi_version);
 
 /* Enters the run, and starts the node monitor if there is none. `membership` identifies this process in later requests.
  * False if the process can't take part, with the cause in `problem`, which has `size` bytes. */

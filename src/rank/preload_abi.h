@@ -7,13 +7,23 @@
 #include "common/settings/settings.h"
 #include "common/shm/node_shm.h"
 #include "common/tables/schema.h"
+#include "rank/live_figures.h"
+#include "rank/regions.h"
 
-/* Begins and ends the region of a wrapped call, as regions_enter and regions_leave. The preload and the library each
+/* Begins and ends the region of a wrapped call or an annotation, as regions.h does. The preload and the library each
  * have a copy of the code for regions, and the one that has the open run is used. */
 struct region_calls {
-    bool (*enter)(const char *name, _Atomic uint64_t *cache);
+    bool (*enter)(const char *name);
     void (*leave)(const char *name);
+    void (*begin_annotation)(const struct annotation *annotation);
+    void (*end_annotation)(uint64_t tag, bool may_be_elsewhere);
 };
+
+#define OWN_REGION_CALLS                                                                                               \
+    {                                                                                                                  \
+        .enter = regions_enter, .leave = regions_leave, .begin_annotation = regions_begin_annotation,                  \
+        .end_annotation = regions_end_annotation                                                                       \
+    }
 
 /* The preload's callbacks for carrying parts to rank 0 over MPI, at the start of MPI_Finalize. Only a node that shares
  * no folder with rank 0's needs its part carried. */
@@ -59,6 +69,8 @@ struct preload_calls {
     void (*mark)(int64_t step, int substep, enum row_kind kind);
     void (*barrier)(void);
     void (*take_substep_names)(void); /* to be called when the library's have changed */
+    void (*take_work)(const struct work *so_far);
+    int (*energy)(pm_mpi_scope_e scope, struct energy_so_far *energy);
 };
 
 /* Defined by the preload. Each copy of the library calls it when loaded, and `library` must last. Returns NULL to any

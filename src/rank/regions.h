@@ -11,6 +11,7 @@ enum region_error {
     REGION_ERROR_LONG_NAME,
     REGION_ERROR_UNPRINTABLE_NAME,
     REGION_ERROR_TOO_MANY,
+    REGION_ERROR_TOO_MANY_ANNOTATIONS,
     REGION_ERROR_TOO_DEEP,
     REGION_ERROR_CROSSED,
     REGION_ERROR_NEVER_BEGUN,
@@ -23,6 +24,7 @@ struct region_options {
     bool is_shared; /* whether the node's agent can reach `shm` */
     int64_t begin;  /* of the run, on the node's clock */
     int rank;
+    bool has_other_nodes;
     size_t visit_capacity;             /* the most visits that each thread keeps */
     int64_t visits_from, visits_until; /* only visits that touch this span of the run are kept */
 };
@@ -37,10 +39,25 @@ int regions_begin(const char *name, const char *variant);
 int regions_end(const char *name);
 
 /* Begin and end the region of a wrapped call. `name` is not checked, must last, and is the same pointer in both.
- * `*cache` starts as 0, and saves looking the name up on each call. Call regions_leave only if regions_enter returned
- * true. */
-bool regions_enter(const char *name, _Atomic uint64_t *cache);
+ * Call regions_leave only if regions_enter returned true. */
+bool regions_enter(const char *name);
 void regions_leave(const char *name);
+
+/* A region that comes from the program's calls to another tool. */
+struct annotation {
+    const char *name;    /* any text; it is made printable, and cut to fit */
+    const char *variant; /* see annotation_names.h */
+    const char *module;  /* the path of a file that the name refers to, or NULL */
+    uint64_t tag;        /* not 0, and unlike those of the other open annotations */
+};
+
+/* Annotations may overlap each other and any other region. One that finds no room is left out, and the regions inside
+ * it are not. An end whose tag is not open does nothing. If `may_be_elsewhere`, another thread may have begun it. */
+void regions_begin_annotation(const struct annotation *annotation);
+void regions_end_annotation(uint64_t tag, bool may_be_elsewhere);
+
+/* The number of the calling thread's log in the open run, or -1 if it has none. */
+int regions_own_thread(void);
 
 /* For a process that is about to end: waits up to 0.2 s for the agent to attach the logs, so that they outlast the
  * process. */

@@ -4,9 +4,11 @@
 #include "common/base/backoff.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* A thread that holds its state for longer has been stopped, or has left the call by a longjmp. */
 #define LONGEST_CALL SECOND
+#define LONGEST_LOAN (100 * MILLISECOND)
 #define LONGEST_WAIT_FOR_AGENT (200 * MILLISECOND)
 
 _Atomic unsigned open_region_run;
@@ -16,7 +18,7 @@ static struct {
     pthread_mutex_t lock;
     unsigned last_run;
     struct region_options options;
-    uint64_t identity;
+    bool has_cycle_counter;
     struct thread_state *states;
     int state_count;
     unsigned logs_to_attach; /* how many logs the node had when this process added its last */
@@ -27,7 +29,7 @@ static void at_thread_end(void *argument)
     struct thread_state *state = argument;
     pthread_mutex_lock(&registry.lock);
     if (state->log && state->run == open_region_run)
-        regions_leave_all(state, clock_now() - state->begin);
+        regions_leave_all(state, thread_state_now(state));
     state->has_thread = false;
     thread_state_release(state);
     pthread_mutex_unlock(&registry.lock);
@@ -75,7 +77,9 @@ static void reset_for_run(struct thread_state *state)
     state->run = registry.last_run;
     state->shm = registry.options.shm;
     state->begin = registry.options.begin;
-    state->run_identity = registry.identity;
+    state->timer = (struct call_timer){0};
+    state->clock = (struct cycle_clock){.has_counter = registry.has_cycle_counter};
+    memset(state->recent, 0, sizeof state->recent);
     state->quantum = -1;
     state->depth = state->ignored_depth = 0;
     state->was_stuck = false;
@@ -115,8 +119,7 @@ void regions_start(const struct region_options *options)
         return;
     pthread_mutex_lock(&registry.lock);
     registry.options = *options;
-    /* 48 bits, which leaves 16 for a region in the cache of regions_enter. */
-    registry.identity = (uint64_t)clock_now() << 16 >> 16;
+    registry.has_cycle_counter = clock_has_cycle_counter();
     registry.logs_to_attach = 0;
     regions_forget_errors();
     open_region_run = ++registry.last_run;
@@ -126,6 +129,52 @@ void regions_start(const struct region_options *options)
 static bool has_log(const struct thread_state *state)
 {
     return state->run == registry.last_run && !state->was_stuck && state->log;
+}
+
+int regions_own_thread(void)
+{
+    const struct thread_state *state = open_region_run ? pthread_getspecific(thread_state_key) : NULL;
+    return state && has_log(state) ? state->number : -1;
+}
+
+bool thread_state_take_back(struct thread_state *state)
+{
+    for (const int64_t start = clock_now(); clock_now() - start < LONGEST_LOAN; back_off(start)) {
+        const bool was_borrowed = state->is_borrowed;
+        if (!atomic_exchange(&state->is_held, true))
+            return true;
+        if (!was_borrowed && !state->is_borrowed)
+            break;
+    }
+    return false;
+}
+
+/* Call it with the registry's lock, so that there is only one borrower. */
+static bool try_borrowed(struct thread_state *state, bool (*try)(struct thread_state *state, uint64_t tag),
+                         uint64_t tag)
+{
+    bool is_taken, is_done = false;
+    state->is_borrowed = true;
+    for (const int64_t start = clock_now();
+         !(is_taken = !atomic_exchange(&state->is_held, true)) && clock_now() - start < LONGEST_LOAN;)
+        back_off(start);
+    if (is_taken) {
+        is_done = try(state, tag);
+        thread_state_release(state);
+    }
+    state->is_borrowed = false;
+    return is_done;
+}
+
+void thread_states_try_others(bool (*try)(struct thread_state *state, uint64_t tag), uint64_t tag)
+{
+    const int error = errno;
+    pthread_mutex_lock(&registry.lock);
+    for (struct thread_state *state = open_region_run ? registry.states : NULL; state; state = state->next)
+        if (has_log(state) && state != pthread_getspecific(thread_state_key) && try_borrowed(state, try, tag))
+            break;
+    pthread_mutex_unlock(&registry.lock);
+    errno = error;
 }
 
 void regions_stop(int64_t time)

@@ -1,6 +1,7 @@
 #include "writer/job_tables.h"
 
 #include "common/base/message.h"
+#include "writer/openmp_names.h"
 #include "writer/write_queue.h"
 
 #include <stdlib.h>
@@ -50,6 +51,8 @@ static void renumber(const struct job_tables *tables, const struct piece *piece)
             stretches[i].label = row_sums_row_number(&tables->sums.paths, stretches[i].key);
         else if (piece->head.table == TABLE_FIT_STRETCHES && stretches[i].subject == SUBJECT_FUNCTIONS)
             stretches[i].label = row_sums_row_number(&tables->sums.sites, stretches[i].key);
+        else if (piece->head.table == TABLE_FIT_STRETCHES && stretches[i].subject == SUBJECT_CALL_PATHS)
+            stretches[i].label = row_sums_row_number(&tables->sums.call_paths, stretches[i].key);
     }
 }
 
@@ -76,6 +79,8 @@ void job_tables_add(struct job_tables *tables, const struct piece *piece)
         return;
     }
     renumber(tables, piece);
+    if (table == TABLE_OVERHEAD && piece->head.node == 0 && piece->head.count > 0)
+        ((struct overhead_row *)piece->rows)->helpers_s += own_cpu_time_s();
     /* Sensors come only in rounds that keep the nodes' order, and a node's own row is the last of its pieces. */
     if (table == TABLE_SENSORS)
         tables->sensors += (int32_t)piece->head.count;
@@ -99,12 +104,17 @@ static void queue_held(struct job_tables *tables, enum table_id table)
     }
 }
 
+static bool is_of_samples(enum table_id table)
+{
+    return table == TABLE_SITES || table == TABLE_MODULES || table == TABLE_CALL_PATHS;
+}
+
 static void queue_sums(struct job_tables *tables, bool has_regions)
 {
     struct table_sums *sums = &tables->sums;
     table_sums_finish(sums, tables->nodes);
-    for (enum table_id table = TABLE_PATHS; table_is_summed(table); table++)
-        if (table >= TABLE_SITES ? tables->has_functions : has_regions || sums->regions.count > 0)
+    FOR_EACH_SUMMED_TABLE (table)
+        if (is_of_samples(table) ? tables->has_functions : has_regions || sums->regions.count > 0)
             queue_rows(tables, table_sums_piece(sums, table));
 }
 
@@ -113,6 +123,8 @@ void job_tables_end_round(struct job_tables *tables, const struct round_end *end
     const struct table_sums *sums = &tables->sums;
     if (tables->round == ROUND_FINAL && (sums->paths.lost || sums->regions.lost || sums->meters.lost))
         message("the job has too many different regions, and some are left out. The run's total is right.");
+    if (tables->round == ROUND_FINAL)
+        openmp_names_look_up(&tables->sums);
 
     write_queue_lock();
     if (tables->round != ROUND_DETAILS) {

@@ -1,7 +1,9 @@
 /* The writer: the only process of a job that loads pm_mpi's HDF5 or touches the result file. A monitor starts it:
  * rank 0, or in a launched job the node monitor that has the parts joined. */
+#include "common/archive/archive.h"
 #include "common/base/message.h"
 #include "common/protocol/helper_main.h"
+#include "common/store/writer.h"
 #include "writer/job_tables.h"
 #include "writer/join.h"
 #include "writer/write_queue.h"
@@ -125,9 +127,15 @@ int main(int argc, char **argv)
     to_monitor = from_monitor = helper_main_begin(argc, argv);
     message_redirect(send_warning);
     struct received start;
-    if (connection_await(&from_monitor, &start, INT64_MAX) && start.size == sizeof(struct writer_start) &&
-        start_file(start.data))
+    if (!connection_await(&from_monitor, &start, INT64_MAX))
+        _Exit(EXIT_SUCCESS);
+    if (start.type == WRITER_EXIT_STATUS && start.size == sizeof(struct exit_status_request)) {
+        const struct exit_status_request *request = start.data;
+        archive_add_exit_status(request->archive, writer_add_exit_status(request->path, request->status),
+                                request->status);
+    } else if (start.size == sizeof(struct writer_start) && start_file(start.data)) {
         serve();
+    }
     /* Skips exit handlers, since the queue's thread may be waiting for the disk. */
     _Exit(EXIT_SUCCESS);
 }

@@ -7,6 +7,7 @@
 #include "common/store/ordered_vfd.h"
 #include "common/store/writer.h"
 #include "common/tables/counter_table.h"
+#include "writer/archive_feed.h"
 
 /* While writes take less than PROMPT_WRITE, the sender is held to USUAL_BYTES. A slow disk lets the queue grow to
  * LONGEST_BYTES. */
@@ -73,6 +74,7 @@ static void give_up(const char *cause)
 
 void write_queue_append(const struct piece *piece)
 {
+    archive_feed_append(piece);
     if (queue.has_overflowed)
         return;
     struct queued_rows *queued = change_table(piece->head.table);
@@ -87,6 +89,7 @@ void write_queue_append(const struct piece *piece)
 
 void write_queue_restart(enum table_id table)
 {
+    archive_feed_restart(table);
     if (queue.has_overflowed)
         return;
     queue.is_replaced[table] = true;
@@ -98,6 +101,10 @@ void write_queue_restart(enum table_id table)
 
 void write_queue_set_attributes(const struct run_attributes *attributes)
 {
+    static struct run_attributes own;
+    own = *attributes;
+    own.run_id = queue.start.attributes.run_id;
+    archive_feed_set_attributes(&own);
     if (queue.has_overflowed)
         return;
     for (enum table_id table = 0; table < TABLE_COUNT; table++) {
@@ -106,7 +113,7 @@ void write_queue_set_attributes(const struct run_attributes *attributes)
             change_table(table);
         }
     }
-    queue.filling->attributes = *attributes;
+    queue.filling->attributes = own;
     queue.filling->has_attributes = queue.filling->has_changes = true;
 }
 
@@ -200,6 +207,7 @@ static void *write_until_closed(void *unused)
 bool write_queue_start(const struct writer_start *start, void (*report)(void))
 {
     pthread_t thread;
+    archive_feed_start(start);
     thread_init_waiting(&queue.lock, &queue.change);
     queue.report = report;
     queue.start = *start;
@@ -211,6 +219,7 @@ bool write_queue_start(const struct writer_start *start, void (*report)(void))
 
 void write_queue_close(bool discard)
 {
+    archive_feed_close(discard);
     write_queue_lock();
     queue.must_close = true;
     queue.must_discard = discard;

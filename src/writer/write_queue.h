@@ -23,11 +23,12 @@ void write_queue_append(const struct piece *piece);
  * lie past the new rows stay until the attributes are next set. Needs the lock. */
 void write_queue_restart(enum table_id table);
 
-/* Sets the file's attributes, and cuts each restarted table to its new length. Needs the lock. */
+/* Sets the file's attributes, but keeps its first run_id, and cuts each restarted table to its new length. Needs the
+ * lock. */
 void write_queue_set_attributes(const struct run_attributes *attributes);
 
-/* Asks the thread to write what is queued and close the file, or to `discard` it and put any earlier file back. Does
- * not wait: the status becomes FILE_CLOSED when that is done. */
+/* Asks the thread to write what is queued and close the file, or to `discard` it and put any earlier file back. It
+ * waits only for the archive: the status becomes FILE_CLOSED when that is done. */
 void write_queue_close(bool discard);
 
 /* Returns whether more rows may be added; if not, it has waited a short time. Past its limit the queue gives up on

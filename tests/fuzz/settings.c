@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const names[] = {
         "",      "OUTPUT=", "SOURCES=",          "SYNC=",           "INTERVAL=",        "MODEL=", "COUNTERS=",
-        "TAGS=", "IDLE=",   "TIMELINE_SAMPLES=", "TIMELINE_NODES=", "TIMELINE_WINDOW=", "DELAY="};
+        "TAGS=", "IDLE=",   "TIMELINE_SAMPLES=", "TIMELINE_NODES=", "TIMELINE_WINDOW=", "DELAY=", "WORK="};
     struct settings settings = {.sources.interval = SECOND, .timeline.until = 1};
     char assignment[2 * PATH_MAX], problem[1024] = "", path[64];
     if (size == 0)
@@ -23,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     counter_list_keep_categories(&settings.counters, assignment + strcspn(assignment, "P"));
     node_list_has(settings.timeline.nodes, "nid007.cluster", 7);
     if (settings.timeline.from >= settings.timeline.until || accepted == (problem[0] != '\0') ||
-        settings.sources.interval < MILLISECOND || settings.counters.count > MAX_COUNTERS ||
+        settings.sources.interval < MILLISECOND || !isfinite(settings.work.amount) ||
+        (settings.work.amount > 0) != work_is_known(&settings.work) || settings.counters.count > MAX_COUNTERS ||
         !(settings.sources.model_idle_w >= 0 && settings.sources.model_idle_w <= settings.sources.model_peak_w) ||
         (batch_expand(settings.output, path, sizeof path) && strlen(path) >= sizeof path))
         abort();

@@ -26,9 +26,18 @@ class Recording:
             while wraps_at and numbers[0] < before[0]:
                 numbers[0] += wraps_at
         self.is_smooth = is_counter and self.times[-1] < FAST * len(self.times) and len(self.numbers[0]) == 1
+        self.tick = TICK
+        if all(text.endswith(" us") for text in self.texts):
+            self.date_by_stamps([(numbers[-1] - self.numbers[0][-1]) * 1e-6 for numbers in self.numbers])
+
+    def date_by_stamps(self, stamps):
+        """The stamps say when the file changed. The capture may have seen a change much later."""
+        ticks = round(stamps[-1] / min(later - stamp for stamp, later in zip(stamps, stamps[1:])))
+        self.tick = stamps[-1] / ticks
+        self.times = [round(stamp / self.tick) * self.tick for stamp in stamps]
 
     def __call__(self, now):
-        turns, time = divmod(now, self.times[-1])
+        turns, time = divmod(now + self.tick / 2, self.times[-1])
         i = bisect.bisect_right(self.times, time) - 1
         numbers = list(self.numbers[i])
         if self.is_smooth:
@@ -52,7 +61,8 @@ def replayed_file(path, files):
         return File(samples[-1][1])
     wrap = files.get(path.replace("energy_uj", "max_energy_range_uj"), {}) if path.endswith("energy_uj") else {}
     wraps_at = int(wrap["samples"][0][1]) if wrap.get("samples") else 0
-    return File(Recording(samples, bool(COUNTER.search(path)), wraps_at), TICK)
+    recording = Recording(samples, bool(COUNTER.search(path)), wraps_at)
+    return File(recording, recording.tick)
 
 
 def card_words(card, counter):

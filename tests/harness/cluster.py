@@ -67,6 +67,10 @@ class Job:
         return LATE_SETPGID.sub("", Path(self.streams[1].name).read_text(errors="replace"))
 
     @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
     def messages(self):
         return [line for line in self.stderr.splitlines() if line.startswith("pm_mpi:")]
 

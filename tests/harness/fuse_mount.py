@@ -1,4 +1,5 @@
-"""Serves a machine through FUSE, for faults that ordinary files can't show: failing and hanging reads."""
+"""Serves a machine through FUSE, for what ordinary files can't show: reads that fail or hang, and a fast counter that
+is never out of date."""
 import errno
 import os
 import stat
@@ -7,6 +8,8 @@ import threading
 import time
 
 import fusepy
+
+from .mirror import raise_priority
 
 HANG = "hang"
 
@@ -32,6 +35,11 @@ class Files(fusepy.Operations):
     def readdir(self, path, fh):
         return sorted(self.children(path))
 
+    def open(self, path, flags):
+        if self.machine.files[path[1:]].mode == 0:
+            raise fusepy.FuseOSError(errno.EACCES)
+        return 0
+
     def read(self, path, size, offset, fh):
         file = self.machine.files[path[1:]]
         error = file.error() if callable(file.error) else file.error
@@ -49,14 +57,16 @@ class Mounted:
     def __init__(self, operations, root, release, **options):
         self.root, self.release = str(root), release
         os.makedirs(root)
-        self.thread = threading.Thread(target=fusepy.FUSE, args=(operations, self.root), daemon=True,
-                                       kwargs={"foreground": True, "direct_io": True, **options})
+        self.thread = threading.Thread(target=self.serve, args=(operations, options), daemon=True)
         self.thread.start()
         deadline = time.monotonic() + 5
         while not os.path.ismount(root) and self.thread.is_alive() and time.monotonic() < deadline:
             time.sleep(0.01)
         if not os.path.ismount(root):
             raise OSError("FUSE can't mount here")
+
+    def serve(self, operations, options):
+        fusepy.FUSE(operations, self.root, **{"foreground": True, "direct_io": True, **options})
 
     def stop(self):
         self.release()
@@ -68,3 +78,7 @@ class Mount(Mounted):
     def __init__(self, machine, root):
         files = Files(machine)
         super().__init__(files, root, files.released.set)
+
+    def serve(self, operations, options):
+        raise_priority()
+        super().serve(operations, options)

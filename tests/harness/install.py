@@ -19,6 +19,7 @@ FC = shlex.split(os.environ["TEST_FC"])
 HDF5_FLAGS = shlex.split(os.environ["TEST_HDF5_FLAGS"])
 SANITIZERS = shlex.split(os.environ["TEST_SANITIZERS"])
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Werror"]
+NVIDIA_INCLUDE = os.environ.get("NVIDIA_INCLUDE", "/usr/local/cuda/include")
 COMMAND = str(PREFIX / "bin/pm-mpi")
 
 

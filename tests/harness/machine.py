@@ -1,5 +1,6 @@
 """A machine's description, and the sysfs files that it stands for. tests/machines/README.md has the format."""
 import math
+import os
 import shlex
 import time
 from pathlib import Path
@@ -68,6 +69,13 @@ class Machine:
     def add_cpu(self, words, _):
         vendor = {"intel": "0000", "amd": "0002"}[words[0]]
         self.files["devices/system/cpu/modalias"] = File(f"cpu:type:x86,ven{vendor}fam0019mod0001:feature:,0000")
+
+    def add_cpufreq(self, words, settings):
+        """Every CPU of this machine, under the governor that is named, with frequencies in kHz."""
+        for cpu in range(os.cpu_count()):
+            folder = f"devices/system/cpu/cpu{cpu}/cpufreq/"
+            self.files.update({f"{folder}scaling_{name}": File(text)
+                               for name, text in {"governor": words[0], **settings}.items()})
 
     def add_cray(self, words, settings):
         late = float(settings.pop("delay", 0.07 if "late" in words else 0))

@@ -9,9 +9,10 @@ from harness.kills import driver
 from harness.result import Result
 
 # These mostly sleep, or measure no energy, so several may run at once.
-LIGHT = {"agent", "bad_input", "capture", "command", "compare", "counters", "cross_checks", "delay", "disks", "export",
-         "faults", "gpus", "job_control", "join", "launcher", "machines", "no_harm", "pages", "parts", "programs",
-         "report", "report_steps", "shared_nodes", "substep_names", "wrapping"}
+LIGHT = {"agent", "annotations", "archive", "bad_input", "capture", "command", "compare", "counters", "cross_checks",
+         "delay", "disks", "export", "faults", "findings", "gates", "gpus", "job_control", "join", "launcher",
+         "machines", "no_harm", "other_suites", "pages", "parts", "programs", "python", "report", "report_steps",
+         "sentences", "shared_nodes", "so_far", "substep_names", "tune", "usage", "work", "wrapping"}
 
 
 def pytest_configure(config):
@@ -41,6 +42,15 @@ class DrivenCluster(Cluster):
         if not isinstance(layout, int) and not can_emulate_nodes():
             pytest.skip("emulated nodes need user namespaces")
         return self.start(layout, *before, driver(), *script.split(), **settings)
+
+    def mount(self, machine):
+        """Adds a machine whose files are worked out as they are read, as RAPL's are. A mirrored file is out of date
+        while its thread is held up, which at a short run's start or end is several percent of the energy."""
+        fuse_mount = pytest.importorskip("harness.fuse_mount")
+        try:
+            return self.add(machine, server=fuse_mount.Mount)
+        except OSError as error:
+            pytest.skip(str(error))
 
     def result(self, name="pm_mpi.h5"):
         return Result(self.folder / name).check_shape()

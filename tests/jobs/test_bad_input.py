@@ -29,7 +29,7 @@ def test_no_meter_gives_nan_and_never_the_model(cluster):
 
 
 def test_root_only_counters_are_named_and_readable_zones_still_count(cluster):
-    cluster.add(Machine("rapl 0/package-0=100\nrapl root-only 0:0/dram=10\nexpect energy_j=100"))
+    cluster.mount(Machine("rapl 0/package-0=100\nrapl root-only 0:0/dram=10\nexpect energy_j=100"))
     job, result = cluster.measure(1, "open marks,15,100 close")
     assert "intel-rapl:0:0/energy_uj is readable only by root. Ask your site" in job.messages[0]
     assert result.energy == pytest.approx(cluster.truth(job, result)[-1], rel=0.01)
@@ -42,6 +42,19 @@ def test_bad_and_unknown_variables(quiet):
     for words in ("SYNC=maybe is ignored: it takes 0 or 1", "cray, rapl", "PM_MPI_PERNODE is not a setting",
                   "1ms or more"):
         assert words in job.stderr
+
+
+def test_values_that_would_be_misread_get_a_message(quiet, cluster):
+    job = quiet("open close", PM_MPI_TIMELINE_SAMPLES="20.000", PM_MPI_OUTPUT="%u.h5",
+                PM_MPI_TAGS="'compiler=gnu case=40'")
+    assert len(job.messages) == 2 and "20.000 is ignored" in job.stderr and "%u in the path" in job.stderr
+    assert cluster.result("%u.h5").attrs["tags"] == "compiler=gnu,case=40"
+    assert "PAT_CTRS_PN" in quiet("pat-open close", MY_RT_CTRCAT="PAT_CTRS_PN", PAT_RT_PERFCTR="PM_ENERGY:NODE").stderr
+
+
+def test_a_late_mark_gets_a_message_on_a_communicator_without_the_jobs_first_rank(quiet):
+    [message] = quiet("open-half close 1:marks,1").messages
+    assert "after the run was closed" in message
 
 
 @pytest.mark.every_mpi

@@ -4,6 +4,7 @@ import time
 
 import pytest
 from harness import install
+from harness.kills import driver
 from harness.machine import Machine
 from harness.power import Logged, Steady
 from pytest import approx
@@ -20,8 +21,8 @@ class Above:
 
 
 def test_the_export_has_each_variants_mean_call_net_of_idle(cluster):
-    cluster.add(Machine("cpu intel\nrapl 0/package-0-die-0=60 0:0/dram=20 1/package-0-die-1=40 2/package-1=80\n"
-                        "gpus nvml 200,steady", Steady()))
+    cluster.mount(Machine("cpu intel\nrapl 0/package-0-die-0=60 0:0/dram=20 1/package-0-die-1=40 2/package-1=80\n"
+                          "gpus nvml 200,steady", Steady()))
     calls = "begin,solve,host sleep,400 end,solve " * 2 + "begin,solve,GPU sleep,600 end,solve"
     cluster.measure(1, f"open {calls} close", PM_MPI_IDLE="100W")
     cluster.command("export", "--format", "EPEEC", "-o", "profile.json", "pm_mpi.h5")
@@ -115,10 +116,18 @@ def test_goals_and_busy_variants(cluster):
     assert job.statuses("choose") == [0, 0, 0, 0, 0, 9, 9] and job.stderr == ""
 
 
+def test_busy_variants_may_be_separated_by_spaces_and_have_spaces(cluster):
+    (cluster.folder / "spaced.json").write_text(SAMPLE.read_text().replace('"blocked"', '"gpu blocked"'))
+    questions = ["fpga gpu", "host\tgpu", "gpu blocked", "gpu blocked gpu"]
+    job = cluster.run(1, driver(), *(f"choose,spaced.json,solve,1,{busy}" for busy in questions))
+    assert [" ".join(words) for words in job.said("chose")] == ["gpu blocked", "gpu blocked", "gpu", "host"]
+
+
 @pytest.mark.parametrize("old, new, words", [
     ("]\n}", "", "not JSON"), ('"groups"', '"tasks"', "no groups"),
     ('"time": 1.5', '"time": "1.5"', "groups[0].sections[1]"),
-    ('"total": 250', '"total": -250', "a domain's total"), ('"J"', '"mJ"', "units")])
+    ('"total": 250', '"total": -250', "a domain's total"), ('"J"', '"mJ"', "units"),
+    ('"label": "blocked"', '"label": 128', "not a text"), ('"cpu": [', '"cpu": {"dram": {}}, "old": [', "not a list")])
 def test_a_damaged_profile_gets_one_message(cluster, old, new, words):
     (cluster.folder / "bad.json").write_text(SAMPLE.read_text().replace(old, new))
     job = cluster.drive(2, "choose,bad.json,solve,0").finish()

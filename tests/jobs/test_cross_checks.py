@@ -29,7 +29,7 @@ def watts(result, figure="energy_j"):
     (f"rapl 0/package-0=2400\nfile {PACKAGE}constraint_0_power_limit_uw=165000000\namd_hsmp 150", 150, "package-0",
      "but its limit is 165.0 W, so it is not used")])
 def test_the_believable_meter_gives_the_total_and_all_say_so(cluster, description, truth, culprit, words):
-    cluster.add(Machine(f"{description}\nexpect energy_j={truth}"))
+    (cluster.mount if "rapl" in description else cluster.add)(Machine(f"{description}\nexpect energy_j={truth}"))
     job = cluster.drive(1, "open begin,a marks,13,100 end,a close")
     sensors = cluster.command("sensors").stdout
     job.finish()
@@ -37,7 +37,7 @@ def test_the_believable_meter_gives_the_total_and_all_say_so(cluster, descriptio
     assert result.records["energy_j"] == approx(cluster.truth(job, result), abs=0.04 * truth)
     assert "implausible" in result.flag_names(result.sensor(culprit)["flags"]) and result.attrs["coverage"] == 1
     assert all("implausible" in result.flag_names(row) for row in result.records["flags"][1:])
-    assert all(words in " ".join(text.split()) for text in (job.stderr, report, sensors))
+    assert [text for text in (job.stderr, report, sensors) if words not in " ".join(text.split())] == []
 
 
 def test_a_counter_above_its_power_readings_is_flagged(cluster):

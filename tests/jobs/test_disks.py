@@ -73,7 +73,7 @@ def test_rows_that_wait_for_a_dead_disk_take_bounded_memory(cluster):
 
 
 def test_the_file_is_whole_after_every_single_write(cluster):
-    """Enough rows to split the root of their index and then a leaf, with a checkpoint between."""
+    """Enough rows to outgrow their first chunks and to split their index, with a checkpoint between."""
     disk = disk_of(cluster)
     cluster.drive(1, "open,disk/run.h5 begin,a marks,150000 marks,130,10 begin,b marks,150000 end,b end,a "
                   "close").finish()

@@ -96,3 +96,16 @@ def test_a_failed_export_leaves_no_half_file(cluster, name):
                          path]).finish(1)
     assert job.stderr.startswith("pm-mpi: ") and (cluster.folder / "out").read_text() == "earlier"
     assert sorted(file.name for file in cluster.folder.iterdir()) == ["out", "run.h5"]
+
+
+def test_output_goes_through_a_link_and_to_a_descriptor(cluster):
+    for name in ("page.html", "new.html"):
+        (cluster.folder / f"to-{name}").symlink_to(name)
+    (cluster.folder / "page.html").write_text("old")
+    for name in ("page.html", "new.html"):
+        cluster.command("report", "--html", f"to-{name}", SAMPLE)
+        assert (cluster.folder / f"to-{name}").is_symlink() and "<html" in (cluster.folder / name).read_text()
+    job = cluster.spawn(["sh", "-c", 'echo first; "$0" export -f csv -o /dev/fd/1 "$1"', install.COMMAND, SAMPLE])
+    assert job.finish().stdout.startswith("first\ntime_s,")
+    job = cluster.spawn(["sh", "-c", '"$0" run --json true >/dev/full', install.COMMAND])
+    assert "cannot write the JSON" in job.finish().stderr

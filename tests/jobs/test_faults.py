@@ -26,14 +26,6 @@ def during_run(cluster, fault, seconds=None, mend=None, **settings):
     return job, result
 
 
-def mounted(cluster, machine):
-    fuse_mount = pytest.importorskip("harness.fuse_mount")
-    try:
-        return cluster.add(machine, server=fuse_mount.Mount)
-    except OSError as error:
-        pytest.skip(str(error))
-
-
 def test_a_cray_controller_restarts(cluster):
     machine = cluster.add(Machine.named("archer2"))
 
@@ -91,7 +83,7 @@ def test_a_changed_power_cap_is_recorded(cluster):
 
 
 def test_a_file_that_is_often_busy_is_no_fault(cluster):
-    machine = mounted(cluster, Machine("cray node=300\nexpect energy_j=300"))
+    machine = cluster.mount(Machine("cray node=300\nexpect energy_j=300"))
     errors = itertools.cycle([errno.EAGAIN, errno.EAGAIN, None])
     job, result = during_run(cluster, lambda: setattr(machine.files[CRAY + "energy"], "error", lambda: next(errors)))
     assert result.flags == set() and result.energy == approx(cluster.truth(job, result)[-1], rel=0.01)
@@ -99,7 +91,7 @@ def test_a_file_that_is_often_busy_is_no_fault(cluster):
 
 @pytest.mark.parametrize("error, flag", [(errno.EAGAIN, "read_error"), (errno.EIO, "read_error"), ("hang", "hung")])
 def test_a_file_that_fails_for_good(cluster, error, flag):
-    machine = mounted(cluster, Machine("rapl 0/package-0=150\nexpect energy_j=150"))
+    machine = cluster.mount(Machine("rapl 0/package-0=150\nexpect energy_j=150"))
     job, result = during_run(cluster, lambda: setattr(machine.files[ZONE + "energy_uj"], "error", error))
     assert result.flags == {flag, "gap"} and result.energy == approx(cluster.truth(job, result)[10], rel=0.15)
 

@@ -23,6 +23,7 @@ def test_an_application_with_a_timer_and_its_own_handler(cluster, level):
 
 
 @pytest.mark.every_mpi
+@pytest.mark.light
 def test_a_thousand_runs_leak_nothing(cluster):
     cluster.add(Machine("cpu intel\nrapl 0/package-0=100"), in_place=True)
     cycles = 1000 if install.is_open_mpi() else 200

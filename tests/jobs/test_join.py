@@ -81,8 +81,9 @@ def test_a_part_that_was_being_written(cluster, damage):
     assert (report["energy_j"], report["unmeasured_ranks"]) == (approx(3600) if is_read else 1000, 0 if is_read else 8)
 
 
-def test_the_sample_of_each_format_of_parts_is_read(cluster):
-    shutil.copytree(install.SOURCE / "tests/samples/format-1.parts", cluster.folder / "run.h5.0123abcd.parts")
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_sample_of_each_format_of_parts_is_read(cluster, version):
+    shutil.copytree(install.SOURCE / f"tests/samples/format-{version}.parts", cluster.folder / "run.h5.0123abcd.parts")
     report = cluster.json("report", "run.h5")
     assert (report["energy_j"], report["time_s"], report["rows"]) == (approx(100 * 9.5 + 300 * 3), 9.5, 15)
     assert len(report["regions"]) == 20 and [node["host"] for node in report["per_node"]] == ["nid00000", "nid00001"]

@@ -23,11 +23,17 @@ def add_nodes(cluster, layout, machine="archer2"):
 def test_every_row_of_three_nodes_follows_the_truth(cluster):
     layout = {"a001": 2, "b001": 1, "nodigits": 1}
     add_nodes(cluster, layout)
-    job, result = cluster.measure(layout, "open marks,60,50,3 close", PM_MPI_TAGS=" compiler = gnu; case=40\r")
+    job, result = cluster.measure(layout, "open marks,60,50,3 close", before=["env", "MARK_TIMES=1"],
+                                  PM_MPI_TAGS=" compiler = gnu; case=40\r")
     assert result.labels == [(-1, 1, "open"), *[(i // 3 + 1, i % 3 + 1, "mark") for i in range(60)], (21, 1, "close")]
     assert result.records["time_s"][-1] == approx(job.times("close")[0] - job.times("open")[1], abs=0.1)
+    # Each node counts up to its own mark, and nothing keeps the nodes in step.
+    start = job.times("open")[1]
+    marks = {host: [start, *np.loadtxt(cluster.folder / f"marks.{rank}"), start + result.records["time_s"][-1]]
+             for host, rank in zip(layout, (0, 2, 3))}
     for figure in ENERGIES[:3]:
-        truth = cluster.truth(job, result, figure)
+        truth = sum(np.array([cluster.machines[host].joules(figure, start, end) for end in marks[host]])
+                    for host in layout)
         assert result.records[figure] == approx(truth, abs=0.01 * truth[-1])
     assert np.isnan(result.records["gpu_energy_j"]).all() and np.isnan(result.records["gpu_power_w"]).all()
     assert result.records["power_w"].mean() == approx(3 * 480, rel=0.08)

@@ -8,6 +8,7 @@ import pytest
 from harness import install
 from harness.cluster import launcher
 from harness.machine import Machine
+from harness.power import Steady
 
 README = install.SOURCE / "README.md"
 DOCS = install.SOURCE / "docs"
@@ -67,11 +68,27 @@ def check_shown_output(shown, printed, ignored):
 
 
 @needs_plain_build
+def test_the_ci_recipe_passes_the_same_program_and_fails_a_dearer_one(cluster):
+    cluster.add(Machine("rapl 0/package-0=100", Steady()))
+    shell, (script, pin, gate, methods) = Shell(cluster), blocks(DOCS / "ci.md", "sh")
+
+    def build(seconds):
+        shell.run(f"printf '#!/bin/sh\\nsleep {seconds}\\n' >benchmark; chmod +x benchmark")
+    build(0.5)
+    shell.run(script + pin)
+    assert "Passed: energy" in shell.run(gate) and "RAPL" in shell.run(methods)
+    build(1)
+    assert re.search(r"Worse: energy is \+.*status 1", shell.run(f"{gate.strip()} || echo status $?"), re.S)
+
+
+@needs_plain_build
 def test_the_tutorial(cluster):
     # Other work on the machine can change the findings, the methods and the verdicts.
     depends_on_load = r"Findings|of the energy|Rule:|  (direct|fit|unresolved)\b|Least |version=|changed most"
     shell, outputs = Shell(cluster), []
     for language, text in FENCED_BLOCK.findall((DOCS / "tutorial.md").read_text()):
+        if "#SBATCH" in text:
+            break  # test_slurm.py runs that script
         if language == "sh":
             outputs.append(shell.run(text))
         elif language == "diff":

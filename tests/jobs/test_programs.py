@@ -1,5 +1,4 @@
 """Users' programs, built against the installed copy."""
-import os
 import re
 import shutil
 import subprocess
@@ -35,9 +34,25 @@ def test_fortran_calls(cluster):
         {(b"plain name.h5", b""), (b"task", b"gpu")}
     assert cluster.result("padded.h5").labels[1:-1] == [(7, 1, "mark"), (7, 2, "mark"), (5000000000, 3, "mark")]
     assert [phase["name"] for phase in cluster.json("report", "padded.h5")["phases"]] == ["", "plain name.h5", "forces"]
+    assert [cluster.result("padded.h5").attrs[name] for name in ("work", "work_unit")] == [pytest.approx(2), "ns"]
     assert [len(cluster.result(name).records) for name in ("plain name.h5", "a.h5", "pm_mpi.h5", "f08.h5")] == \
         [4, 2, 2, 2]
     check_siblings(cluster)
+
+
+@needs_fortran
+@pytest.mark.parametrize("from_source", [False, True])
+def test_fortran_with_default_integers_of_8_bytes(cluster, from_source):
+    cluster.add(Machine("cray node=600"))
+    shutil.copy(install.SOURCE / "tests/samples/profile.json", cluster.folder)
+    modules = [install.PREFIX / f"include/{name}_mpi_lib.f90" for name in ("pm", "pat", "papi") if from_source]
+    cluster.spawn([*install.FC, "-fdefault-integer-8", *modules, install.SOURCE / "tests/programs/integer_8.f90",
+                   *install.link_flags()]).finish()
+    job = cluster.run(2, "./a.out")
+    assert "pm_mpi_region_begin was called" in job.messages[0]
+    result = cluster.result("wide.h5")
+    assert result.labels[1:-1] == [(1, 1, "mark"), (5000000000, 2, "mark"), (2, 3, "mark"), (3, 4, "mark")]
+    assert result.attrs["work"] == 3 and len(cluster.result("a.h5").records) == 2
 
 
 @needs_fortran
@@ -89,11 +104,11 @@ def test_the_library_and_the_command_link_no_more_than_they_should():
 @pytest.mark.parametrize("vendor", ["rocm", "nvml"])
 def test_vendor_declarations_match_the_real_headers(vendor):
     flags = ["-DCHECK_NVML",
-             "-I" + os.environ.get("NVML_INCLUDE", "/usr/local/cuda/include")] if vendor == "nvml" else []
+             "-I" + install.NVIDIA_INCLUDE] if vendor == "nvml" else []
     compiled = subprocess.run([*install.CC, "-fsyntax-only", f"-I{install.SOURCE}/src", *flags,
                                install.SOURCE / "tests/programs/declarations.c"], capture_output=True, text=True)
     if re.search("nvml.h.*(No such file|not found)", compiled.stderr):
-        pytest.skip("set NVML_INCLUDE to the folder of nvml.h")
+        pytest.skip("set NVIDIA_INCLUDE to the folder of nvml.h")
     assert compiled.returncode == 0, compiled.stderr
 
 

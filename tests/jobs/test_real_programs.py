@@ -35,7 +35,10 @@ def test_lammps(nodes):
     own = [function["name"] for function in report["functions"] if "lammps" in (function["module"] or "")]
     assert own[0] == "LAMMPS_NS::PairLJCut::compute(int, int)"
     assert report["nodes"] == 2 and 0 < report["waiting"]["share"] < 1
-    assert report["energy_j"] == pytest.approx(2 * 480 * report["time_s"], rel=0.01, abs=4)
+    # Each node of a launched job counts until its own ranks end.
+    times = [node["time_s"] for node in report["per_node"]]
+    assert times == pytest.approx([report["time_s"]] * 2, abs=0.2)
+    assert report["energy_j"] == pytest.approx(480 * sum(times), abs=4)
 
 
 @pytest.mark.skipif(not shutil.which("hpcc") or not HPCC_INPUT.exists(), reason="needs hpcc")

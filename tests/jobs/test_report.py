@@ -152,10 +152,24 @@ def test_a_text_log_however_it_was_saved(cluster, saved):
     (PM3.replace("1200", "1,200").encode(), "line 3"), ((PM3 + PM3).encode(), "second run"),
     (PM3.replace("0.000000", "n/a", 1).encode(), "line 2"), (PM3.replace("\n", "\r").encode(), "carriage return"),
     (PM3.encode("utf-16"), "UTF-16"), (PM3.replace("2750", "750").encode(), "goes back in row 5"),
-    (PM3.replace("time (s), step", "step, time (s)").encode(), "another order"), (b"1 2 3\n4 5 6\n", "nor a log")])
+    (PM3.replace("time (s), step", "step, time (s)").encode(), "is not a row"), (b"1 2 3\n4 5 6\n", "nor a log")])
 def test_an_ambiguous_log_is_refused(cluster, saved, cause):
     (cluster.folder / "pmc.out").write_bytes(saved)
     assert cause in cluster.command("report", "pmc.out", status=1).stderr
+
+
+@pytest.mark.parametrize("header, row, cpu_j", [
+    ("v2.0.0: time (s), step, average power (W), energy used (J)", "{time} {step} 500.000000 {joules}", None),
+    ("v4.4.0: time (s), step, substep, power avg (W), cpu power avg (W), mem power avg (W), energy (J), "
+     "cpu energy (J), mem energy (J)", "{time} {step} 1 500.0 250.0 0.0 {joules} {cpu} 0", 750),
+    ("v5.0.0: time (s), rank, step, substep, node (W), cpu (W), mem (W), node (J), cpu (J), mem (J), cpu0 (C), "
+     "cpu1 (C)", "{time} 0 {step} 1 500 250 0 9{joules:05} 7{cpu:05} 0 41 43", 750),
+    ("v3.1.0: energy used (J); step; time (s)", "{joules}; {step}; {time}", None)])
+def test_a_logs_columns_are_found_by_their_names(cluster, header, row, cpu_j):
+    rows = [row.format(time=f"{0.5 * i:f}", step=i - 1, joules=250 * i, cpu=125 * i) for i in range(7)]
+    (cluster.folder / "pmc.out").write_text("\n".join([f"pm_mpi_lib {header}", *rows, ""]))
+    report = cluster.json("report", "pmc.out")
+    assert [report[key] for key in ("energy_j", "time_s", "cpu_energy_j", "rows")] == [1500, 3, cpu_j, 7]
 
 
 def test_release_6_logs_and_a_cut_one(cluster):
@@ -174,7 +188,7 @@ def test_release_6_logs_and_a_cut_one(cluster):
 
 
 def test_each_command_has_examples_json_and_a_man_page(cluster):
-    for name in ("sensors", "run", "report", "compare", "history", "export"):
+    for name in ("sensors", "run", "report", "compare", "history", "usage", "export", "tune"):
         text, page = cluster.command(name, "--help").stdout, (install.PREFIX / f"share/man/man1/pm-mpi-{name}.1")
         assert "Examples:" in text and "--json" in text
         assert all(option.replace("-", "\\-") in page.read_text() for option in re.findall(r"--[a-z-]+", text))

@@ -50,7 +50,7 @@ def test_steps_in_a_row_are_added_up(cluster, step):
         "overlap_energy_j": 0, "time_s": 25, "power_w": total / 25, "nodes": 2, "complete": True, "estimated": False,
         "coverage": 1, "job_id": "12", "scope": "node", "cost": 0.3 * total / 3.6e6, "currency": "EUR",
         "co2_g": 200 * total / 3.6e6, "own_cpu_share": None, "own_energy_j": None, "own_energy_low_j": None,
-        "own_energy_high_j": None})
+        "own_energy_high_j": None, "work": None, "work_unit": None, "energy_per_work_j": None, "time_per_work_s": None})
     assert [row["file"] for row in steps] == [*files[1:], files[0]]
     assert [row["start_s"] for row in steps] == approx([0, 10.1, 30])
     alone = cluster.json("report", files[0])

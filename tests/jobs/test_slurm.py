@@ -1,7 +1,10 @@
 """Jobs under a real Slurm, and the manual's batch scripts as they are printed."""
 import contextlib
+import json
 import os
 import re
+import shutil
+import statistics
 import time
 
 import pytest
@@ -308,3 +311,23 @@ def test_a_job_that_reaches_its_time_limit_keeps_its_energy(site):
     site.slurm.ask("scontrol", "update", f"JobId={job_id}", "EndTime=now+5")
     check_killed(site, site.time_of("DUE TO TIME LIMIT", 60) - began)
     assert site.slurm.outcomes(job_id) == ["TIMEOUT"]
+
+
+@needs_pmix
+@pytest.mark.skipif(not shutil.which("lmp"), reason="needs lammps and lammps-examples")
+def test_the_tutorial_tunes_lammps_and_sees_that_slurm_ignores_the_frequency(site):
+    [script] = re.findall(r"^```sh\n(#!/bin/bash\n#SBATCH.*?)^```", (install.SOURCE / "docs/tutorial.md").read_text(),
+                          re.M | re.S)
+    for host in WATTS:
+        site.cluster.machines[host].add_cpufreq(["performance"], {"cur_freq": 2250000, "max_freq": 2250000})
+    site.sbatch(site.write("job", script))
+    assert "khz=2000000 had no effect: it ran with the same clocks" in site.output
+    assert re.search(r"The command to use\n  srun --ntasks=[12] --cpu-freq=\d+ lmp -in in.melt", site.output)
+    runs = json.loads((site.folder / "tuning/tuning.json").read_text())["runs"]
+    assert len(runs) >= 9 and {run["outcome"] for run in runs} == {"good"}
+    for run in runs:
+        result = site.cluster.result(f"tuning/run-{run['number']:03}.h5")
+        assert result.attrs["ranks"] == int(run["setting"]["ranks"]) and run["work"] == 250
+        assert run["energy_j"] == approx(result.energy)
+    watts = WATTS[result.nodes["host"][0].decode()]
+    assert statistics.median(run["energy_j"] / run["time_s"] for run in runs) == approx(watts, rel=0.02)

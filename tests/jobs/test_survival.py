@@ -19,7 +19,7 @@ def test_a_killed_run_lacks_at_most_two_seconds_and_has_a_checkpoint(cluster, ra
     for host in layout:
         cluster.add(Machine("cray node=600 cpu=300", Steady()), host)
     report, age_s, _ = kill_and_read(cluster, layout, rank, random.Random(rank).uniform(2, 3),
-                                     "begin,all 1:repeat,first,1,200 marks,9000,3,2")
+                                     "begin,all 1:repeat,first,1,200 marks,9000,3,2", MARKS_IN_STEP=1)
     assert report["time_s"] > age_s - 2 and report["power_w"] == approx(1200, rel=0.02)
     assert report["checkpoint_s"] > age_s - 2 and report["coverage"] == 1
     assert all(node["energy_j"] == approx(600 * node["time_s"], rel=0.02) for node in report["per_node"])

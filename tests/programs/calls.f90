@@ -2,7 +2,7 @@
 program calls
   use, intrinsic :: ieee_exceptions
   use, intrinsic :: iso_c_binding, only: c_char, c_null_char
-  use, intrinsic :: iso_fortran_env, only: int64
+  use, intrinsic :: iso_fortran_env, only: int64, real64
   use mpi
   use pm_mpi_lib
   use pat_mpi_lib
@@ -15,6 +15,7 @@ program calls
   type(ieee_flag_type), parameter :: trapped(2) = [ieee_invalid, ieee_divide_by_zero]
   logical :: can_trap
   integer :: ierr
+  real(real64) :: joules, seconds
 
   ! No call may raise an exception that the program traps. UCX raises one of its own in MPI_Init.
   can_trap = ieee_support_halting(ieee_invalid)
@@ -40,6 +41,14 @@ program calls
   call pm_mpi_monitor(7, 2)
   call pm_mpi_monitor(5000000000_int64, substep=3, ierr=ierr)
   call expect(PM_MPI_OK)
+  call pm_mpi_add_work(0.5_real64, 'ns  ')
+  call pm_mpi_add_work(0.25, 'ns')
+  call pm_mpi_add_work(1, 'ns')
+  call pm_mpi_add_work(250_int64, 'ps', ierr)
+  call expect(PM_MPI_OK)
+  call pm_mpi_energy(PM_MPI_NODE, joules)
+  call pm_mpi_energy(PM_MPI_JOB, joules, seconds, ierr)
+  if (seconds < 0 .or. (ierr /= PM_MPI_OK .and. ierr /= PM_MPI_COUNTER_ERROR)) error stop 'wrong energy'
   call pm_mpi_close()
 
   call pm_mpi_initialise(plain, ierr)

@@ -18,6 +18,8 @@ SAME(nvml_api, nvmlDeviceGetEnforcedPowerLimit);
 SAME(nvml_api, nvmlDeviceGetUtilizationRates);
 SAME(nvml_api, nvmlDeviceGetPowerManagementLimitConstraints);
 SAME(nvml_api, nvmlDeviceGetFieldValues);
+SAME(nvml_api, nvmlDeviceGetClockInfo);
+_Static_assert((int)NVML_CLOCK_SM == (int)NVML_CLOCK_OF_CORES, "clock");
 _Static_assert(sizeof(nvmlFieldValue_t) == sizeof(struct nvml_field) &&
                    offsetof(nvmlFieldValue_t, valueType) == offsetof(struct nvml_field, type) &&
                    offsetof(nvmlFieldValue_t, nvmlReturn) == offsetof(struct nvml_field, status) &&

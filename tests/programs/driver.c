@@ -46,17 +46,29 @@ static int pause_ms(long milliseconds)
     return milliseconds ? usleep((useconds_t)milliseconds * 1000) : 0;
 }
 
+/* With MARK_TIMES set, each rank lists the times of its marks in the file marks.RANK. With MARKS_IN_STEP set, the
+ * ranks wait for each other before each mark, as those of a real program do. */
 static int marks(void)
 {
     long count = number(), gap_ms = number(), substeps = number();
     int worst = 0;
+    char name[32];
+    (void)snprintf(name, sizeof name, "marks.%d", rank);
+    FILE *times = getenv("MARK_TIMES") ? fopen(name, "a") : NULL;
+    const bool is_in_step = getenv("MARKS_IN_STEP") != NULL;
     for (long i = 0; i < count; i++) {
         int substep = substeps ? (int)(i % substeps) + 1 : 1;
         pause_ms(gap_ms);
+        if (is_in_step)
+            MPI_Barrier(MPI_COMM_WORLD);
+        if (times)
+            (void)fprintf(times, "%.6f\n", seconds_of(CLOCK_MONOTONIC));
         errno = EDOM;
         int status = pm_mpi_monitor(step += substep == 1, substep);
         worst = errno != EDOM ? 99 : status > worst ? status : worst;
     }
+    if (times)
+        (void)fclose(times);
     return worst;
 }
 
@@ -202,6 +214,41 @@ static int choose(void)
     return status;
 }
 
+static int add_work(void)
+{
+    const double amount = strtod(text(), NULL);
+    return pm_mpi_add_work(amount, text());
+}
+
+static _Atomic bool is_watching;
+
+/* Lists in the file energy.RANK, about every 20 ms: the time, then the status, joules and seconds of the job and of the
+ * node. */
+static void *watch_energy(void *unused)
+{
+    char name[32];
+    (void)snprintf(name, sizeof name, "energy.%d", rank);
+    FILE *out = fopen(name, "w");
+    for (long look = 0; is_watching; look++) {
+        double joules[2], seconds[2];
+        const int of_job = pm_mpi_energy(PM_MPI_JOB, &joules[0], &seconds[0]),
+                  of_node = pm_mpi_energy(PM_MPI_NODE, &joules[1], &seconds[1]);
+        if (look % 20 == 0)
+            (void)fprintf(out, "%.6f %d %f %f %d %f %f\n", seconds_of(CLOCK_MONOTONIC), of_job, joules[0], seconds[0],
+                          of_node, joules[1], seconds[1]);
+        pause_ms(1);
+    }
+    (void)fclose(out);
+    return unused;
+}
+
+static int switch_watcher(void)
+{
+    static pthread_t thread;
+    is_watching = !is_watching;
+    return is_watching ? pthread_create(&thread, NULL, watch_energy, NULL) : pthread_join(thread, NULL);
+}
+
 static int peak_kilobytes(void)
 {
     struct rusage usage;
@@ -227,6 +274,9 @@ static int run_call(const char *name) // NOLINT(readability-function-cognitive-c
     COMMAND("marks", marks());
     COMMAND("record", record());
     COMMAND("name", name_substep());
+    COMMAND("work", add_work());
+    COMMAND("energy", pm_mpi_energy((pm_mpi_scope_e)number(), NULL, NULL));
+    COMMAND("watcher", switch_watcher());
     COMMAND("close", pm_mpi_close());
     COMMAND("pat-open", pat_mpi_initialise(text()));
     COMMAND("papi-open", papi_mpi_initialise(text()));

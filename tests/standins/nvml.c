@@ -90,3 +90,10 @@ unsigned nvmlDeviceGetUtilizationRates(const char *handle, unsigned *percents)
     percents[1] = 20;
     return answers(device_of(handle), "no-busy") ? SUCCESS : NOT_SUPPORTED;
 }
+
+/* Clock 1 is that of the cores. */
+unsigned nvmlDeviceGetClockInfo(const char *handle, unsigned clock, unsigned *megahertz)
+{
+    *megahertz = clock == 1 ? (unsigned)setting_of(device_of(handle), "clock:", 0) : 1215;
+    return has(device_of(handle), "clock:") ? SUCCESS : NOT_SUPPORTED;
+}

@@ -39,7 +39,7 @@ struct simulation {
     int64_t slice;
     struct occupancy occupancy;
     struct sites sites;
-    struct site_stretches site_stretches;
+    struct sample_stretches sample_stretches;
     struct samples samples;
 };
 
@@ -197,6 +197,8 @@ static void read_rapl(const struct simulation *simulation, double share, struct 
     double now = -0.1;
     while (now < simulation->end_s + 0.1) {
         const double joules = share * metered_joules(simulation, floor(now / period) * period);
+        const double stale_share = simulation->loop->meter.stale_share;
+        now += stale_share > 0 && random_between(0, 1) < stale_share ? 0.065 : 0;
         const struct reading reading = {.has_count = true,
                                         .value = NAN,
                                         .time = START + (int64_t)(now * 1e9),
@@ -315,8 +317,9 @@ static void sample_slice(struct simulation *simulation, const struct curve *curv
     slice.from = from;
     slice.until = until;
     curve_tabulate(curve, START + from, BIN_LENGTH, SLICE_BINS + 1, slice.joules[COMPONENT_TOTAL]);
-    sites_attribute(&simulation->sites, &simulation->samples, &slice, &simulation->site_stretches);
-    site_stretches_drain(&simulation->site_stretches, (size_t)((until - from) / BIN_LENGTH), take_stretch, simulation);
+    sites_attribute(&simulation->sites, &simulation->samples, &slice, &simulation->sample_stretches);
+    site_stretches_drain(&simulation->sample_stretches.by_site, (size_t)((until - from) / BIN_LENGTH), take_stretch,
+                         simulation);
 }
 
 static void add_stretches(struct simulation *simulation, const struct curve *curve)

@@ -94,6 +94,15 @@ void simulated_node_freeze(int64_t length)
 
 static void *keep_updating(void *unused)
 {
+    if (node->starved_for) {
+        const int64_t start = clock_now();
+        update_files();
+        clock_nap(10 * MILLISECOND);
+        for (int64_t due = start + CRAY_TICK; due < start + node->starved_for; due += CRAY_TICK)
+            simulated_node_freeze(due - clock_now());
+        simulated_time_skip(start + node->starved_for - clock_now());
+        clock_nap(CRAY_TICK - node->starved_for % CRAY_TICK);
+    }
     for (; !is_stopping; clock_nap(node->kind == SIMULATED_RAPL ? RAPL_TICK : CRAY_TICK))
         if (node->fault != METER_FROZEN)
             update_files();

@@ -16,6 +16,7 @@ struct simulated_node {
     enum simulated_meter kind;
     const struct power_phase *phases;
     uint64_t wraps_at_uj;                                  /* RAPL's range; 0 for the usual one */
+    int64_t starved_for;                                   /* pm_mpi gets no CPU for so long, soon after it starts */
     enum { METER_SOUND, METER_FROZEN, METER_EMPTY } fault; /* a test may change it at any time */
 };
 

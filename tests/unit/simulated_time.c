@@ -76,6 +76,11 @@ int64_t clock_now(void)
     return now;
 }
 
+bool clock_has_cycle_counter(void)
+{
+    return false;
+}
+
 int64_t clock_thread_cpu_time(void)
 {
     return 0;

@@ -228,7 +228,9 @@ TEST(a_log_reads_the_same_however_it_was_saved_and_survives_damage)
                              i - 1, gap, gap, point, gap, 1000 * i, end);
         struct log_lines lines;
         assert_true(read_log(&lines, text, (size_t)used) && lines.count == 10);
-        assert_memory_equal(lines.list[9].values, ((double[]){9.25, 8, 1, 300.5, 9000}), 5 * sizeof(double));
+        assert_memory_equal(lines.list[9].values,
+                            ((double[LOG_FIELDS]){[LOG_TIME] = 9.25, 8, 1, 300.5, [LOG_ENERGIES] = 9000}),
+                            sizeof lines.list->values);
         free(lines.list);
         for (int i = 0; i < 4; i++)
             text[random_below(used)] = (char)random_bits();

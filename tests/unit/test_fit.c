@@ -112,6 +112,15 @@ TEST(awkward_meters_and_loops)
     assert_true(score_of(loop, 7).worst_error < 0.01);
 }
 
+TEST(a_few_stale_readings_do_not_spoil_the_fit)
+{
+    struct loop loop = level_loop("RAPL with stale readings", 50, 12, 25, 10);
+    loop.meter = (struct loop_meter){.is_rapl = true, .stale_share = 0.003};
+    loop.knows_delay = false;
+    const struct score score = score_of(loop, 7);
+    assert_true(score.worst_error < 0.03 && score.half_width < 0.1 && score.held > 0.9);
+}
+
 TEST(functions_get_their_energy_or_are_unresolved)
 {
     skip_if_quick();
@@ -328,7 +337,8 @@ TEST(intervals_hold_in_random_loops)
 RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
           cmocka_unit_test(intervals_hold_in_every_family),
           cmocka_unit_test(intervals_hold_in_long_runs_that_the_model_describes_badly),
-          cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
+          cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(a_few_stale_readings_do_not_spoil_the_fit),
+          cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
           cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved),
           cmocka_unit_test(a_wrong_delay_is_doubted), cmocka_unit_test(a_right_delay_is_not_doubted_by_chance),
           cmocka_unit_test(power_that_the_phases_do_not_explain_is_noted),

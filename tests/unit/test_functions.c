@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "agent/attribution/sites.h"
-#include "analysis/run/symbols.h"
+#include "common/symbols/symbols.h"
 #include "preload/mappings.h"
 
 #include <fcntl.h>
@@ -68,12 +68,11 @@ TEST(any_address_in_a_mapped_file_gives_its_offset)
     for (int trial = 0; trial < 200; trial++) {
         const long offset = page * random_below(100000), inside = random_below((int)page);
         const char *memory = mmap(NULL, (size_t)page, trial % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE, fd, offset);
-        struct code_sample sample;
-        mappings_locate(&mappings, 0, shm, (uintptr_t)(memory + inside), &sample);
-        assert_int_equal(sample.offset, offset + inside);
-        assert_string_equal(shm->samples.modules[sample.module].path, path);
-        mappings_locate(&mappings, 0, shm, 1, &sample);
-        assert_int_equal(sample.module, 0);
+        const struct mapping mapping = mappings_find(&mappings, 0, shm, (uintptr_t)(memory + inside));
+        assert_int_equal(mapping_offset(&mapping, (uintptr_t)(memory + inside)), offset + inside);
+        assert_string_equal(shm->samples.modules[mapping.module].path, path);
+        assert_false(mapping.is_executable);
+        assert_int_equal(mappings_find(&mappings, 0, shm, 1).module, 0);
     }
     close(fd);
     unlink(path);

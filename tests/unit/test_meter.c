@@ -126,12 +126,14 @@ TEST(time_spent_waiting_for_a_cpu_counts_as_active)
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_getaffinity(0, sizeof all, &all) | sched_setaffinity(0, sizeof one, &one), 0);
-    const struct job_snapshot before = job_snapshot_take(getpid());
+    struct snapshot_files files = {0};
+    const struct job_snapshot before = job_snapshot_take(&files, getpid());
     int64_t until = before.time + 400 * MILLISECOND, cpu_time = clock_thread_cpu_time();
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
         pthread_create(&rivals[i], NULL, spin_until, &until);
     spin_until(&until);
-    const struct job_snapshot after = job_snapshot_take(getpid());
+    const struct job_snapshot after = job_snapshot_take(&files, getpid());
+    snapshot_files_close(&files);
     cpu_time = clock_thread_cpu_time() - cpu_time;
     for (size_t i = 0; i < COUNT_OF(rivals); i++)
         pthread_join(rivals[i], NULL);

@@ -94,6 +94,18 @@ TEST(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick)
     simulated_node_close(meters);
 }
 
+TEST(a_first_update_that_is_seen_late_adds_nothing_to_the_total)
+{
+    for (int64_t late = 15 * MILLISECOND; late < 500 * MILLISECOND; late += 20 * MILLISECOND) {
+        struct simulated_node node = {SIMULATED_CRAY, .phases = steady, .starved_for = 100 * MILLISECOND + late};
+        struct node_meters *meters = simulated_node_open(&node, SECOND);
+        node_meters_begin(meters, clock_now());
+        clock_nap(3 * SECOND);
+        assert_near(end_now(meters).joules, 450, 1.5);
+        simulated_node_close(meters);
+    }
+}
+
 TEST(a_counter_that_returns_makes_up_for_its_gap)
 {
     struct simulated_node node = {.phases = steady};
@@ -176,6 +188,7 @@ RUN_TESTS(cmocka_unit_test(rapl_resolves_phases_of_60_and_40_ms_at_their_marks),
           cmocka_unit_test(rapl_gives_a_steady_power_however_close_two_reads_are),
           cmocka_unit_test(rapl_misses_no_wrap_between_marks),
           cmocka_unit_test(a_cray_meter_follows_ten_minutes_to_within_its_rounding_and_one_tick),
+          cmocka_unit_test(a_first_update_that_is_seen_late_adds_nothing_to_the_total),
           cmocka_unit_test(a_counter_that_returns_makes_up_for_its_gap),
           cmocka_unit_test(a_frozen_cray_controller_is_a_gap_and_its_last_power_is_not_integrated),
           cmocka_unit_test(idle_power_is_the_mean_of_the_wait),

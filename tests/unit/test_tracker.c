@@ -227,7 +227,27 @@ TEST(a_full_curve_keeps_its_energy_its_flags_and_the_last_mark)
     curve_destroy(&curve);
 }
 
-RUN_TESTS(cmocka_unit_test(one_wrap), cmocka_unit_test(half_an_hour_between_two_marks),
+TEST(the_observed_tick_is_not_lengthened_by_missed_updates)
+{
+    assert_true(isnan(update_times_usual_s(&(struct update_times){0})));
+    for (int trial = 0; trial < 1000; trial++) {
+        const int64_t tick = (10 + random_below(990)) * MILLISECOND, read = tick * (5 + random_below(25)) / 100;
+        const int updates = 20 + random_below(40), missed = 2 + random_below(10);
+        struct update_times times = {0};
+        int64_t seen = 0;
+        for (int update = 1; update <= updates; update++) {
+            if (update == missed || update == missed + 5)
+                continue;
+            const int64_t next_read = (update * tick + read - 1) / read * read;
+            update_times_add(&times, next_read - seen);
+            seen = next_read;
+        }
+        assert_near(update_times_usual_s(&times) / to_seconds(tick), 1, 0.04);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(the_observed_tick_is_not_lengthened_by_missed_updates), cmocka_unit_test(one_wrap),
+          cmocka_unit_test(half_an_hour_between_two_marks),
           cmocka_unit_test(a_falling_counter_leaves_a_flagged_gap_and_counts_on),
           cmocka_unit_test(a_reset_is_not_taken_for_a_wrap),
           cmocka_unit_test(wraps_during_a_long_outage_are_not_guessed),

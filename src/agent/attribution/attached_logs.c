@@ -1,8 +1,7 @@
 #include "agent/attribution/attached_logs.h"
 
+#include "agent/attribution/modules.h"
 #include "common/base/thread.h"
-
-#include <sys/stat.h>
 
 void attached_logs_update(struct attached_logs *logs)
 {
@@ -19,26 +18,13 @@ void attached_logs_update(struct attached_logs *logs)
     pthread_mutex_unlock(&logs->lock);
 }
 
-static void describe_modules(struct samples *samples)
-{
-    for (struct module *module = samples->modules + 1; module < samples->modules + MAX_MODULES && module->key;
-         module++) {
-        struct stat file;
-        if (module->stage != MODULE_NAMED)
-            continue;
-        module->size = stat(module->path, &file) == 0 ? file.st_size : -1;
-        module->modified = module->size < 0 ? 0 : file.st_mtime;
-        module->stage = MODULE_DESCRIBED;
-    }
-}
-
 static void *watch(void *argument)
 {
     struct attached_logs *logs = argument;
     for (;;) {
         sem_wait(&logs->shm->new_logs);
         attached_logs_update(logs);
-        describe_modules(&logs->shm->samples);
+        modules_describe(&logs->shm->samples);
     }
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "agent/attribution/seconds.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 /* A slice is attributed once the meters have passed it, but before the threads' rings can have lost it. */
@@ -213,10 +214,23 @@ static void attribute_regions(struct attribution *attribution, size_t log_count,
     occupancy_drain(&attribution->node, bins, take_region, attribution);
 }
 
-static void take_site(const struct stretch *stretch, void *context)
+struct slice_windows {
+    struct windows *windows;
+    int64_t slice;
+};
+
+static void take_sampled(const struct stretch *stretch, void *context)
 {
-    struct attribution *attribution = context;
-    windows_add_stretch(&attribution->windows[SUBJECT_FUNCTIONS], attribution->slice, *stretch);
+    const struct slice_windows *target = context;
+    windows_add_stretch(target->windows, target->slice, *stretch);
+}
+
+static void keep_sampled(struct attribution *attribution, enum subject subject, struct site_stretches *stretches,
+                         int64_t end)
+{
+    struct slice_windows target = {.windows = &attribution->windows[subject], .slice = attribution->slice};
+    begin_window_slice(attribution, target.windows, end);
+    site_stretches_drain(stretches, bins_until(attribution, end), take_sampled, &target);
 }
 
 static void attribute_sites(struct attribution *attribution, int64_t end)
@@ -231,12 +245,16 @@ static void attribute_sites(struct attribution *attribution, int64_t end)
                  sensor->components & 1U << component && curve_last(&sensor->curve) && edge <= SLICE_BINS; edge++)
                 slice.joules[component][edge] = add_measured(slice.joules[component][edge], sensor->bin_j[edge]);
     }
-    struct site_stretches *stretches = attribution->options.phases ? &attribution->site_stretches : NULL;
-    sites_attribute(&attribution->sites, &attribution->logs.shm->samples, &slice, stretches);
-    if (stretches) {
-        begin_window_slice(attribution, &attribution->windows[SUBJECT_FUNCTIONS], end);
-        site_stretches_drain(stretches, bins_until(attribution, end), take_site, attribution);
-    }
+    struct samples *samples = &attribution->logs.shm->samples;
+    struct sample_stretches *stretches = attribution->options.phases ? &attribution->sample_stretches : NULL;
+    sites_attribute(&attribution->sites, samples, &slice, stretches);
+    if (!stretches)
+        return;
+    keep_sampled(attribution, SUBJECT_FUNCTIONS, &stretches->by_site, end);
+    if (samples->call_paths.count > 0)
+        keep_sampled(attribution, SUBJECT_CALL_PATHS, &stretches->by_call_path, end);
+    else
+        memset(&stretches->by_call_path, 0, sizeof stretches->by_call_path);
 }
 
 static int current_section(const struct attribution *attribution)

@@ -67,7 +67,7 @@ struct attribution {
     uint32_t flags_this_second;
 
     struct sites sites;
-    struct site_stretches site_stretches;
+    struct sample_stretches sample_stretches;
 };
 
 #define FOR_EACH_ENERGY_SENSOR(item, attribution)                                                                      \

@@ -121,6 +121,8 @@ static void put_stretches(const struct detail_view *view, enum subject subject)
                 row.key = view->attribution->logs.shm->paths[stretch->label].key;
             } else if (subject == SUBJECT_FUNCTIONS) {
                 row.key = stretch->label ? view->attribution->sites.rows[stretch->label - 1].key : NO_SITE_KEY;
+            } else if (subject == SUBJECT_CALL_PATHS) {
+                row.key = view->attribution->logs.shm->samples.call_paths.list[stretch->label].key;
             } else if (stretch->label <= phases->count) {
                 row.kind = (int8_t)phases->labels[stretch->label].kind;
                 row.label = phases->labels[stretch->label].substep;

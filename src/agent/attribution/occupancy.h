@@ -4,14 +4,12 @@
 
 #include "common/base/common.h"
 #include "common/shm/label_ring.h"
+#include "common/tables/bins.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { BIN_BITS = 18, SLICE_BINS = 1024, MAX_ACTIVE_LABELS = 512 };
-
-#define BIN_LENGTH (INT64_C(1) << BIN_BITS)
-#define SLICE_LENGTH (SLICE_BINS * BIN_LENGTH)
+enum { MAX_ACTIVE_LABELS = 512 };
 
 /* Consecutive bins in which a label has the same share of the node. */
 struct stretch {

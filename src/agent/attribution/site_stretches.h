@@ -11,7 +11,7 @@ enum { SITES_PER_BIN = 4 };
 struct site_stretches {
     struct drawn_site {
         uint32_t draw;  /* a random number; the highest are kept, in falling order; 0 for none */
-        uint32_t label; /* a row of the sites, plus 1 */
+        uint32_t label; /* a row of the sites plus 1, or the index of a call path */
     } bins[SLICE_BINS][SITES_PER_BIN];
 };
 

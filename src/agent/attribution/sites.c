@@ -1,7 +1,5 @@
 #include "agent/attribution/sites.h"
 
-#include "common/base/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,7 +93,7 @@ static struct code_use use_of(const struct code_sample *sample, struct sample_pe
 }
 
 void sites_attribute(struct sites *sites, struct samples *samples, const struct slice_energy *slice,
-                     struct site_stretches *stretches)
+                     struct sample_stretches *stretches)
 {
     const uint64_t head = samples->head;
     const uint64_t first = head - sites->next_sample > SAMPLE_RING ? head - SAMPLE_RING : sites->next_sample;
@@ -120,8 +118,11 @@ void sites_attribute(struct sites *sites, struct samples *samples, const struct 
             const struct code_use use = use_of(&sample, period, &per_thread);
             struct site_row *site = site_of(sites, samples->modules[sample.module].key, sample.offset);
             code_use_add(&site->use, &use);
-            if (stretches)
-                site_stretches_add(stretches, i, (uint32_t)(site - sites->rows) + 1, period.from, period.until);
+            call_path_uses_add(&sites->call_paths, sample.call_path, &use);
+            if (!stretches)
+                continue;
+            site_stretches_add(&stretches->by_site, i, (uint32_t)(site - sites->rows) + 1, period.from, period.until);
+            site_stretches_add(&stretches->by_call_path, i, sample.call_path, period.from, period.until);
         }
     }
 }
@@ -135,13 +136,5 @@ void sites_list(const struct sites *sites, const struct samples *samples, struct
         row_sums_add_sorted(&sums->sites, sorted, sites->count);
     }
     free(sorted);
-    for (const struct module *module = samples->modules; module < samples->modules + MAX_MODULES; module++) {
-        if (module->key == 0 && module > samples->modules)
-            break;
-        const bool is_known = module->stage == MODULE_DESCRIBED || module == samples->modules;
-        struct module_row row = {
-            .key = module->key, .size = is_known ? module->size : -1, .modified = is_known ? module->modified : 0};
-        text_format(row.path, sizeof row.path, "%.*s", MODULE_PATH_SIZE - 1, module->path);
-        row_sums_add(&sums->modules, &row);
-    }
+    call_path_uses_list(&sites->call_paths, &samples->call_paths, sums);
 }

@@ -1,13 +1,11 @@
-#include "config.h"
-
 #include "agent/calibration/delay_paths.h"
 
+#include "common/base/installation.h"
 #include "common/base/sysfs.h"
 #include "common/base/text.h"
-#include "common/helpers/helper.h"
-#include "common/protocol/messages.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,10 +42,12 @@ void delay_paths_node_kind(const char *sysfs_root, char *kind)
     }
 }
 
+#define FILE_NAME "pm_mpi/delays-%016" PRIx64 ".txt"
+
 static bool path_in(const char *folder, const char *below, const char *node_kind, char *path)
 {
     return folder && folder[0] == '/' &&
-           text_format(path, PATH_MAX, "%s%s/pm_mpi/delays-%016" PRIx64 ".txt", folder, below, text_hash(1, node_kind));
+           text_format(path, PATH_MAX, "%s%s/" FILE_NAME, folder, below, text_hash(1, node_kind));
 }
 
 bool delay_paths_user(const char *node_kind, char *path)
@@ -56,25 +56,9 @@ bool delay_paths_user(const char *node_kind, char *path)
            path_in(getenv("HOME"), "/.config", node_kind, path);
 }
 
-/* The length of the longest folder that holds both paths. */
-static size_t common_folder(const char *first, const char *second)
-{
-    size_t length = 0;
-    for (size_t i = 0; first[i] && first[i] == second[i]; i++)
-        length = first[i] == '/' ? i : length;
-    return length;
-}
-
-/* An installation that was moved has taken its etc folder along, so the site's file is found from the agent's path. */
 bool delay_paths_site(const char *node_kind, char *path)
 {
-    static const char built[] = LIBDIR "/" HELPER_FOLDER "/" AGENT_PROGRAM, etc[] = SYSCONFDIR;
-    char found[PATH_MAX], agent[PATH_MAX], folder[PATH_MAX];
-    const size_t prefix = common_folder(built, etc), tail = strlen(built + prefix);
-    helper_find(AGENT_PROGRAM, found);
-    if (prefix == 0 || !realpath(found, agent) || strlen(agent) < tail ||
-        strcmp(agent + strlen(agent) - tail, built + prefix) != 0)
-        return path_in(etc, "", node_kind, path);
-    return text_format(folder, sizeof folder, "%.*s%s", (int)(strlen(agent) - tail), agent, etc + prefix) &&
-           path_in(folder, "", node_kind, path);
+    char name[64];
+    text_format(name, sizeof name, FILE_NAME, text_hash(1, node_kind));
+    return installation_site_file(name, path);
 }

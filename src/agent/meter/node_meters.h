@@ -38,8 +38,9 @@ struct sensor_summary {
     double first_reading_j; /* the raw counter when the run began */
     double idle_w;          /* NaN unless it was measured or given */
     double gap_s, integrated_s, read_cost_s;
-    double late_j; /* added to the total when the sensor failed a check, although it was used earlier in the run */
-    unsigned wraps, updates;
+    double late_j;   /* added to the total when the sensor failed a check, although it was used earlier in the run */
+    double update_s; /* the usual time between updates, as observed; NaN if there was none */
+    unsigned wraps;
     enum trust trust; /* of its check against itself */
     struct flagged_periods flagged_periods;
 };

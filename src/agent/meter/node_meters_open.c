@@ -8,6 +8,7 @@
 
 #define FIRST_UPDATE_LIMIT (300 * MILLISECOND)
 #define FIRST_READ_LIMIT SECOND
+#define LONGEST_OVERSLEEP (5 * MILLISECOND)
 #define SURVEY_LIMIT (500 * MILLISECOND)
 #define STOP_LIMIT (300 * MILLISECOND)
 
@@ -78,8 +79,22 @@ static bool has_been_read(const struct tracker *tracker)
 
 static bool has_moved(const struct tracker *tracker)
 {
-    return tracker->counting || tracker->sensor->domain == DOMAIN_DETAIL ||
+    return tracker_has_first_update(tracker) || tracker->sensor->domain == DOMAIN_DETAIL ||
            (tracker->sensor->joules_per_count == 0 && tracker->alive);
+}
+
+static bool is_not_seen_late(const struct tracker *tracker)
+{
+    return !tracker->counting || has_moved(tracker);
+}
+
+/* A pause that makes an update late may also use up the time in which to see the next, so that time is given again. */
+static void await_first_updates(struct node_meters *meters)
+{
+    const int64_t deadline = clock_now() + FIRST_UPDATE_LIMIT;
+    node_meters_await(meters, has_moved, deadline);
+    const bool was_paused = clock_now() > deadline + LONGEST_OVERSLEEP;
+    node_meters_await(meters, was_paused ? has_moved : is_not_seen_late, clock_now() + FIRST_UPDATE_LIMIT);
 }
 
 /* Returns whether any meter that could count has measured something. */
@@ -96,7 +111,7 @@ static bool start_sources(struct node_meters *meters, const struct source_option
     if (count > 0) {
         node_meters_await(meters, has_been_read, clock_now() + FIRST_READ_LIMIT);
         meters->first_read = clock_now();
-        node_meters_await(meters, has_moved, clock_now() + FIRST_UPDATE_LIMIT);
+        await_first_updates(meters);
     }
 
     bool any_alive = false;
@@ -197,6 +212,7 @@ void node_meters_close(struct node_meters *meters)
     int64_t deadline = clock_now() + STOP_LIMIT;
     for (size_t i = 0; i < meters->source_count; i++)
         sampler_stop(meters->sources[i].sampler, deadline);
+    snapshot_files_close(&meters->suspensions.files);
     free(meters);
 }
 

@@ -68,7 +68,7 @@ void node_meters_check_job(struct node_meters *meters, bool is_last_check)
 {
     if (!meters->job_pid || (!is_last_check && clock_now() - meters->suspensions.last.time < SHORTEST_CHECK_PERIOD))
         return;
-    const struct job_snapshot snapshot = job_snapshot_take(*meters->job_pid);
+    const struct job_snapshot snapshot = job_snapshot_take(&meters->suspensions.files, *meters->job_pid);
     const bool was_suspended = suspensions_detect(&meters->suspensions, &snapshot);
     if (was_suspended)
         follow_suspension(meters, &snapshot);

@@ -1,7 +1,6 @@
 #include "agent/meter/suspension.h"
 
 #include "common/base/clock.h"
-#include "common/base/sysfs.h"
 
 #include <pm_mpi_lib.h>
 #include <stdlib.h>
@@ -11,31 +10,44 @@
 /* The agent never sleeps for nearly this long between two snapshots. */
 #define SHORTEST_FREEZE (1500 * MILLISECOND)
 
-static int64_t active_time(pid_t pid)
+static int64_t active_time(struct sysfs_file *schedstat)
 {
     char line[128], *rest;
-    if (sysfs_text(line, sizeof line, "/proc/%d/schedstat", pid) != 0)
+    if (sysfs_read_text(schedstat, line, sizeof line) != 0)
         return 0;
     const int64_t running = strtoll(line, &rest, 10);
     return running + strtoll(rest, NULL, 10);
 }
 
-/* Reads the main thread's `stat`, because that of the whole process takes longer with each thread. */
-static bool is_stopped(pid_t pid)
+static bool is_stopped(struct sysfs_file *stat)
 {
     char line[1024];
-    const char *name_end =
-        sysfs_text(line, sizeof line, "/proc/%d/task/%d/stat", pid, pid) == 0 ? strrchr(line, ')') : NULL;
+    const char *name_end = sysfs_read_text(stat, line, sizeof line) == 0 ? strrchr(line, ')') : NULL;
     return name_end && strncmp(name_end, ") T", 3) == 0;
 }
 
-struct job_snapshot job_snapshot_take(pid_t pid)
+void snapshot_files_close(struct snapshot_files *files)
 {
+    sysfs_close(&files->agent_times);
+    sysfs_close(&files->job_times);
+    sysfs_close(&files->job_state);
+}
+
+struct job_snapshot job_snapshot_take(struct snapshot_files *files, pid_t pid)
+{
+    if (!files->agent_times.path || pid != files->pid) {
+        snapshot_files_close(files);
+        files->pid = pid;
+        sysfs_open(&files->agent_times, "/proc/%d/schedstat", getpid());
+        sysfs_open(&files->job_times, "/proc/%d/schedstat", pid);
+        /* This is the main thread's, because that of the whole process takes longer with each thread. */
+        sysfs_open(&files->job_state, "/proc/%d/task/%d/stat", pid, pid);
+    }
     return (struct job_snapshot){.time = clock_now(),
                                  .pid = pid,
-                                 .is_stopped = pid > 0 && is_stopped(pid),
-                                 .agent_active = active_time(getpid()),
-                                 .job_active = pid > 0 ? active_time(pid) : 0};
+                                 .is_stopped = is_stopped(&files->job_state),
+                                 .agent_active = active_time(&files->agent_times),
+                                 .job_active = active_time(&files->job_times)};
 }
 
 /* A batch system freezes the agent with the job, and leaves no trace but the lost time. On a machine that is only busy,

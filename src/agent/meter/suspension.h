@@ -3,6 +3,7 @@
 #define AGENT_METER_SUSPENSION_H
 
 #include "agent/meter/flagged_periods.h"
+#include "common/base/sysfs.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -15,15 +16,24 @@ struct job_snapshot {
     int64_t agent_active, job_active; /* how long the main thread of each has run, or waited for a CPU; 0 if unknown */
 };
 
+/* The files of /proc that snapshots read. They stay open, because opening costs more than reading. */
+struct snapshot_files {
+    pid_t pid;
+    struct sysfs_file agent_times, job_times, job_state;
+};
+
 /* Starts as all zeros. */
 struct suspensions {
+    struct snapshot_files files;
     struct job_snapshot last;
     double last_j;
     struct flagged_periods flagged_periods; /* the value of each is the node's energy during it */
 };
 
-/* Reads /proc. `pid` is one of the job's processes, or 0 if none is known. */
-struct job_snapshot job_snapshot_take(pid_t pid);
+/* Reads /proc. `pid` is one of the job's processes, or 0 if none is known. `files` starts as all zeros, and must be
+ * closed. */
+struct job_snapshot job_snapshot_take(struct snapshot_files *files, pid_t pid);
+void snapshot_files_close(struct snapshot_files *files);
 
 /* Whether the job was suspended for some of the time since the last snapshot. Snapshots must be taken several times
  * a second, because a long time between two is the only sign of a freeze. */

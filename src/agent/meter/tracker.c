@@ -14,6 +14,10 @@
 /* Power readings further apart say too little about the time between them. */
 #define LONGEST_POWER_GAP (2 * SECOND)
 
+/* A slow counter's first update was seen late if the reads around it were further apart than this. */
+#define SLOW_TICK (50 * MILLISECOND)
+#define WIDEST_FIRST_READS (25 * MILLISECOND)
+
 #define READ_FAULTS (PM_MPI_FLAG_READ_ERROR | PM_MPI_FLAG_BAD_VALUE)
 
 bool tracker_create(struct tracker *tracker, const struct sensor *sensor)
@@ -43,7 +47,8 @@ static void add_segment_to_stats(struct run_stats *run_stats, const struct point
     if (isnan(run_stats->joules_before))
         run_stats->joules_before =
             a->joules + (b->joules - a->joules) * (double)(from - a->time) / (double)(b->time - a->time);
-    run_stats->updates += b->joules > a->joules;
+    if (b->joules > a->joules)
+        update_times_add(&run_stats->updates, b->time - a->time);
     run_stats->gap += b->flags & PM_MPI_FLAG_GAP ? to - from : 0;
     run_stats->integrated += b->flags & PM_MPI_FLAG_INTEGRATED ? to - from : 0;
     if (!isnan(b->reported)) {
@@ -289,7 +294,10 @@ static void add_energy_reading(struct tracker *tracker, const struct reading *re
 
 static void add_gauge_reading(struct tracker *tracker, const struct reading *reading)
 {
-    const double most[] = {[QUANTITY_TEMPERATURE] = 200, [QUANTITY_POWER_CAP] = MOST_NODE_WATTS, [QUANTITY_BUSY] = 100};
+    const double most[] = {[QUANTITY_TEMPERATURE] = 200,
+                           [QUANTITY_POWER_CAP] = MOST_NODE_WATTS,
+                           [QUANTITY_BUSY] = 100,
+                           [QUANTITY_CLOCK] = 10000};
     enum quantity quantity = tracker->sensor->quantity;
     bool valid = reading->value >= 0 && reading->value <= most[quantity];
     if (!valid && !reading->faults)
@@ -304,20 +312,29 @@ static void add_gauge_reading(struct tracker *tracker, const struct reading *rea
     publish(tracker, reading->time, 0, changed && quantity == QUANTITY_POWER_CAP ? PM_MPI_FLAG_CAP_CHANGED : 0);
 }
 
-/* The first value is of unknown age, so the curve starts again at the first change, unless the run has begun. */
+bool tracker_has_first_update(const struct tracker *tracker)
+{
+    return tracker->counting && !tracker->first_rise.was_seen_late;
+}
+
+/* The first value is of unknown age, so the curve starts again at the first change, unless the run has begun. An error
+ * in that change's date would stay in the run's total. If it was seen late, the second change takes its place. */
 static void restart_at_first_change(struct tracker *tracker, const struct reading *reading)
 {
-    if (tracker->counting || tracker->curve.end != 1 || tracker->accepted.time == 0 || !reading->has_count ||
-        tracker->run_stats.from != INT64_MAX)
+    if (tracker_has_first_update(tracker) || tracker->curve.end != 1 || tracker->accepted.time == 0 ||
+        !reading->has_count || tracker->run_stats.from != INT64_MAX)
         return;
-    struct timed_count sample = {reading->count, reading->time};
+    const struct timed_count sample = {reading->count, reading->time};
+    const double joules = joules_between(tracker->sensor, tracker->accepted, sample);
+    if (!(joules > 0))
+        return;
+    const int64_t tick = tracker->sensor->tick, unread = reading->time - tracker->last_count_read;
     struct first_rise *rise = &tracker->first_rise;
-    rise->joules = joules_between(tracker->sensor, tracker->accepted, sample);
-    if (!(rise->joules > 0))
-        return;
-    rise->length = rise->stamp != 0 && reading->stamp > rise->stamp
-                       ? reading->stamp - rise->stamp
-                       : max_i64(tracker->sensor->tick, reading->time - tracker->last_count_read);
+    rise->joules = joules;
+    rise->length =
+        rise->stamp != 0 && reading->stamp > rise->stamp ? reading->stamp - rise->stamp : max_i64(tick, unread);
+    rise->was_seen_late = !tracker->counting && tick >= SLOW_TICK && unread > WIDEST_FIRST_READS;
+    tracker->dating = (struct dating){0};
     tracker->curve.unbroken_since = tracker->curve.points[0].time = date_of(tracker, reading);
     tracker->alive = tracker->counting = true;
     tracker->unpublished_j = 0;
@@ -338,7 +355,7 @@ void tracker_add_reading(struct tracker *tracker, const struct reading *reading)
     }
     tracker->unreported_faults |= reading->faults;
     restart_at_first_change(tracker, reading);
-    if (!tracker->counting)
+    if (!tracker_has_first_update(tracker))
         tracker->first_rise.stamp = reading->stamp;
     add_energy_reading(tracker, reading);
 }

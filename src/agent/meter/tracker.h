@@ -7,6 +7,7 @@
 #include "agent/meter/dating.h"
 #include "agent/meter/flagged_periods.h"
 #include "agent/meter/self_check.h"
+#include "agent/meter/update_times.h"
 
 /* A sensor that gives no new energy for this long, or for four ticks if that is longer, is at fault. */
 #define SENSOR_TIMEOUT SECOND
@@ -32,6 +33,7 @@ struct tracker {
     struct first_rise {
         int64_t stamp, length; /* the stamp of the count before the rise, and how long the rise took; 0 if unknown */
         double joules;
+        bool was_seen_late; /* so its date is uncertain, and the next rise is to take its place */
     } first_rise;
 
     /* The last count that was accepted, and an implausible count that the next reading will confirm or refute. */
@@ -56,7 +58,8 @@ struct tracker {
         double late_j;                    /* used earlier in the run, and added when the counter was found too low */
         double value_seconds, value_time; /* for the mean of `reported` */
         uint64_t first_count;
-        unsigned wraps, updates;
+        unsigned wraps;
+        struct update_times updates;
         struct flagged_periods flagged_periods;
     } run_stats;
 };
@@ -86,6 +89,9 @@ void tracker_settle(struct tracker *tracker, int64_t end);
 /* The counter's mean power so far, or during its first rise if the curve is too short to tell, and in `*length` the
  * time that this is the mean of. NaN if the counter has not moved. For use before the run. */
 double tracker_first_watts(const struct tracker *tracker, int64_t *length);
+
+/* Whether the counter has moved, at a time that is known well enough for the run to begin. */
+bool tracker_has_first_update(const struct tracker *tracker);
 
 /* Whether the curve has reached `time`. */
 bool tracker_covers(const struct tracker *tracker, int64_t time);

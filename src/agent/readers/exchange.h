@@ -26,7 +26,8 @@ struct reader_request {
 
 /* A struct reading for each sensor follows. */
 struct reader_readings {
-    int64_t cpu_time; /* that the reader has used since its discovery */
+    int64_t new_cpu_time; /* of all the reader's threads, since its last readings or its start */
+    int64_t cpu_time;     /* that the reader has used since its discovery */
 };
 
 #endif

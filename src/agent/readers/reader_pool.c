@@ -9,6 +9,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static _Atomic int64_t readers_cpu_time;
+
+double reader_pool_cpu_time_s(void)
+{
+    return to_seconds(readers_cpu_time);
+}
+
 static void list_sensors(struct sensor_set *set)
 {
     struct remote_source *reader = (struct remote_source *)set->source;
@@ -39,6 +46,7 @@ static void read_sensors(struct sensor_set *set, bool with_gauges, struct readin
     }
     const struct reader_readings *head = answer.data;
     set->cpu_time_elsewhere = head->cpu_time;
+    readers_cpu_time += head->new_cpu_time;
     for (size_t i = 0, own = 0; i < reader->found.count; i++)
         if (!reader->is_unwanted[i])
             readings[own++] = ((const struct reading *)(head + 1))[i];

@@ -31,4 +31,7 @@ struct node_meters *reader_pool_open_meter(struct reader_pool *pool, int listene
 /* Marks each sensor whose card is another reader's as unwanted, and gives the cards that remain distinct numbers. */
 void reader_pool_choose_cards(struct reader_pool *pool);
 
+/* The CPU time that this process's readers had used by their last readings. */
+double reader_pool_cpu_time_s(void);
+
 #endif

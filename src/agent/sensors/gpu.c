@@ -38,6 +38,9 @@ void gpu_add_gauges(struct sensor_set *set, const struct gpu_calls *calls, const
     gauge.quantity = QUANTITY_POWER_CAP;
     if (calls->cap_watts(card) > 0)
         sensor_add(set, gauge, "gpu%d_power_cap", card->index);
+    gauge.quantity = QUANTITY_CLOCK;
+    if (calls->megahertz && !isnan(calls->megahertz(card)))
+        sensor_add(set, gauge, "gpu%d_clock", card->index);
 }
 
 static void read_card(const struct gpu_calls *calls, const struct sensor *card, struct reading *reading)
@@ -69,5 +72,7 @@ void gpu_read(struct sensor_set *set, const struct gpu_calls *calls, bool with_g
             readings[i].value = calls->busy_percent(&set->sensors[i]);
         else if (set->sensors[i].quantity == QUANTITY_POWER_CAP)
             readings[i].value = calls->cap_watts(&set->sensors[i]);
+        else if (set->sensors[i].quantity == QUANTITY_CLOCK)
+            readings[i].value = calls->megahertz(&set->sensors[i]);
     }
 }

@@ -1,4 +1,4 @@
-/* What the GPU libraries have in common: per card, an energy counter, a power reading and two gauges. */
+/* What the GPU libraries have in common: per card, an energy counter, a power reading and some gauges. */
 #ifndef AGENT_SENSORS_GPU_H
 #define AGENT_SENSORS_GPU_H
 
@@ -17,6 +17,7 @@ struct gpu_calls {
     double (*busy_percent)(const struct sensor *card);
     double (*cap_watts)(const struct sensor *card);
     double (*highest_cap_watts)(const struct sensor *card); /* that the card can be given */
+    double (*megahertz)(const struct sensor *card);         /* may be NULL */
 };
 
 enum gpu_probe {
@@ -28,7 +29,7 @@ enum gpu_probe {
 /* Finds out what the card offers, and describes that in its sensor. The caller has set the device and the index. */
 enum gpu_probe gpu_probe(const struct gpu_calls *calls, struct sensor *card);
 
-/* Adds a sensor for each gauge that the card has: how busy it is, and its power cap. */
+/* Adds a sensor for each gauge that the card has: how busy it is, its power cap, and its clock. */
 void gpu_add_gauges(struct sensor_set *set, const struct gpu_calls *calls, const struct sensor *card);
 
 /* Does the work of a GPU source's `read`. */

@@ -23,6 +23,7 @@ static const struct loader_symbol symbols[] = {
     SYMBOL(nvmlDeviceGetPowerManagementLimitConstraints, false),
     SYMBOL(nvmlDeviceGetFieldValues, false),
     SYMBOL(nvmlDeviceGetUtilizationRates, false),
+    SYMBOL(nvmlDeviceGetClockInfo, false),
 };
 
 static struct nvml_api api;
@@ -80,11 +81,21 @@ static double read_busy(const struct sensor *card)
     return NAN;
 }
 
+static double read_clock(const struct sensor *card)
+{
+    unsigned megahertz = 0;
+    if (api.nvmlDeviceGetClockInfo &&
+        api.nvmlDeviceGetClockInfo(card->device.handle, NVML_CLOCK_OF_CORES, &megahertz) == 0)
+        return megahertz;
+    return NAN;
+}
+
 static const struct gpu_calls calls = {.energy = read_energy,
                                        .watts = read_watts,
                                        .busy_percent = read_busy,
                                        .cap_watts = read_cap,
-                                       .highest_cap_watts = read_highest_cap};
+                                       .highest_cap_watts = read_highest_cap,
+                                       .megahertz = read_clock};
 
 static bool is_in_grace_module(const struct sensor_set *set, const char *model)
 {

@@ -6,7 +6,7 @@ struct nvmlDevice_st;
 struct nvmlUtilization_st;
 struct nvmlFieldValue_st;
 
-enum { NVML_FIELD_INSTANT_POWER = 186, NVML_TYPE_UNSIGNED = 1 };
+enum { NVML_FIELD_INSTANT_POWER = 186, NVML_TYPE_UNSIGNED = 1, NVML_CLOCK_OF_CORES = 1 };
 
 struct nvml_field {
     unsigned id, scope; /* scope 0 is the GPU alone */
@@ -36,6 +36,7 @@ struct nvml_api {
                                                              unsigned *most_milliwatts);
     unsigned (*nvmlDeviceGetFieldValues)(struct nvmlDevice_st *device, int count, struct nvmlFieldValue_st *fields);
     unsigned (*nvmlDeviceGetUtilizationRates)(struct nvmlDevice_st *device, struct nvmlUtilization_st *percents);
+    unsigned (*nvmlDeviceGetClockInfo)(struct nvmlDevice_st *device, unsigned clock, unsigned *megahertz);
 };
 
 #endif

@@ -6,7 +6,7 @@
 /* The agent's own time is the job's too. */
 static double cpu_time_of_job(const struct job_processes *processes)
 {
-    double seconds = to_seconds(clock_read(CLOCK_PROCESS_CPUTIME_ID));
+    double seconds = own_cpu_time_s();
     for (size_t i = 0, count = processes->count; i < count; i++) {
         const struct job_process *process = &processes->list[i];
         const double live_s = isnan(process->last_cpu_time_s) ? cpu_time_of_process(process->pid) : NAN;

@@ -17,8 +17,9 @@ static struct change change_between(struct uncertain own, struct uncertain base)
 static struct uncertain cost_with_noise(const struct group *group, enum cost cost, double noise)
 {
     const double mean = group->costs[cost].mean;
-    if (isnan(noise) && cost == COST_ENERGY)
-        return (struct uncertain){mean, mean - group->low_j, group->high_j - mean};
+    const double joules = group->costs[COST_ENERGY].mean;
+    if (isnan(noise) && (cost == COST_ENERGY || cost == COST_ENERGY_PER_WORK))
+        return (struct uncertain){mean, mean * (1 - group->low_j / joules), mean * (group->high_j / joules - 1)};
     return (struct uncertain){mean, noise, noise};
 }
 

@@ -13,7 +13,7 @@ struct change {
 };
 
 /* The interval allows for the noise between runs. If that is unknown, it allows for the meters alone, and so is NaN for
- * any cost but energy. */
+ * any cost but an energy. */
 struct change change_of_group(const struct group *group, const struct group *base, enum cost cost);
 
 /* The interval allows for the meters, and for the noise between runs if that is known. There is no chance or

@@ -6,23 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A killed run's /records may end in about this many rows that were never written. */
-enum { UNWRITTEN_ROWS = 8192 };
+enum { HASH_SIZE = sizeof "...012345" };
 
-/* The program's name without its folder; for an interpreter, the script's. `name` starts empty. */
-static void name_program(char *name, const char *command_line)
-{
-    char words[1024], *rest = words;
-    text_copy(words, sizeof words, command_line);
-    for (const char *word; (word = strtok_r(rest, " ", &rest));) {
-        if (word[0] == '-')
-            continue;
-        const bool is_first = !name[0];
-        text_copy(name, FIELD_SIZE, path_last_name(word));
-        if (!is_first || !(text_after(name, "python") || !strcmp(name, "sh") || !strcmp(name, "bash")))
-            return;
-    }
-}
+const char *const phase_kind_names[PHASE_KINDS] = {"substep", "region", "function"};
 
 static bool look_for_suspension(const void *rows, size_t count, void *was_suspended)
 {
@@ -39,7 +25,9 @@ static void describe(struct compared_run *run, const char *path, struct result_r
                                  .time_s = last->time_s,
                                  .energy_j = last->measures.energy_j[COMPONENT_TOTAL],
                                  .idle_power_w = NAN};
-    name_program(run->program, run->attributes.command_line);
+    if (result_reader_exit_status(reader) > 0)
+        text_format(run->failure, sizeof run->failure, "exited with status %d", result_reader_exit_status(reader));
+    text_copy(run->program, sizeof run->program, run->attributes.program);
     counts_load(&run->counts, reader);
     result_reader_scan(reader, &events_table, look_for_suspension, &run->was_suspended);
     const char *scope = run->attributes.scope;
@@ -73,13 +61,9 @@ static void list_places(char *list, const struct result *result, size_t member)
 static void list_power_caps(struct compared_run *run, const struct result *result)
 {
     for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
-        struct moments caps = {0};
-        for (const struct sensor_row *row = result->sensors; row < result->sensors + result->sensor_count; row++)
-            if (row->mean_reported > 0 && !strcmp(row->method, gauge_name(QUANTITY_POWER_CAP)) &&
-                !strcmp(row->domain, domain_name(domain)))
-                moments_add(&caps, row->mean_reported);
-        if (caps.count > 0)
-            text_join(run->power_cap, sizeof run->power_cap, "+", "%s:%.0fW", domain_name(domain), caps.mean);
+        const double cap_w = mean_power_cap(result->sensors, result->sensor_count, domain);
+        if (!isnan(cap_w))
+            text_join(run->power_cap, sizeof run->power_cap, "+", "%s:%.0fW", domain_name(domain), cap_w);
     }
 }
 
@@ -92,6 +76,7 @@ static struct phase_cost *add_phase(struct compared_run *run, enum phase_kind ki
                                 .low_j = estimate->low_j[COMPONENT_TOTAL],
                                 .high_j = estimate->high_j[COMPONENT_TOTAL],
                                 .exclusive_j = estimate->energy_j[COMPONENT_TOTAL],
+                                .exclusive_s = time_s,
                                 .method = estimate->method};
     return cost;
 }
@@ -120,10 +105,12 @@ static bool list_phases(struct compared_run *run, const struct result *result)
         const struct region *region = &result->regions.list[i];
         struct phase_cost *cost = add_phase(run, PHASE_KIND_REGION, region->row->time_s, &region->inclusive);
         cost->exclusive_j = region->exclusive.energy_j[COMPONENT_TOTAL];
+        if (region->row->total_time_s > 0)
+            cost->exclusive_s *= region->row->total_exclusive_time_s / region->row->total_time_s;
         text_copy(cost->name, FIELD_SIZE, region_name(region->row).text);
     }
     for (size_t i = 0; i < counts[PHASE_KIND_FUNCTION]; i++) {
-        const struct function *function = &result->functions.list[i];
+        const struct function *function = result->functions.list[i];
         struct phase_cost *cost = add_phase(run, PHASE_KIND_FUNCTION, function->row->use.time_s, &function->estimate);
         text_copy(cost->name, FIELD_SIZE, function->row->name);
     }
@@ -137,6 +124,7 @@ bool compared_run_load(struct compared_run *run, const char *path, char *problem
         return false;
     describe(run, path, result->reader, &result->last);
     run->idle_power_w = result->idle_power_w;
+    run->conditions = result->conditions;
     run->low_j = result_low_joules(result);
     run->high_j = result_high_joules(result);
     list_power_caps(run, result);
@@ -154,16 +142,10 @@ bool compared_run_load(struct compared_run *run, const char *path, char *problem
 
 bool compared_run_load_brief(struct compared_run *run, const char *path, char *problem, size_t size)
 {
-    struct result_reader *reader =
-        (result_reader_is_hdf5(path) ? run_file_open : result_reader_open)(path, problem, size);
+    struct result_reader *reader = run_file_open_hdf5(path, problem, size);
     if (!reader)
         return false;
-    struct record last;
-    table_blank_row(&records_table, &last);
-    const uint64_t rows = result_reader_count(reader, &records_table);
-    for (uint64_t back = 1; back <= rows && back <= 2 * (uint64_t)UNWRITTEN_ROWS && isnan(last.time_s); back *= 2)
-        if (!result_reader_read(reader, &records_table, rows - back, 1, &last))
-            table_blank_row(&records_table, &last);
+    const struct record last = run_file_last_record(reader);
     describe(run, path, reader, &last);
     result_reader_close(reader);
     text_copy(problem, size, "out of memory");
@@ -180,7 +162,13 @@ void compared_run_free(struct compared_run *run)
 
 static const char *arguments_of(const struct compared_run *run)
 {
-    return run->attributes.command_line + strcspn(run->attributes.command_line, " ");
+    const char *line = run->attributes.command_line;
+    const size_t length = strlen(run->program);
+    /* The program's folder may have spaces, and an interpreter's options are not the program's. */
+    for (const char *name = line; length > 0 && (name = strstr(name, run->program)); name++)
+        if ((name == line || strchr("/ ", name[-1])) && strchr(" ", name[length]))
+            return name + length;
+    return line + strcspn(line, " ");
 }
 
 /* Each word starts with its space. An option stays with the value that follows it, so that the label says what differs.
@@ -233,12 +221,19 @@ void compared_runs_name_arguments(struct compared_run *runs, size_t count)
     }
 }
 
-const char *compared_run_flaw(const struct compared_run *run)
+const char *compared_run_time_flaw(const struct compared_run *run)
 {
     if (!run->attributes.complete)
         return "incomplete";
-    if (run->was_suspended)
-        return "suspended";
+    if (run->failure[0])
+        return run->failure;
+    return run->was_suspended ? "suspended" : NULL;
+}
+
+const char *compared_run_flaw(const struct compared_run *run)
+{
+    if (compared_run_time_flaw(run))
+        return compared_run_time_flaw(run);
     if (!(run->energy_j >= 0))
         return "energy not measured";
     return run->attributes.coverage < WHOLE_COVERAGE ? "only partly covered" : NULL;
@@ -249,7 +244,11 @@ static bool find_tag(const char *tags, const char *name, char *value)
     for (const char *tag = tags; *tag; tag += strcspn(tag, ","), tag += *tag == ',') {
         const char *rest = text_after(tag, name);
         if (rest && *rest == '=') {
-            text_format(value, FIELD_SIZE, "%.*s", (int)strcspn(rest + 1, ","), rest + 1);
+            char whole[sizeof((struct run_attributes *)0)->tags];
+            text_format(whole, sizeof whole, "%.*s", (int)strcspn(rest + 1, ","), rest + 1);
+            /* A long value ends in a hash of the whole, which tells it from values that start alike. */
+            if (!text_copy(value, FIELD_SIZE - HASH_SIZE, whole))
+                text_join(value, FIELD_SIZE, "...", "%06x", (unsigned)(text_hash(0, whole) >> 40));
             return true;
         }
     }
@@ -272,6 +271,11 @@ void compared_run_field(const struct compared_run *run, const char *name, char v
                   {"hosts", run->hosts, 0},
                   {"cabinets", run->cabinets, 0},
                   {"chassis", run->chassis, 0},
+                  {"user", attributes->job.user, 0},
+                  {"account", attributes->job.account, 0},
+                  {"partition", attributes->job.partition, 0},
+                  {"job_name", attributes->job.name, 0},
+                  {"cluster", attributes->job.cluster, 0},
                   {"file", run->path, 0}};
     value[0] = '\0';
     if (find_tag(attributes->tags, name, value))

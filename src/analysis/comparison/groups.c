@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/settings/values.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +64,20 @@ void keys_label(const struct keys *keys, uint64_t chosen, const struct compared_
     }
 }
 
+uint64_t keys_hash(const struct keys *keys, const struct compared_run *run)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        char value[FIELD_SIZE];
+        uint64_t name = 1;
+        for (const char *letter = keys->names[i]; *letter; letter++)
+            name = text_hash(name, (char[]){(char)tolower((unsigned char)*letter), '\0'});
+        value_of(run, keys->names[i], value);
+        sum += value[0] ? text_hash(name, value) : 0;
+    }
+    return sum;
+}
+
 /* A bit for each key whose values differ. */
 static uint64_t differences(const struct keys *keys, const struct compared_run *a, const struct compared_run *b)
 {
@@ -108,8 +123,23 @@ const char *groups_exclusion(const struct groups *groups, const struct compared_
     return run->attributes.estimated ? "estimated" : "measured with another scope";
 }
 
-static bool add_run(struct group *group, const struct compared_run *run)
+static void find_work_unit(struct groups *groups, const struct compared_run *runs, size_t count)
 {
+    bool all_have_it = true;
+    for (const struct compared_run *run = runs; run < runs + count; run++) {
+        if (groups_exclusion(groups, run))
+            continue;
+        if (!groups->work_unit && work_is_known(&run->attributes.work))
+            groups->work_unit = run->attributes.work.unit;
+        all_have_it &= groups->work_unit && !isnan(work_in(&run->attributes.work, groups->work_unit));
+    }
+    groups->has_unlike_work = groups->work_unit && !all_have_it;
+    groups->work_unit = all_have_it ? groups->work_unit : NULL;
+}
+
+static bool add_run(struct group *group, const struct compared_run *run, const char *work_unit)
+{
+    const double work = work_unit ? work_in(&run->attributes.work, work_unit) : NAN;
     const struct compared_run **runs = reallocarray(group->runs, group->count + 1, sizeof(const struct compared_run *));
     if (!runs)
         return false;
@@ -119,7 +149,9 @@ static bool add_run(struct group *group, const struct compared_run *run)
     const double costs[COST_COUNT] = {[COST_ENERGY] = run->energy_j,
                                       [COST_TIME] = run->time_s,
                                       [COST_POWER] = run->energy_j / run->time_s,
-                                      [COST_PRODUCT] = run->energy_j * run->time_s};
+                                      [COST_PRODUCT] = run->energy_j * run->time_s,
+                                      [COST_ENERGY_PER_WORK] = run->energy_j / work,
+                                      [COST_TIME_PER_WORK] = run->time_s / work};
     for (int cost = 0; cost < COST_COUNT; cost++)
         moments_add(&group->costs[cost], costs[cost]);
     group->low_j += (run->low_j - group->low_j) / (double)group->count;
@@ -223,13 +255,14 @@ bool groups_form(struct groups *groups, const struct keys *keys, const struct co
 {
     *groups = (struct groups){.list = calloc(count + 1, sizeof *groups->list), .basis = usual_basis(runs, count)};
     bool good = groups->list != NULL;
+    find_work_unit(groups, runs, count);
     for (const struct compared_run *run = runs; good && run < runs + count; run++) {
         if (groups_exclusion(groups, run))
             continue;
         size_t place = 0;
         while (place < groups->count && differences(keys, run, groups->list[place].runs[0]))
             place++;
-        good = add_run(&groups->list[place], run);
+        good = add_run(&groups->list[place], run, groups->work_unit);
         groups->count += good && place == groups->count;
     }
     for (size_t i = 0; good && i < groups->count * PHASE_KINDS; i++)

@@ -5,30 +5,33 @@
 #include "analysis/comparison/compared_run.h"
 #include "analysis/statistics.h"
 
-/* COST_PRODUCT is energy times time. */
-enum cost { COST_ENERGY, COST_TIME, COST_POWER, COST_PRODUCT, COST_COUNT };
+/* COST_PRODUCT is energy times time. The costs for each unit of work are NaN unless the groups have a `work_unit`. */
+enum cost { COST_ENERGY, COST_TIME, COST_POWER, COST_PRODUCT, COST_ENERGY_PER_WORK, COST_TIME_PER_WORK, COST_COUNT };
 enum { MAX_KEYS = 64, LABEL_SIZE = 1024 };
 
 /* The names of the tags and fields that make a configuration. The first `tag_count` are preferred in the groups'
  * labels. */
 struct keys {
-    char names[MAX_KEYS][64];
+    char names[MAX_KEYS][LABEL_SIZE];
     size_t count, tag_count;
 };
 
 /* Every tag of the runs, then program, nodes, ranks and threads, and "log" if a run is a log of pm_mpi_lib. False if
- * there are too many, or a name is too long. */
+ * there are too many. */
 bool keys_by_default(struct keys *keys, const struct compared_run *runs, size_t count);
 
 /* Adds power_cap and arguments, and if that leaves
  * two runs of one configuration, adds the file too, because the user must mean those to be compared. */
 bool keys_add_for_comparing(struct keys *keys, const struct compared_run *runs, size_t count);
 
-/* The keys in a list that the user typed. False if there are too many, or a name is too long. */
+/* The keys in a list that the user typed. False if there are too many, or the list is too long. */
 bool keys_parse(struct keys *keys, const char *list);
 
 /* Writes a label such as "compiler=gnu nodes=4", from the keys whose bit is set in `chosen`. */
 void keys_label(const struct keys *keys, uint64_t chosen, const struct compared_run *run, char label[LABEL_SIZE]);
+
+/* Equal for runs whose keys have equal values, whatever the keys' order and letter case. */
+uint64_t keys_hash(const struct keys *keys, const struct compared_run *run);
 
 struct group {
     char label[LABEL_SIZE];
@@ -44,7 +47,9 @@ struct group {
 struct groups {
     struct group *list; /* least energy first */
     size_t count;
-    const char *basis; /* the most common among sound runs, but measured rather than estimated if possible */
+    const char *basis;     /* the most common among sound runs, but measured rather than estimated if possible */
+    const char *work_unit; /* NULL unless the work of every run in a group can be given in this unit */
+    bool has_unlike_work;  /* some runs have work, but there is no such unit */
 };
 
 /* Groups the runs that groups_exclusion leaves in. The groups point into `runs`. False if out of memory. The groups

@@ -90,7 +90,7 @@ static double unseen_share(const struct correction *correction, size_t phase, en
     if (length_s < SHAPELESS_S)
         share = hypot(share, SHAPELESS_SHARE * (1 - correction->pooled->distinct_share[min_size(phase, OTHER_LABELS)]));
     /* A function that lasts about one sample may really be far shorter, and share its sample with others. */
-    if (correction->subject == SUBJECT_FUNCTIONS)
+    if (subject_is_sampled(correction->subject))
         share = hypot(share, PRIOR_SHARE * fmin(1, pow(to_seconds(SAMPLE_PERIOD) / length_s, 3)));
     return fitted * fmin(share, PRIOR_SHARE) + (1 - fitted) * unfitted;
 }
@@ -152,7 +152,7 @@ static void add_other_errors(const struct correction *correction, enum component
         const double direct_j = estimand->direct_j[component], share = direct_j / total_j;
         double squares = LEAST_ERROR_SHARE * LEAST_ERROR_SHARE +
                          fmax(0, induced - induced_square(correction, i, component, total_j));
-        if (correction->subject == SUBJECT_FUNCTIONS)
+        if (subject_is_sampled(correction->subject))
             squares += pow(sampling_share(correction, estimand, share), 2);
         /* The error of the run's ends may fall wholly on any phase with long visits. Phases with short visits share
          * it. */
@@ -229,9 +229,10 @@ struct fit_notes estimate_energies(const struct fit_input *input, enum subject s
                                     .edge_share = estimate_edge_share(input),
                                     .unfitted_tick_s = fmax(longest_tick(input), USUAL_INTERVAL_S)};
     correction.tick_s = pooled.tick_s > 0 ? pooled.tick_s : correction.unfitted_tick_s;
+    pooled.notes.tick_s = correction.tick_s;
     double total_j = 0, short_j = 0;
     for (size_t i = 0; i < count; i++) {
-        if (subject == SUBJECT_FUNCTIONS)
+        if (subject_is_sampled(subject))
             estimands[i].length_s = fmax(to_seconds(SAMPLE_PERIOD), i < OTHER_LABELS ? pooled.visit_s[i] : 0);
         const double direct_j = estimands[i].direct_j[COMPONENT_TOTAL];
         total_j = add_measured(total_j, direct_j);
@@ -282,6 +283,25 @@ void estimate_narrow(struct estimate *subset, const struct estimate *whole, doub
     set_method(subset);
 }
 
+void estimate_narrow_by_visits(struct estimate *estimate, const struct fit_input *input,
+                               const struct sampled_visits *visits)
+{
+    const double edge_share = estimate_edge_share(input);
+    const double blur_s = visits->tick_s + edge_share * input->time_s + to_seconds(SAMPLE_PERIOD);
+    const double share = blurred_share(blur_s, visits->length_s);
+    for (int component = 0; share < PRIOR_SHARE && component < COMPONENT_COUNT; component++) {
+        const double joules = estimate->energy_j[component], direct_j = visits->direct_j[component];
+        const double total_j = visits->whole_j[component];
+        const double error_j =
+            hypot(share * fmin(direct_j, 2 * (total_j - direct_j)), edge_share * total_j) + input->gap_j;
+        if (isnan(joules))
+            continue;
+        estimate->low_j[component] = fmin(joules, fmax(estimate->low_j[component], direct_j - error_j));
+        estimate->high_j[component] = fmax(joules, fmin(estimate->high_j[component], direct_j + error_j));
+    }
+    set_method(estimate);
+}
+
 void estimate_widen(struct estimate *estimate, double joules)
 {
     for (int component = 0; component < COMPONENT_COUNT; component++) {
@@ -291,6 +311,14 @@ void estimate_widen(struct estimate *estimate, double joules)
         estimate->high_j[component] += joules;
     }
     set_method(estimate);
+}
+
+void estimate_raise_high(struct estimate *estimate, double joules)
+{
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        estimate->high_j[component] += joules;
+    if (joules > 0)
+        set_method(estimate);
 }
 
 const char *method_name(enum method method)

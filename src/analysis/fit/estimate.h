@@ -1,5 +1,5 @@
-/* The entry to the fit. Gives each phase (substep, region path or function) its energy over the job: the direct energy,
- * corrected by the fit, with a 95% interval. */
+/* The entry to the fit. Gives each phase (substep, region path, function or call path) its energy over the job: the
+ * direct energy, corrected by the fit, with a 95% interval. */
 #ifndef ANALYSIS_FIT_ESTIMATE_H
 #define ANALYSIS_FIT_ESTIMATE_H
 
@@ -24,7 +24,7 @@ struct estimate {
 struct estimand {
     int32_t kind, label;       /* as in /fit_stretches */
     const double *direct_j;    /* for each component */
-    double length_s;           /* of one visit, on average. For a function, estimate_energies sets it */
+    double length_s;           /* of one visit, on average. For what is sampled, estimate_energies sets it */
     struct estimate *estimate; /* where the result goes */
 };
 
@@ -48,6 +48,7 @@ struct fit_notes {
     const char *source;            /* points into the input's sensors */
     bool is_used;                  /* the fit told notable phases apart */
     double misfit;                 /* see regression_misfit */
+    double tick_s;                 /* the time between the readings of the slowest meter */
 };
 
 #define NO_FIT_NOTES ((struct fit_notes){.delay_s = NAN, .given_delay_s = NAN})
@@ -68,8 +69,22 @@ void estimate_add(struct estimate *sum, const struct estimate *term);
  * whole, so their intervals bound the subset too. */
 void estimate_narrow(struct estimate *subset, const struct estimate *whole, double edge_share);
 
+/* Sampled code that runs for `length_s` at a time, with its direct energies and those of the whole run. */
+struct sampled_visits {
+    double direct_j[COMPONENT_COUNT];
+    const double *whole_j;
+    double length_s, tick_s; /* the tick is that of struct fit_notes */
+};
+
+/* Narrows the interval of such code to what the direct energy allows: only the ends of visits can be misplaced. */
+void estimate_narrow_by_visits(struct estimate *estimate, const struct fit_input *input,
+                               const struct sampled_visits *visits);
+
 /* Widens the interval by `joules` on each side, for energy that may have been put in the wrong phase. */
 void estimate_widen(struct estimate *estimate, double joules);
+
+/* Raises only the top of the interval, for energy that may belong to the phase and was given to another. */
+void estimate_raise_high(struct estimate *estimate, double joules);
 
 const char *method_name(enum method method);
 

@@ -170,7 +170,7 @@ static void pool_node(struct pooling *pooling, const struct node_windows *window
         return;
     if (node_sample_take(&pooling->sample, windows, most_updates)) {
         shapes_choose(&pooling->shapes, pooling->sample.visits, pooling->labels,
-                      windows->first->subject == SUBJECT_FUNCTIONS ? to_seconds(SAMPLE_PERIOD) : 0);
+                      subject_is_sampled((enum subject)windows->first->subject) ? to_seconds(SAMPLE_PERIOD) : 0);
         for (size_t i = 0; i < count; i++)
             fit_sensor(pooling, sensors[i]);
         for (size_t label = 0; label < pooling->labels; label++) {

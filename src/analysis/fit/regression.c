@@ -23,6 +23,21 @@ static void set_noise(struct regression *regression, struct noise noise)
     regression->log_determinant = noise_prepare_filter(noise, regression->ticks, regression->terms);
 }
 
+/* The direct energies used the tick's dropped reading, so some of the tick's energy was moved across that date. */
+static void add_effect_of_stale_reading(struct regression *regression, const struct tick *tick, const double *whole)
+{
+    const struct shapes *shapes = regression->shapes;
+    const double before_s = tick->stale_s - tick->dated_start_s, after_s = tick->dated_end_s - tick->stale_s;
+    const double moved_j = tick->joules * before_s / (before_s + after_s) - tick->stale_j;
+    double before[RIDGE_WIDTH] = {0};
+    shapes_integrate(shapes, tick->dated_start_s, tick->stale_s, tick->weight, &(struct shape_hints){{0}}, before);
+    for (size_t label = 0; label < shapes->labels; label++) {
+        const size_t column = shapes->list[label].first_column;
+        regression->direct_j[label] +=
+            moved_j * ((whole[column] - before[column]) / after_s - before[column] / before_s);
+    }
+}
+
 /* Adds up what each label did in the ticks at their dates, which is how the direct energies see them. */
 static void sum_dated_ticks(struct regression *regression)
 {
@@ -39,6 +54,8 @@ static void sum_dated_ticks(struct regression *regression)
             regression->seconds[label] += seconds;
             regression->direct_j[label] += seconds * tick->joules / (tick->dated_end_s - tick->dated_start_s);
         }
+        if (tick->stale_s != 0)
+            add_effect_of_stale_reading(regression, tick, row);
     }
     for (size_t label = 0; label < shapes->labels; label++)
         for (size_t column = 0; column < shapes->columns; column++)

@@ -116,6 +116,9 @@ bool sensor_fit_run(const struct sensor_problem *problem, struct delay_plan *pla
         fmin(-0.3 * tick_s - 0.003, given_s - 3 * error_s),
         fmax(MOST_DELAY_TICKS * tick_s + 2 * ASSUMED_LAG_S, given_s + 3 * error_s + tick_s)};
     ticks_keep_labelled(problem->ticks, problem->labelled, range.least_s, range.most_s);
+    /* A slow meter's readings are of uneven ages anyway, and the fit learns how uneven from all of them. */
+    if (tick_s < FAST_TICK_S)
+        ticks_drop_stale_readings(problem->ticks);
     struct fitting *fitting =
         problem->ticks->count >= FEWEST_TICKS && problem->ticks->mean_w > 0 ? malloc(sizeof *fitting) : NULL;
     if (!fitting)

@@ -1,6 +1,8 @@
 #include "analysis/fit/ticks.h"
 
-#include <math.h>
+#include "common/base/common.h"
+
+#include <stdlib.h>
 
 /* Labelled time may fall short of a span by this share, since the stretches' shares are rounded. */
 #define LABELLED_SLACK 1e-3
@@ -10,6 +12,10 @@
 
 /* A meter counts as irregular if it skips an update in more than this share of its ticks. */
 #define IRREGULAR_SKIP_SHARE 0.08
+
+/* A tick follows a stale reading if its power is this many times that which 98% of the ticks stay under. */
+#define STALE_POWER_RATIO 1.5
+#define USUAL_TICKS_SHARE 0.98
 
 enum { BLOCK_TICKS = 20, PEAK_TICKS = 3, PLACING_SEGMENTS = 6 };
 
@@ -42,6 +48,47 @@ static void set_statistics(struct ticks *ticks)
     }
     ticks->scale_w = (ticks->mean_w + fmax(ticks->mean_w, most_w)) / 2;
     ticks->rounding = are_whole ? 1.0 / 12 : 0;
+}
+
+static int by_falling_value(const void *a, const void *b)
+{
+    return compare_descending(*(const double *)a, *(const double *)b);
+}
+
+/* Infinity if there is no memory to find it. */
+static double usual_peak_watts(const struct ticks *ticks)
+{
+    double *watts = ticks->count > 0 ? calloc(ticks->count, sizeof *watts) : NULL;
+    if (!watts)
+        return INFINITY;
+    for (size_t i = 0; i < ticks->count; i++)
+        watts[i] = ticks->list[i].joules / meter_length(&ticks->list[i]);
+    qsort(watts, ticks->count, sizeof *watts, by_falling_value);
+    const double peak_w = watts[(size_t)((1 - USUAL_TICKS_SHARE) * (double)ticks->count)];
+    free(watts);
+    return peak_w;
+}
+
+void ticks_drop_stale_readings(struct ticks *ticks)
+{
+    const double limit_w = STALE_POWER_RATIO * usual_peak_watts(ticks);
+    size_t kept = 0;
+    for (const struct tick *tick = ticks->list; tick < ticks->list + ticks->count; tick++) {
+        struct tick *last = kept > 0 ? &ticks->list[kept - 1] : NULL;
+        if (last && last->dated_end_s == tick->dated_start_s && last->stale_s == 0 && limit_w > 0 &&
+            tick->joules > limit_w * meter_length(tick)) {
+            last->stale_s = last->dated_end_s;
+            last->stale_j = last->joules;
+            last->joules += tick->joules;
+            last->dated_end_s = tick->dated_end_s;
+            last->meter_end_s = tick->meter_end_s;
+            last->end_s = tick->end_s;
+        } else {
+            ticks->list[kept++] = *tick;
+        }
+    }
+    ticks->count = kept;
+    set_statistics(ticks);
 }
 
 void ticks_keep_labelled(struct ticks *ticks, const struct label_visits *labelled, double least_delay_s,

@@ -12,7 +12,8 @@ struct tick {
     double meter_start_s, meter_end_s; /* the stamps */
     double start_s, end_s;             /* the times that the fit uses, before the delay: see ticks_place */
     double joules;
-    double weight; /* how many of the run's ticks this one stands for */
+    double stale_s, stale_j; /* the date of a dropped reading inside it, and the energy up to that; else 0 */
+    double weight;           /* how many of the run's ticks this one stands for */
 };
 
 struct ticks {
@@ -42,6 +43,11 @@ static inline bool ticks_are_stamped(const struct ticks *ticks)
  * above. */
 void ticks_keep_labelled(struct ticks *ticks, const struct label_visits *labelled, double least_delay_s,
                          double most_delay_s);
+
+/* Joins the two ticks around each reading that seems stale. Such a reading moves energy from one tick into the next,
+ * and one such error can outweigh all the other ticks. The two together are right either way, so a real burst of power
+ * loses only some detail. */
+void ticks_drop_stale_readings(struct ticks *ticks);
 
 /* Copies about `most` ticks or fewer, in blocks that are spread over the whole list. The caller gives `few` a list with
  * room for twice `most`. */

@@ -70,6 +70,7 @@ static bool add_job_step(struct job *job, const char *path, const struct job_ste
                                   .job_id = strdup(run->job_id),
                                   .start_time = strdup(run->start_time),
                                   .nodes = run->nodes,
+                                  .allocated_nodes = run->job.allocated_nodes,
                                   .complete = run->complete,
                                   .estimated = run->estimated,
                                   .coverage = run->coverage,
@@ -78,6 +79,10 @@ static bool add_job_step(struct job *job, const char *path, const struct job_ste
         job_step->was_suspended |= (file->rows[i].flags & PM_MPI_FLAG_SUSPENDED) != 0;
     job_step->allocation = allocation_of_run(file->rows, file->node_count, job_step_joules(job_step));
     note_scope(job, run->scope);
+    const bool has_work =
+        run->complete && work_is_known(&run->work) && (job->step_count == 0 || work_is_known(&job->work));
+    if (!has_work || !work_add(&job->work, run->work.amount, run->work.unit))
+        job->work = (struct work){0};
     return host_intervals_add(&job->hosts, file, (uint32_t)job->step_count++, &job_step->start) &&
            job_step->command_line && job_step->job_id && job_step->start_time;
 }

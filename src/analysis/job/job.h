@@ -13,7 +13,7 @@
 struct job_step {
     const char *path;
     char *command_line, *job_id, *start_time;
-    int32_t nodes;
+    int32_t nodes, allocated_nodes;
     bool complete, estimated, was_suspended;
     double coverage;
     struct record last; /* the last row of /records that was written */
@@ -34,6 +34,7 @@ struct job {
     const char *first_copy; /* the path of the first file that was left out as a copy */
     size_t copy_count;
     char scope[WORD_SIZE];
+    struct work work; /* none unless every job step is complete and has work, in units that can be added */
 
     /* From job_sum. */
     double energy_j[COMPONENT_COUNT], overlap_j, pro_rata_j;

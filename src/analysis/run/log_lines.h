@@ -2,19 +2,17 @@
 #ifndef ANALYSIS_RUN_LOG_LINES_H
 #define ANALYSIS_RUN_LOG_LINES_H
 
-#include <stdbool.h>
+#include "analysis/run/log_columns.h"
+
 #include <stdio.h>
 
-/* A form's value is its number of columns. */
-enum log_form { LOG_UNKNOWN, LOG_TOTALS = 5, LOG_WITH_COMPONENTS = 9, LOG_PER_NODE = 12 };
-
 struct log_line {
-    double values[LOG_PER_NODE];
-    size_t number; /* of the line in the file, from 1 */
+    double values[LOG_FIELDS]; /* 0 for what the log lacks, but 1 for the substep */
+    size_t number;             /* of the line in the file, from 1 */
 };
 
 struct log_lines {
-    enum log_form form;
+    struct log_columns columns;
     struct log_line *list; /* the caller's to free */
     size_t count, capacity;
     bool is_cut; /* the file ends in the middle of a line, which is left out */

@@ -7,10 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The columns of the per-node form, from release 6 of pm_mpi_lib. Powers and energies are of the node, CPU and
- * memory. */
-enum { RANK, TIME, STEP, SUBSTEP, POWERS, ENERGIES = POWERS + 3, LOG_COMPONENTS = 3 };
-
 struct conversion {
     struct log_lines lines;
     struct record *records;
@@ -19,28 +15,26 @@ struct conversion {
     const struct log_line *backwards; /* the first line whose time or energy falls */
 };
 
-/* `labels` has the time, the step and the substep. */
-static struct record blank_record(const double *labels, double start_s)
+static struct record blank_record(const double *values, double start_s)
 {
     struct record record;
     table_blank_row(&records_table, &record);
-    record.time_s = labels[0] - start_s;
-    record.step = (int64_t)labels[1];
-    record.substep = (int32_t)labels[2];
+    record.time_s = values[LOG_TIME] - start_s;
+    record.step = (int64_t)values[LOG_STEP];
+    record.substep = (int32_t)values[LOG_SUBSTEP];
     record.kind = KIND_MARK;
     return record;
 }
 
-/* Returns how many of the lines to use, and notes in `log` if the column `time` or `energy` falls. A fall in the last
+/* Returns how many of the lines to use, and notes in `log` if the time or the energy falls. A fall in the last
  * line's energy only drops that line, since a kill can cut the number short. */
-static size_t count_rising(struct conversion *log, const struct log_line *lines, size_t count, size_t time,
-                           size_t energy)
+static size_t count_rising(struct conversion *log, const struct log_line *lines, size_t count)
 {
     for (size_t i = 1; i < count && !log->backwards; i++) {
         const double *now = lines[i].values, *before = lines[i - 1].values;
-        if (now[time] >= before[time] && now[energy] >= before[energy])
+        if (now[LOG_TIME] >= before[LOG_TIME] && now[LOG_ENERGIES] >= before[LOG_ENERGIES])
             continue;
-        if (i + 1 == count && now[time] >= before[time]) {
+        if (i + 1 == count && now[LOG_TIME] >= before[LOG_TIME]) {
             log->lines.is_cut = true;
             return i;
         }
@@ -63,28 +57,27 @@ static double rise_of(const struct log_line *lines, size_t count, size_t row, si
 static void convert_totals(struct conversion *log)
 {
     const struct log_line *lines = log->lines.list;
-    const size_t components = log->lines.form == LOG_TOTALS ? 1 : LOG_COMPONENTS, first_energy = 3 + components;
-    const size_t count = log->record_count = count_rising(log, lines, log->lines.count, 0, first_energy);
+    const size_t count = log->record_count = count_rising(log, lines, log->lines.count);
     for (size_t i = 0; i < count; i++) {
-        log->records[i] = blank_record(lines[i].values, lines[0].values[0]);
-        for (size_t component = 0; component < components; component++)
+        log->records[i] = blank_record(lines[i].values, lines[0].values[LOG_TIME]);
+        for (size_t component = 0; component < LOG_COMPONENTS; component++)
             log->records[i].measures.energy_j[component] =
-                rise_of(lines, count, i, first_energy + component, component > 0);
+                rise_of(lines, count, i, LOG_ENERGIES + component, component > 0);
     }
 }
 
 static int by_rank(const void *a, const void *b)
 {
     const struct log_line *first = a, *second = b;
-    if (first->values[RANK] != second->values[RANK])
-        return first->values[RANK] < second->values[RANK] ? -1 : 1;
+    if (first->values[LOG_RANK] != second->values[LOG_RANK])
+        return first->values[LOG_RANK] < second->values[LOG_RANK] ? -1 : 1;
     return (first->number > second->number) - (first->number < second->number);
 }
 
 static size_t lines_of_rank(const struct log_lines *lines, size_t first)
 {
     size_t end = first;
-    while (end < lines->count && lines->list[end].values[RANK] == lines->list[first].values[RANK])
+    while (end < lines->count && lines->list[end].values[LOG_RANK] == lines->list[first].values[LOG_RANK])
         end++;
     return end - first;
 }
@@ -94,21 +87,21 @@ static void add_node(struct conversion *log, const struct log_line *lines)
     const size_t count = log->record_count;
     struct node_row *node = &log->nodes[log->node_count];
     table_blank_row(&nodes_table, node);
-    node->rank = (int32_t)lines[0].values[RANK];
+    node->rank = (int32_t)lines[0].values[LOG_RANK];
     text_format(node->host, sizeof node->host, "rank %d", node->rank);
     text_copy(node->scope, sizeof node->scope, scope_name(SCOPE_NODE));
-    node->time_s = rise_of(lines, count, count - 1, TIME, false);
+    node->time_s = rise_of(lines, count, count - 1, LOG_TIME, false);
     node->coverage = 1;
     for (size_t i = 0; i < count; i++) {
         if (log->node_count == 0)
-            log->records[i] = blank_record(&lines[i].values[TIME], lines[0].values[TIME]);
+            log->records[i] = blank_record(lines[i].values, lines[0].values[LOG_TIME]);
         struct measures *sum = &log->records[i].measures;
         for (size_t component = 0; component < LOG_COMPONENTS; component++) {
-            node->energy_j[component] = rise_of(lines, count, i, ENERGIES + component, component > 0);
+            node->energy_j[component] = rise_of(lines, count, i, LOG_ENERGIES + component, component > 0);
             sum->energy_j[component] = add_measured(sum->energy_j[component], node->energy_j[component]);
             if (!isnan(node->energy_j[component]))
                 sum->power_w[component] =
-                    (float)add_measured(sum->power_w[component], lines[i].values[POWERS + component]);
+                    (float)add_measured(sum->power_w[component], lines[i].values[LOG_POWERS + component]);
         }
         sum->nodes_reporting++;
     }
@@ -123,7 +116,7 @@ static bool convert_nodes(struct conversion *log)
     log->record_count = lines->count;
     for (size_t first = 0, count; first < lines->count; first += count, nodes++) {
         count = lines_of_rank(lines, first);
-        log->record_count = min_size(log->record_count, count_rising(log, lines->list + first, count, TIME, ENERGIES));
+        log->record_count = min_size(log->record_count, count_rising(log, lines->list + first, count));
     }
     lines->is_cut |= nodes * log->record_count != lines->count;
     log->nodes = calloc(nodes + 1, sizeof *log->nodes);
@@ -151,9 +144,9 @@ static struct result_reader *convert(struct conversion *log, char *problem, size
 {
     text_copy(problem, size, "out of memory");
     log->records = calloc(log->lines.count + 1, sizeof *log->records);
-    if (!log->records || (log->lines.form == LOG_PER_NODE && !convert_nodes(log)))
+    if (!log->records || (log->lines.columns.has_ranks && !convert_nodes(log)))
         return NULL;
-    if (log->lines.form != LOG_PER_NODE)
+    if (!log->lines.columns.has_ranks)
         convert_totals(log);
     if (log->backwards) {
         text_format(problem, size,

@@ -3,6 +3,7 @@
 #define ANALYSIS_RUN_REGIONS_H
 
 #include "analysis/fit/estimate.h"
+#include "common/tables/annotation_names.h"
 
 #include <string.h>
 
@@ -36,10 +37,10 @@ struct region_name {
 /* "solve", or with a variant, "solve [gpu]". */
 struct region_name region_name(const struct region_row *row);
 
-/* Whether the region is a blocking MPI call. The preload makes a region of each. */
+/* Whether the region is a blocking MPI call. */
 static inline bool region_is_wait(const struct region *region)
 {
-    return strncmp(region->row->name, "MPI_", 4) == 0;
+    return names_a_wait(region->row->name, region->row->variant);
 }
 
 /* The exclusive energy of all waits together. NaN if there are none. */

@@ -1,5 +1,6 @@
 #include "analysis/run/result.h"
 
+#include "analysis/run/inclusive.h"
 #include "analysis/run/run_file.h"
 #include "analysis/run/suspended.h"
 #include "common/base/text.h"
@@ -72,6 +73,24 @@ static double unattributed_joules(const struct result *result)
     return joules;
 }
 
+static bool estimate_sampled(struct result *result, struct fit_input *input)
+{
+    struct functions *functions = &result->functions;
+    struct fit_notes *path_notes = &result->fits[SUBJECT_CALL_PATHS];
+    if (!function_tables_load(&functions->tables, result->reader) ||
+        !functions_estimate(functions, &result->last, input, &result->fits[SUBJECT_FUNCTIONS]) ||
+        !call_tree_build(&result->call_tree, functions, input, path_notes))
+        return false;
+    if (result->call_tree.count == 0)
+        return true;
+    struct subtree_sums sums;
+    const bool good = subtree_sums_init(&sums, &result->call_tree, input, path_notes) &&
+                      inclusive_estimate(functions, &sums) &&
+                      callers_find(&result->callers, functions, &result->regions, &sums);
+    subtree_sums_free(&sums);
+    return good;
+}
+
 static bool estimate(struct result *result, struct result_reader *reader)
 {
     struct regions *regions = &result->regions;
@@ -104,11 +123,9 @@ static bool estimate(struct result *result, struct result_reader *reader)
     result->edge_share = estimate_edge_share(&input);
     for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
         result->fits[subject] = NO_FIT_NOTES;
-    const bool good =
-        input.updates && input.stretches && regions->rows && regions->paths && regions->meters &&
-        regions_estimate(regions, &attributed_input, &result->fits[SUBJECT_REGIONS]) &&
-        functions_load(&result->functions, reader) &&
-        functions_estimate(&result->functions, &result->last, &attributed_input, &result->fits[SUBJECT_FUNCTIONS]);
+    const bool good = input.updates && input.stretches && regions->rows && regions->paths && regions->meters &&
+                      regions_estimate(regions, &attributed_input, &result->fits[SUBJECT_REGIONS]) &&
+                      estimate_sampled(result, &attributed_input);
     if (good)
         result->fits[SUBJECT_SUBSTEPS] = substeps_estimate(&result->substeps, &input);
     free(input.updates);
@@ -139,12 +156,18 @@ struct result *result_load_with_delays(const char *path, const struct delays *de
             sensor_delays_set(result->sensors, result->sensor_count, delays);
         result->events = result_reader_load(reader, &events_table, &result->event_count);
         result->substep_names = result_reader_load(reader, &substep_names_table, &result->substep_name_count);
+        result->ranks = result_reader_load(reader, &ranks_table, &result->rank_count);
+        result->region_ranks = result_reader_load(reader, &region_ranks_table, &result->region_ranks_count);
+        result->hardware = result_reader_load(reader, &hardware_table, &result->hardware_count);
     }
-    if (result && result->nodes && result->sensors && result->events && result->substep_names &&
+    if (result && result->nodes && result->sensors && result->events && result->substep_names && result->ranks &&
+        result->region_ranks && result->hardware && overhead_load(&result->overhead, reader) &&
         sum_up_records(result, reader) && estimate(result, reader)) {
         result->idle_power_w = idle_watts(result);
         result->unexplained_j = unexplained_joules(result);
         result->allocation = allocation_of_run(result->nodes, result->node_count, result_joules(result));
+        result->conditions =
+            conditions_of_run(result->hardware, result->hardware_count, result->sensors, result->sensor_count);
         meters_group(&result->meters, result->sensors, result->sensor_count);
     } else {
         text_copy(problem, size, "it is damaged: one of its tables cannot be read");
@@ -160,6 +183,7 @@ void result_free(struct result *result)
         return;
     regions_free(&result->regions);
     functions_free(&result->functions);
+    call_tree_free(&result->call_tree);
     steps_free(&result->steps);
     substep_times_free(&result->substep_times);
     counts_free(&result->counts);
@@ -168,6 +192,9 @@ void result_free(struct result *result)
     free(result->sensors);
     free(result->events);
     free(result->substep_names);
+    free(result->ranks);
+    free(result->region_ranks);
+    free(result->hardware);
     free(result);
 }
 

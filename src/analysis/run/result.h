@@ -3,9 +3,12 @@
 #define ANALYSIS_RUN_RESULT_H
 
 #include "analysis/run/allocation.h"
+#include "analysis/run/callers.h"
+#include "analysis/run/conditions.h"
 #include "analysis/run/counts.h"
 #include "analysis/run/functions.h"
 #include "analysis/run/meters.h"
+#include "analysis/run/overhead.h"
 #include "analysis/run/recurrences.h"
 #include "analysis/run/regions.h"
 #include "analysis/run/steps.h"
@@ -19,7 +22,10 @@ struct result {
     struct sensor_row *sensors;
     struct event_row *events;
     struct substep_name_row *substep_names;
-    size_t node_count, sensor_count, event_count, substep_name_count;
+    struct rank_row *ranks;
+    struct region_ranks_row *region_ranks;
+    struct hardware_row *hardware;
+    size_t node_count, sensor_count, event_count, substep_name_count, rank_count, region_ranks_count, hardware_count;
 
     struct record last; /* the last row of /records that was written */
     int64_t rows, flagged_rows;
@@ -28,9 +34,13 @@ struct result {
     double idle_power_w;  /* of the job; NaN unless every measured node has one */
     double edge_share;    /* see estimate_edge_share */
     struct allocation allocation;
+    struct conditions conditions;
+    struct overhead overhead;
     struct fit_notes fits[SUBJECT_COUNT];
     struct regions regions;
     struct functions functions;
+    struct call_tree call_tree;
+    struct callers callers;
     struct steps steps;
     struct substep_times substep_times;
     struct counts counts;
@@ -68,6 +78,12 @@ static inline double result_low_joules(const struct result *result)
 static inline double result_high_joules(const struct result *result)
 {
     return result_joules(result) * (1 + result->edge_share);
+}
+
+/* No work unless the run is complete, since the work is that of the whole run. */
+static inline struct work run_work(const struct run_attributes *attributes)
+{
+    return attributes->complete && work_is_known(&attributes->work) ? attributes->work : (struct work){0};
 }
 
 /* The host of a row of /nodes, or "?" if there is no such row. */

@@ -139,3 +139,21 @@ struct result_reader *run_file_open(const char *path, char *problem, size_t size
     result_reader_close(file_is_better ? joined : file);
     return file_is_better ? file : joined;
 }
+
+struct result_reader *run_file_open_hdf5(const char *path, char *problem, size_t size)
+{
+    return (result_reader_is_hdf5(path) ? run_file_open : result_reader_open)(path, problem, size);
+}
+
+struct record run_file_last_record(struct result_reader *reader)
+{
+    /* A killed run's /records may end in about this many rows that were never written. */
+    enum { UNWRITTEN_ROWS = 8192 };
+    struct record last;
+    table_blank_row(&records_table, &last);
+    const uint64_t rows = result_reader_count(reader, &records_table);
+    for (uint64_t back = 1; back <= rows && back <= 2 * (uint64_t)UNWRITTEN_ROWS && isnan(last.time_s); back *= 2)
+        if (!result_reader_read(reader, &records_table, rows - back, 1, &last))
+            table_blank_row(&records_table, &last);
+    return last;
+}

@@ -10,4 +10,11 @@
  * Not thread-safe. */
 struct result_reader *run_file_open(const char *path, char *problem, size_t size);
 
+/* The same, but a text file is never read as a log. */
+struct result_reader *run_file_open_hdf5(const char *path, char *problem, size_t size);
+
+/* The last row of /records, found with few reads. In a killed run it may be a little earlier. Blank if there is none.
+ */
+struct record run_file_last_record(struct result_reader *reader);
+
 #endif

@@ -1,20 +1,23 @@
 /* `pm-mpi compare`: its options, and the loading and grouping of runs. */
 #include "cli/compare/compare.h"
 
-#include "cli/shared/output.h"
+#include "cli/compare/compare_baseline.h"
+#include "cli/compare/run_files.h"
+#include "cli/shared/option_values.h"
 #include "common/base/text.h"
 #include "common/settings/values.h"
 
 #include <string.h>
+
+#define DEFAULT_LIMIT 0.05
 
 enum { MAX_FILES = 10000 };
 
 void choose_keys(const struct command *command, struct keys *keys, const char *by, const struct compared_run *runs,
                  size_t count)
 {
-    if (!by && (!keys_by_default(keys, runs, count) ||
-                (command == &compare_command && !keys_add_for_comparing(keys, runs, count))))
-        exit(failure("the runs have over 56 different tags, or one of over 63 letters. Choose among them with --by"));
+    if (!by && (!keys_by_default(keys, runs, count) || !keys_add_for_comparing(keys, runs, count)))
+        exit(failure("the runs have over 56 different tags. Choose among them with --by"));
     if (by && (!keys_parse(keys, by) || keys->count == 0))
         usage_error(command, "--by takes up to 64 names of tags, or of " COMPARED_RUN_FIELDS);
     for (size_t key = 0; by && key < keys->count; key++) {
@@ -51,32 +54,6 @@ double measured_dynamic_share(const struct group *base)
     return moments_mean(&share);
 }
 
-/* Returns how many runs were loaded, and warns of the rest. A file that is named twice is loaded once, or it would pass
- * for a repeat with no noise. */
-static size_t load_runs(struct compared_run *runs, char **paths, size_t count)
-{
-    size_t loaded = 0;
-    char **real_paths = allocate(count, sizeof *real_paths);
-    for (size_t i = 0; i < count; i++) {
-        char problem[256];
-        size_t earlier = 0;
-        real_paths[i] = realpath(paths[i], NULL);
-        while (earlier < i && !(real_paths[i] && real_paths[earlier] && !strcmp(real_paths[i], real_paths[earlier])))
-            earlier++;
-        if (earlier < i)
-            warning("%s is named twice, and is used once", paths[i]);
-        else if (compared_run_load(&runs[loaded], paths[i], problem, sizeof problem))
-            loaded++;
-        else
-            warning("cannot read %s: %s", paths[i], problem);
-        progress_update("reading runs", (double)(i + 1) / (double)count);
-    }
-    for (size_t i = 0; i < count; i++)
-        free(real_paths[i]);
-    free(real_paths);
-    return loaded;
-}
-
 static void take_sizes(struct comparison *comparison)
 {
     char *list = optarg;
@@ -111,21 +88,41 @@ static int compare(struct comparison *comparison, const char *by, bool wants_sca
     return status;
 }
 
+/* A file that is among the runs is left out of the baseline. */
+static int judge(struct baseline_request *request, const char *path, struct run_files *files,
+                 struct presentation *presentation)
+{
+    run_files_add(files, path);
+    struct compared_run *baseline = run_files_load(files, false, &request->baseline_count, &(size_t){0});
+    request->baseline = baseline;
+    const int status = compare_with_baseline(request, presentation);
+    run_files_free_runs(baseline, request->baseline_count);
+    return status;
+}
+
 static int compare_main(int argc, char **argv)
 {
     static const struct option options[] = {PRESENTATION_OPTIONS,
                                             {"by", required_argument, NULL, 'b'},
+                                            {"baseline", required_argument, NULL, 'B'},
+                                            {"fail-above", required_argument, NULL, 'f'},
                                             {"scaling", no_argument, NULL, 's'},
                                             {"predict", required_argument, NULL, 'p'},
                                             {0}};
     struct presentation presentation = {0};
     struct comparison comparison = {0};
-    const char *by = NULL;
+    struct baseline_request request = {.limit = DEFAULT_LIMIT};
+    const char *by = NULL, *baseline = NULL;
     bool wants_scaling = false;
     for (int option; (option = next_option(&compare_command, argc, argv, "", options)) != OPTIONS_END;) {
         presentation_take_option(&presentation, &compare_command, option);
         if (option == 'b')
             by = optarg;
+        if (option == 'B')
+            baseline = optarg;
+        if (option == 'f')
+            request.limit = parse_percent_option(&compare_command, "--fail-above", optarg);
+        request.fails_if_worse |= option == 'f';
         wants_scaling |= option == 's' || option == 'p';
         if (option == 'p')
             take_sizes(&comparison);
@@ -133,14 +130,24 @@ static int compare_main(int argc, char **argv)
     const size_t count = (size_t)(argc - optind);
     if (count == 0 || count > MAX_FILES)
         usage_error(&compare_command, "compare takes from 1 to %d files", MAX_FILES);
-    struct compared_run *runs = allocate(count, sizeof *runs);
-    comparison.runs = runs;
-    comparison.run_count = load_runs(runs, argv + optind, count);
-    compared_runs_name_arguments(runs, comparison.run_count);
-    const int status = comparison.run_count ? compare(&comparison, by, wants_scaling, &presentation) : EXIT_FAILURE;
-    for (size_t i = 0; i < comparison.run_count; i++)
-        compared_run_free(&runs[i]);
-    free(runs);
+    if (baseline ? wants_scaling : request.fails_if_worse)
+        usage_error(&compare_command,
+                    baseline ? "--baseline does not go with --scaling" : "--fail-above needs a --baseline");
+    struct run_files files = {0};
+    for (int i = optind; i < argc; i++)
+        run_files_add(&files, argv[i]);
+    struct compared_run *runs = run_files_load(&files, false, &comparison.run_count, &request.unread_files);
+    compared_runs_name_arguments(runs, baseline ? 0 : comparison.run_count);
+    comparison.runs = request.runs = runs;
+    request.run_count = comparison.run_count;
+    request.by = by;
+    int status = EXIT_FAILURE;
+    if (baseline)
+        status = judge(&request, baseline, &files, &presentation);
+    else if (comparison.run_count > 0)
+        status = compare(&comparison, by, wants_scaling, &presentation);
+    run_files_free_runs(runs, comparison.run_count);
+    run_files_free(&files);
     return status;
 }
 
@@ -150,17 +157,22 @@ const struct command compare_command = {
     .help =
         "Usage: pm-mpi compare [OPTION]... FILE...\n"
         "Put runs into groups of one configuration, and say which is cheapest and whether that is more than noise.\n"
-        "A FILE is a run or a log of pm_mpi_lib. Runs that were killed or measured in another way are set aside.\n\n"
+        "A FILE is a run, a folder of runs or a log of pm_mpi_lib. Runs that were killed or measured in another way\n"
+        "are set aside.\n\n"
         "Options:\n" PRESENTATION_HELP "  --by NAMES            group by these tags, or by program, nodes, ranks, "
         "threads, power_cap, arguments,\n"
-        "                        affinity, hosts, cabinets, chassis or file; by all tags and the first six of those\n"
-        "                        unless given\n"
+        "                        affinity, hosts, cabinets, chassis, user, account, partition, job_name, cluster or\n"
+        "                        file; by all tags and the first six of those unless given\n"
+        "  --baseline PATH       judge the files as repeats, against this run or folder of repeats\n"
+        "  --fail-above PERCENT  with --baseline, exit with 1 if they are dearer by more than this, beyond the noise\n"
         "  --scaling             say whether more cores pay, and fit Amdahl's law to time and energy\n"
         "  --predict SIZES       predict time and energy at these sizes; twice the largest unless given\n\n"
         "Examples:\n"
         "  pm-mpi compare before.h5 after.h5\n"
         "  pm-mpi compare runs/*.h5\n"
         "  pm-mpi compare --by threads,affinity --html sweep.html runs/*.h5\n"
+        "  pm-mpi compare --baseline pinned --fail-above 5% new/*.h5\n"
         "  pm-mpi compare --scaling --predict 4096 strong/*.h5\n",
+    .only_reads_runs = true,
     .main = compare_main,
 };

@@ -65,6 +65,38 @@ static void print_best(struct document *doc, const struct groups *groups)
                        groups_best(groups, COST_TIME)->label, groups_best(groups, COST_PRODUCT)->label);
 }
 
+/* Runs may have done different amounts of work, so this comes before their totals. */
+static void print_best_per_work(struct document *doc, const struct groups *groups)
+{
+    if (groups->has_unlike_work)
+        document_paragraph(doc, STYLE_CAUTION,
+                           "Only whole runs are compared, since some have no work, or work in another unit.");
+    if (!groups->work_unit)
+        return;
+    const struct group *best = groups_best(groups, COST_ENERGY_PER_WORK);
+    document_paragraph(doc, STYLE_FINDING, "Least energy for its work: %s, with %s/%s.", best->label,
+                       show_joules(best->costs[COST_ENERGY_PER_WORK].mean).text, groups->work_unit);
+}
+
+static void print_per_work(struct document *doc, const struct groups *groups)
+{
+    struct text_table table;
+    char heading[80];
+    if (!groups->work_unit)
+        return;
+    const struct group *best = groups_best(groups, COST_ENERGY_PER_WORK);
+    text_table_start(&table, "<group\tenergy\ttime\tenergy against the least\t95% interval\t<that difference is");
+    for (const struct group *group = groups->list; group < groups->list + groups->count; group++) {
+        const struct change change = change_of_group(group, best, COST_ENERGY_PER_WORK);
+        text_table_add(&table, group == best ? "%s\t%s\t%s" : "%s\t%s\t%s\t%s\t%s\t%s", printable(group->label).text,
+                       with_spread(&group->costs[COST_ENERGY_PER_WORK], show_joules).text,
+                       with_spread(&group->costs[COST_TIME_PER_WORK], show_seconds).text,
+                       show_change(change.share).text, show_change_interval(change).text, against_noise(change));
+    }
+    text_format(heading, sizeof heading, "For each unit of work (%s)", groups->work_unit);
+    document_table(doc, heading, &table);
+}
+
 static void print_groups(struct document *doc, const struct groups *groups)
 {
     struct text_table table;
@@ -157,12 +189,15 @@ void compare_print(struct document *doc, const void *data)
         document_paragraph(doc, groups->list->runs[0]->attributes.estimated ? STYLE_CAUTION : STYLE_PLAIN,
                            "The energy is %s%s.", groups->list->runs[0]->attributes.estimated ? "" : "that of ",
                            groups->basis);
-    if (groups->count > 1)
+    if (groups->count > 1) {
+        print_best_per_work(doc, groups);
         print_best(doc, groups);
+    }
     if (comparison->series)
         compare_print_scaling(doc, comparison);
     print_groups(doc, groups);
     print_changes(doc, groups);
+    print_per_work(doc, groups);
     print_set_aside(doc, comparison);
     draw_groups(doc, groups);
     compare_print_phases(doc, groups);

@@ -54,7 +54,9 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     static const char *const keys[COST_COUNT][2] = {{"energy_j", "energy_sd_j"},
                                                     {"time_s", "time_sd_s"},
                                                     {"power_w", "power_sd_w"},
-                                                    {"energy_delay_js", "energy_delay_sd_js"}};
+                                                    {"energy_delay_js", "energy_delay_sd_js"},
+                                                    {"energy_per_work_j", "energy_per_work_sd_j"},
+                                                    {"time_per_work_s", "time_per_work_sd_s"}};
     json_t *files = json_array(), *object = json_pack("{soso}", "label", json_text(group->label), "files", files);
     for (size_t i = 0; i < group->count; i++)
         json_array_append_new(files, json_text(group->runs[i]->path));
@@ -65,6 +67,10 @@ static json_t *group_json(const struct groups *groups, const struct group *group
     json_object_set_new(object, "energy_beyond_noise", verdict_json(group, groups->list, COST_ENERGY));
     json_object_set_new(object, "time_beyond_noise", verdict_json(group, groups_best(groups, COST_TIME), COST_TIME));
     set_changes(object, group, groups->list);
+    const struct group *least = groups_best(groups, COST_ENERGY_PER_WORK);
+    json_object_set_new(object, "energy_per_work_change",
+                        group == least ? json_null()
+                                       : change_json(change_of_group(group, least, COST_ENERGY_PER_WORK)));
     for (int kind = 0; kind < PHASE_KINDS; kind++)
         json_object_set_new(object, phase_keys[kind], phases_json(group, groups->list, (enum phase_kind)kind));
     return object;
@@ -129,9 +135,10 @@ json_t *compare_json(const void *data)
                                   json_pack("{sosssoso}", "file", json_text(run->path), "reason",
                                             groups_exclusion(groups, run), "energy_j", json_measured(run->energy_j),
                                             "time_s", json_measured(run->time_s)));
-    return json_pack("{so s{sososo} so sb so so}", "groups", list, "best", "energy", best_json(groups, COST_ENERGY),
-                     "time", best_json(groups, COST_TIME), "energy_delay", best_json(groups, COST_PRODUCT), "basis",
-                     json_text(groups->basis), "estimated",
-                     groups->count && groups->list->runs[0]->attributes.estimated, "set_aside", set_aside, "scaling",
-                     comparison->series ? scaling_json(comparison) : json_null());
+    return json_pack(
+        "{so s{sosososo*} so so sb so so}", "groups", list, "best", "energy", best_json(groups, COST_ENERGY), "time",
+        best_json(groups, COST_TIME), "energy_delay", best_json(groups, COST_PRODUCT), "energy_per_work",
+        groups->work_unit ? best_json(groups, COST_ENERGY_PER_WORK) : NULL, "work_unit", json_text(groups->work_unit),
+        "basis", json_text(groups->basis), "estimated", groups->count && groups->list->runs[0]->attributes.estimated,
+        "set_aside", set_aside, "scaling", comparison->series ? scaling_json(comparison) : json_null());
 }

@@ -7,8 +7,6 @@
 
 enum { PHASES_SHOWN = 16, GROUPS_SHOWN = 4 };
 
-static const char *const kind_words[PHASE_KINDS] = {"substep", "region", "function"};
-
 /* A substep takes its name from the best group that has named it. */
 static struct phase_title title_of(const struct groups *groups, enum phase_kind kind, const char *name)
 {
@@ -35,11 +33,11 @@ void compare_print_most_changed(struct document *doc, const struct groups *group
         const struct phase_title title = title_of(groups, kind, name);
         if (!own || !other)
             document_paragraph(doc, STYLE_FINDING, "The %s that changed most is %s: only %s has it, with %s.",
-                               kind_words[kind], title.text, (own ? best : next)->label,
+                               phase_kind_names[kind], title.text, (own ? best : next)->label,
                                show_joules(fabs(joules)).text);
         else
             document_paragraph(doc, STYLE_FINDING, "The %s that changed most is %s: %s against %s (%s).%s",
-                               kind_words[kind], title.text, show_joules(own->energy_j).text,
+                               phase_kind_names[kind], title.text, show_joules(own->energy_j).text,
                                show_joules(other->energy_j).text, show_change_interval(change).text,
                                change.low > 0 || change.high < 0 ? "" : " That may be no change at all.");
     }
@@ -78,7 +76,7 @@ static void print_kind(struct document *doc, const struct groups *groups, enum p
     struct text_table table;
     bool is_cut = false;
     text_format(text, sizeof text, "<%s\t<group\tenergy\t95%% interval\t<method\tchange\t95%% interval",
-                kind_words[kind]);
+                phase_kind_names[kind]);
     text_table_start(&table, text);
     for (const struct group *group = groups->list; group < groups->list + shown; group++) {
         const struct phase_cost **phases = phases_in_order(group, kind);
@@ -90,11 +88,11 @@ static void print_kind(struct document *doc, const struct groups *groups, enum p
         is_cut |= count < group->phase_counts[kind] || (count > 0 && shown < groups->count);
         free(phases);
     }
-    text_format(text, sizeof text, "Energy by %s", kind_words[kind]);
+    text_format(text, sizeof text, "Energy by %s", phase_kind_names[kind]);
     document_table(doc, text, &table);
     if (is_cut)
         document_paragraph(doc, STYLE_NOTE, "This list is cut short. --all gives every group and every %s.",
-                           kind_words[kind]);
+                           phase_kind_names[kind]);
 }
 
 void compare_print_phases(struct document *doc, const struct groups *groups)

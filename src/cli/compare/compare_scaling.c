@@ -143,9 +143,9 @@ static void draw_speedups(struct document *doc, const struct comparison *compari
 
 static void print_phases(struct document *doc, struct series *series, enum phase_kind kind)
 {
-    static const char *const names[PHASE_KINDS] = {"substep", "region", "function"};
     char headings[160], title[96];
-    text_format(headings, sizeof headings, "base energy\tspeedup\tenergy speedup\tserial\tdynamic\t<%s", names[kind]);
+    text_format(headings, sizeof headings, "base energy\tspeedup\tenergy speedup\tserial\tdynamic\t<%s",
+                phase_kind_names[kind]);
     struct text_table table;
     text_table_start(&table, headings);
     const struct phase_cost **phases = phases_in_order(series->groups[0], kind);
@@ -160,8 +160,8 @@ static void print_phases(struct document *doc, struct series *series, enum phase
     }
     free(phases);
     table.has_names_last = true;
-    text_format(title, sizeof title, "Scaling by %s, from %.0f to %.0f %s", names[kind], series->points[0].size,
-                last->size, series->unit);
+    text_format(title, sizeof title, "Scaling by %s, from %.0f to %.0f %s", phase_kind_names[kind],
+                series->points[0].size, last->size, series->unit);
     document_table(doc, title, &table);
 }
 

@@ -8,13 +8,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FORMATS "csv, otf2, perfetto, epeec, pm3 or pm6"
+#define FORMATS "csv, otf2, perfetto, folded, epeec, pm3 or pm6"
 
 static const struct format {
     const char *name;
     int (*write)(FILE *out, const void *request); /* NULL for otf2 */
-} formats[] = {{"csv", export_csv},     {"otf2", NULL},      {"perfetto", export_perfetto},
-               {"epeec", export_epeec}, {"pm3", export_pm3}, {"pm6", export_pm6}};
+} formats[] = {{"csv", export_csv},       {"otf2", NULL},          {"perfetto", export_perfetto},
+               {"folded", export_folded}, {"epeec", export_epeec}, {"pm3", export_pm3},
+               {"pm6", export_pm6}};
 
 struct scan {
     const struct table *table;
@@ -121,6 +122,7 @@ const struct command export_command = {
             "  csv       one table\n"
             "  otf2      regions and power on one timeline, for Vampir; OUT is NAME.otf2, or a new folder\n"
             "  perfetto  the same, for ui.perfetto.dev\n"
+            "  folded    the energy of each call path in millijoules, for flame-graph tools; it needs --functions\n"
             "  epeec     the time and energy of each variant of each region, for pm_mpi_profile_load and nanos6\n"
             "  pm3       the text log of pm_mpi_lib 3 and 4\n"
             "  pm6       the binary log of pm_mpi_lib 6; on several nodes it needs a run with PM_MPI_PER_NODE=1\n\n"
@@ -132,5 +134,6 @@ const struct command export_command = {
             "Examples:\n"
             "  pm-mpi export --format csv --table nodes -o nodes.csv run.h5\n"
             "  pm-mpi export --format otf2 -o trace.otf2 run.h5\n",
+    .only_reads_runs = true,
     .main = export_main,
 };

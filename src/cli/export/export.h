@@ -15,6 +15,7 @@ struct export_request {
 /* Callbacks for output_write. `request` is a struct export_request. */
 int export_csv(FILE *out, const void *request);
 int export_epeec(FILE *out, const void *request);
+int export_folded(FILE *out, const void *request);
 int export_perfetto(FILE *out, const void *request);
 int export_pm3(FILE *out, const void *request);
 int export_pm6(FILE *out, const void *request);

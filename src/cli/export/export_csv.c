@@ -1,7 +1,7 @@
-/* Exports one table as CSV, quoted as in RFC 4180. */
+/* Exports one table as CSV. */
 #include "cli/export/export.h"
 #include "cli/report/report.h"
-#include "cli/shared/printable.h"
+#include "cli/shared/csv.h"
 #include "common/base/text.h"
 
 #include <ctype.h>
@@ -11,26 +11,6 @@ struct csv {
     FILE *out;
     const struct table *table;
 };
-
-/* A spreadsheet would run a cell that starts like a formula; the apostrophe keeps it text. */
-static void put_text(FILE *out, const char *raw)
-{
-    const struct printable shown = printable(raw);
-    const char *text = shown.text, *start = text + strspn(text, " ");
-    const bool is_quoted = strpbrk(text, ",;\"") != NULL;
-    (void)fprintf(out, "%s%s", is_quoted ? "\"" : "", *start && strchr("=+-@", *start) ? "'" : "");
-    for (; *text; text++)
-        (void)fprintf(out, *text == '"' ? "\"%c" : "%c", *text);
-    (void)fputs(is_quoted ? "\"" : "", out);
-}
-
-static void put_real(FILE *out, double value, int digits)
-{
-    if (isnan(value))
-        (void)fputs("NaN", out);
-    else
-        (void)fprintf(out, "%.*g", digits, value);
-}
 
 static int64_t integer_of(const struct column *column, const void *cell)
 {
@@ -42,11 +22,11 @@ static int64_t integer_of(const struct column *column, const void *cell)
 static void put_cell(FILE *out, const struct column *column, const void *cell)
 {
     if (column->type == COLUMN_TEXT)
-        put_text(out, cell);
+        csv_put_text(out, cell);
     else if (column->type == COLUMN_F64)
-        put_real(out, *(const double *)cell, 15);
+        csv_put_real(out, *(const double *)cell, 15);
     else if (column->type == COLUMN_F32)
-        put_real(out, *(const float *)cell, 7);
+        csv_put_real(out, *(const float *)cell, 7);
     else if (column->type == COLUMN_KIND)
         (void)fputs(*(const uint32_t *)cell < KIND_COUNT ? kind_names[*(const uint32_t *)cell] : "", out);
     else
@@ -69,9 +49,9 @@ static void put_object(FILE *out, json_t *object, bool puts_keys)
     size_t left = json_object_size(object);
     json_object_foreach (object, key, value) {
         if (puts_keys || json_is_string(value))
-            put_text(out, puts_keys ? key : json_string_value(value));
+            csv_put_text(out, puts_keys ? key : json_string_value(value));
         else
-            put_real(out, json_is_number(value) ? json_number_value(value) : NAN, 15);
+            csv_put_real(out, json_is_number(value) ? json_number_value(value) : NAN, 15);
         (void)fputc(--left ? ',' : '\n', out);
     }
 }
@@ -104,7 +84,7 @@ int export_csv(FILE *out, const void *request)
         return failure("the run has no table \"%s\". It has %s", given, names);
     }
     for (size_t i = 0; i < table->column_count; i++) {
-        put_text(out, table->columns[i].name);
+        csv_put_text(out, table->columns[i].name);
         (void)fputc(i + 1 < table->column_count ? ',' : '\n', out);
     }
     const int status = export_rows(result, table, out, put_row, &(struct csv){out, table});

@@ -2,100 +2,17 @@
 #include "cli/history/history.h"
 
 #include "cli/compare/compare.h"
+#include "cli/compare/run_files.h"
 #include "cli/report/report.h"
 #include "cli/shared/output.h"
 #include "cli/shared/plot.h"
 #include "common/base/text.h"
-#include "common/base/units.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define DEFAULT_THRESHOLD 0.05
-
-enum { MAX_RUNS = 50000 };
-
-struct file_list {
-    struct found_file {
-        char *path;
-        struct timespec modified;
-        dev_t device;
-        ino_t inode;
-    } * list;
-    size_t count;
-};
-
-/* Oldest first. Two paths compare equal only if they lead to the same file. */
-static int by_age(const void *a, const void *b)
-{
-    const struct found_file *first = a, *second = b;
-    if (first->modified.tv_sec != second->modified.tv_sec)
-        return first->modified.tv_sec < second->modified.tv_sec ? -1 : 1;
-    if (first->modified.tv_nsec != second->modified.tv_nsec)
-        return first->modified.tv_nsec < second->modified.tv_nsec ? -1 : 1;
-    return first->inode == second->inode && first->device == second->device ? 0 : strverscmp(first->path, second->path);
-}
-
-/* A run's file may have any name, so every HDF5 file is tried. A file with an HDF5 extension is tried too, so that a
- * damaged run gives a warning. */
-static bool may_be_run(const FTSENT *file)
-{
-    const char *extension = strrchr(file->fts_name, '.');
-    return (extension && (!strcasecmp(extension, ".h5") || !strcasecmp(extension, ".hdf5"))) ||
-           result_reader_is_hdf5(file->fts_path);
-}
-
-static struct file_list find_files(char *folder)
-{
-    struct file_list found = {.list = allocate(MAX_RUNS, sizeof *found.list)};
-    FTS *tree = fts_open((char *[]){folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    for (const FTSENT *file; tree && (file = fts_read(tree));) {
-        if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS || file->fts_info == FTS_ERR)
-            warning("cannot read %s: %s", file->fts_path, strerror(file->fts_errno));
-        if (file->fts_info != FTS_F || !may_be_run(file))
-            continue;
-        if (found.count == MAX_RUNS)
-            exit(failure("%s has over %d HDF5 files. Give a folder below it", folder, MAX_RUNS));
-        found.list[found.count++] = (struct found_file){.path = duplicate(file->fts_path),
-                                                        .modified = file->fts_statp->st_mtim,
-                                                        .device = file->fts_statp->st_dev,
-                                                        .inode = file->fts_statp->st_ino};
-    }
-    if (tree)
-        fts_close(tree);
-    qsort(found.list, found.count, sizeof *found.list, by_age);
-    return found;
-}
-
-/* Warns of each file that can't be read. A file that several links lead to is read once. */
-static struct compared_run *load_runs(char *folder, size_t *count)
-{
-    const struct file_list found = find_files(folder);
-    struct compared_run *runs = allocate(found.count, sizeof *runs);
-    *count = 0;
-    for (size_t i = 0; i < found.count; i++) {
-        const struct found_file *file = &found.list[i];
-        char problem[256];
-        /* Another path to this file would be among the files just before, which have the same time. */
-        size_t earlier = i;
-        while (earlier > 0 && !memcmp(&found.list[earlier - 1].modified, &file->modified, sizeof file->modified) &&
-               by_age(&found.list[earlier - 1], file) != 0)
-            earlier--;
-        const bool is_duplicate = earlier > 0 && by_age(&found.list[earlier - 1], file) == 0;
-        if (!is_duplicate && compared_run_load_brief(&runs[*count], file->path, problem, sizeof problem))
-            ++*count;
-        else if (!is_duplicate)
-            warning("cannot read %s: %s", file->path, problem);
-        progress_update("reading runs", (double)(i + 1) / (double)found.count);
-    }
-    for (size_t i = 0; i < found.count; i++)
-        free(found.list[i].path);
-    free(found.list);
-    return runs;
-}
 
 static bool is_newer(const char *path, const char *than)
 {
@@ -134,32 +51,11 @@ static int write_run_pages(struct history *history, const char *html_path)
             path + folder, sizeof path - folder, "/%.100s-%012llx.html", file,
             (unsigned long long)(text_hash(text_hash(1, run), history->entries[i].run->attributes.start_time) >> 16));
         if ((is_newer(path, run) && is_whole_page(path)) ||
-            report_file(run, NULL, &(struct presentation){.html = path, .doc.back_link = back_link}) == EXIT_SUCCESS)
+            report_file(run, &(struct presentation){.html = path, .doc.back_link = back_link}) == EXIT_SUCCESS)
             history->links[i] = duplicate(path + (name - html_path));
         progress_update("writing each run's page", (double)(i + 1) / (double)history->count);
     }
     return status;
-}
-
-static int check_latest(const struct history *history)
-{
-    int status = EXIT_SUCCESS;
-    for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++)
-        if (entry->is_latest && history_entry_regresses(entry, history->threshold))
-            status = failure("%s is a regression: energy %s, time %s", entry->run->path,
-                             show_change(entry->energy_change).text, show_change(entry->time_change).text);
-    return status;
-}
-
-/* A bare number between 0 and 1 is refused, since 0.05 could mean 5% or 0.05%. */
-static double threshold_option(void)
-{
-    char *end;
-    const double percent = text_to_double(optarg, &end);
-    const char *unit = text_trim(end);
-    if (end == optarg || !(percent >= 0) || (strcmp(unit, "%") != 0 && (*unit || (percent > 0 && percent < 1))))
-        usage_error(&history_command, "--fail-above takes a percentage, such as 5%% or 0.5%%, not \"%s\"", optarg);
-    return percent / 100;
 }
 
 static int history_main(int argc, char **argv)
@@ -178,20 +74,25 @@ static int history_main(int argc, char **argv)
         if (option == 'b')
             by = optarg;
         if (option == 'f')
-            history.threshold = threshold_option();
+            history.threshold = parse_percent_option(&history_command, "--fail-above", optarg);
         fails_on_regression |= option == 'f';
         has_pages &= option != 'n';
     }
     if (argc - optind != 1)
         usage_error(&history_command, "history takes one folder");
     history.folder = argv[optind];
-    struct compared_run *runs = load_runs(argv[optind], &history.count);
-    struct keys keys;
+    static struct keys keys;
+    struct run_files files = {0};
+    run_files_add_folder(&files, history.folder);
+    struct compared_run *runs = run_files_load(&files, true, &history.count, &(size_t){0});
+    run_files_free(&files);
     if (history.count == 0)
         exit(failure("there is no run under %s", history.folder));
     compared_runs_name_arguments(runs, history.count);
-    choose_keys(&history_command, &keys, by, runs, history.count);
-    struct history_entry *entries = history_judge(&keys, runs, history.count);
+    if (by)
+        choose_keys(&history_command, &keys, by, runs, history.count);
+    history.keys = by ? &keys : NULL;
+    struct history_entry *entries = history_judge(history.keys, history.threshold, runs, history.count);
     history.entries = entries;
     if (!entries)
         exit(failure("out of memory"));
@@ -202,14 +103,12 @@ static int history_main(int argc, char **argv)
         status = present(&presentation,
                          &(struct renderer){.print = history_print, .to_json = history_json, .data = &history});
     if (status == EXIT_SUCCESS && fails_on_regression)
-        status = check_latest(&history);
-    for (size_t i = 0; i < history.count; i++) {
-        compared_run_free(&runs[i]);
-        free(history.links ? history.links[i] : NULL);
-    }
+        status = history_check(&history);
+    for (size_t i = 0; history.links && i < history.count; i++)
+        free(history.links[i]);
     free(history.links);
     free(entries);
-    free(runs);
+    run_files_free_runs(runs, history.count);
     return status;
 }
 
@@ -219,13 +118,15 @@ const struct command history_command = {
     .help =
         "Usage: pm-mpi history [OPTION]... FOLDER\n"
         "List every run under a folder by program and date. A run is a regression if its energy or time is over 5%\n"
-        "above the median of the 10 sound runs of its configuration before it.\n\n"
+        "above the median of the 10 sound runs of its configuration before it, or has drifted up by as much, and that\n"
+        "is more than their noise.\n\n"
         "Options:\n" PRESENTATION_HELP "  --no-pages            with --html, write no page for each run\n"
         "  --by NAMES            what makes a configuration, as for compare\n"
-        "  --fail-above PERCENT  use this threshold, and exit with 1 if a configuration's latest run is a "
-        "regression\n\n"
+        "  --fail-above PERCENT  use this threshold, and exit with 1 if a configuration's latest run is a regression\n"
+        "                        or was killed, or if tags kept every run from being compared\n\n"
         "Examples:\n"
         "  pm-mpi history --html history.html runs\n"
         "  pm-mpi history --by case,nodes --fail-above 5% nightly\n",
+    .only_reads_runs = true,
     .main = history_main,
 };

@@ -6,34 +6,39 @@
 #include "common/base/units.h"
 
 #include <string.h>
-#include <time.h>
 
-enum { PROGRAMS_DRAWN = 24, REGRESSIONS_NAMED = 8 };
+enum { PROGRAMS_DRAWN = 24 };
 
 static const char *const what_regresses[] = {"", "energy", "time", "energy and time"};
 
-static const char *regression_of(const struct history *history, const struct history_entry *entry)
+static const char *regression_of(const struct history_entry *entry)
 {
-    return what_regresses[(entry->energy_change > history->threshold) + 2 * (entry->time_change > history->threshold)];
+    return what_regresses[trend_regresses(&entry->energy) + 2 * trend_regresses(&entry->time)];
 }
 
 static void add_entry(struct text_table *table, const struct history *history, const struct history_entry *entry)
 {
     const struct compared_run *run = entry->run;
     char per_joule[256] = "", note[128] = "";
+    char per_work[80] = "";
+    const struct work work = run_work(&run->attributes);
+    if (work_is_known(&work) && !isnan(run->energy_j))
+        text_format(per_work, sizeof per_work, "%s/%s", show_joules(run->energy_j / work.amount).text,
+                    printable(work.unit).text);
     for (size_t i = 0; i < run->counts.count && run->energy_j > 0; i++)
         text_join(per_joule, sizeof per_joule, ", ", "%s %s",
                   text_trim(show_count(run->counts.list[i].total / run->energy_j).text), run->counts.list[i].name);
     if (compared_run_flaw(run))
         text_copy(note, sizeof note, compared_run_flaw(run));
-    if (history_entry_regresses(entry, history->threshold))
-        text_format(note, sizeof note, "REGRESSION in %s", regression_of(history, entry));
+    if (history_entry_regresses(entry))
+        text_format(note, sizeof note, "REGRESSION in %s%s", regression_of(entry),
+                    entry->energy.has_jumped || entry->time.has_jumped ? "" : ", by drift");
     const char *file = text_after(run->path, history->folder);
     file = file && *file ? file + strspn(file, "/") : run->path;
-    text_table_add(table, "%.10s %.5s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", run->attributes.start_time,
+    text_table_add(table, "%.10s %.5s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", run->attributes.start_time,
                    run->attributes.start_time + 11, printable(entry->configuration).text,
-                   show_joules(run->energy_j).text, show_change(entry->energy_change).text,
-                   show_seconds(run->time_s).text, show_change(entry->time_change).text,
+                   show_joules(run->energy_j).text, per_work, show_change(entry->energy.change).text,
+                   show_seconds(run->time_s).text, show_change(entry->time.change).text,
                    isnan(run->energy_j) || !strcmp(run->basis, "whole nodes") ? "" : run->basis, per_joule, note,
                    printable(file).text);
     if (history->links && history->links[entry - history->entries])
@@ -54,11 +59,9 @@ static size_t put_trends(struct plot *plot, const struct history *history, size_
     for (size_t line = 0; line < count; line++) {
         plot_put(plot, "$c%zu << END\n", line);
         for (const struct history_entry *entry = entries + first; entry < entries + end; entry++) {
-            struct tm date = {0};
-            if (entry->first_alike == configurations[line] && !compared_run_flaw(entry->run) &&
-                strptime(entry->run->attributes.start_time, "%Y-%m-%dT%H:%M:%S", &date))
-                plot_put(plot, "%lld %g %g %d %d\n", (long long)timegm(&date), entry->run->energy_j, entry->run->time_s,
-                         entry->energy_change > history->threshold, entry->time_change > history->threshold);
+            if (entry->first_alike == configurations[line] && !compared_run_flaw(entry->run) && !isnan(entry->start_s))
+                plot_put(plot, "%lld %g %g %d %d\n", (long long)entry->start_s, entry->run->energy_j,
+                         entry->run->time_s, trend_regresses(&entry->energy), trend_regresses(&entry->time));
         }
         plot_put(plot, "END\n");
     }
@@ -107,23 +110,6 @@ static void draw_trend(struct document *doc, const struct history *history, size
     plot_end(&plot, name, "Energy and time of each sound run, by date in UTC. Regressions are ringed.");
 }
 
-static void print_regressions(struct document *doc, const struct history *history)
-{
-    size_t count = 0;
-    for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++)
-        if (entry->is_latest && history_entry_regresses(entry, history->threshold) &&
-            (count++ < REGRESSIONS_NAMED || doc->lists_all))
-            document_paragraph(doc, STYLE_CAUTION, "The latest run of %s (%s) is a regression: energy %s, time %s.",
-                               entry->run->program, entry->configuration, show_change(entry->energy_change).text,
-                               show_change(entry->time_change).text);
-    if (count == 0)
-        document_paragraph(doc, STYLE_FINDING, "No configuration's latest run is a regression.");
-    document_paragraph(
-        doc, STYLE_NOTE,
-        "Rule: energy or time over %s above the median of the last %d sound runs of the same configuration.",
-        show_percent(history->threshold).text, BASELINE_RUNS);
-}
-
 void history_print(struct document *doc, const void *data)
 {
     const struct history *history = data;
@@ -131,12 +117,13 @@ void history_print(struct document *doc, const void *data)
     text_format(title, sizeof title, "%zu run%s under %s", history->count, plural((double)history->count),
                 history->folder);
     document_begin(doc, title);
-    print_regressions(doc, history);
+    history_print_verdict(doc, history);
     for (size_t first = 0, end, number = 1; first < history->count; first = end, number++) {
         const char *program = history->entries[first].run->program;
         struct text_table table;
-        text_table_start(&table,
-                         "<date\t<configuration\tenergy\tchange\ttime\tchange\t<energy of\t<per joule\t<note\t<file");
+        text_table_start(
+            &table,
+            "<date\t<configuration\tenergy\tfor its work\tchange\ttime\tchange\t<energy of\t<per joule\t<note\t<file");
         for (end = first; end < history->count && !strcmp(history->entries[end].run->program, program); end++)
             add_entry(&table, history, &history->entries[end]);
         document_heading(doc, "%s", program);
@@ -152,15 +139,20 @@ json_t *history_json(const void *data)
     for (const struct history_entry *entry = history->entries; entry < history->entries + history->count; entry++) {
         const struct compared_run *run = entry->run;
         json_array_append_new(
-            list, json_pack("{sosososo soso soso sbsb sosb so}", "file", json_text(run->path), "program",
-                            json_text(run->program), "start_time", json_text(run->attributes.start_time),
-                            "configuration", json_text(entry->configuration), "energy_j", json_measured(run->energy_j),
-                            "time_s", json_measured(run->time_s), "energy_change", json_measured(entry->energy_change),
-                            "time_change", json_measured(entry->time_change), "regression",
-                            history_entry_regresses(entry, history->threshold), "latest", entry->is_latest, "flaw",
-                            json_text(compared_run_flaw(run)), "estimated", run->attributes.estimated, "counters",
-                            json_counts(&run->counts, run->time_s, run->energy_j)));
-        json_object_set_new(json_array_get(list, json_array_size(list) - 1), "basis", json_text(run->basis));
+            list,
+            json_pack("{sosososo soso soso sbsb sosb so}", "file", json_text(run->path), "program",
+                      json_text(run->program), "start_time", json_text(run->attributes.start_time), "configuration",
+                      json_text(entry->configuration), "energy_j", json_measured(run->energy_j), "time_s",
+                      json_measured(run->time_s), "energy_change", json_measured(entry->energy.change), "time_change",
+                      json_measured(entry->time.change), "regression", history_entry_regresses(entry), "latest",
+                      entry->is_latest, "flaw", json_text(compared_run_flaw(run)), "estimated",
+                      run->attributes.estimated, "counters", json_counts(&run->counts, run->time_s, run->energy_j)));
+        json_t *object = json_array_get(list, json_array_size(list) - 1);
+        const struct work work = run_work(&run->attributes);
+        json_object_update_new(object, json_pack("{sosbsoso}", "basis", json_text(run->basis), "current",
+                                                 entry->is_current, "energy_drift", json_measured(entry->energy.drift),
+                                                 "time_drift", json_measured(entry->time.drift)));
+        json_set_work(object, &work, run->energy_j, run->time_s);
     }
     return json_pack("{sfso}", "threshold", history->threshold, "runs", list);
 }

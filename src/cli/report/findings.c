@@ -1,6 +1,7 @@
 #include "cli/report/findings.h"
 
 #include "analysis/run/suspended.h"
+#include "cli/report/report_estimates.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -66,7 +67,7 @@ static void find_suspension(struct findings *findings, const struct result *resu
             show_joules(suspended.joules).text, show_percent(fmin(1, suspended.joules / result_joules(result))).text);
 }
 
-static void find_largest_phases(struct findings *findings, const struct result *result)
+static void find_largest_substep(struct findings *findings, const struct result *result)
 {
     const double total_j = result_joules(result);
     const struct substep *top = result->substeps.list;
@@ -80,17 +81,57 @@ static void find_largest_phases(struct findings *findings, const struct result *
                        result_substep_title(result, top->substep).text,
                        show_percent(top->estimate.energy_j[COMPONENT_TOTAL] / total_j).text,
                        show_percent(top->time_s / result->last.time_s).text);
-    const struct function *function = result->functions.list, *end = function + result->functions.count;
-    if (function < end && !strcmp(function->row->name, NO_SAMPLE))
-        function++;
-    if (function == end || !(function->estimate.energy_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j))
+}
+
+/* The function from which most of a function's energy is called, or NULL. */
+static const char *dearest_caller(const struct result *result, const struct function *function)
+{
+    const struct call_tree *tree = &result->call_tree;
+    for (size_t i = 1; i < tree->count; i++) {
+        const struct call_node *node = &tree->nodes[i], *parent = &tree->nodes[node->parent];
+        if (node->function == function - result->functions.of_row && parent->function != NO_FUNCTION &&
+            node->estimate.energy_j[COMPONENT_TOTAL] > function->estimate.energy_j[COMPONENT_TOTAL] / 2)
+            return call_node_name(parent, &result->functions);
+    }
+    return NULL;
+}
+
+static void find_largest_function(struct findings *findings, const struct result *result)
+{
+    const double total_j = result_joules(result);
+    const struct function *const *next = result->functions.list, *const *end = next + result->functions.count;
+    if (next < end && !strcmp((*next)->row->name, NO_SAMPLE))
+        next++;
+    if (next == end || !((*next)->estimate.energy_j[COMPONENT_TOTAL] > NOTABLE_SHARE * total_j))
         return;
+    const struct function *function = *next;
     const struct estimate *estimate = &function->estimate;
-    FINDING_APPEND(findings_add(findings, "function", "the sampled function with most energy, if over 1%"),
-                   "%s uses %s of the energy (%s to %s).", function->row->name,
+    const char *caller = dearest_caller(result, function);
+    char *text = findings_add(findings, "function", "the sampled function with most energy, if over 1%");
+    FINDING_APPEND(text, "%s uses %s of the energy (%s to %s).", function->row->name,
                    show_percent(estimate->energy_j[COMPONENT_TOTAL] / total_j).text,
                    show_percent(estimate->low_j[COMPONENT_TOTAL] / total_j).text,
                    show_percent(fmin(1, estimate->high_j[COMPONENT_TOTAL] / total_j)).text);
+    if (caller)
+        FINDING_APPEND(text, " Most of that is in calls from %s.", caller);
+    if (function->hottest_line)
+        FINDING_APPEND(text, " Start with its busiest line, %s.", show_line(function->hottest_line).text);
+}
+
+static void name_dearest_waiting_caller(char *text, const struct result *result)
+{
+    for (const struct caller *caller = result->callers.list; caller < result->callers.list + result->callers.count;
+         caller++) {
+        for (const struct region *region = result->regions.list; region < result->regions.list + result->regions.count;
+             region++) {
+            if (!caller->function || !region_is_wait(region) || strcmp(region->row->name, caller->call) != 0)
+                continue;
+            FINDING_APPEND(text, " The dearest is the %s in %s", caller->call, caller->function->name);
+            FINDING_APPEND(text, caller->lines[0].line ? ", at %s." : ".",
+                           caller->lines[0].line ? show_line(caller->lines[0].line).text : "");
+            return;
+        }
+    }
 }
 
 static void find_waiting(struct findings *findings, const struct result *result)
@@ -111,6 +152,8 @@ static void find_waiting(struct findings *findings, const struct result *result)
                            show_percent(region->exclusive.energy_j[COMPONENT_TOTAL] / total_j).text, region->row->name);
     }
     FINDING_APPEND(text, ".");
+    name_dearest_waiting_caller(text, result);
+    FINDING_APPEND(text, " Even out the ranks' work, or else try fewer ranks.");
 }
 
 static void find_faults(struct findings *findings, const struct result *result)
@@ -144,8 +187,10 @@ void findings_of_run(struct findings *findings, const struct result *result)
     find_differing_marks(findings, result);
     if (!mark_counts_differ(result))
         findings_of_steps(findings, result);
-    find_largest_phases(findings, result);
+    find_largest_substep(findings, result);
+    find_largest_function(findings, result);
     find_waiting(findings, result);
+    findings_of_ranks(findings, result);
     findings_of_hardware(findings, result);
     find_faults(findings, result);
 }

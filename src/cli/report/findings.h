@@ -18,7 +18,7 @@ struct findings {
         int64_t period; /* of steps that recur; otherwise 0 */
         bool has_substep;
         int32_t substep; /* in which they do */
-    } list[20];          /* must have room for every finding that one report can make */
+    } list[32];          /* must have room for every finding that one report can make */
     size_t count;
 };
 
@@ -27,8 +27,10 @@ char *findings_add(struct findings *findings, const char *topic, const char *rul
 
 #define FINDING_APPEND(text, ...) text_join(text, FINDING_SIZE, "", __VA_ARGS__)
 
-/* These add the findings about steps that stand out, and about idle GPUs and nodes that differ. */
+/* These add the findings about steps that stand out; about ranks that are idle, wait for others or share cores; and
+ * about idle GPUs and nodes that differ. */
 void findings_of_steps(struct findings *findings, const struct result *result);
+void findings_of_ranks(struct findings *findings, const struct result *result);
 void findings_of_hardware(struct findings *findings, const struct result *result);
 
 /* Adds the findings about one run. */

@@ -3,59 +3,27 @@
 
 #include "cli/shared/command.h"
 #include "common/base/units.h"
+#include "common/tables/idle_cards.h"
 
 #include <stdlib.h>
 
 #define HOT_NODE_EXCESS 0.10
-#define IDLE_GPU_PERCENT 5.0
-
 /* A node is idle if it draws under this share of the power of the working nodes like it. */
 #define IDLE_NODE_POWER 0.5
 
-static bool is_busy_gauge(const struct sensor_row *row)
-{
-    return strcmp(row->method, gauge_name(QUANTITY_BUSY)) == 0;
-}
-
-static bool is_card(const struct sensor_row *row)
-{
-    return component_of_domain(row->domain) == COMPONENT_GPU && !isnan(row->energy_j);
-}
-
-/* The mean utilisation of a card's busiest die, or NaN. A card's gauges follow it in /sensors. */
-static double busy_percent(const struct sensor_row *card, const struct sensor_row *end)
-{
-    double percent = NAN;
-    for (const struct sensor_row *row = card + 1;
-         row < end && row->node == card->node && !strcmp(row->source, card->source) && !is_card(row); row++)
-        percent = is_busy_gauge(row) ? fmax(percent, row->mean_reported) : percent;
-    return percent;
-}
-
 static void find_idle_gpus(struct findings *findings, const struct result *result)
 {
-    const struct sensor_row *const end = result->sensors + result->sensor_count, *first = NULL;
-    size_t cards = 0, idle = 0;
-    double joules = 0;
-    for (const struct sensor_row *card = result->sensors; card < end; card++) {
-        const double percent = is_card(card) ? busy_percent(card, end) : NAN;
-        cards += isnan(percent) ? 0 : 1;
-        /* An APU's energy includes its CPU's, and a second host's cards are the first host's. */
-        if (!(percent < IDLE_GPU_PERCENT) || (size_t)card->node >= result->node_count || strstr(card->note, "APU") ||
-            isnan(result->nodes[card->node].energy_j[COMPONENT_GPU]))
-            continue;
-        first = first ? first : card;
-        idle++;
-        joules += card->energy_j;
-    }
-    if (!first || !(joules > NOTABLE_SHARE * result_joules(result)))
+    const struct idle_cards cards =
+        idle_cards_find(result->sensors, result->sensor_count, result->nodes, result->node_count);
+    if (!cards.first || !(cards.energy_j > NOTABLE_SHARE * result_joules(result)))
         return;
     FINDING_APPEND(
         findings_add(findings, "idle_gpus", "GPUs that were busy for under 5% of the time, if they use over 1%"),
         "%zu of %zu GPU%s sat idle (%s on %s%s), a waste of %s, or %s of the energy. Check that the program "
         "uses the GPUs and that each rank gets one, or else ask for fewer.",
-        idle, cards, plural((double)cards), first->name, result_host(result, first->node), idle > 1 ? ", ..." : "",
-        show_joules(joules).text, show_percent(fmin(1, joules / result_joules(result))).text);
+        cards.idle, cards.known, plural((double)cards.known), cards.first->name, result_host(result, cards.first->node),
+        cards.idle > 1 ? ", ..." : "", show_joules(cards.energy_j).text,
+        show_percent(fmin(1, cards.energy_j / result_joules(result))).text);
 }
 
 /* A node's mean power, or NaN if it was estimated, only partly measured, or includes a suspension. */
@@ -90,6 +58,21 @@ struct unlike_nodes {
     double hottest_ratio;     /* to the median of its peers */
 };
 
+/* Like nodes differ by a few percent, so among many, one is high by chance. Returns an excess over the median that
+ * chance seldom gives, or 0 if there are too few to tell. The spread is that of the lower half, which hot nodes don't
+ * widen. */
+static double chance_excess_w(const struct node_row *const *peers, size_t count)
+{
+    enum { FEWEST_PEERS = 6 };
+    if (count < FEWEST_PEERS)
+        return 0;
+    double squares = 0;
+    const size_t middle = count / 2;
+    for (size_t i = middle; i < count; i++)
+        squares += pow(comparable_watts(peers[middle - 1]) - comparable_watts(peers[i]), 2);
+    return sqrt(squares / (double)(count - middle)) * (sqrt(2 * log((double)count)) + 1.5);
+}
+
 /* `peers` are in order of falling power. */
 static void compare_peers(struct unlike_nodes *unlike, const struct node_row *const *peers, size_t count)
 {
@@ -107,8 +90,8 @@ static void compare_peers(struct unlike_nodes *unlike, const struct node_row *co
     /* The median power of the working peers, without the highest. */
     const double usual_w =
         (comparable_watts(peers[working / 2]) + comparable_watts(peers[min_size((working + 1) / 2, working - 1)])) / 2;
-    for (size_t i = 0; i < working && comparable_watts(peers[i]) > usual_w * (1 + HOT_NODE_EXCESS);
-         i++, unlike->hot++) {
+    const double limit_w = usual_w + fmax(HOT_NODE_EXCESS * usual_w, chance_excess_w(peers, working));
+    for (size_t i = 0; i < working && comparable_watts(peers[i]) > limit_w; i++, unlike->hot++) {
         if (comparable_watts(peers[i]) / usual_w > unlike->hottest_ratio) {
             unlike->hottest = peers[i];
             unlike->hottest_ratio = comparable_watts(peers[i]) / usual_w;
@@ -149,7 +132,8 @@ static void add_hot_nodes(struct findings *findings, const struct unlike_nodes *
 {
     const struct node_row *node = unlike->hottest;
     const double watts = comparable_watts(node), usual_w = watts / unlike->hottest_ratio;
-    char *text = findings_add(findings, "node", "a mean power over 10% above the median of nodes like it");
+    char *text = findings_add(findings, "node",
+                              "a mean power over 10% above the median of nodes like it, and beyond their scatter");
     FINDING_APPEND(text, "%s draws %.0f%% more than its peers: %s against %s, or %s more in all.", node->host,
                    100 * (unlike->hottest_ratio - 1), show_watts(watts).text, show_watts(usual_w).text,
                    show_joules((watts - usual_w) * node->time_s).text);

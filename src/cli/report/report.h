@@ -3,14 +3,15 @@
 #define CLI_REPORT_REPORT_H
 
 #include "cli/report/findings.h"
+#include "cli/shared/option_values.h"
 #include "cli/shared/presentation.h"
 
-#define JOULES_PER_KWH 3.6e6
-
-/* What a kWh costs, in money and in grams of CO2. Each is NaN unless the user gave it. */
-struct tariff {
-    double price, carbon_g;
-    char currency[16];
+/* What the user adds to the files. */
+struct report_options {
+    struct tariff tariff;
+    struct delays delays;
+    struct work work; /* in place of the files' */
+    enum { FORM_WHOLE, FORM_BRIEF, FORM_METHODS } form;
 };
 
 struct report {
@@ -20,9 +21,17 @@ struct report {
     struct findings findings;
 };
 
-/* Reads a run and presents its report, without looking for other steps of its job. `tariff` may be NULL. Returns an
+/* Reads a run and presents its report, without looking for other steps of its job. Returns an
  * exit status, and prints the cause of a failure. */
-int report_file(const char *path, const struct tariff *tariff, struct presentation *presentation);
+int report_file(const char *path, struct presentation *presentation);
+
+/* Presents the report on a loaded run, and returns an exit status. It applies the options' work and the steps' fit to
+ * `result`. */
+int report_result(const char *path, struct result *result, const struct report_options *options,
+                  struct presentation *presentation);
+
+/* Follows a running job's file until the job has ended, and then presents its report. Returns an exit status. */
+int report_watch(const char *path, const struct report_options *options, struct presentation *presentation);
 
 /* Returns a result for result_free, or NULL after a warning if the file can't be read. */
 struct result *load_result_or_warn(const char *path, const struct delays *delays);
@@ -38,6 +47,7 @@ json_t *report_json(const void *data);
  * if the total is a sum of components on any node, and otherwise nothing. */
 void print_energy(struct document *doc, double joules, double seconds, bool estimated);
 void print_cost(struct document *doc, double joules, const struct tariff *tariff, bool estimated);
+void print_work(struct document *doc, const struct work *work, double joules, double seconds, bool estimated);
 void print_findings(struct document *doc, const struct findings *findings);
 void print_scope(struct document *doc, const char *scope);
 

@@ -5,6 +5,7 @@
 #include "cli/report/report_allocation.h"
 #include "cli/report/report_figures.h"
 #include "cli/report/report_fit.h"
+#include "cli/report/report_functions.h"
 #include "cli/report/report_overview.h"
 #include "cli/report/report_sections.h"
 #include "cli/shared/command.h"
@@ -51,15 +52,29 @@ void print_cost(struct document *doc, double joules, const struct tariff *tariff
         document_key_value(doc, "CO2", "%s%s", show_grams(kwh * tariff->carbon_g).text, estimate);
 }
 
+void print_work(struct document *doc, const struct work *work, double joules, double seconds, bool estimated)
+{
+    if (!work_is_known(work))
+        return;
+    document_key_value(doc, "Work", "%.6g %s, at %s for each", work->amount, work->unit,
+                       show_seconds(seconds / work->amount).text);
+    if (!isnan(joules))
+        document_key_value(doc, "Per unit", "%s/%s%s", show_joules(joules / work->amount).text, work->unit,
+                           estimated ? ", an estimate" : "");
+}
+
 static void print_totals(struct document *doc, const struct report *report)
 {
     const struct result *result = report->result;
     const double joules = result_joules(result), static_j = result->idle_power_w * result->last.time_s;
     document_key_value(doc, "Time", "%s", show_seconds(result->last.time_s).text);
     print_energy(doc, joules, result->last.time_s, result->attributes.estimated);
+    if (!isnan(joules))
+        print_overview(doc, result);
+    const struct work work = run_work(&result->attributes);
+    print_work(doc, &work, joules, result->last.time_s, result->attributes.estimated);
     if (isnan(joules))
         return;
-    print_overview(doc, result);
     if (!isnan(static_j))
         document_key_value(doc, "Of which", "%s static, at an idle power of %s, and %s dynamic",
                            show_joules(static_j).text, show_watts(result->idle_power_w).text,
@@ -145,6 +160,14 @@ static void print_cautions(struct document *doc, const struct result *result)
         document_paragraph(doc, STYLE_CAUTION,
                            "Nodes, regions, functions and the timeline are as of its checkpoint at %s.",
                            show_seconds(run->checkpoint_s).text);
+    if (run->complete && result_reader_exit_status(result->reader) > 0)
+        document_paragraph(doc, STYLE_CAUTION,
+                           "The program exited with status %d, so it may not have done all its work.",
+                           result_reader_exit_status(result->reader));
+    if (run->nodes > 0 && run->nodes < run->job.allocated_nodes)
+        document_paragraph(doc, STYLE_CAUTION,
+                           "This run covered only %d of %d allocated nodes. The energy of the others is not in it.",
+                           run->nodes, run->job.allocated_nodes);
     if (run->unmeasured_ranks > 0)
         document_paragraph(doc, STYLE_CAUTION,
                            "The file lacks the nodes of %d of the job's %d ranks, and their energy.",
@@ -152,10 +175,17 @@ static void print_cautions(struct document *doc, const struct result *result)
     if (run->coverage < WHOLE_COVERAGE)
         document_paragraph(doc, STYLE_CAUTION, "Only %s of the node time was measured.",
                            show_percent(run->coverage).text);
+    if (!run->complete && work_is_known(&run->work))
+        document_paragraph(doc, STYLE_CAUTION,
+                           "There is no energy for each unit of work, since the work may not all be done.");
     print_scope(doc, run->scope);
     print_fit_cautions(doc, result);
     if (!print_sharing(doc, &result->allocation, result->node_count, result_joules(result)))
         print_possible_sharing(doc, result);
+    char conditions[256];
+    conditions_describe(&result->conditions, conditions, sizeof conditions);
+    if (conditions[0])
+        document_paragraph(doc, STYLE_PLAIN, "In force, on average: %s.", conditions);
     print_node_texts(doc, result, offsetof(struct node_row, problem));
     print_node_texts(doc, result, offsetof(struct node_row, remarks));
 }
@@ -288,6 +318,28 @@ static void print_events(struct document *doc, const struct result *result)
     print_section(doc, result, "Meter faults and changes", &table);
 }
 
+static void print_overhead(struct document *doc, const struct result *result)
+{
+    const struct overhead *overhead = &result->overhead;
+    struct text_table table;
+    text_table_start(&table, "<where\ttime\tshare of run");
+    if (!isnan(overhead->in_rank_s))
+        text_table_add(&table, "in pm_mpi's calls, on the rank with most (sampled)\t%s\t%.3f%%",
+                       show_seconds(overhead->in_rank_s).text, 100 * overhead->in_rank_s / result->last.time_s);
+    if (!isnan(overhead->helpers_s))
+        text_table_add(&table, "in helper processes, on one core of each node\t%s\t%.3f%%",
+                       show_seconds(overhead->helpers_s).text, 100 * overhead->helpers_s / result->last.time_s);
+    if (!isnan(overhead->open_s))
+        text_table_add(&table, "waiting for the run to open\t%s\t", show_seconds(overhead->open_s).text);
+    const bool has_rows = table.row_count > 1;
+    if (has_rows)
+        document_heading(doc, "What measuring cost");
+    document_table(doc, NULL, &table);
+    if (has_rows)
+        document_explain(doc, "The helpers' time includes their start, so its share is smaller in a longer run. They "
+                              "slow the job only where no core is idle.");
+}
+
 void report_print(struct document *doc, const void *data)
 {
     const struct report *report = data;
@@ -306,4 +358,5 @@ void report_print(struct document *doc, const void *data)
     print_nodes(doc, result);
     print_meters(doc, result);
     print_events(doc, result);
+    print_overhead(doc, result);
 }

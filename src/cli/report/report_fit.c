@@ -11,7 +11,7 @@
 /* A run is called short for its meter if more than this share of its energy is uncertain at its start and end. */
 #define NOTABLE_EDGE_SHARE 0.05
 
-static const char *const subject_names[SUBJECT_COUNT] = {"substeps", "regions", "functions"};
+static const char *const subject_names[SUBJECT_COUNT] = {"substeps", "regions", "functions", "call paths"};
 
 static const char *cause_of_unresolved(const struct result *result, enum subject subject)
 {
@@ -26,7 +26,7 @@ static const char *cause_of_unresolved(const struct result *result, enum subject
         return "The meter's delay is unknown. Run pm-mpi calibrate on such a node, and give its result to --delay.";
     if (delay == FIT_DELAY_DOUBTED)
         return "The meter's delay is in doubt. Run pm-mpi calibrate on such a node again.";
-    if (subject == SUBJECT_FUNCTIONS)
+    if (subject_is_sampled(subject))
         return "They are too short for the sampling or the meter. A function needs about 10 ms at a time.";
     return "They are too short for the meter, or in step with it. A longer run helps.";
 }
@@ -40,7 +40,7 @@ void explain_unresolved(struct document *doc, const struct result *result, enum 
             cause_of_unresolved(result, subject));
 }
 
-/* Of the fits of substeps, regions and functions, the notes of the fit that is least sure of the meter's delay. */
+/* Of all the fits, the notes of the fit that is least sure of the meter's delay. */
 static const struct fit_notes *least_certain(const struct result *result)
 {
     const struct fit_notes *least = result->fits;

@@ -1,6 +1,7 @@
 #include "cli/report/report_job.h"
 
 #include "cli/report/report_allocation.h"
+#include "cli/report/report_sentences.h"
 #include "cli/shared/output.h"
 #include "cli/shared/printable.h"
 #include "common/base/text.h"
@@ -29,6 +30,7 @@ static void print_totals(struct document *doc, const struct job_report *report)
     document_key_value(doc, "Time", "%s with a step running", show_seconds(job->time_s).text);
     if (job->hosts.count > 0)
         document_key_value(doc, "Nodes", "%zu", job->hosts.count);
+    print_work(doc, &job->work, joules, job->time_s, job->estimated);
     if (isnan(joules))
         return;
     print_allocation(doc, &job->allocation, joules);
@@ -121,6 +123,7 @@ static json_t *job_report_json(const void *data)
     json_t *object = totals_json(job->energy_j, job->time_s, job->overlap_j, job->hosts.count), *steps = json_array();
     json_object_update_new(object, state_json(job->complete, job->estimated, job->coverage, job->job_id));
     json_object_set_new(object, "scope", json_text(job->scope));
+    json_set_work(object, &job->work, job->energy_j[COMPONENT_TOTAL], job->time_s);
     json_set_allocation(object, &job->allocation);
     json_set_findings(object, &report->findings);
     json_set_cost(object, job->energy_j[COMPONENT_TOTAL], report->tariff);
@@ -130,9 +133,10 @@ static json_t *job_report_json(const void *data)
     return object;
 }
 
-int report_job(char *const *paths, size_t count, const struct tariff *tariff, struct presentation *presentation)
+int report_job(char *const *paths, size_t count, const struct report_options *options,
+               struct presentation *presentation)
 {
-    struct job_report report = {.tariff = tariff};
+    struct job_report report = {.tariff = &options->tariff};
     char problem[PATH_MAX];
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +146,11 @@ int report_job(char *const *paths, size_t count, const struct tariff *tariff, st
     }
     if (status == EXIT_SUCCESS && !job_sum(&report.job, problem, sizeof problem))
         status = failure("%s", problem);
-    if (status == EXIT_SUCCESS) {
+    if (status == EXIT_SUCCESS && options->form == FORM_BRIEF) {
+        print_brief_of_job(&report.job, &options->tariff);
+    } else if (status == EXIT_SUCCESS) {
+        if (work_is_known(&options->work) && report.job.complete)
+            report.job.work = options->work;
         findings_of_job(&report.findings, &report.job);
         status = present(presentation,
                          &(struct renderer){.print = print_job_report, .to_json = job_report_json, .data = &report});

@@ -5,9 +5,10 @@
 #include "analysis/job/job.h"
 #include "cli/report/report.h"
 
-/* Adds up the files and presents the report. `tariff` must not be NULL. Returns an exit status, and prints the cause of
+/* Adds up the files and presents the report. Returns an exit status, and prints the cause of
  * a failure. There is no report unless every file can be read, since the total would be too low. */
-int report_job(char *const *paths, size_t count, const struct tariff *tariff, struct presentation *presentation);
+int report_job(char *const *paths, size_t count, const struct report_options *options,
+               struct presentation *presentation);
 
 /* Adds the findings about a job whose steps have been summed. */
 void findings_of_job(struct findings *findings, const struct job *job);

@@ -108,18 +108,57 @@ static json_t *waiting_json(const struct result *result)
                                      json_measured(joules / result_regions_joules(result)));
 }
 
+static json_t *function_json(const struct result *result, const struct function *function)
+{
+    const struct function_row *row = function->row;
+    const struct estimate *inclusive = &function->inclusive;
+    const struct source_line_row *line = function->hottest_line;
+    const double inclusive_j = inclusive->energy_j[COMPONENT_TOTAL];
+    json_t *object = json_row(&functions_table, row);
+    set_estimate(object, &function->estimate, row->use.energy_j[COMPONENT_TOTAL]);
+    json_object_update_new(
+        object,
+        json_pack("{sososososososososo}", "time_share", json_measured(row->use.time_s / result->last.time_s),
+                  "energy_share", json_measured(function->estimate.energy_j[COMPONENT_TOTAL] / result_joules(result)),
+                  "inclusive_time_s", json_measured(function->inclusive_time_s), "inclusive_energy_j",
+                  json_measured(inclusive_j), "inclusive_energy_low_j",
+                  json_measured(inclusive->low_j[COMPONENT_TOTAL]), "inclusive_energy_high_j",
+                  json_measured(inclusive->high_j[COMPONENT_TOTAL]), "inclusive_method",
+                  json_text(isnan(inclusive_j) ? NULL : method_name(inclusive->method)), "file",
+                  json_text(line ? line->file : NULL), "line", line ? json_integer(line->line) : json_null()));
+    return object;
+}
+
+/* The functions that were seen only as callers come last. */
 static json_t *functions_json(const struct result *result)
 {
+    const struct functions *functions = &result->functions;
     json_t *list = json_array();
-    for (const struct function *function = result->functions.list;
-         function < result->functions.list + result->functions.count; function++) {
-        const struct function_row *row = function->row;
-        json_t *object = json_row(&functions_table, row);
-        set_estimate(object, &function->estimate, row->use.energy_j[COMPONENT_TOTAL]);
-        json_object_set_new(object, "time_share", json_measured(row->use.time_s / result->last.time_s));
-        json_object_set_new(object, "energy_share",
-                            json_measured(function->estimate.energy_j[COMPONENT_TOTAL] / result_joules(result)));
-        json_array_append_new(list, object);
+    for (size_t i = 0; i < functions->count; i++)
+        json_array_append_new(list, function_json(result, functions->list[i]));
+    for (const struct function *item = functions->of_row; item < functions->of_row + functions->tables.count; item++)
+        if (item->row->use.cpu_time_s == 0 && item->inclusive_time_s > 0)
+            json_array_append_new(list, function_json(result, item));
+    return list;
+}
+
+static json_t *callers_json(const struct callers *callers)
+{
+    json_t *list = json_array();
+    for (const struct caller *caller = callers->list; caller < callers->list + callers->count; caller++) {
+        const struct estimate *estimate = &caller->estimate;
+        const double joules = estimate->energy_j[COMPONENT_TOTAL];
+        json_t *lines = json_array();
+        for (const struct call_line *at = caller->lines; at < caller->lines + CALLER_LINES && at->line; at++)
+            json_array_append_new(lines, json_pack("{sosiso}", "file", json_text(at->line->file), "line",
+                                                   at->line->line, "time_s", json_measured(at->time_s)));
+        json_array_append_new(list, json_pack("{sosososososososo}", "call", json_text(caller->call), "caller",
+                                              json_text(caller->function ? caller->function->name : NULL), "time_s",
+                                              json_measured(caller->time_s), "energy_j", json_measured(joules),
+                                              "energy_low_j", json_measured(estimate->low_j[COMPONENT_TOTAL]),
+                                              "energy_high_j", json_measured(estimate->high_j[COMPONENT_TOTAL]),
+                                              "method", json_text(isnan(joules) ? NULL : method_name(estimate->method)),
+                                              "lines", lines));
     }
     return list;
 }
@@ -200,6 +239,18 @@ json_t *report_json(const void *data)
     json_object_update_new(object, json_row(&attributes_table, &result->attributes));
     json_object_del(object, "flag_names");
     json_object_del(object, "counter_kinds");
+    const int exit_status = result_reader_exit_status(result->reader);
+    json_object_set_new(object, "exit_status", exit_status >= 0 ? json_integer(exit_status) : json_null());
+    if (result->attributes.job.allocated_nodes == 0)
+        json_object_set_new(object, "allocated_nodes", json_null());
+    json_object_del(object, "run_id");
+    const struct work work = run_work(&result->attributes);
+    json_set_work(object, &work, result_joules(result), result->last.time_s);
+    json_object_set_new(object, "conditions", json_conditions(&result->conditions));
+    json_object_set_new(object, "overhead",
+                        json_pack("{sososo}", "open_s", json_measured(result->overhead.open_s), "in_rank_s",
+                                  json_measured(result->overhead.in_rank_s), "helpers_s",
+                                  json_measured(result->overhead.helpers_s)));
     json_set_allocation(object, &result->allocation);
     json_object_set_new(object, "complete", json_boolean(result->attributes.complete));
     json_object_set_new(object, "estimated", json_boolean(result->attributes.estimated));
@@ -222,6 +273,7 @@ json_t *report_json(const void *data)
     set_regions(object, &result->regions);
     json_object_set_new(object, "waiting", waiting_json(result));
     json_object_set_new(object, "functions", functions_json(result));
+    json_object_set_new(object, "callers", callers_json(&result->callers));
     json_object_set_new(object, "per_node", nodes_json(result));
     json_object_set_new(object, "meters", meters_json(&result->meters));
     json_object_set_new(object, "events", events_json(result));

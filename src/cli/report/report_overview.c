@@ -58,10 +58,11 @@ void print_overview(struct document *doc, const struct result *result)
             text_format(region.name, sizeof region.name, "region %s", region_name(result->regions.list[i].row).text);
     if (region.estimate && consider(&region, &result->regions.outside))
         text_copy(region.name, sizeof region.name, "no region");
-    for (const struct function *item = result->functions.list; item < result->functions.list + result->functions.count;
-         item++)
+    for (size_t i = 0; i < result->functions.count; i++) {
+        const struct function *item = result->functions.list[i];
         if (strcmp(item->row->name, NO_SAMPLE) != 0 && consider(&function, &item->estimate))
             text_format(function.name, sizeof function.name, "function %s", item->row->name);
+    }
     print_largest(doc, &substep, result_joules(result));
     print_largest(doc, &region, result_regions_joules(result));
     print_largest(doc, &function, result_joules(result));

@@ -1,5 +1,6 @@
 #include "cli/report/report_sections.h"
 
+#include "cli/report/report_estimates.h"
 #include "cli/report/report_figures.h"
 #include "cli/report/report_fit.h"
 #include "cli/shared/command.h"
@@ -12,17 +13,6 @@
 
 enum { LONG_LIST = 2 * SHORT_LIST };
 
-/* An unresolved phase gets no caution if it has at most this share of the run's energy. */
-#define NOTABLE_SHARE 0.001
-
-struct interval_text {
-    char text[80];
-};
-
-#define METHODS                                                                                                        \
-    " The true energy lies in its 95% interval 19 times out of 20. It is direct if it was read off the meter, fit if " \
-    "it was fitted to many readings, and unresolved if the meter is too slow to tell it from what runs around it."
-
 bool print_section(struct document *doc, const struct result *result, const char *title, struct text_table *table)
 {
     const bool has_rows = table->row_count > 1;
@@ -30,37 +20,6 @@ bool print_section(struct document *doc, const struct result *result, const char
         document_heading(doc, "%s%s", title, result->attributes.estimated ? ", with estimated energy and power" : "");
     document_table(doc, NULL, table);
     return has_rows;
-}
-
-static struct bar bar_of(const char *name, const struct estimate *estimate)
-{
-    return (struct bar){name, estimate->energy_j[COMPONENT_TOTAL], estimate->low_j[COMPONENT_TOTAL],
-                        estimate->high_j[COMPONENT_TOTAL]};
-}
-
-static struct interval_text show_interval_of(const struct estimate *estimate, enum component component)
-{
-    struct interval_text shown = {"-"};
-    if (!isnan(estimate->low_j[component]))
-        text_format(shown.text, sizeof shown.text, "%s to %s", show_joules(estimate->low_j[component]).text,
-                    show_joules(estimate->high_j[component]).text);
-    return shown;
-}
-
-static struct interval_text show_interval(const struct estimate *estimate)
-{
-    return show_interval_of(estimate, COMPONENT_TOTAL);
-}
-
-static const char *show_method(const struct estimate *estimate)
-{
-    return isnan(estimate->energy_j[COMPONENT_TOTAL]) ? "-" : method_name(estimate->method);
-}
-
-static bool is_notably_unresolved(const struct result *result, const struct estimate *estimate)
-{
-    return estimate->method == METHOD_UNRESOLVED &&
-           estimate->high_j[COMPONENT_TOTAL] > NOTABLE_SHARE * result_joules(result);
 }
 
 static void note_unresolved(char *list, size_t size, const struct result *result, const struct estimate *estimate,
@@ -162,6 +121,33 @@ static void add_region_meters(struct text_table *table, const struct regions *re
     }
 }
 
+/* Whether a region may only launch work on a GPU, and end before that work does. */
+static bool may_only_launch(const struct region_row *row, const struct result *result)
+{
+    if (!strcmp(row->variant, VARIANT_KOKKOS_LAUNCH) || text_after(row->name, "rocblas_") ||
+        text_after(row->name, "cublas"))
+        return true;
+    return (!strcmp(row->variant, VARIANT_NVTX) || !strcmp(row->variant, VARIANT_ROCTX)) &&
+           !isnan(result->last.measures.energy_j[COMPONENT_GPU]);
+}
+
+static void warn_of_launches(struct document *doc, const struct result *result)
+{
+    enum { EXAMPLES = 3 };
+    char names[EXAMPLES * (sizeof(struct region_name) + 2)] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < result->regions.count; i++)
+        if (may_only_launch(result->regions.by_energy[i]->row, result) && count++ < EXAMPLES)
+            text_join(names, sizeof names, ", ", "%s", region_name(result->regions.by_energy[i]->row).text);
+    if (count > 0)
+        document_paragraph(
+            doc, STYLE_CAUTION,
+            "These may cover only the launch of GPU kernels: %s%s. A kernel's energy goes to the region that "
+            "the host is in while it runs. To give each kernel its own, run with CUDA_LAUNCH_BLOCKING=1 "
+            "or HIP_LAUNCH_BLOCKING=1, which is slower.",
+            names, count > EXAMPLES ? ", ..." : "");
+}
+
 void print_regions(struct document *doc, const struct result *result)
 {
     const struct regions *regions = &result->regions;
@@ -193,6 +179,7 @@ void print_regions(struct document *doc, const struct result *result)
                          "A region is a named stretch of the program. Its energy includes the regions inside it, and "
                          "its exclusive energy does not." METHODS);
     explain_unresolved(doc, result, SUBJECT_REGIONS, unresolved);
+    warn_of_launches(doc, result);
     struct bar bars[SHORT_LIST];
     struct region_name names[SHORT_LIST];
     const size_t shown = min_size(regions->count, SHORT_LIST);
@@ -203,44 +190,4 @@ void print_regions(struct document *doc, const struct result *result)
     draw_bars(doc, "regions", "Energy of each region with the regions inside it, and its 95% interval.", bars, shown);
     print_section(doc, result, "Regions by part and node", &components);
     print_section(doc, result, "Regions where two meters see one part, read directly off each", &meters);
-}
-
-static void add_function(struct text_table *table, const struct result *result, const struct function *function)
-{
-    const struct code_use *use = &function->row->use;
-    const double *joules = function->estimate.energy_j;
-    text_table_add(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
-                   show_joules(joules[COMPONENT_TOTAL]).text, show_interval(&function->estimate).text,
-                   show_percent(joules[COMPONENT_TOTAL] / result_joules(result)).text, show_seconds(use->time_s).text,
-                   show_percent(use->time_s / result->last.time_s).text,
-                   show_watts(joules[COMPONENT_TOTAL] / use->time_s).text, show_joules(joules[COMPONENT_CPU]).text,
-                   show_joules(joules[COMPONENT_MEMORY]).text, show_joules(joules[COMPONENT_GPU]).text,
-                   show_count(use->instructions).text, show_method(&function->estimate), function->row->module,
-                   function->row->name);
-}
-
-void print_functions(struct document *doc, const struct result *result)
-{
-    const struct functions *functions = &result->functions;
-    const size_t shown = min_size(functions->count, SHORT_LIST);
-    bool has_unresolved = false;
-    struct text_table table;
-    text_table_start(&table, "energy\t95% interval\tshare\ttime\tshare\tmean "
-                             "power\tCPU\tmemory\tGPU\tinstructions\t<method\t<in\t<function");
-    for (size_t i = 0; i < (doc->lists_all ? functions->count : shown); i++) {
-        add_function(&table, result, &functions->list[i]);
-        has_unresolved |= is_notably_unresolved(result, &functions->list[i].estimate);
-    }
-    table.has_names_last = true;
-    if (print_section(doc, result, "Functions (self)", &table))
-        document_explain(doc, "A function's energy leaves out the functions that it calls." METHODS);
-    if (!doc->lists_all && functions->count > SHORT_LIST)
-        document_paragraph(doc, STYLE_PLAIN, "(--all lists %zu more)", functions->count - SHORT_LIST);
-    explain_unresolved(doc, result, SUBJECT_FUNCTIONS, has_unresolved ? "the functions marked unresolved" : "");
-    if (functions->unnamed[0])
-        document_paragraph(doc, STYLE_CAUTION, "Some are shown by library: %s.", functions->unnamed);
-    struct bar bars[SHORT_LIST];
-    for (size_t i = 0; i < shown; i++)
-        bars[i] = bar_of(functions->list[i].row->name, &functions->list[i].estimate);
-    draw_bars(doc, "functions", "Energy of each function, with its 95% interval.", bars, shown);
 }

@@ -1,4 +1,4 @@
-/* The report's tables of substeps, regions and functions, each with its cautions and its bar chart. */
+/* The report's tables of substeps and regions, each with its cautions and its bar chart. */
 #ifndef CLI_REPORT_REPORT_SECTIONS_H
 #define CLI_REPORT_REPORT_SECTIONS_H
 
@@ -15,6 +15,5 @@ bool print_section(struct document *doc, const struct result *result, const char
 /* Each prints nothing if the run has no such phases. */
 void print_substeps(struct document *doc, const struct result *result);
 void print_regions(struct document *doc, const struct result *result);
-void print_functions(struct document *doc, const struct result *result);
 
 #endif

@@ -1,13 +1,16 @@
 #include "cli/run/launcher.h"
 
-#include "analysis/run/functions.h"
+#include "analysis/run/function_tables.h"
 #include "cli/report/report.h"
 #include "cli/run/program.h"
 #include "cli/run/supervisor.h"
 #include "cli/shared/command.h"
+#include "common/archive/archive.h"
 #include "common/base/executable.h"
 #include "common/base/text.h"
 #include "common/settings/batch.h"
+#include "common/settings/program_name.h"
+#include "common/settings/site_file.h"
 #include "common/shm/run_shm.h"
 #include "common/store/writer.h"
 #include "rank/launch.h"
@@ -38,7 +41,7 @@ static bool find_preload(char *path)
     return realpath(LIBDIR "/" PRELOAD_NAME, path) != NULL;
 }
 
-static void add_preload(void)
+static bool add_preload(void)
 {
     char path[PATH_MAX], *list;
     const char *before = getenv("LD_PRELOAD"), *problem = NULL;
@@ -52,6 +55,7 @@ static void add_preload(void)
         free(list);
     if (problem && batch_is_first_process())
         warning("%s. Only the energy of the whole run is measured.", problem);
+    return !problem;
 }
 
 /* Returns only on failure, with the exit status that a shell would give. */
@@ -71,21 +75,25 @@ static int execute(char **program)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* Writes the names of the sampled functions into the run's file, before the program or its libraries can be rebuilt. */
+/* Writes the names and lines of the sampled functions into the run's file, before the program or its libraries can be
+ * rebuilt. */
 static void store_function_names(const char *path)
 {
     char problem[256];
-    struct functions functions = {0};
+    struct function_tables functions = {0};
     struct result_reader *reader = result_reader_open(path, problem, sizeof problem);
-    const bool named = reader && functions_load(&functions, reader) && functions.count > 0 && !functions.unnamed[0];
+    const bool named =
+        reader && function_tables_load(&functions, reader) && functions.count > 0 && !functions.unnamed[0];
     result_reader_close(reader);
     struct writer *writer = named ? writer_resume(path) : NULL;
     const struct rows tables[] = {
         {.table = &function_sites_table, .count = functions.site_count, .data = functions.sites},
+        {.table = &call_paths_table, .count = functions.path_count, .data = functions.paths},
+        {.table = &source_lines_table, .count = functions.line_count, .data = functions.lines},
         {.table = &functions_table, .count = functions.count, .data = functions.rows}};
     writer_write(writer, tables, COUNT_OF(tables), NULL);
     writer_close(writer);
-    functions_free(&functions);
+    function_tables_free(&functions);
 }
 
 static struct {
@@ -101,10 +109,8 @@ static void enter_run(char **program, const char *output, bool expects_mpi)
     static struct run_entry entry;
     static struct run_join join;
     static struct run_begun begun;
-    char command_line[sizeof entry.attributes.command_line] = "", problem[NOTE_SIZE] = "";
-    for (; *program; program++)
-        text_join(command_line, sizeof command_line, " ", "%s", *program);
-    run_entry_describe(&entry, RUN_OF_PROGRAM, &launcher.job, &launcher.settings, command_line);
+    char problem[NOTE_SIZE] = "";
+    run_entry_describe(&entry, RUN_OF_PROGRAM, &launcher.job, &launcher.settings, program, NULL);
     entry.expects_mpi = expects_mpi;
     /* One job can have several runs, one inside or after another, each with an output of its own. */
     entry.run_key = text_hash(entry.run_key, output ? output : "") | 1;
@@ -158,9 +164,14 @@ static _Noreturn void supervise(char **program, bool prints_json)
     const char *path = leave_run(WIFSIGNALED(status));
     if (path && launcher.settings.functions)
         store_function_names(path);
+    /* A signal counts as in a shell. */
+    const int exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (path)
+        archive_add_exit_status(launcher.settings.archive, writer_add_exit_status(path, exit_status), exit_status);
     if (path && prints_json && dup2(output, STDOUT_FILENO) >= 0) {
-        report_file(path, NULL, &(struct presentation){.as_json = true});
-        (void)fflush(stdout);
+        report_file(path, &(struct presentation){.as_json = true});
+        if (fflush(stdout) != 0 || ferror(stdout))
+            warning("cannot write the JSON: %s. pm-mpi report --json %s gives it again", strerror(errno), path);
     }
     supervisor_exit(status);
 }
@@ -168,10 +179,12 @@ static _Noreturn void supervise(char **program, bool prints_json)
 int launcher_run(char **program, const char *output, bool prints_json)
 {
     struct launch outer;
-    const enum program_kind kind = program_kind(program[0]);
+    enum program_kind kind = program_kind(program[0]);
     supervisor_reserve_standard_streams();
     unsetenv(INSIDE_RANK_VARIABLE);
-    add_preload();
+    /* Without the preload, only the launcher can see an MPI program end. */
+    if (!add_preload() && kind == PROGRAM_MPI)
+        kind = PROGRAM_OTHER;
     launcher.job = job_identity_find();
     /* With no output of its own, a launcher inside another adds to the outer launcher's file. */
     const bool is_inner = launch_find(&outer) && !output, is_first = job_identity_is_first(&launcher.job);
@@ -185,6 +198,12 @@ int launcher_run(char **program, const char *output, bool prints_json)
         settings_load(&launcher.settings, API_PM);
     else
         settings_load_quietly(&launcher.settings);
+    if (!launcher.settings.disable && program_matches(program, site_file_getenv("PM_MPI_EXCLUDE"))) {
+        launcher.settings.disable = true;
+        if (is_first && !launcher.settings.quiet)
+            warning("PM_MPI_EXCLUDE names %s, so it is not measured. Set PM_MPI_EXCLUDE= to measure it.",
+                    program_name(program));
+    }
     if (is_inner && (launcher.shm = segment_attach(&outer.shm)))
         launcher.launch.shm = outer.shm;
     const bool is_measured =

@@ -2,22 +2,19 @@
 #include "cli/run/launcher.h"
 #include "cli/shared/command.h"
 #include "common/base/text.h"
+#include "common/settings/batch.h"
 #include "common/settings/settings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Makes the path absolute, since a wrapper script or the program may change folder before MPI_Init. The value is a
- * pattern, so each '%' in the folder's name is doubled. */
+/* Makes the path absolute, since a wrapper script or the program may change folder before MPI_Init. */
 static void set_output(const char *given)
 {
     char folder[PATH_MAX] = "", pattern[2 * PATH_MAX] = "";
     if (given[0] != '/' && getcwd(folder, sizeof folder - 1))
         text_join(folder, sizeof folder, "", "/");
-    size_t used = 0;
-    for (const char *letter = folder; *letter; pattern[used++] = *letter++)
-        if (*letter == '%')
-            pattern[used++] = '%';
+    batch_escape(folder, pattern, sizeof pattern);
     text_join(pattern, sizeof pattern, "", "%s", given);
     setenv("PM_MPI_OUTPUT", pattern, 1);
 }
@@ -55,7 +52,7 @@ const struct command run_command = {
         "The exit status is the program's.\n\n"
         "Options:\n"
         "  -o, --output FILE  write FILE in place of " DEFAULT_OUTPUT "; %j is the job's id, and %J its id and step\n"
-        "  --functions        also sample where each thread runs, for the energy of each function\n"
+        "  --functions        also sample where each thread runs, for the energy of each function and call path\n"
         "  --json             when the program has ended, print what `report --json` would\n\n"
         "Examples:\n"
         "  mpirun -n 96 pm-mpi run -o run.h5 -- ./app input\n"

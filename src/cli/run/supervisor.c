@@ -1,8 +1,8 @@
 #include "cli/run/supervisor.h"
 
 #include "common/base/clock.h"
+#include "common/base/descriptors.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -51,16 +51,14 @@ void supervisor_reserve_standard_streams(void)
 
 /* The other end of a pipe must see the program close it, so our copies are closed. Our own descriptors are told apart
  * by their close-on-exec flag. */
+static bool is_programs(int fd)
+{
+    return fcntl(fd, F_GETFD) == 0;
+}
+
 static void close_programs_descriptors(void)
 {
-    DIR *descriptors = opendir("/proc/self/fd");
-    for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
-        const int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (entry->d_name[0] != '.' && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-            close(fd);
-    }
-    if (descriptors)
-        closedir(descriptors);
+    descriptors_close(is_programs, STDERR_FILENO);
     supervisor_reserve_standard_streams();
 }
 

@@ -13,11 +13,12 @@ struct command {
     const char *name;
     const char *summary;                /* one line, for `pm-mpi --help` */
     const char *help;                   /* the whole text of `pm-mpi NAME --help` */
+    bool only_reads_runs;               /* it starts no job, so it may be started again after a crash */
     int (*main)(int argc, char **argv); /* argv[0] is the subcommand's name; returns an exit status */
 };
 
 extern const struct command sensors_command, calibrate_command, run_command, report_command, compare_command,
-    history_command, export_command;
+    history_command, usage_command, tune_command, export_command;
 
 /* Returns the next option as getopt_long does, or OPTIONS_END. `letters` lists the short options; a leading '+' stops
  * at the first operand. For -h or --help it prints the help and exits. An unknown option or a missing value is a

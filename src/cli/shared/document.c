@@ -1,9 +1,11 @@
 #include "cli/shared/document.h"
 
+#include "cli/shared/command.h"
 #include "cli/shared/printable.h"
 #include "cli/shared/style_sheet.h"
 #include "common/base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void put_escaped(FILE *out, const char *text)
@@ -91,6 +93,20 @@ void document_paragraph(struct document *doc, enum paragraph_style style, const 
     FORMAT_INTO(words, format);
     put_wrapped(doc, (struct wrapping){style == STYLE_NOTE ? "    " : "  ", "\n"},
                 (struct wrapping){starts[style], "</p>\n"}, words);
+}
+
+void document_command(struct document *doc, const char *command)
+{
+    char *copy = duplicate(command);
+    make_printable(copy);
+    if (doc->is_html) {
+        (void)fputs("<p><code>", doc->out);
+        put_escaped(doc->out, copy);
+        (void)fputs("</code></p>\n", doc->out);
+    } else {
+        (void)fprintf(doc->out, "  %s\n", copy);
+    }
+    free(copy);
 }
 
 void document_explain(struct document *doc, const char *text)

@@ -25,6 +25,9 @@ void document_heading(struct document *doc, const char *format, ...) PRINTF_LIKE
 enum paragraph_style { STYLE_PLAIN, STYLE_FINDING, STYLE_CAUTION, STYLE_NOTE };
 void document_paragraph(struct document *doc, enum paragraph_style style, const char *format, ...) PRINTF_LIKE(3);
 
+/* A command for the reader to copy, which is never cut short. */
+void document_command(struct document *doc, const char *command);
+
 /* Explains the terms of what comes before, in HTML only, because a page is often read without the manual. */
 void document_explain(struct document *doc, const char *text);
 

@@ -68,6 +68,23 @@ void json_set_energies(json_t *object, const double *energy_j)
         json_object_set_new(object, keys[component], json_measured(energy_j[component]));
 }
 
+void json_set_work(json_t *object, const struct work *work, double energy_j, double time_s)
+{
+    const double amount = work_in(work, work->unit);
+    json_object_update_new(object, json_pack("{sosososo}", "work", json_measured(amount), "work_unit",
+                                             json_text(isnan(amount) ? NULL : work->unit), "energy_per_work_j",
+                                             json_measured(energy_j / amount), "time_per_work_s",
+                                             json_measured(time_s / amount)));
+}
+
+json_t *json_conditions(const struct conditions *conditions)
+{
+    json_t *object = json_object();
+    for (int i = 0; i < CONDITION_COUNT; i++)
+        json_object_set_new(object, condition_kinds[i].key, json_measured(conditions->of[i]));
+    return object;
+}
+
 json_t *json_counts(const struct counts *counts, double time_s, double energy_j)
 {
     json_t *list = json_array();

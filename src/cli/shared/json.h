@@ -2,6 +2,7 @@
 #ifndef CLI_SHARED_JSON_H
 #define CLI_SHARED_JSON_H
 
+#include "analysis/run/conditions.h"
 #include "analysis/run/counts.h"
 
 #include <jansson.h>
@@ -20,6 +21,12 @@ json_t *json_row(const struct table *table, const void *row);
 
 /* Sets energy_j, cpu_energy_j, memory_energy_j and gpu_energy_j, from an array indexed by `enum component`. */
 void json_set_energies(json_t *object, const double *energy_j);
+
+/* Sets work, work_unit, energy_per_work_j and time_per_work_s. */
+void json_set_work(json_t *object, const struct work *work, double energy_j, double time_s);
+
+/* An object with a key for each condition. */
+json_t *json_conditions(const struct conditions *conditions);
 
 /* An array with each counter's total, and its rates over the given time and energy. */
 json_t *json_counts(const struct counts *counts, double time_s, double energy_j);

@@ -19,10 +19,15 @@
 static char scratch_paths[4][PATH_MAX];
 static volatile sig_atomic_t depth;
 
-static void remove_and_die(int number)
+void output_remove_unfinished(void)
 {
     for (int i = 0; i < depth; i++)
         unlink(scratch_paths[i]);
+}
+
+static void remove_and_die(int number)
+{
+    output_remove_unfinished();
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
@@ -38,16 +43,25 @@ static int write_and_close(FILE *out, const char *path, int (*write)(FILE *, con
     return status;
 }
 
+/* Opening it again would empty a file to which the shell appends. */
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat out;
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+}
+
 int output_write(const char *path, int (*write)(FILE *out, const void *context), const void *context)
 {
     struct stat file;
     if (strcmp(path, "-") == 0)
         return write(stdout, context);
-    const bool exists = stat(path, &file) == 0;
-    if (exists && !S_ISREG(file.st_mode))
-        return write_and_close(fopen(path, "w"), path, write, context);
+    if (stat(path, &file) == 0 && is_standard_output(&file))
+        return write(stdout, context);
     if (result_reader_is_hdf5(path))
         return failure("%s is an HDF5 file, and is not overwritten. Name a file to write", path);
+    /* A rename would replace a link or a device, and would part a file from its other names. */
+    if (lstat(path, &file) == 0 && (!S_ISREG(file.st_mode) || file.st_nlink > 1))
+        return write_and_close(fopen(path, "w"), path, write, context);
     char *scratch = scratch_paths[depth];
     text_format(scratch, PATH_MAX, "%s.part%d", path, (int)getpid());
     depth++;

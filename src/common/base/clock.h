@@ -3,6 +3,7 @@
 #ifndef COMMON_BASE_CLOCK_H
 #define COMMON_BASE_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -20,12 +21,22 @@ static inline int64_t clock_read(clockid_t clock)
 
 int64_t clock_now(void);
 
+/* Whether the kernel keeps its own time by the cycle counter. It does so only if the counter runs at one rate, and is
+ * the same on all cores. */
+bool clock_has_cycle_counter(void);
+
 /* The CPU time that the calling thread has used. */
 int64_t clock_thread_cpu_time(void);
 
 static inline double to_seconds(int64_t nanoseconds)
 {
     return (double)nanoseconds * 1e-9;
+}
+
+/* The CPU time of all this process's threads, even those that have ended. This is never simulated. */
+static inline double own_cpu_time_s(void)
+{
+    return to_seconds(clock_read(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static inline struct timespec to_timespec(int64_t nanoseconds)

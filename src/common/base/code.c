@@ -10,7 +10,8 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *context)
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         const uintptr_t from = object->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && range->from - from < segment->p_memsz) {
-            *range = (struct code_range){.from = from, .until = from + segment->p_memsz, .file = object->dlpi_name};
+            *range = (struct code_range){
+                .from = from, .until = from + segment->p_memsz, .offset = segment->p_offset, .file = object->dlpi_name};
             return 1;
         }
     }

@@ -7,6 +7,7 @@
 
 struct code_range {
     uintptr_t from, until; /* `until` is exclusive */
+    uint64_t offset;       /* of `from` in the file */
     const char *file;      /* as the loader names it; empty for the program */
 };
 

@@ -25,8 +25,10 @@ const char *component_name(enum component component)
 
 const char *gauge_name(enum quantity gauge)
 {
-    static const char *const names[] = {
-        [QUANTITY_TEMPERATURE] = "temperature", [QUANTITY_POWER_CAP] = "power_cap", [QUANTITY_BUSY] = "busy"};
+    static const char *const names[] = {[QUANTITY_TEMPERATURE] = "temperature",
+                                        [QUANTITY_POWER_CAP] = "power_cap",
+                                        [QUANTITY_BUSY] = "busy",
+                                        [QUANTITY_CLOCK] = "clock"};
     return names[gauge];
 }
 

@@ -17,7 +17,7 @@ enum domain {
 };
 
 /* Everything but energy is a gauge: a value that holds until the next reading. */
-enum quantity { QUANTITY_ENERGY, QUANTITY_TEMPERATURE, QUANTITY_POWER_CAP, QUANTITY_BUSY };
+enum quantity { QUANTITY_ENERGY, QUANTITY_TEMPERATURE, QUANTITY_POWER_CAP, QUANTITY_BUSY, QUANTITY_CLOCK /* in MHz */ };
 
 /* The energies that a row has: the node's total, and its CPU, memory and GPU components. */
 enum component { COMPONENT_TOTAL, COMPONENT_CPU, COMPONENT_MEMORY, COMPONENT_GPU, COMPONENT_COUNT };

@@ -122,8 +122,9 @@ static int read_once(struct sysfs_file *file, char *text, size_t size)
     return 0;
 }
 
-static int read_text(struct sysfs_file *file, char *text, size_t size)
+int sysfs_read_text(struct sysfs_file *file, char *text, size_t size)
 {
+    text[0] = '\0';
     if (!file->path)
         return ENOENT;
     int error = read_once(file, text, size);
@@ -143,7 +144,7 @@ static int read_line(struct sysfs_file *file, const char *unit, struct counter_l
 {
     char text[LINE_SIZE];
     struct counter_line parsed;
-    int error = read_text(file, text, sizeof text);
+    int error = sysfs_read_text(file, text, sizeof text);
     if (error)
         return error;
     if (!counter_line_parse(text, &parsed) || (parsed.unit[0] && strcmp(parsed.unit, unit) != 0))
@@ -175,7 +176,7 @@ static int read_whole(char *text, size_t size, const char *format, va_list argum
     struct sysfs_file file;
     int error = open_formatted(&file, format, arguments);
     if (!error)
-        error = read_text(&file, text, size);
+        error = sysfs_read_text(&file, text, size);
     sysfs_close(&file);
     if (error)
         text[0] = '\0';

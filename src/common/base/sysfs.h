@@ -34,6 +34,9 @@ void sysfs_close(struct sysfs_file *file);
  * count in `unit` nor a bare count. */
 int sysfs_read_line(struct sysfs_file *file, const char *unit, struct counter_line *line);
 
+/* Reads the file's text as it is, with the same retries. On failure, the text is empty. */
+int sysfs_read_text(struct sysfs_file *file, char *text, size_t size);
+
 /* These open, read and close a file. On failure, the text is empty and the number is `otherwise`. The text is
  * trimmed. */
 int sysfs_text(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);

@@ -44,6 +44,11 @@ struct shown show_joule_seconds(double product)
     return show_metric(product, "Js");
 }
 
+struct shown show_hertz(double hertz)
+{
+    return show_metric(hertz, "Hz");
+}
+
 struct shown show_count(double count)
 {
     return show_metric(count, "");

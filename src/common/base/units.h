@@ -12,6 +12,7 @@ struct shown show_joules(double joules);
 struct shown show_watts(double watts);
 struct shown show_seconds(double seconds);
 struct shown show_joule_seconds(double product);
+struct shown show_hertz(double hertz);
 struct shown show_count(double count);
 struct shown show_grams(double grams);
 

@@ -201,7 +201,7 @@ bool helper_start(struct helper *helper, const struct helper_options *options, c
     struct spawn spawn = {.arguments = {path, (char *)options->role}, .connection = -1, .listener = -1, .owner = -1};
     spawn.outlives_caller = options->outlives_caller;
     *helper = NO_HELPER;
-    helper_find(options->program, path);
+    installation_find_helper(options->program, path);
     if (options->preload && asprintf(&preload, "LD_PRELOAD=%s", options->preload) < 0)
         preload = NULL;
     spawn.environment = environment_for(preload);

@@ -34,8 +34,4 @@ void helper_kill(struct helper *helper);
 /* Does helper_kill, and frees the connection's buffers. */
 void helper_stop(struct helper *helper);
 
-/* Writes the path of a helper program to `path`, which has PATH_MAX bytes. If the program is not found, that is the
- * path where it should be. */
-void helper_find(const char *program, char *path);
-
 #endif

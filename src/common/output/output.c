@@ -9,8 +9,10 @@ void output_choose_path(const struct settings *settings, const char *given, char
 {
     char pattern[PATH_MAX];
     const char *wanted = text_is_blank(given) ? DEFAULT_OUTPUT : given;
-    if (settings->output[0])
+    if (settings->output[0] && (text_is_blank(given) || !settings->has_sites_output))
         wanted = settings->output;
+    else
+        batch_warn_of_placeholders(wanted);
     if (!text_copy(pattern, sizeof pattern, wanted) || !batch_expand(text_trim(pattern), path, PATH_MAX)) {
         message("the file's path is longer than %d bytes. Writing " DEFAULT_OUTPUT " instead.", PATH_MAX - 1);
         text_copy(path, PATH_MAX, DEFAULT_OUTPUT);
@@ -27,6 +29,7 @@ bool output_open(struct output *output, const struct settings *settings, const s
     start = (struct writer_start){
         .attributes = output->attributes, .counters = settings->counters, .has_functions = settings->functions};
     output_choose_path(settings, options->path, start.path);
+    text_copy(start.archive, sizeof start.archive, settings->archive);
 
     char problem[NOTE_SIZE] = "there is no memory to spare";
     if (record_writer_create(&output->records, &output->writer, &output->counters, options->nodes,

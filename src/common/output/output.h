@@ -6,8 +6,9 @@
 #include "common/output/summary.h"
 
 struct output_options {
-    const char *path;         /* as the program gave it; may be NULL */
-    const char *command_line; /* NULL: this process's */
+    const char *path;        /* as the program gave it; may be NULL */
+    char *const *command;    /* the program and its arguments, or NULL for this process's */
+    const char *mpi_version; /* from MPI_Get_library_version, or NULL */
     int nodes, ranks;
     size_t node_batch;      /* as for record_writer_create */
     bool follows_discarded; /* an earlier run, since discarded, has given the warnings about meters */

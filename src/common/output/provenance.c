@@ -2,21 +2,36 @@
 
 #include "common/base/text.h"
 #include "common/settings/batch.h"
+#include "common/settings/job_identity.h"
+#include "common/settings/program_name.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
-static void read_command_line(char *text, size_t size)
+/* NULL words mean this process's. */
+static void describe_command(struct run_attributes *attributes, char *const *words)
 {
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    ssize_t length = read(fd, text, size - 1);
-    for (ssize_t i = 0; i < length - 1; i++)
-        if (text[i] == '\0')
-            text[i] = ' ';
-    close(fd);
+    static struct command_line own;
+    if (!words) {
+        command_line_read(&own);
+        words = own.words;
+    }
+    text_copy(attributes->program, sizeof attributes->program, program_name(words));
+    for (; *words; words++)
+        text_join(attributes->command_line, sizeof attributes->command_line, " ", "%s", *words);
+}
+
+/* Keeps the first line, up to any comma, with single spaces. Cray's begins with "MPI VERSION    : ". */
+static void describe_mpi(struct run_attributes *attributes, const char *version)
+{
+    char line[256], *rest = line;
+    if (text_after(version, "MPI VERSION") && strchr(version, ':'))
+        version = strchr(version, ':') + 1;
+    text_format(line, sizeof line, "%.*s", (int)strcspn(version, ",\n"), version);
+    attributes->mpi_library[0] = '\0';
+    for (const char *word; (word = strtok_r(rest, " \t:", &rest));)
+        if (strcasecmp(word, "version") != 0)
+            text_join(attributes->mpi_library, sizeof attributes->mpi_library, " ", "%s", word);
 }
 
 static int32_t threads_per_rank(void)
@@ -36,6 +51,12 @@ void provenance_describe_affinity(struct run_attributes *attributes, const struc
             text_join(text, size, " ", "%s", getenv(variables[i]));
 }
 
+void provenance_add_work(struct run_attributes *attributes, const struct work *work)
+{
+    if (work_is_known(work) && !attributes->work.unit[0])
+        attributes->work = *work;
+}
+
 void provenance_describe(struct run_attributes *attributes, const struct settings *settings,
                          const struct output_options *options)
 {
@@ -47,11 +68,12 @@ void provenance_describe(struct run_attributes *attributes, const struct setting
     text_copy(attributes->library_version, sizeof attributes->library_version, PM_MPI_VERSION);
     text_copy(attributes->job_id, sizeof attributes->job_id, batch_job_id());
     text_copy(attributes->tags, sizeof attributes->tags, settings->tags);
-
-    if (options->command_line)
-        text_copy(attributes->command_line, sizeof attributes->command_line, options->command_line);
-    else
-        read_command_line(attributes->command_line, sizeof attributes->command_line);
+    provenance_add_work(attributes, &settings->work);
+    batch_describe(&attributes->job);
+    attributes->run_id = run_id_of(job_identity_unique_key());
+    describe_command(attributes, options->command);
+    if (options->mpi_version)
+        describe_mpi(attributes, options->mpi_version);
     for (unsigned bit = 0; flag_name(bit); bit++)
         text_join(attributes->flag_names, sizeof attributes->flag_names, ",", "%s=%u", flag_name(bit), 1U << bit);
     time_t now = time(NULL);

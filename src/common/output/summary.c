@@ -66,6 +66,8 @@ void summary_print(const struct summary *summary, const struct run_attributes *a
         message("  from: %s", text);
     }
 
+    if (attributes->nodes < attributes->job.allocated_nodes)
+        message("  covers: only %d of %d allocated nodes", attributes->nodes, attributes->job.allocated_nodes);
     const struct host_list *flagged = &summary->flagged;
     flags_describe(summary->flags, text, sizeof text);
     if (flagged->count)

@@ -172,8 +172,7 @@ void part_file_finish(struct part_file *part, const struct buffer *tables, size_
      * done. */
     check(part, write_at(part->fd, tables->bytes, tables->size, facts->tables_offset) &&
                     (part->marks_fd < 0 || close(dup(part->marks_fd)) == 0) &&
-                    write_at(part->fd, &part->head, offsetof(struct part_head, attributes), 0) &&
-                    close(dup(part->fd)) == 0);
+                    write_at(part->fd, &part->head, sizeof part->head, 0) && close(dup(part->fd)) == 0);
     if (part->has_tables && !part->error)
         unlink(part_path(path, part->folder, part->name, PART_TABLES));
     check(part, !part->error && rename_in(part->folder, part->name, PART_LIVE, PART_DONE));

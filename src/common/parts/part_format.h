@@ -14,7 +14,8 @@
 #include "common/tables/contribution.h"
 
 /* The last character is a version, raised at each change to these structs or to the rows of the tables. */
-#define PART_MAGIC "pm_mpi 1"
+#define PART_MAGIC "pm_mpi 2"
+#define FIRST_PART_MAGIC "pm_mpi 1" /* its attributes end before `work` */
 
 #define PART_LIVE ".live"
 #define PART_DONE ".done"

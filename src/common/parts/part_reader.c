@@ -38,6 +38,11 @@ static size_t read_bytes(int fd, void *bytes, size_t size, int64_t offset)
     return done;
 }
 
+static bool is_plausible_time(double time_s)
+{
+    return time_s >= 0 && time_s < 1e8;
+}
+
 /* Returns how many leading rows are complete. Rows without gauges are read packed, and then spread out from the
  * last. */
 static size_t read_rows(int fd, int64_t offset, size_t row_size, size_t count, struct part_row *rows)
@@ -47,7 +52,7 @@ static size_t read_rows(int fd, int64_t offset, size_t row_size, size_t count, s
         memmove(&rows[i], (const char *)rows + i * row_size, row_size);
     size_t whole = 0;
     while (whole < count && rows[whole].tag == PART_ROW_TAG && rows[whole].end_tag == PART_ROW_TAG &&
-           rows[whole].time_s >= 0 && rows[whole].time_s < 1e9 && (unsigned)rows[whole].kind < KIND_COUNT)
+           is_plausible_time(rows[whole].time_s) && (unsigned)rows[whole].kind < KIND_COUNT)
         whole++;
     return whole;
 }
@@ -64,6 +69,31 @@ static int64_t count_rows(struct part *part, int fd, int64_t from, int64_t until
     return count;
 }
 
+/* 0 for a version that can't be read. */
+static size_t head_size_of(const char *magic)
+{
+    if (memcmp(magic, FIRST_PART_MAGIC, strlen(FIRST_PART_MAGIC)) == 0)
+        return sizeof(struct part_head) - (sizeof(struct run_attributes) - offsetof(struct run_attributes, work));
+    return memcmp(magic, PART_MAGIC, strlen(PART_MAGIC)) == 0 ? sizeof(struct part_head) : 0;
+}
+
+static bool is_bool(const bool *value)
+{
+    return *(const unsigned char *)value <= 1;
+}
+
+/* False if the facts are damaged. Offsets are cut to the file's size, since a copy may only lack its end. */
+static bool check_facts(struct part_facts *facts, int64_t size)
+{
+    facts->tables_offset = clamp_i64(facts->tables_offset, 0, size);
+    facts->tables_size = clamp_i64(facts->tables_size, 0, size);
+    facts->details_size = clamp_i64(facts->details_size, 0, size);
+    return is_bool(&facts->has_gauges) && is_bool(&facts->has_functions) && is_bool(&facts->has_regions) &&
+           is_bool(&facts->has_marks) && is_bool(&facts->was_cut_short) && is_plausible_time(facts->opening.time_s) &&
+           is_plausible_time(facts->closing.time_s) && !(fabs(facts->since_init_s) > 1e8) &&
+           memchr(facts->node.host, '\0', sizeof facts->node.host);
+}
+
 bool part_open(struct part *part, const struct listed_part *file, bool keeps_open)
 {
     struct {
@@ -73,14 +103,14 @@ bool part_open(struct part *part, const struct listed_part *file, bool keeps_ope
     *part = (struct part){.file = *file, .fd = -1};
     const int fd = open_main(part);
     const int64_t size = size_of(fd);
-    if (size < (int64_t)sizeof(struct part_head) || read_bytes(fd, &front, sizeof front, 0) != sizeof front ||
-        memcmp(front.magic, PART_MAGIC, sizeof front.magic) != 0) {
+    part->head_size = read_bytes(fd, &front, sizeof front, 0) == sizeof front ? head_size_of(front.magic) : 0;
+    if (part->head_size == 0 || size < (int64_t)part->head_size || !check_facts(&front.facts, size)) {
         close_unless_kept(part, fd);
         return false;
     }
     part->facts = front.facts;
     part->last = part_is_finished(part) ? front.facts.closing : front.facts.opening;
-    part->seconds = count_rows(part, fd, sizeof(struct part_head),
+    part->seconds = count_rows(part, fd, (int64_t)part->head_size,
                                part_is_finished(part) ? front.facts.tables_offset : size, part_row_size(false));
     if (!part_is_finished(part) || front.facts.has_marks) {
         const int marks = open_file(part, PART_MARKS);
@@ -102,7 +132,11 @@ void part_close(struct part *part)
 bool part_read_head(const struct part *part, struct part_head *head)
 {
     const int fd = open_main(part);
-    const bool is_read = read_bytes(fd, head, sizeof *head, 0) == sizeof *head;
+    const size_t before_counters = part->head_size - (sizeof *head - offsetof(struct part_head, counters));
+    table_blank_row(&attributes_table, &head->attributes);
+    const bool is_read =
+        read_bytes(fd, head, before_counters, 0) == before_counters &&
+        read_bytes(fd, &head->counters, sizeof head->counters, (int64_t)before_counters) == sizeof head->counters;
     close_unless_kept(part, fd);
     return is_read && head->counters.count <= MAX_COUNTERS;
 }
@@ -110,7 +144,7 @@ bool part_read_head(const struct part *part, struct part_head *head)
 size_t part_read_seconds(const struct part *part, struct part_row *rows)
 {
     const int fd = part->seconds > 0 ? open_main(part) : -1;
-    const size_t count = read_rows(fd, sizeof(struct part_head), part_row_size(false), (size_t)part->seconds, rows);
+    const size_t count = read_rows(fd, (int64_t)part->head_size, part_row_size(false), (size_t)part->seconds, rows);
     close_unless_kept(part, fd);
     return count;
 }

@@ -9,6 +9,7 @@ struct part {
     struct listed_part file;
     int fd; /* -1 if the process has too few descriptors to keep every part open */
     struct part_facts facts;
+    size_t head_size;
     int64_t seconds, marks; /* how many rows of each kind the part had when it was opened */
     struct part_row last;   /* the latest row of any kind */
 };
@@ -19,8 +20,8 @@ static inline bool part_is_finished(const struct part *part)
 }
 
 /* Opens a part, and counts the rows that it has now. Unless `keeps_open` is set, each later read opens the file again.
- * `file->folder` must outlive the part. Returns false if the part can't be read, is of another version, or has no head
- * yet. */
+ * `file->folder` must outlive the part. Returns false if the part can't be read, is of another version, or has no sound
+ * head. */
 bool part_open(struct part *part, const struct listed_part *file, bool keeps_open);
 void part_close(struct part *part);
 

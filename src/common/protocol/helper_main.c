@@ -1,9 +1,9 @@
 #include "common/protocol/helper_main.h"
 
+#include "common/base/descriptors.h"
 #include "common/base/message.h"
 #include "common/protocol/messages.h"
 
-#include <dirent.h>
 #include <malloc.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -13,17 +13,9 @@
 #include <unistd.h>
 
 /* A launcher waits until every copy of a rank's pipes and sockets is closed. */
-static void close_inherited(void)
+static bool is_inherited(int fd)
 {
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return;
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        const int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > HELPER_OWNER_FD && fd != dirfd(descriptors))
-            close(fd);
-    }
-    closedir(descriptors);
+    return fd > HELPER_OWNER_FD;
 }
 
 /* A rank may be bound to one core, which the helper should not take from it. The job's cpuset still holds. */
@@ -41,7 +33,7 @@ struct connection helper_main_begin(int argc, char **argv)
         message("%s can run here. It is for pm_mpi " PM_MPI_VERSION " to start, not for users.", argv[0]);
         exit(2);
     }
-    close_inherited();
+    descriptors_close(is_inherited, -1);
     widen_affinity();
     /* A helper's core file could overwrite the application's. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

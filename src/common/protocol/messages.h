@@ -3,15 +3,13 @@
 #ifndef COMMON_PROTOCOL_MESSAGES_H
 #define COMMON_PROTOCOL_MESSAGES_H
 
+#include "common/base/installation.h"
 #include "common/parts/part_folder.h"
 #include "common/settings/settings.h"
 #include "common/shm/segment.h"
 #include "common/tables/node_summary.h"
 
 #include <sys/un.h>
-
-#define AGENT_PROGRAM "pm-mpi-agent"
-#define WRITER_PROGRAM "pm-mpi-writer"
 
 /* A helper's one argument names its role. The first four are roles of AGENT_PROGRAM, and ROLE_NODE is the agent. */
 #define ROLE_NODE "node"
@@ -61,10 +59,16 @@ enum message_type {
     WRITER_ROUND_END,   /* struct round_end */
     WRITER_JOIN,        /* struct join_request: the parts replace all that the file holds */
     WRITER_CLOSE,       /* a bool: whether to discard the file */
+    WRITER_EXIT_STATUS, /* struct exit_status_request, in place of all the others. The writer then ends */
     /* From the writer. */
     WRITER_STATUS, /* struct writer_status */
     WRITER_JOINED, /* struct joined_run */
     WRITER_WARNING /* text for the user */
+};
+
+struct exit_status_request {
+    int32_t status;
+    char path[PATH_MAX], archive[PATH_MAX];
 };
 
 /* Each round takes every node's tables through the merge to the writer. */
@@ -126,7 +130,7 @@ struct writer_start {
     struct run_attributes attributes;
     struct counter_list counters;
     bool has_functions;
-    char path[PATH_MAX];
+    char path[PATH_MAX], archive[PATH_MAX]; /* `archive` may be empty */
 };
 
 struct round_end {

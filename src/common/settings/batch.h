@@ -4,6 +4,15 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* What is unknown is empty, or 0. */
+struct batch_job {
+    char user[64], account[64], partition[64], name[128], cluster[64];
+    int32_t allocated_nodes;
+};
+
+void batch_describe(struct batch_job *job);
 
 /* Returns the batch job's id from the environment, or an empty string. */
 const char *batch_job_id(void);
@@ -15,5 +24,11 @@ bool batch_is_first_process(void);
  * and %%. An unknown id becomes 0, but %J and %A fall back to the job's id. Returns false if the result does not
  * fit. */
 bool batch_expand(const char *pattern, char *path, size_t size);
+
+/* Gives a message if the pattern has what looks like a placeholder, and is none. */
+void batch_warn_of_placeholders(const char *pattern);
+
+/* Makes a pattern that expands to the text, by doubling each '%'. `pattern` has room for `size` bytes. */
+void batch_escape(const char *text, char *pattern, size_t size);
 
 #endif

@@ -75,13 +75,18 @@ bool budget_keeps_windows(int node_index, int nodes)
     return window_nodes_has(&chosen, node_index);
 }
 
-bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work)
+int64_t budget_next_checkpoint(int64_t last, int nodes, int64_t work)
 {
-    int64_t period = clamp_i64(*last / AGE_PER_PERIOD, SHORTEST_CHECKPOINT_PERIOD, USUAL_LONGEST_PERIOD);
-    if (*last > 0)
+    int64_t period = clamp_i64(last / AGE_PER_PERIOD, SHORTEST_CHECKPOINT_PERIOD, USUAL_LONGEST_PERIOD);
+    if (last > 0)
         period = max_i64(period,
                          max_i64(nodes * PERIOD_PER_NODE, min_i64(work * PERIOD_PER_WORK, 10 * USUAL_LONGEST_PERIOD)));
-    if (age < *last + period)
+    return last + period;
+}
+
+bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work)
+{
+    if (age < budget_next_checkpoint(*last, nodes, work))
         return false;
     *last = age;
     return true;

@@ -27,4 +27,7 @@ bool budget_keeps_windows(int node_index, int nodes);
  * becomes `age` if one is due. `work` is the time that the last checkpoint took. */
 bool budget_checkpoint_is_due(int64_t *last, int64_t age, int nodes, int64_t work);
 
+/* The run's age at which that will next be true. */
+int64_t budget_next_checkpoint(int64_t last, int nodes, int64_t work);
+
 #endif

@@ -58,6 +58,16 @@ bool counter_list_add(struct counter_list *list, const char *text)
     return true;
 }
 
+/* These are CrayPat's. */
+static bool is_category(const char *name)
+{
+    static const char *const names[] = {"CPU", "NETWORK", "ACCEL", "ACCMG", "NB", "RAPL", "PM", "UNCORE"};
+    bool is_known = false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        is_known |= strcasecmp(name, names[i]) == 0;
+    return is_known;
+}
+
 bool counter_list_keep_categories(struct counter_list *list, const char *text)
 {
     char copy[256], *rest = copy;
@@ -66,7 +76,7 @@ bool counter_list_keep_categories(struct counter_list *list, const char *text)
         return false;
     for (const char *item; (item = next_item(&rest, SEPARATORS));) {
         const char *category = text_after(item, "PAT_CTRS_");
-        if (!category)
+        if (!category || !is_category(category))
             return false;
         if (strcasecmp(category, "PM") == 0)
             pm = true;

@@ -2,6 +2,8 @@
 
 #include "common/base/message.h"
 #include "common/base/text.h"
+#include "common/settings/batch.h"
+#include "common/settings/site_file.h"
 #include "common/settings/values.h"
 
 #include <stdlib.h>
@@ -22,14 +24,32 @@ static bool set_switch(const char *text, void *field)
     return parse_switch(text, field);
 }
 
+/* For a variable that the preload reads itself, before any run begins. */
+static bool check_switch(const char *text, void *field)
+{
+    (void)field;
+    return parse_switch(text, &(bool){false});
+}
+
 static bool set_path(const char *text, void *field)
 {
     return strlen(text) < PATH_MAX && text_copy(field, PATH_MAX, text);
 }
 
+/* The folder is made absolute, since the program may change folder. "off" means none. */
+static bool set_archive(const char *text, void *field)
+{
+    char folder[PATH_MAX] = "";
+    bool is_on;
+    if (parse_switch(text, &is_on))
+        return !is_on;
+    return (text[0] == '/' || getcwd(folder, sizeof folder)) && text_join(folder, sizeof folder, "/", "%s", text) &&
+           set_path(folder, field);
+}
+
 static bool set_tags(const char *text, void *field)
 {
-    return parse_tags(text, field, TAGS_SIZE);
+    return tags_parse(text, field);
 }
 
 static bool set_interval(const char *text, void *field)
@@ -121,18 +141,26 @@ static bool set_delays(const char *text, void *field)
     return !delays_parse(text, field);
 }
 
+static bool set_work(const char *text, void *field)
+{
+    return work_parse(text, field);
+}
+
 #define COUNTERS_ACCEPTED "up to 32 event names of under 128 bytes, such as PAPI_TOT_INS,PM_ENERGY:NODE"
 #define FIELD(member) offsetof(struct settings, member)
 
 static const struct variable variables[] = {
     {"OUTPUT", set_path, FIELD(output), "a path of under 4096 bytes"},
+    {"ARCHIVE", set_archive, FIELD(archive), "off, or a folder's path of under 4096 bytes"},
+    {"EXCLUDE", NULL, 0, NULL},
     {"SOURCES", set_sources, FIELD(sources), "auto, or a list of " SOURCE_NAMES},
     {"SYSFS_ROOT", NULL, 0, NULL},
     {"SYNC", set_switch, FIELD(sync), "0 or 1"},
     {"ALL_RANKS", set_switch, FIELD(all_ranks), "0 or 1"},
     {"PER_NODE", set_switch, FIELD(per_node), "0 or 1"},
     {"INTERVAL", set_interval, FIELD(sources.interval), "a duration of 1ms or more, such as 20ms, 0.5s or 2m"},
-    {"TIMELINE_SAMPLES", set_samples, FIELD(timeline.samples), "a whole number from 2 to 10000000"},
+    {"TIMELINE_SAMPLES", set_samples, FIELD(timeline.samples),
+     "a whole number from 2 to 10000000, such as 20000 or 20k"},
     {"TIMELINE_NODES", set_nodes, FIELD(timeline), "under 1024 bytes of host names or node numbers"},
     {"TIMELINE_WINDOW", set_window, FIELD(timeline), "a stretch of the run, such as 10s-20s"},
     {"IDLE", set_idle, FIELD(idle),
@@ -141,7 +169,10 @@ static const struct variable variables[] = {
     {"DELAY", set_delays, FIELD(delays), NULL},
     {"COUNTERS", set_counters, FIELD(counters), COUNTERS_ACCEPTED},
     {"FUNCTIONS", set_switch, FIELD(functions), "0 or 1"},
-    {"TAGS", set_tags, FIELD(tags), "under 1024 bytes of name=value pairs, such as compiler=gnu,case=40"},
+    {"ANNOTATIONS", check_switch, 0, "0 or 1"},
+    {"TAGS", set_tags, FIELD(tags),
+     "under 1024 bytes of name=value pairs with no comma in a value, such as compiler=gnu,case=40"},
+    {"WORK", set_work, FIELD(work), WORK_ACCEPTED},
     {"DISABLE", set_switch, FIELD(disable), "0 or 1"},
     {"QUIET", set_switch, FIELD(quiet), "0 or 1"},
 };
@@ -184,7 +215,7 @@ bool settings_apply(struct settings *settings, const char *assignment, char *pro
 
 bool settings_disabled(void)
 {
-    const char *value = getenv(PREFIX "DISABLE");
+    const char *value = site_file_getenv(PREFIX "DISABLE");
     bool disabled = false;
     return value && parse_switch(value, &disabled) && disabled;
 }
@@ -196,6 +227,24 @@ static void load_family_variable(struct counter_list *counters, const char *name
     const char *value = getenv(name);
     if (!text_is_blank(value) && !apply(counters, value))
         message("%s=%.80s is ignored: it takes %s.", name, value, accepted);
+}
+
+static void load_site_file(struct settings *settings, bool warns)
+{
+    const struct site_file *site = site_file();
+    if (site->problem && warns)
+        message("%s is ignored: %s.", site->path, site->problem);
+    for (size_t i = 0; i < site->count; i++) {
+        char name[64], problem[1024];
+        const char *assignment = site->assignments[i];
+        text_format(name, sizeof name, "%.*s", (int)strcspn(assignment, "="), assignment);
+        if (!strchr(assignment, '=') && warns)
+            message("in %s, the line that starts with \"%.20s\" is ignored: it is not NAME=value.", site->path,
+                    name + strlen(PREFIX));
+        else if (!getenv(name) && !settings_apply(settings, assignment, problem, sizeof problem) && warns)
+            message("in %s, %s", site->path, problem);
+    }
+    settings->has_sites_output = settings->output[0] != '\0';
 }
 
 static void load(struct settings *settings, enum api_family family, bool warns)
@@ -211,11 +260,14 @@ static void load(struct settings *settings, enum api_family family, bool warns)
                              counter_list_add, COUNTERS_ACCEPTED);
     if (family == API_PAT)
         load_family_variable(&settings->counters, "MY_RT_CTRCAT", counter_list_keep_categories,
-                             "categories such as PAT_CTRS_CPU,PAT_CTRS_PM,PAT_CTRS_RAPL");
+                             "a list of PAT_CTRS_ followed by CPU, NETWORK, ACCEL, ACCMG, NB, RAPL, PM or UNCORE");
+    load_site_file(settings, warns);
     char problem[1024];
     for (char **entry = environ; entry && *entry; entry++)
         if (text_after(*entry, PREFIX) && !settings_apply(settings, *entry, problem, sizeof problem) && warns)
             message("%s", problem);
+    if (warns)
+        batch_warn_of_placeholders(settings->output);
     settings->sources.frequent_gauges = settings->per_node;
 }
 
@@ -241,7 +293,7 @@ uint64_t settings_fingerprint(void)
 const char *settings_sysfs_root(void)
 {
     static char root[PATH_MAX];
-    const char *value = getenv(PREFIX "SYSFS_ROOT");
+    const char *value = site_file_getenv(PREFIX "SYSFS_ROOT");
     text_copy(root, sizeof root, text_is_blank(value) ? "/sys" : value);
     return text_trim(root);
 }

@@ -1,4 +1,5 @@
-/* The PM_MPI_ environment variables. The settings are plain data, so that rank 0 can broadcast them. */
+/* The PM_MPI_ variables, from the environment or else the site's file. The settings are plain data, so that rank 0 can
+ * broadcast them. */
 #ifndef COMMON_SETTINGS_SETTINGS_H
 #define COMMON_SETTINGS_SETTINGS_H
 
@@ -8,13 +9,13 @@
 
 #include "common/settings/counter_list.h"
 #include "common/settings/delays.h"
+#include "common/settings/tags.h"
+#include "common/settings/work.h"
 
 #include <limits.h>
 #include <pm_mpi_lib.h>
 
 #define DEFAULT_OUTPUT "pm_mpi.h5"
-
-enum { TAGS_SIZE = 1024 };
 
 /* Which interface opened the run: that of pm_mpi_lib, pat_mpi_lib or papi_mpi_lib. The last two have variables of their
  * own. */
@@ -47,11 +48,14 @@ struct settings {
     bool quiet;
 
     /* Only rank 0 needs the members from here on. */
-    char output[PATH_MAX]; /* empty: use the path that the program gives */
+    char output[PATH_MAX];  /* empty: use the path that the program gives */
+    bool has_sites_output;  /* `output` is only the site's default, so a path that the program gives comes first */
+    char archive[PATH_MAX]; /* empty for none */
     char tags[TAGS_SIZE];
+    struct work work;
 };
 
-/* Reads the environment, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
+/* Reads the settings, with one warning for each bad value or unknown name unless PM_MPI_DISABLE is set. */
 void settings_load(struct settings *settings, enum api_family family);
 
 /* Like settings_load for API_PM, with no warnings: for a process that is not the first to read these variables. */

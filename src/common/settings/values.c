@@ -69,9 +69,13 @@ bool parse_count(const char *text, int64_t *count)
 {
     static const struct suffix suffixes[] = {{"||", 1}, {"|k|", 1e3}, {"|m|", 1e6}};
     double value;
-    if (!parse_quantity(text, suffixes, COUNT_OF(suffixes), 1e15, &value) || value != floor(value))
+    const char *point = strchr(text, '.');
+    /* In 20.000, the point may separate the thousands. */
+    if (point && strspn(point + 1, "0123456789") == 3 && text_is_blank(point + 4))
         return false;
-    *count = (int64_t)value;
+    if (!parse_quantity(text, suffixes, COUNT_OF(suffixes), 1e15, &value) || fabs(value - round(value)) > 1e-15 * value)
+        return false;
+    *count = llround(value);
     return true;
 }
 
@@ -120,18 +124,11 @@ bool parse_power_range(const char *text, double *low, double *high)
     return true;
 }
 
-bool parse_tags(const char *text, char *tags, size_t size)
+char *unquote(char *text)
 {
-    char *copy = strdup(text), *rest = copy, *clean = calloc(size, 1);
-    bool good = copy && clean;
-    for (char *value; good && (value = next_item(&rest, ",;\n"));) {
-        char *name = strsep(&value, "=");
-        good = !text_is_blank(name) && !text_is_blank(value) &&
-               text_join(clean, size, ",", "%s=%s", text_trim(name), text_trim(value));
-    }
-    if (good)
-        text_copy(tags, size, clean);
-    free(clean);
-    free(copy);
-    return good;
+    const size_t length = strlen(text);
+    if (length < 2 || !strchr("\"'", text[0]) || strchr(text + 1, text[0]) != text + length - 1)
+        return text;
+    text[length - 1] = '\0';
+    return text_trim(text + 1);
 }

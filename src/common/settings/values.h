@@ -19,7 +19,7 @@ bool parse_power(const char *text, double *watts);
 /* "10s-20s", "1m,90s" or "10-20s", in nanoseconds. A missing start is 0, and a missing end is INT64_MAX. */
 bool parse_time_range(const char *text, int64_t *from, int64_t *until);
 
-/* "4096", "20k", "1e6". */
+/* "4096", "16.1k", "1e6". "20.000" is ambiguous and refused. */
 bool parse_count(const char *text, int64_t *count);
 
 /* "90W,400W": two powers, the first no greater than the second. */
@@ -28,7 +28,7 @@ bool parse_power_range(const char *text, double *low, double *high);
 /* Returns the next trimmed, non-empty item of a list, or NULL at its end. Like strsep, it cuts the list up in place. */
 char *next_item(char **list, const char *separators);
 
-/* "a = 1; b=2" becomes "a=1,b=2". Fails on an item with no name or value, or a result that does not fit in `size`. */
-bool parse_tags(const char *text, char *tags, size_t size);
+/* Removes a pair of quotes that is round the whole text, in place, and returns the new start. */
+char *unquote(char *text);
 
 #endif

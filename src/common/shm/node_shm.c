@@ -75,6 +75,13 @@ static _Atomic uint16_t *path_slot(struct node_shm *shm, unsigned parent, unsign
     }
 }
 
+unsigned node_shm_find_path(struct node_shm *shm, unsigned parent, unsigned region)
+{
+    unsigned path;
+    path_slot(shm, parent, region, &path);
+    return path;
+}
+
 unsigned node_shm_path(struct node_shm *shm, unsigned parent, unsigned region)
 {
     unsigned path;

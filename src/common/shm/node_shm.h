@@ -1,10 +1,13 @@
 /* Memory that a node's ranks and its agent share: the names of regions, how those nest, where each thread's log is, the
- * samples of functions, and the names of substeps. Regions and paths are only added, so finding one takes no lock. */
+ * samples of functions, the names of substeps, the energy so far, and how the processes used their CPUs. Regions and
+ * paths are only added, so finding one takes no lock. */
 #ifndef COMMON_SHM_NODE_SHM_H
 #define COMMON_SHM_NODE_SHM_H
 
 #include "common/base/text.h"
 #include "common/shm/label_ring.h"
+#include "common/shm/latest_energy.h"
+#include "common/shm/process_uses.h"
 #include "common/shm/samples.h"
 #include "common/shm/segment.h"
 #include "common/shm/substep_names.h"
@@ -30,9 +33,12 @@ struct node_shm {
         uint16_t parent, region;
     } paths[MAX_PATHS];
     struct segment_address log_addresses[MAX_THREAD_LOGS];
-    sem_t new_logs;                     /* posted to wake the agent when a log or a module is added */
-    _Atomic uint32_t logs_tried;        /* how many of `log_addresses` the agent has tried to attach */
-    struct substep_names substep_names; /* only rank 0 sets these */
+    sem_t new_logs;                               /* posted to wake the agent when a log or a module is added */
+    _Atomic uint32_t logs_tried;                  /* how many of `log_addresses` the agent has tried to attach */
+    struct substep_names substep_names;           /* only rank 0 sets these */
+    struct work work;                             /* likewise, and only in a launcher's run */
+    struct latest_energy node_energy, job_energy; /* the agent sets the first, and a monitor rank the second */
+    struct process_uses process_uses;
     struct samples samples;
 };
 
@@ -45,8 +51,9 @@ static inline uint64_t region_key(const char *name, const char *variant)
 }
 
 /* These return the index of a region or path. The last two add it if it is new, and may then wait up to a second for
- * the lock. The result is 0 if the region is not found, or if there is no room to add the entry. */
+ * the lock. The result is 0 if the entry is not found, or if there is no room to add the entry. */
 unsigned node_shm_find_region(struct node_shm *shm, uint64_t key);
+unsigned node_shm_find_path(struct node_shm *shm, unsigned parent, unsigned region);
 unsigned node_shm_add_region(struct node_shm *shm, const char *name, const char *variant);
 unsigned node_shm_path(struct node_shm *shm, unsigned parent, unsigned region);
 

@@ -21,8 +21,8 @@ struct run_shm {
     bool samples_functions;
     _Atomic pid_t program; /* the last program that `pm-mpi run` started on the node, or 0 */
 
-    /* One rank puts its marks in this ring. It posts `news` when they should not wait for the node monitor's next
-     * poll. */
+    /* One rank puts its marks in this ring. It posts `news` for the first, and when others should not wait for the node
+     * monitor's next poll. */
     bool wants_each_mark; /* a meter is fast enough to be read at a mark */
     sem_t news;
     _Atomic int64_t marks_put;

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/domains.h"
+#include "common/shm/call_paths.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,7 +22,7 @@ struct code_sample {
     int32_t cpu_time;   /* the nanoseconds that the sample stands for */
     float instructions; /* executed in that time; NaN if they are not counted */
     uint32_t module;    /* an index into `modules` */
-    uint32_t callers;   /* reserved for the number of a call stack; always 0 */
+    uint32_t call_path; /* an index into the list of `call_paths`; 0 if the stack is not known */
 };
 
 /* A program or library. Module 0 is code that is in no file. */
@@ -36,7 +37,9 @@ struct module {
 
 struct samples {
     _Alignas(128) _Atomic uint64_t head; /* the number of the next sample */
+    _Atomic int64_t time_in_handlers;    /* summed over the node's threads */
     struct module modules[MAX_MODULES];
+    struct call_paths call_paths;
     struct sample_slot {
         _Atomic uint64_t number; /* the sample's number plus 1, set once the sample is complete */
         struct code_sample sample;
@@ -59,7 +62,7 @@ static inline bool samples_get(struct samples *samples, uint64_t number, struct 
     if (atomic_load_explicit(&slot->number, memory_order_acquire) != number + 1)
         return false;
     *sample = slot->sample;
-    return sample->module < MAX_MODULES;
+    return sample->module < MAX_MODULES && sample->call_path <= MAX_CALL_PATHS;
 }
 
 #endif

@@ -162,8 +162,32 @@ static bool transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, co
     return done;
 }
 
+uint64_t h5_chunk_rows(hid_t dataset)
+{
+    hsize_t rows = 0;
+    const hid_t creation = H5Dget_create_plist(dataset);
+    H5Pget_chunk(creation, 1, &rows);
+    h5_close(creation);
+    return rows;
+}
+
 bool h5_write_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, const void *rows)
 {
+#if H5_VERSION_GE(1, 10, 3)
+    /* H5Dwrite would clear each new chunk and copy the rows into it, so whole chunks go to the file as they are. */
+    const hid_t stored = H5Dget_type(dataset);
+    const uint64_t chunk = H5Tequal(stored, type) > 0 ? h5_chunk_rows(dataset) : 0, row_size = H5Tget_size(type);
+    h5_close(stored);
+    if (chunk > 0 && count >= 2 * chunk) {
+        hsize_t next = (first + chunk - 1) / chunk * chunk;
+        bool done = transfer(dataset, type, first, next - first, rows, NULL);
+        for (; done && next + chunk <= first + count; next += chunk)
+            done = H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &next, chunk * row_size,
+                                  (const char *)rows + (next - first) * row_size) >= 0;
+        return done && transfer(dataset, type, next, first + count - next,
+                                (const char *)rows + (next - first) * row_size, NULL);
+    }
+#endif
     return transfer(dataset, type, first, count, rows, NULL);
 }
 

@@ -30,6 +30,9 @@ struct table *h5_describe(hid_t dataset, const char *name);
 /* Returns the number of rows, or 0 for anything but a one-dimensional dataset. */
 uint64_t h5_length(hid_t dataset);
 
+/* The rows in one chunk of a table, or 0 if it has no chunks. */
+uint64_t h5_chunk_rows(hid_t dataset);
+
 /* These write or read rows [first, first + count) of a dataset, whose type in memory is `type`. False on failure. */
 bool h5_write_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, const void *rows);
 bool h5_read_rows(hid_t dataset, hid_t type, uint64_t first, uint64_t count, void *rows);

@@ -10,10 +10,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Offsets of the end-of-file address in a superblock of version 0, which has no checksum, and of the level in a
- * B-tree's node. */
-enum { END_FIELD = 40, LEVEL_FIELD = 5 };
-enum { PAGE = 4096, LEAST_ALIGNED = 512, LEAST_MARGIN = 2 << 20 };
+/* Offsets of the version in a superblock, and of the level in a B-tree's node. */
+enum { VERSION_FIELD = 8, LEVEL_FIELD = 5 };
+enum { PAGE = 4096, LEAST_MARGIN = 2 << 20 };
 
 struct held_write {
     uint64_t address;
@@ -25,6 +24,12 @@ struct held_write {
 /* The driver of the update that is under way, for HDF5's callbacks. */
 static struct ordered_vfd *current;
 _Atomic uint64_t ordered_vfd_operations;
+
+/* The offset of the end-of-file address in a superblock of version 0 or 1. Neither has a checksum. */
+static uint64_t end_field(const struct ordered_vfd *vfd)
+{
+    return vfd->superblock_version == 0 ? 40 : 44;
+}
 
 static void write_now(struct ordered_vfd *vfd, const void *bytes, size_t size, uint64_t address)
 {
@@ -97,6 +102,8 @@ static herr_t write_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t
 {
     (void)file, (void)transfer;
     const bool is_rows = type == H5FD_MEM_DRAW && !(size >= 4 && memcmp(bytes, "GCOL", 4) == 0);
+    if (address == 0 && size > VERSION_FIELD)
+        current->superblock_version = ((const unsigned char *)bytes)[VERSION_FIELD];
     if (address == 0 || (address < current->end && !is_rows))
         hold(current, address == 0 ? H5FD_MEM_SUPER : type, address, size, bytes);
     else
@@ -118,7 +125,7 @@ static herr_t read_bytes(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t 
     ordered_vfd_operations++;
     memset((char *)bytes + done, 0, size - done);
     const uint64_t end = htole64(current->end);
-    overlay(bytes, address, size, &end, END_FIELD, sizeof end);
+    overlay(bytes, address, size, &end, end_field(current), sizeof end);
     for (size_t i = 0; i < current->held_count; i++)
         overlay(bytes, address, size, current->held[i].bytes, current->held[i].address, current->held[i].size);
     return 0;
@@ -149,6 +156,18 @@ static herr_t set_allocated(H5FD_t *file, H5FD_mem_t type, haddr_t address)
     return 0;
 }
 
+/* A kill can fall between two pages of a write, so only rows may lie across pages. HDF5 asks for a heap of texts as it
+ * does for rows, and gives it whole pages. */
+static haddr_t allocate(H5FD_t *file, H5FD_mem_t type, hid_t transfer, hsize_t size)
+{
+    (void)file, (void)transfer;
+    haddr_t address = current->allocated;
+    if ((type != H5FD_MEM_DRAW || size % PAGE == 0) && address % PAGE + size > PAGE)
+        address = (address + PAGE - 1) / PAGE * PAGE;
+    current->allocated = address + size;
+    return address;
+}
+
 static haddr_t get_written(const H5FD_t *file, H5FD_mem_t type)
 {
     (void)file, (void)type;
@@ -164,7 +183,8 @@ void ordered_vfd_start(struct ordered_vfd *vfd, int fd)
 {
     uint64_t end;
     *vfd = (struct ordered_vfd){.fd = fd};
-    if (pread(fd, &end, sizeof end, END_FIELD) == sizeof end)
+    if (pread(fd, &vfd->superblock_version, 1, VERSION_FIELD) == 1 &&
+        pread(fd, &end, sizeof end, (off_t)end_field(vfd)) == sizeof end)
         vfd->end = vfd->published = le64toh(end);
 }
 
@@ -180,6 +200,7 @@ bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
         .fc_degree = H5F_CLOSE_STRONG,
         .open = open_file,
         .close = close_file,
+        .alloc = allocate,
         .get_eoa = get_allocated,
         .set_eoa = set_allocated,
         .get_eof = get_written,
@@ -194,8 +215,6 @@ bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
 
     const hid_t id = H5FDregister(&driver);
     const bool is_attached = id >= 0 && H5Pset_driver(access, id, NULL) >= 0;
-    /* A kill can fall between two pages of a write, so no node of an index may lie across pages. */
-    H5Pset_alignment(access, LEAST_ALIGNED, PAGE);
     h5_close(id);
     return is_attached;
 }
@@ -203,7 +222,7 @@ bool ordered_vfd_attach(struct ordered_vfd *vfd, hid_t access)
 static void publish(struct ordered_vfd *vfd, uint64_t end)
 {
     const uint64_t field = htole64(end);
-    write_now(vfd, &field, sizeof field, END_FIELD);
+    write_now(vfd, &field, sizeof field, end_field(vfd));
     if (!vfd->error)
         vfd->published = end;
 }
@@ -249,7 +268,7 @@ int ordered_vfd_commit(struct ordered_vfd *vfd, bool is_complete)
         vfd->end = vfd->allocated;
     for (size_t i = 0; i < vfd->held_count; i++) {
         struct held_write *held = &vfd->held[i];
-        overlay(held->bytes, held->address, held->size, &field, END_FIELD, sizeof field);
+        overlay(held->bytes, held->address, held->size, &field, end_field(vfd), sizeof field);
         write_now(vfd, held->bytes, held->size, held->address);
         free(held->bytes);
     }

@@ -11,6 +11,7 @@
 #include "common/store/h5.h"
 
 struct ordered_vfd {
+    unsigned char superblock_version;
     int fd;
     uint64_t end;       /* the end of the space in use */
     uint64_t published; /* the end that the superblock gives: further on, so that a read in progress stays within it */

@@ -140,6 +140,12 @@ int output_path_take(struct output_path *output, const char *wanted)
     return output->fd >= 0 ? 0 : errno;
 }
 
+bool output_path_is_in_use(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_being_written(path, &status);
+}
+
 int output_path_resume(struct output_path *output, const char *path)
 {
     struct stat status;

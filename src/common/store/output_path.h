@@ -3,6 +3,7 @@
 #define COMMON_STORE_OUTPUT_PATH_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 struct output_path {
     int fd;              /* locked by output_path_take for as long as this stays open */
@@ -18,6 +19,9 @@ int output_path_take(struct output_path *output, const char *wanted);
 /* Opens an existing file whose run is over. Returns 0 or an errno value: EBUSY if it is missing or still being
  * written. */
 int output_path_resume(struct output_path *output, const char *path);
+
+/* Whether a run may still be writing the file, as far as this host can tell. */
+bool output_path_is_in_use(const char *path);
 
 /* Updates `path` if the file has been renamed. */
 void output_path_follow_rename(struct output_path *output);

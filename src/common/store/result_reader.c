@@ -1,10 +1,13 @@
 #include "common/store/result_reader.h"
 
 #include "common/base/text.h"
+#include "common/settings/program_name.h"
+#include "common/settings/tags.h"
 #include "common/store/h5.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,10 +21,32 @@ enum { BLOCK_BYTES = 640 * 1024 };
 struct result_reader {
     hid_t file;
     struct run_attributes attributes;
+    int32_t exit_status;
     struct rows in_memory[2]; /* the tables, if there is no file */
 };
 
-static void read_attribute(hid_t file, const struct column *column, struct run_attributes *attributes)
+static const char *refused_paths = "";
+static char latest_path[PATH_MAX];
+static const struct result_reader *volatile latest_reader;
+
+const char *result_reader_path_in_use(void)
+{
+    return latest_reader ? latest_path : NULL;
+}
+
+void result_reader_refuse(const char *paths)
+{
+    refused_paths = paths;
+}
+
+static bool is_refused(const char *path)
+{
+    char line[PATH_MAX + 2];
+    text_format(line, sizeof line, "\n%s\n", path);
+    return strstr(refused_paths, line) != NULL;
+}
+
+static void read_attribute(hid_t file, const struct column *column, void *attributes)
 {
     char *field = (char *)attributes + column->offset, *text = NULL;
     hid_t attribute = H5Aopen(file, column->name, H5P_DEFAULT), type = h5_attribute_type(column);
@@ -57,6 +82,17 @@ static const char *inspect(const char *path)
     return problem;
 }
 
+/* An old file does not name its program, and has its tags as they were typed. */
+static void complete_old_attributes(struct run_attributes *attributes)
+{
+    static struct command_line line;
+    if (attributes->program[0])
+        return;
+    command_line_split(&line, attributes->command_line);
+    text_copy(attributes->program, sizeof attributes->program, program_name(line.words));
+    tags_parse(attributes->tags, attributes->tags);
+}
+
 static bool open_result(struct result_reader *reader, const char *path, char *problem, size_t size)
 {
     hid_t access = h5_file_access();
@@ -72,6 +108,9 @@ static bool open_result(struct result_reader *reader, const char *path, char *pr
     table_blank_row(&attributes_table, &reader->attributes);
     for (size_t i = 0; i < attributes_table.column_count; i++)
         read_attribute(reader->file, &attributes_table.columns[i], &reader->attributes);
+    reader->exit_status = UNKNOWN_EXIT_STATUS;
+    read_attribute(reader->file, &exit_status_attribute, &reader->exit_status);
+    complete_old_attributes(&reader->attributes);
     int version = reader->attributes.format_version;
     if (version > FORMAT_VERSION)
         text_format(problem, size, "it has format version %d, and this pm_mpi reads up to %d. Use a newer pm_mpi",
@@ -86,12 +125,14 @@ static bool open_result(struct result_reader *reader, const char *path, char *pr
 struct result_reader *result_reader_open(const char *path, char *problem, size_t size)
 {
     h5_ignore_environment();
-    const char *flaw = inspect(path);
+    const char *flaw = is_refused(path) ? "it is damaged, so that reading it crashes" : inspect(path);
     struct result_reader *reader = flaw ? NULL : calloc(1, sizeof *reader);
     if (!reader) {
         text_copy(problem, size, flaw ? flaw : "out of memory");
         return NULL;
     }
+    text_copy(latest_path, sizeof latest_path, path);
+    latest_reader = reader;
     bool opened;
     H5E_BEGIN_TRY
     {
@@ -120,8 +161,10 @@ struct result_reader *result_reader_of_rows(const struct run_attributes *attribu
 {
     struct result_reader *reader = malloc(sizeof *reader);
     if (reader)
-        *reader =
-            (struct result_reader){.file = H5I_INVALID_HID, .attributes = *attributes, .in_memory = {records, nodes}};
+        *reader = (struct result_reader){.file = H5I_INVALID_HID,
+                                         .attributes = *attributes,
+                                         .exit_status = UNKNOWN_EXIT_STATUS,
+                                         .in_memory = {records, nodes}};
     return reader;
 }
 
@@ -132,6 +175,8 @@ void result_reader_close(struct result_reader *reader)
     h5_close(reader->file);
     for (size_t i = 0; i < COUNT_OF(reader->in_memory); i++)
         free((void *)reader->in_memory[i].data);
+    if (reader == latest_reader)
+        latest_reader = NULL;
     free(reader);
 }
 
@@ -155,6 +200,11 @@ static hid_t open_table(const struct result_reader *reader, const char *name)
     }
     H5E_END_TRY
     return dataset;
+}
+
+int result_reader_exit_status(const struct result_reader *reader)
+{
+    return reader->exit_status;
 }
 
 const struct run_attributes *result_reader_attributes(const struct result_reader *reader)

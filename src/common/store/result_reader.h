@@ -10,6 +10,13 @@ struct result_reader;
  * version can read. */
 struct result_reader *result_reader_open(const char *path, char *problem, size_t size);
 
+/* The path of the file that was opened last, until it is closed; otherwise NULL. A signal handler may call this. */
+const char *result_reader_path_in_use(void);
+
+/* Makes result_reader_open refuse some files as damaged. Each path in the text lies between line ends, and the text
+ * must stay valid. */
+void result_reader_refuse(const char *paths);
+
 /* Whether the path names a readable file that starts with HDF5's signature. */
 bool result_reader_is_hdf5(const char *path);
 
@@ -25,6 +32,9 @@ struct result_reader *result_reader_of_rows(const struct run_attributes *attribu
 void result_reader_close(struct result_reader *reader);
 
 const struct run_attributes *result_reader_attributes(const struct result_reader *reader);
+
+/* The status with which the program exited, or UNKNOWN_EXIT_STATUS. */
+int result_reader_exit_status(const struct result_reader *reader);
 
 /* Returns the number of rows, or 0 if the file has no such table. */
 uint64_t result_reader_count(struct result_reader *reader, const struct table *table);

@@ -21,6 +21,10 @@ struct writer *writer_resume(const char *path);
 bool writer_write(struct writer *writer, const struct rows *blocks, size_t count,
                   const struct run_attributes *attributes);
 
+/* Adds exit_status_attribute to a file whose run is over, if that file can be written. A program and the script round
+ * it may both have a status, so 0 never replaces another. Returns the file's run_id, or 0. */
+int64_t writer_add_exit_status(const char *path, int32_t status);
+
 /* Whether there is a file, which has had no failure and has not been discarded. */
 bool writer_is_sound(const struct writer *writer);
 

@@ -11,7 +11,8 @@ static bool is_a(const struct sensor_row *sensor, enum quantity gauge)
 
 bool describe_is_gauge(const struct sensor_row *sensor)
 {
-    return is_a(sensor, QUANTITY_TEMPERATURE) || is_a(sensor, QUANTITY_POWER_CAP) || is_a(sensor, QUANTITY_BUSY);
+    return is_a(sensor, QUANTITY_TEMPERATURE) || is_a(sensor, QUANTITY_POWER_CAP) || is_a(sensor, QUANTITY_BUSY) ||
+           is_a(sensor, QUANTITY_CLOCK);
 }
 
 struct shown describe_reported(const struct sensor_row *sensor, double value)
@@ -19,6 +20,8 @@ struct shown describe_reported(const struct sensor_row *sensor, double value)
     struct shown shown = is_a(sensor, QUANTITY_BUSY) ? show_percent(value / 100) : show_watts(value);
     if (is_a(sensor, QUANTITY_TEMPERATURE) && !isnan(value))
         text_format(shown.text, sizeof shown.text, "%.0f C", value);
+    if (is_a(sensor, QUANTITY_CLOCK))
+        shown = show_hertz(1e6 * value);
     if (is_a(sensor, QUANTITY_POWER_CAP) && value == 0)
         text_copy(shown.text, sizeof shown.text, "no cap");
     return shown;

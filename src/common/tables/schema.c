@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 
 #include <string.h>
+#include <time.h>
 
 /* These macros derive each column's type, offset and size from a member of ROW, which is defined anew for each
  * table. */
@@ -104,12 +105,40 @@ TABLE(region_visits, 1024, COLUMN(path), COLUMN(node), COLUMN(rank), COLUMN(thre
 TABLE(function_sites, 512, COLUMN(module), COLUMN(offset), CODE_USE, COLUMN(function));
 #undef ROW
 
+#define ROW struct call_path_row
+TABLE(call_paths, 256, COLUMN(parent), COLUMN(module), COLUMN(offset), CODE_USE, COLUMN(function), COLUMN(source_line));
+#undef ROW
+
+#define ROW struct source_line_row
+TABLE(source_lines, 64, COLUMN(file), COLUMN(line), COLUMN(function), CODE_USE);
+#undef ROW
+
 #define ROW struct module_row
 TABLE(function_modules, 16, COLUMN(path), COLUMN(size), COLUMN(modified));
 #undef ROW
 
 #define ROW struct function_row
 TABLE(functions, 32, COLUMN(name), COLUMN(module), CODE_USE);
+#undef ROW
+
+#define ROW struct rank_row
+TABLE(ranks, 64,
+      COLUMN(node), COLUMN(rank), COLUMN(weight), COLUMN(time_s), COLUMN(wait_s), COLUMN(cpu_time_s), COLUMN(cpus),
+      COLUMN(ready_threads), COLUMN(queued_share));
+#undef ROW
+
+#define ROW struct region_ranks_row
+TABLE(region_ranks, 32, COLUMN(region), COLUMN(total_s), COLUMN(most_s), COLUMN(most_rank));
+#undef ROW
+
+#define ROW struct hardware_row
+TABLE(hardware, 32,
+      COLUMN(node), COLUMN(cpu_model), COLUMN(governor), COLUMN(cpu_clock_hz), COLUMN(cpu_clock_limit_hz),
+      COLUMN(cpu_power_cap_w), COLUMN(gpu_clock_hz));
+#undef ROW
+
+#define ROW struct overhead_row
+TABLE(overhead, 128, COLUMN(node), COLUMN(open_s), COLUMN(in_rank_s), COLUMN(helpers_s));
 #undef ROW
 
 #define ROW struct fit_update_row
@@ -129,9 +158,15 @@ TABLE(attributes, 1,
       COLUMN(format_version), COLUMN(estimated), COLUMN(scope), COLUMN(coverage), COLUMN(nodes), COLUMN(ranks),
       COLUMN(threads_per_rank), COLUMN(library_version), COLUMN(start_time), COLUMN(job_id), COLUMN(command_line),
       COLUMN(tags), COLUMN(affinity), COLUMN(counter_resets), COLUMN(checkpoint_s), COLUMN(flag_names),
-      COLUMN(unmeasured_ranks), COLUMN(parts), COLUMN(counter_kinds), COLUMN(complete));
+      COLUMN(unmeasured_ranks), COLUMN(parts), COLUMN(counter_kinds), NAMED("work", work.amount),
+      NAMED("work_unit", work.unit), NAMED("user", job.user), NAMED("account", job.account),
+      NAMED("partition", job.partition), NAMED("job_name", job.name), NAMED("cluster", job.cluster),
+      NAMED("allocated_nodes", job.allocated_nodes), COLUMN(program), COLUMN(mpi_library), COLUMN(run_id),
+      COLUMN(complete));
 #undef ROW
 // clang-format on
+
+const struct column exit_status_attribute = {.name = "exit_status", .type = COLUMN_I32, .size = sizeof(int32_t)};
 
 const char *const kind_names[KIND_COUNT] = {"open", "mark", "before_barrier", "after_barrier", "timed", "close"};
 
@@ -154,6 +189,14 @@ enum table_merging table_merging(enum table_id table)
 bool table_is_summed(enum table_id table)
 {
     return table < TABLE_COUNT && table_merging(table) == SUMMED_BY_KEY;
+}
+
+enum table_id table_next_summed(enum table_id table)
+{
+    do
+        table++;
+    while (table < TABLE_COUNT && !table_is_summed(table));
+    return table;
 }
 
 const struct column *table_column(const struct table *table, const char *name)
@@ -191,4 +234,10 @@ void flags_describe(uint32_t flags, char *text, size_t size)
     for (unsigned bit = 0; flag_name(bit); bit++)
         if (flags & 1U << bit)
             text_join(text, size, ", ", "%s", flag_name(bit));
+}
+
+double run_start_unix_s(const struct run_attributes *attributes)
+{
+    struct tm date = {0};
+    return strptime(attributes->start_time, "%Y-%m-%dT%H:%M:%S", &date) ? (double)timegm(&date) : NAN;
 }

@@ -5,6 +5,8 @@
 
 #include "common/base/common.h"
 #include "common/base/domains.h"
+#include "common/settings/batch.h"
+#include "common/settings/work.h"
 
 #include <pm_mpi_lib.h>
 #include <stdbool.h>
@@ -169,11 +171,41 @@ static inline void code_use_add(struct code_use *sum, const struct code_use *mor
         sum->energy_j[component] = add_measured(sum->energy_j[component], more->energy_j[component]);
 }
 
+/* Takes a part's time and energy from the whole, down to zero at most. */
+static inline void code_use_take(struct code_use *whole, const struct code_use *part)
+{
+    whole->time_s = fmax(0, whole->time_s - part->time_s);
+    for (int component = 0; component < COMPONENT_COUNT; component++)
+        if (!isnan(whole->energy_j[component] - part->energy_j[component]))
+            whole->energy_j[component] = fmax(0, whole->energy_j[component] - part->energy_j[component]);
+}
+
 /* A row of /function_sites. A site is a sampled instruction, at an offset in a module's file. */
 struct site_row {
     uint64_t key, module_key;
     int64_t offset;
     int32_t module, function; /* row numbers; `function` is -1 until the functions are named */
+    struct code_use use;
+};
+
+/* An offset that is not known. In a call path, it stands for frames that could not be found. */
+enum { OFFSET_UNKNOWN = -1 };
+
+/* The `parent` of a thread's outermost frame, and of a path whose parent the job had no room for. */
+enum { NO_CALLER = -1, LOST_CALLER = -2 };
+
+/* A row of /call_paths: a frame, below the path of its callers. A caller's offset is in its call instruction, and an
+ * innermost frame's is the start of its function, where that is known. */
+struct call_path_row {
+    uint64_t key, parent_key, module_key;
+    int64_t offset;
+    int32_t parent, module, function, source_line; /* row numbers; the last two are -1 until the functions are named */
+    struct code_use use;                           /* of the samples in which this frame was the innermost */
+};
+
+struct source_line_row {
+    char file[128]; /* the end of the path */
+    int32_t line, function;
     struct code_use use;
 };
 
@@ -187,11 +219,50 @@ struct module_row {
 struct function_row {
     char name[256], module[128];
     struct code_use use;
-    int32_t number; /* not stored: the `function` of its sites, while rows are sorted and merged */
+};
+
+/* A row of /ranks: how one process spent its time. */
+struct rank_row {
+    int32_t node, rank; /* `rank` is -1 for a process without MPI */
+    int32_t weight;     /* how many processes the row stands for */
+    int32_t cpus;       /* on which its busy threads may run */
+    double time_s, wait_s, cpu_time_s;
+    float ready_threads, queued_share;
+};
+
+/* The time in which a rank did not wait, in MPI or for the others to end. */
+static inline double rank_work_s(const struct rank_row *row)
+{
+    return add_measured(row->time_s, -row->wait_s);
+}
+
+/* A row of /region_ranks: how a region's exclusive time is spread over the ranks. Its key is the region's. */
+struct region_ranks_row {
+    uint64_t key;
+    int32_t region, most_rank; /* `region` is -1 for the time outside any region */
+    double total_s, most_s;
+};
+
+/* A row of /hardware: a node's processors, and the clocks and caps that were in force. */
+struct hardware_row {
+    int32_t node;
+    char cpu_model[64], governor[24];
+    double cpu_clock_hz, cpu_clock_limit_hz, cpu_power_cap_w, gpu_clock_hz; /* means over the run */
+};
+
+/* A row of /overhead: what measuring cost one node. Each helper that passes the row on adds its own CPU time. */
+struct overhead_row {
+    int32_t node;
+    double open_s, in_rank_s, helpers_s;
 };
 
 /* The kind of phase that a fit is about. */
-enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_FUNCTIONS, SUBJECT_COUNT };
+enum subject { SUBJECT_SUBSTEPS, SUBJECT_REGIONS, SUBJECT_FUNCTIONS, SUBJECT_CALL_PATHS, SUBJECT_COUNT };
+
+static inline bool subject_is_sampled(enum subject subject)
+{
+    return subject == SUBJECT_FUNCTIONS || subject == SUBJECT_CALL_PATHS;
+}
 
 struct fit_update_row {
     int32_t node, sensor, window;
@@ -201,7 +272,7 @@ struct fit_update_row {
 };
 
 struct fit_stretch_row {
-    uint64_t key; /* of a path or a site */
+    uint64_t key; /* of a region path, a site or a call path */
     double start_s;
     float length_s, share;
     int32_t node, label;
@@ -214,7 +285,21 @@ struct run_attributes {
     char scope[WORD_SIZE], library_version[WORD_SIZE], start_time[32], job_id[128];
     char command_line[4096], tags[1024], affinity[256], flag_names[512], parts[2048];
     char counter_kinds[256];
+    /* Parts of the first version end here, so new members go last. */
+    struct work work;
+    struct batch_job job;
+    char program[256], mpi_library[128];
+    int64_t run_id; /* random, and the name of the run's summary in an archive */
 };
+
+/* The attribute `start_time` as a Unix time, or NaN if it is no date. */
+double run_start_unix_s(const struct run_attributes *attributes);
+
+/* Makes a positive run_id of a random number. */
+static inline int64_t run_id_of(uint64_t random)
+{
+    return (int64_t)(random >> 1 | 1);
+}
 
 enum column_type { COLUMN_I8, COLUMN_I32, COLUMN_U32, COLUMN_I64, COLUMN_F32, COLUMN_F64, COLUMN_KIND, COLUMN_TEXT };
 
@@ -227,7 +312,7 @@ struct column {
 
 struct table {
     const char *name;
-    size_t row_size, chunk_rows; /* `chunk_rows` is the size of HDF5's chunks */
+    size_t row_size, chunk_rows; /* `chunk_rows` is the greatest size of HDF5's chunks */
     const struct column *columns;
     size_t column_count;
 };
@@ -244,8 +329,13 @@ struct rows {
 extern const struct table records_table, node_records_table, nodes_table, sensors_table, events_table;
 extern const struct table timeline_table, regions_table, region_paths_table, region_meters_table, region_visits_table;
 extern const struct table function_sites_table, function_modules_table, functions_table;
-extern const struct table fit_updates_table, fit_stretches_table, substep_names_table;
+extern const struct table call_paths_table, source_lines_table, ranks_table, region_ranks_table;
+extern const struct table fit_updates_table, fit_stretches_table, substep_names_table, hardware_table, overhead_table;
 extern const struct table attributes_table; /* one row, kept as the root's attributes */
+
+/* An attribute that is added after the run, when the program has ended. Its value is an int32_t of its own. */
+enum { UNKNOWN_EXIT_STATUS = -1 };
+extern const struct column exit_status_attribute;
 
 /* How the nodes' rows become the job's table. */
 enum table_merging {
@@ -274,7 +364,12 @@ enum table_merging {
     ENTRY(TABLE_NODE_RECORDS, &node_records_table, APPENDED_AT_MARKS)                                                  \
     ENTRY(TABLE_SERVED_COUNTERS, NULL, APPENDED_AT_MARKS)                                                              \
     ENTRY(TABLE_PAPI_COUNTERS, NULL, APPENDED_AT_MARKS)                                                                \
-    ENTRY(TABLE_SUBSTEP_NAMES, &substep_names_table, LISTED_EACH_ROUND)
+    ENTRY(TABLE_SUBSTEP_NAMES, &substep_names_table, LISTED_EACH_ROUND)                                                \
+    ENTRY(TABLE_CALL_PATHS, &call_paths_table, SUMMED_BY_KEY)                                                          \
+    ENTRY(TABLE_RANKS, &ranks_table, LISTED_AT_CLOSE)                                                                  \
+    ENTRY(TABLE_REGION_RANKS, &region_ranks_table, SUMMED_BY_KEY)                                                      \
+    ENTRY(TABLE_HARDWARE, &hardware_table, LISTED_AT_CLOSE)                                                            \
+    ENTRY(TABLE_OVERHEAD, &overhead_table, LISTED_AT_CLOSE)
 
 #define TABLE_ID(id, table, merging) id,
 enum table_id { FOR_ALL_TABLES(TABLE_ID) TABLE_COUNT };
@@ -283,9 +378,14 @@ enum table_id { FOR_ALL_TABLES(TABLE_ID) TABLE_COUNT };
 const struct table *table_of(enum table_id table);
 enum table_merging table_merging(enum table_id table);
 
-/* Whether a table is SUMMED_BY_KEY. The summed tables have consecutive ids from TABLE_PATHS on, and TABLE_COUNT gives
- * false, so a loop over them can end on this test. */
+/* Whether a table is SUMMED_BY_KEY. TABLE_COUNT gives false. */
 bool table_is_summed(enum table_id table);
+
+/* The summed tables are TABLE_PATHS and those that this gives in turn. After the last, it gives TABLE_COUNT. */
+enum table_id table_next_summed(enum table_id table);
+
+#define FOR_EACH_SUMMED_TABLE(table)                                                                                   \
+    for (enum table_id table = TABLE_PATHS; (table) < TABLE_COUNT; (table) = table_next_summed(table))
 
 /* Returns NULL if the table has no column of that name. */
 const struct column *table_column(const struct table *table, const char *name);

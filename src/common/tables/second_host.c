@@ -106,6 +106,10 @@ void second_host_trim_piece(const struct second_host *second, const struct node_
         FOR_EACH_ROW (site_row, row, piece)
             trim(kept, row->use.energy_j);
         break;
+    case TABLE_CALL_PATHS:
+        FOR_EACH_ROW (call_path_row, row, piece)
+            trim(kept, row->use.energy_j);
+        break;
     default:
         break;
     }

@@ -31,9 +31,25 @@ static void add_meter(void *into, const void *from)
     sum->static_energy_j += row->static_energy_j;
 }
 
+static void add_region_ranks(void *into, const void *from)
+{
+    struct region_ranks_row *sum = into;
+    const struct region_ranks_row *row = from;
+    sum->total_s += row->total_s;
+    if (row->most_s > sum->most_s) {
+        sum->most_s = row->most_s;
+        sum->most_rank = row->most_rank;
+    }
+}
+
 static void add_site(void *into, const void *from)
 {
     code_use_add(&((struct site_row *)into)->use, &((const struct site_row *)from)->use);
+}
+
+static void add_call_path(void *into, const void *from)
+{
+    code_use_add(&((struct call_path_row *)into)->use, &((const struct call_path_row *)from)->use);
 }
 
 /* A file that differs from node to node has no single set of function names. A size of -1 says so. */
@@ -48,20 +64,27 @@ void table_sums_init(struct table_sums *sums)
 {
     sums->paths = sums->regions = (struct row_sums){.row_size = sizeof(struct region_row), .add = add_region};
     sums->meters = (struct row_sums){.row_size = sizeof(struct region_meter_row), .add = add_meter};
+    sums->region_ranks = (struct row_sums){.row_size = sizeof(struct region_ranks_row), .add = add_region_ranks};
     sums->sites = (struct row_sums){.row_size = sizeof(struct site_row), .add = add_site};
     sums->modules = (struct row_sums){.row_size = sizeof(struct module_row), .add = add_module};
+    sums->call_paths = (struct row_sums){.row_size = sizeof(struct call_path_row), .add = add_call_path};
 }
 
 static struct row_sums *sums_of(struct table_sums *sums, enum table_id table)
 {
-    /* In the order of enum table_id. */
-    struct row_sums *const all[] = {&sums->paths, &sums->regions, &sums->meters, &sums->sites, &sums->modules};
-    return all[table - TABLE_PATHS];
+    struct row_sums *const all[TABLE_COUNT] = {[TABLE_PATHS] = &sums->paths,
+                                               [TABLE_REGIONS] = &sums->regions,
+                                               [TABLE_REGION_METERS] = &sums->meters,
+                                               [TABLE_SITES] = &sums->sites,
+                                               [TABLE_MODULES] = &sums->modules,
+                                               [TABLE_CALL_PATHS] = &sums->call_paths,
+                                               [TABLE_REGION_RANKS] = &sums->region_ranks};
+    return all[table];
 }
 
 void table_sums_clear(struct table_sums *sums)
 {
-    for (enum table_id table = TABLE_PATHS; table_is_summed(table); table++)
+    FOR_EACH_SUMMED_TABLE (table)
         row_sums_clear(sums_of(sums, table));
 }
 
@@ -80,6 +103,19 @@ struct piece table_sums_piece(struct table_sums *sums, enum table_id table)
     return piece;
 }
 
+static void finish_call_paths(struct table_sums *sums, int nodes)
+{
+    for (size_t i = 0; i < sums->call_paths.count; i++) {
+        struct call_path_row *path = (struct call_path_row *)sums->call_paths.rows + i;
+        path->parent = row_sums_row_number(&sums->call_paths, path->parent_key);
+        if (path->parent < 0)
+            path->parent = path->parent_key == 0 ? NO_CALLER : LOST_CALLER;
+        path->module = row_sums_row_number(&sums->modules, path->module_key);
+        path->function = path->source_line = -1;
+        path->use.time_s /= nodes;
+    }
+}
+
 void table_sums_finish(struct table_sums *sums, int nodes)
 {
     struct region_row *paths = (struct region_row *)sums->paths.rows,
@@ -95,9 +131,14 @@ void table_sums_finish(struct table_sums *sums, int nodes)
         regions[i].time_s = regions[i].total_time_s / regions[i].threads;
     for (size_t i = 0; i < sums->meters.count; i++)
         meters[i].region = row_sums_row_number(&sums->regions, meters[i].region_key);
+    for (size_t i = 0; i < sums->region_ranks.count; i++) {
+        struct region_ranks_row *row = (struct region_ranks_row *)sums->region_ranks.rows + i;
+        row->region = row_sums_row_number(&sums->regions, row->key);
+    }
     for (size_t i = 0; i < sums->sites.count; i++) {
         sites[i].module = row_sums_row_number(&sums->modules, sites[i].module_key);
         sites[i].function = -1;
         sites[i].use.time_s /= nodes;
     }
+    finish_call_paths(sums, nodes);
 }

@@ -8,7 +8,8 @@
 struct table_sums {
     struct row_sums paths, regions; /* of struct region_row; the first path is outside any region */
     struct row_sums meters;         /* of struct region_meter_row */
-    struct row_sums sites, modules;
+    struct row_sums region_ranks;
+    struct row_sums sites, modules, call_paths;
 };
 
 void table_sums_init(struct table_sums *sums);

@@ -54,6 +54,22 @@ static double number_at(const json_t *object, const char *key)
     return json_is_number(value) && api.json_number_value(value) >= 0 ? api.json_number_value(value) : NAN;
 }
 
+/* Whether the key is missing, is null, or has a value of this type. */
+static bool is_absent_or(const json_t *object, const char *key, json_type type)
+{
+    const json_t *value = api.json_object_get(object, key);
+    return !value || json_is_null(value) || json_typeof(value) == type;
+}
+
+static bool is_list_of_objects(const json_t *object, const char *key)
+{
+    const json_t *item;
+    FOR_EACH_ITEM (item, object, key)
+        if (!json_is_object(item))
+            return false;
+    return is_absent_or(object, key, JSON_ARRAY);
+}
+
 /* Adds to *joules the value under `key` in one domain of each device in the array `devices`. A domain without that key
  * gives its total, and a missing domain is skipped. Returns false if a value is not a number of 0 or more. */
 static bool add_domains(const json_t *execution, const char *devices, const char *domain, const char *key,
@@ -76,6 +92,9 @@ static const char *add_execution(const json_t *execution, struct variant_cost *c
     double components_j = NAN, whole_j = NAN, low_j = NAN, high_j = NAN;
     if (isnan(number_at(execution, "time")))
         return "an execution's time is missing, or is not a number of 0 or more";
+    if (!is_list_of_objects(execution, "cpu") || !is_list_of_objects(execution, "gpu") ||
+        !is_list_of_objects(execution, "node"))
+        return "an execution's cpu, gpu or node is not a list of devices, in square brackets";
     if (!add_domains(execution, "cpu", "package", "total", &components_j) ||
         !add_domains(execution, "cpu", "dram", "total", &components_j) ||
         !add_domains(execution, "gpu", "board", "total", &components_j) ||
@@ -101,7 +120,11 @@ static const char *read_section(const json_t *group, const json_t *section, stru
     const json_t *execution;
     double count = 0;
     if (!task)
-        return "a group has no label";
+        return "a group has no label in quotes";
+    if (!is_absent_or(section, "label", JSON_STRING) || (!variant && !is_absent_or(section, "extra", JSON_STRING)))
+        return "a section's label or extra is not a text in quotes";
+    if (!is_absent_or(section, "executions", JSON_ARRAY))
+        return "a section's executions are not a list, in square brackets";
     cost->task = strdup(task);
     if (!variant)
         variant = device ? device : "host";
@@ -143,8 +166,14 @@ static struct pm_mpi_profile *read_groups(const json_t *root, char *problem, siz
         text_copy(problem, size, "its units are not s and J");
         return NULL;
     }
-    FOR_EACH_ITEM (group, root, "groups")
+    FOR_EACH_ITEM (group, root, "groups") {
+        if (!is_list_of_objects(group, "sections")) {
+            text_format(problem, size, "the sections of groups[%zu] are not a list of sections, in square brackets",
+                        group_index);
+            return NULL;
+        }
         count += api.json_array_size(api.json_object_get(group, "sections"));
+    }
     struct pm_mpi_profile *profile = count ? calloc(1, sizeof *profile + count * sizeof *profile->variants) : NULL;
     if (!profile) {
         text_copy(problem, size, "it has no groups with sections");

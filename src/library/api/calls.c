@@ -32,6 +32,22 @@ PUBLIC int pm_mpi_name_substep(int substep, const char *name)
     return session_name_substep(substep, name, __func__);
 }
 
+PUBLIC int pm_mpi_add_work(double amount, const char *unit)
+{
+    return session_add_work(amount, unit, __func__);
+}
+
+PUBLIC int pm_mpi_energy(pm_mpi_scope_e scope, double *joules, double *seconds)
+{
+    struct energy_so_far energy = {.joules = NAN, .seconds = NAN};
+    const int status = session_energy(scope, &energy, __func__);
+    if (joules)
+        *joules = energy.joules;
+    if (seconds)
+        *seconds = energy.seconds;
+    return status;
+}
+
 PUBLIC int pm_mpi_close(void)
 {
     return session_close(__func__);

@@ -68,6 +68,8 @@ static const char *to_name(struct name *name, const char *text, int length)
 PUBLIC int pm_mpi_fortran_region_begin(const char *name, int length, const char *variant, int variant_length)
 {
     struct name copies[2];
+    if (variant_length == 0)
+        return pm_mpi_region_begin(to_name(&copies[0], name, length));
     return pm_mpi_region_begin_variant(to_name(&copies[0], name, length), to_name(&copies[1], variant, variant_length));
 }
 
@@ -81,6 +83,12 @@ PUBLIC int pm_mpi_fortran_name_substep(int substep, const char *name, int length
 {
     struct name copy;
     return pm_mpi_name_substep(substep, to_name(&copy, name, length));
+}
+
+PUBLIC int pm_mpi_fortran_add_work(double amount, const char *unit, int length)
+{
+    struct name copy;
+    return pm_mpi_add_work(amount, to_name(&copy, unit, length));
 }
 
 PUBLIC int pm_mpi_fortran_profile_load(const char *path, int length, pm_mpi_profile **profile)

@@ -25,7 +25,13 @@ static const struct {
     [MISUSE_BAD_SUBSTEP_NAME] = {PM_MPI_BAD_ARGUMENT,
                                  "with a name that it can't keep. Up to 512 substeps may each have a "
                                  "name of 1 to 63 printable ASCII characters"},
-    [MISUSE_REGION] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
+    [MISUSE_NO_RUN] = {PM_MPI_NOT_INITIALISED, "while no run was open, and did nothing"},
+    [MISUSE_BAD_WORK] = {PM_MPI_BAD_ARGUMENT, "with work that it can't count. It takes an amount of 0 or more, and one "
+                                              "unit of up to 31 bytes for the whole run"},
+    [MISUSE_BAD_SCOPE] = {PM_MPI_BAD_ARGUMENT, "with a scope that is neither PM_MPI_JOB nor PM_MPI_NODE"},
+    [MISUSE_LAUNCHED_JOBS_ENERGY] =
+        {PM_MPI_NO_RESOURCES,
+         "for the job's energy, which the launcher's nodes don't know until the end. Call pm_mpi_open first"},
 };
 
 bool mpi_is_running(void)
@@ -36,12 +42,22 @@ bool mpi_is_running(void)
     return initialised && !finalised;
 }
 
-static bool is_first_rank(void)
+static _Atomic int rank_in_run = -1;
+
+void misuse_set_communicator(MPI_Comm comm)
 {
     int rank = 0;
-    if (!mpi_is_running())
+    PMPI_Comm_rank(comm, &rank);
+    rank_in_run = rank;
+}
+
+static bool is_first_rank(bool may_call_mpi)
+{
+    int rank = rank_in_run;
+    if (rank < 0 && !(may_call_mpi && mpi_is_running()))
         return batch_is_first_process();
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank < 0)
+        PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return rank == 0;
 }
 
@@ -52,8 +68,7 @@ int misuse_report(enum misuse misuse, const char *call)
     caller_state_save(&caller);
     if (settings_disabled())
         return caller_state_restore(&caller, PM_MPI_OK);
-    const bool may_call_mpi = misuse != MISUSE_REGION && misuse != MISUSE_CONCURRENT; /* those come from any thread */
-    if (!atomic_exchange(&reported[misuse], true) && (may_call_mpi ? is_first_rank() : batch_is_first_process()))
+    if (!atomic_exchange(&reported[misuse], true) && is_first_rank(misuse < MISUSE_CONCURRENT))
         message("%s was called %s.", call, misuses[misuse].text);
     return caller_state_restore(&caller, misuses[misuse].status);
 }

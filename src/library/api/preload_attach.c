@@ -12,7 +12,7 @@ static bool open_comm(struct settings *settings, const struct part_carrier *carr
 }
 
 static const struct library_calls library = {.version = PM_MPI_VERSION,
-                                             .regions = {.enter = regions_enter, .leave = regions_leave},
+                                             .regions = OWN_REGION_CALLS,
                                              .is_calling = session_is_calling,
                                              .after_init = session_close_at_finalize,
                                              .substep_names = &session_substep_names,

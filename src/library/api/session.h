@@ -20,6 +20,10 @@ int session_record(int64_t step, int substep, bool initial_sync, bool initial_re
 /* As pm_mpi_name_substep. */
 int session_name_substep(int substep, const char *name, const char *call);
 
+/* As pm_mpi_add_work and pm_mpi_energy. Any thread may call these. `energy` is left alone if it is not known. */
+int session_add_work(double amount, const char *unit, const char *call);
+int session_energy(pm_mpi_scope_e scope, struct energy_so_far *energy, const char *call);
+
 /* As pat_mpi_reset. It adds no row. */
 int session_reset(bool initial_sync, const char *call);
 
@@ -30,6 +34,11 @@ int session_pass_on_region_end(const char *name, const char *call);
 
 /* As pm_mpi_close. Waits for another thread's call to finish. The launcher's run is left open. */
 int session_close(const char *call);
+
+/* For a rank that may be the only one to have failed. Closes the run if the other ranks come within `patience`.
+ * Otherwise this rank's measuring stops, the status is PM_MPI_ALREADY_OPEN, and the next close, open or MPI_Finalize
+ * completes the close. */
+int session_close_unless_alone(int64_t patience, const char *call);
 
 /* The rest is for the preload.
  *

@@ -83,8 +83,7 @@ static void deliver(struct batch_reduce *reduce)
 {
     reduce->rows_reduced = reduce->rows_filled;
     reduce->stage = REDUCE_IDLE;
-    if (reduce->rank == 0)
-        reduce->client.deliver(reduce->client.self, &reduce->batch);
+    reduce->client.deliver(reduce->client.self, &reduce->batch);
 }
 
 static bool is_complete(struct batch_reduce *reduce)

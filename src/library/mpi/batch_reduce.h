@@ -29,7 +29,7 @@ struct reduce_client {
     MPI_User_function *add;                                  /* commutative */
     int64_t (*count_ready)(void *self, int64_t now);         /* rows since the stream began; may be too few */
     void (*fill)(void *self, const struct row_batch *batch); /* writes this rank's contribution and own rows */
-    void (*deliver)(void *self, const struct row_batch *batch); /* on rank 0 only */
+    void (*deliver)(void *self, const struct row_batch *batch); /* the sums, on every rank */
     void (*peek)(void *self, const struct row_batch *batch);    /* optional: as fill, but consumes no rows */
 };
 

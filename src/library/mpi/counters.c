@@ -68,8 +68,9 @@ static int64_t count_ready(void *self, int64_t now)
 static void deliver(void *self, const struct row_batch *batch)
 {
     const struct counters *counters = self;
-    writer_link_put(counters->writer, piece_of_sized_rows(TABLE_PAPI_COUNTERS, 0, batch->rows, (size_t)batch->count,
-                                                          counters->own.table->row_size));
+    if (counters->writer)
+        writer_link_put(counters->writer, piece_of_sized_rows(TABLE_PAPI_COUNTERS, 0, batch->rows, (size_t)batch->count,
+                                                              counters->own.table->row_size));
 }
 
 /* Collective. Sets up each rank's events, and warns of those that can't be counted. Returns whether every rank

@@ -4,7 +4,9 @@
 
 #include <unistd.h>
 
-#define IDLE_SERVICE_PERIOD MILLISECOND
+/* The time between services: with nothing under way, as a rule, and with a backlog of marks. */
+#define QUIET_SERVICE_PERIOD (20 * MILLISECOND)
+#define USUAL_SERVICE_PERIOD MILLISECOND
 #define BUSY_SERVICE_PERIOD (50 * MICROSECOND)
 #define WAKE_PERIOD (20 * MILLISECOND)
 /* A nap at each stage of a batch would double its length, so a rank with a full log only yields for this long. */
@@ -61,12 +63,26 @@ static void peek(void *self, const struct row_batch *batch)
         agent_link_label(&monitor->agent, batch->first, batch->count, batch->rows);
 }
 
+/* The batch's last mark is the last that was released, unless marks have been dropped since. */
+static void note_job_energy(struct monitor *monitor, const struct row_batch *batch)
+{
+    const struct agent_link *agent = &monitor->agent;
+    const struct measures *last =
+        &((const struct marked_contribution *)batch->rows)[batch->count - 1].contribution.measures;
+    if (agent->released.count == batch->first + batch->count &&
+        !(last->flags & (PM_MPI_FLAG_OVERRUN | PM_MPI_FLAG_MISSING_MARK)))
+        latest_energy_set(monitor->job_energy, last, to_seconds(agent->released.mark.time - agent->begin));
+}
+
 static void deliver(void *self, const struct row_batch *batch)
 {
-    record_writer_put(&((struct monitor *)self)->output->records, &(struct reduced_rows){.first = batch->first,
-                                                                                         .count = batch->count,
-                                                                                         .contributions = batch->rows,
-                                                                                         .own_rows = batch->own_rows});
+    struct monitor *monitor = self;
+    if (monitor->output)
+        record_writer_put(&monitor->output->records, &(struct reduced_rows){.first = batch->first,
+                                                                            .count = batch->count,
+                                                                            .contributions = batch->rows,
+                                                                            .own_rows = batch->own_rows});
+    note_job_energy(monitor, batch);
 }
 
 int64_t monitor_node_batch(int nodes)
@@ -96,8 +112,9 @@ void monitor_destroy(struct monitor *monitor)
     batch_reduce_destroy(&monitor->reduce);
 }
 
-void monitor_begin(struct monitor *monitor, int64_t time)
+void monitor_begin(struct monitor *monitor, int64_t time, struct latest_energy *job_energy)
 {
+    monitor->job_energy = job_energy;
     monitor->saved_reads = MOST_SAVED_READS;
     monitor->last_reduced_time = time;
     monitor->agent.shm->job_pid = getpid();
@@ -156,7 +173,7 @@ static void nudge_agent(struct monitor *monitor, int64_t now, int64_t elapsed)
     struct agent_link *agent = &monitor->agent;
     if (agent->shm->has_fast_meter && now >= monitor->next_read && take_saved_read(monitor, elapsed)) {
         agent_link_notify(agent, AGENT_READ_NOW);
-        monitor->next_read = now + IDLE_SERVICE_PERIOD;
+        monitor->next_read = now + USUAL_SERVICE_PERIOD;
     } else if (now >= monitor->next_wake && agent->end.count - agent->shm->resolved > MANY_MARKS) {
         agent_link_notify(agent, AGENT_WAKE);
         monitor->next_wake = now + WAKE_PERIOD;
@@ -188,6 +205,25 @@ int64_t monitor_poll_length(struct monitor *monitor, int64_t elapsed)
                    LONGEST_POLL);
 }
 
+static int64_t next_service_time(const struct monitor *monitor, bool has_other_work)
+{
+    const int64_t now = clock_now();
+    if (monitor->agent.end.count - monitor->reduce.rows_reduced > BATCH_ROWS)
+        return now + BUSY_SERVICE_PERIOD;
+    if (has_other_work || batch_reduce_is_busy(&monitor->reduce) || monitor->agent.shm->has_fast_meter ||
+        (monitor->output && monitor->output->writer.helper.connection.outgoing.size > 0))
+        return now + USUAL_SERVICE_PERIOD;
+    return clamp_i64(monitor->reduce.next_batch_time, now + USUAL_SERVICE_PERIOD, now + QUIET_SERVICE_PERIOD);
+}
+
+void monitor_plan_service(struct monitor *monitor, bool has_other_work)
+{
+    const struct agent_link *agent = &monitor->agent;
+    monitor->next_service = next_service_time(monitor, has_other_work);
+    monitor->service_at =
+        min_size(agent->released.word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1, agent->end.word + BATCH_ROWS);
+}
+
 int monitor_service(struct monitor *monitor, int64_t elapsed, int64_t poll_until)
 {
     const int64_t start = monitor->agent.end.mark.time;
@@ -199,10 +235,6 @@ int monitor_service(struct monitor *monitor, int64_t elapsed, int64_t poll_until
     }
     if (room(monitor) < MARK_LOG_LONGEST_MARK)
         make_room(monitor);
-
-    const bool has_backlog = monitor->agent.end.count - monitor->reduce.rows_reduced > BATCH_ROWS;
-    monitor->next_service = clock_now() + (has_backlog ? BUSY_SERVICE_PERIOD : IDLE_SERVICE_PERIOD);
-    monitor->full_at = monitor->agent.released.word + MARK_LOG_WORDS - MARK_LOG_LONGEST_MARK + 1;
     return take_status(monitor);
 }
 

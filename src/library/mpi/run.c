@@ -6,13 +6,15 @@
 #include "library/mpi/errors.h"
 
 #include "common/settings/budgets.h"
-#include "rank/regions.h"
+#include "rank/own_use.h"
 
 int run_service(struct run *run, int64_t elapsed)
 {
     const int64_t now = run->monitor.agent.end.mark.time, poll = monitor_poll_length(&run->monitor, elapsed);
     const int status = monitor_service(&run->monitor, elapsed, now + poll);
     node_rounds_progress(&run->rounds, clock_now(), now + poll);
+    monitor_plan_service(&run->monitor, run->rounds.merge.is_busy);
+    own_cost_add_since(now);
     return status;
 }
 
@@ -52,8 +54,11 @@ static struct job_totals open_output(struct run *run, const struct run_options *
     struct job_totals totals = {.detail_nodes = keeps_detail && run->is_monitor, .detail_ranks = keeps_detail};
     run->output = topology->rank == 0 ? &output : NULL;
     if (run->output) {
+        static char mpi_version[MPI_MAX_LIBRARY_VERSION_STRING];
+        PMPI_Get_library_version(mpi_version, &(int){0});
         const struct output_options output_options = {
             .path = options->path,
+            .mpi_version = mpi_version,
             .nodes = topology->nodes,
             .ranks = topology->ranks,
             .node_batch = run->settings.per_node ? (size_t)monitor_node_batch(topology->nodes) : 0,
@@ -107,18 +112,23 @@ static void measure_idle_power(struct run *run, int64_t duration)
 
 static void begin(struct run *run, struct region_options regions, const struct function_sampler *sampler)
 {
+    run->timer = (struct call_timer){0};
+    run->clock = (struct cycle_clock){.has_counter = run->is_monitor && clock_has_cycle_counter()};
     /* Ranks wake from run_agree_on_status at different times, so a true barrier makes all nodes start together. */
     PMPI_Barrier(run->topology.all);
     run->rows = 1;
+    run->has_arrived = false;
     run->resets = 0;
     run->last_step = -1;
     run->begin = clock_now();
     if (run->is_monitor)
-        monitor_begin(&run->monitor, run->begin);
+        monitor_begin(&run->monitor, run->begin, &run->node.shm->job_energy);
     PMPI_Bcast(&run->begin, 1, MPI_INT64_T, 0, run->topology.node);
 
     regions.begin = run->begin;
     regions_start(&regions);
+    live_figures_start(&regions, regions.has_other_nodes ? JOB_ENERGY_FROM_MARKS : JOB_IS_ONE_NODE);
+    own_use_begin(&regions, sampler != NULL);
     run->sampler = run->settings.functions ? sampler : NULL;
     if (run->sampler)
         run->sampler->start(run->node.shm);
@@ -159,6 +169,7 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options)
         .shm = run->node.shm,
         .is_shared = run->node.address.kind != SEGMENT_PRIVATE,
         .rank = topology->rank,
+        .has_other_nodes = topology->nodes > 1,
         .visit_capacity = budget_visits(timeline, topology->rank, topology->ranks, keeps_detail, totals.detail_ranks),
         .visits_from = keeps_detail ? timeline->from : 0,
         .visits_until = keeps_detail ? timeline->until : INT64_MAX};

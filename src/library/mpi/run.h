@@ -2,11 +2,13 @@
 #ifndef LIBRARY_MPI_RUN_H
 #define LIBRARY_MPI_RUN_H
 
+#include "common/base/cycle_clock.h"
 #include "library/mpi/clocks.h"
 #include "library/mpi/counters.h"
 #include "library/mpi/monitor.h"
 #include "library/mpi/node_rounds.h"
 #include "library/mpi/node_setup.h"
+#include "rank/own_cost.h"
 #include "rank/preload_abi.h"
 
 struct run_options {
@@ -20,6 +22,8 @@ struct run {
     int64_t resets, last_step;
     struct counters *counters; /* NULL if no PAPI events are counted */
     bool is_monitor;
+    struct call_timer timer;
+    struct cycle_clock clock; /* of the marks */
     struct monitor monitor;
 
     struct node_rounds rounds;
@@ -30,6 +34,8 @@ struct run {
     struct node_setup node;
     const struct function_sampler *sampler; /* NULL unless this process is sampled */
     int64_t begin;                          /* on the node's clock */
+    bool has_arrived;                       /* at the close */
+    bool is_shm_in_use;                     /* after that, by a thread or signal handler that did not stop in time */
     struct output *output;                  /* NULL except on rank 0 */
 };
 
@@ -40,6 +46,10 @@ int run_open(struct run *run, MPI_Comm comm, const struct run_options *options);
 /* Does a mark's pending work on rows and checkpoints, when monitor_log asks for it. `elapsed` is the time between the
  * last two marks. Returns the mark's status. */
 int run_service(struct run *run, int64_t elapsed);
+
+/* Stops this rank's measuring, and returns whether all ranks have come to the close by the deadline. Only run_close, or
+ * this call again, may follow. */
+bool run_await_others(struct run *run, int64_t deadline);
 
 /* Waits for all ranks, completes the file, frees the run, and returns a status. Collective. When rank 0 has waited 10
  * s, it asks `may_be_deadlocked`, which may be NULL, whether the others may be waiting for it in turn. If so, or if an

@@ -5,7 +5,7 @@
 #include "common/base/message.h"
 #include "library/mpi/errors.h"
 #include "library/mpi/rank_tables.h"
-#include "rank/regions.h"
+#include "rank/own_use.h"
 
 #include <inttypes.h>
 
@@ -33,18 +33,45 @@ static bool await(struct run *run, MPI_Request *request, int64_t deadline)
     return true;
 }
 
-/* The run lasts until its last rank is done. Only rank 0 may decide to stop waiting, so that no rank goes on alone. */
-static struct close_decision await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
+/* Static, because requests that are given up may still write to them. */
+static int64_t own[3], greatest[3];
+static struct close_decision decision;
+static MPI_Request arrival, answer;
+
+static void broadcast_decision(struct run *run)
 {
-    /* Static, because requests that are given up may still write to them. */
-    static int64_t own[3], greatest[3];
-    static struct close_decision decision;
-    MPI_Request arrival = MPI_REQUEST_NULL, answer = MPI_REQUEST_NULL;
+    PMPI_Ibcast(&decision, sizeof decision / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
+}
+
+static void arrive(struct run *run)
+{
+    if (run->has_arrived)
+        return;
+    run->has_arrived = true;
+    own_use_end(true);
+    run->is_shm_in_use = run->sampler && !run->sampler->stop();
+    run->is_shm_in_use |= !live_figures_stop();
+    regions_stop(clock_now() - run->begin);
+    arrival = answer = MPI_REQUEST_NULL;
     /* The maximum of the negated count gives the minimum. */
     own[0] = run->rows;
     own[1] = -run->rows;
     own[2] = mpi_has_failed;
     PMPI_Ireduce(own, greatest, 3, MPI_INT64_T, MPI_MAX, 0, run->topology.all, &arrival);
+    if (!run->output)
+        broadcast_decision(run);
+}
+
+bool run_await_others(struct run *run, int64_t deadline)
+{
+    arrive(run);
+    return await(run, run->output ? &arrival : &answer, deadline);
+}
+
+/* The run lasts until its last rank is done. Only rank 0 may decide to stop waiting, so that no rank goes on alone. */
+static void await_all_ranks(struct run *run, bool (*may_be_deadlocked)(void))
+{
+    arrive(run);
     if (run->output) {
         const bool have_arrived = await(run, &arrival, clock_now() + WAIT_BEFORE_SUSPECTING_DEADLOCK) ||
                                   (!(may_be_deadlocked && may_be_deadlocked()) && await(run, &arrival, INT64_MAX));
@@ -54,12 +81,11 @@ static struct close_decision await_all_ranks(struct run *run, bool (*may_be_dead
                                            .rank_0_resets = run->resets,
                                            .is_deadlocked = !have_arrived,
                                            .has_failed = greatest[2] || mpi_has_failed};
+        broadcast_decision(run);
     }
-    PMPI_Ibcast(&decision, sizeof decision / sizeof(int64_t), MPI_INT64_T, 0, run->topology.all, &answer);
     await(run, &answer, run->output && decision.is_deadlocked ? clock_now() + LONGEST_WAIT_TO_SEND : INT64_MAX);
     if (!decision.is_deadlocked)
         await(run, &arrival, INT64_MAX);
-    return decision;
 }
 
 /* Leaves the file incomplete, and stops the helpers. Messages may still be on their way, so the buffers and the
@@ -101,9 +127,9 @@ static int complete_file(struct run *run, bool has_regions)
     return output_close(run->output, !run->settings.quiet);
 }
 
-static int check_marks(const struct run *run, const struct close_decision *decision)
+static int check_marks(const struct run *run)
 {
-    if (decision->most_rows == decision->fewest_rows) {
+    if (decision.most_rows == decision.fewest_rows) {
         if (run->output)
             summary_warn_of_mismatches(run->output->records.mismatched_marks);
         return PM_MPI_OK;
@@ -111,23 +137,21 @@ static int check_marks(const struct run *run, const struct close_decision *decis
     if (run->output)
         message("ranks made different numbers of marks, from %" PRId64 " to %" PRId64 ". The file has rank 0's %" PRId64
                 ". The total is right, but rows may add up different steps: make the same marks on every rank.",
-                decision->fewest_rows - 1, decision->most_rows - 1, decision->rank_0_rows - 1);
+                decision.fewest_rows - 1, decision.most_rows - 1, decision.rank_0_rows - 1);
     return PM_MPI_UNEQUAL_MARKS;
 }
 
 int run_close(struct run *run, bool (*may_be_deadlocked)(void))
 {
-    const bool sampler_has_stopped = !run->sampler || run->sampler->stop();
-    regions_stop(clock_now() - run->begin);
-    const struct close_decision decision = await_all_ranks(run, may_be_deadlocked);
+    await_all_ranks(run, may_be_deadlocked);
     if (decision.is_deadlocked || decision.has_failed)
         return give_up(run, decision.is_deadlocked);
 
-    const int64_t time = clock_now();
+    const int64_t time = cycle_clock_now(&run->clock);
     counters_end(run->counters, decision.rank_0_rows);
     if (run->is_monitor)
         finish_records(run, decision.rank_0_rows + decision.rank_0_resets, time);
-    int status = check_marks(run, &decision);
+    int status = check_marks(run);
     /* The other ranks nap here until the monitor ranks have the meters' last update, which would count any spinning. */
     run_agree_on_status(run, PM_MPI_OK);
     counters_close(run->counters);
@@ -137,6 +161,6 @@ int run_close(struct run *run, bool (*may_be_deadlocked)(void))
     status = run_agree_on_status(run, status != PM_MPI_OK ? status : file_status);
     if (mpi_has_failed)
         return give_up(run, false);
-    run_release(run, !regions_release() || !sampler_has_stopped);
+    run_release(run, !regions_release() || run->is_shm_in_use);
     return status;
 }

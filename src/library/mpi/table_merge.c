@@ -169,7 +169,8 @@ static enum fetch take_piece(struct table_merge *merge)
     if (fetched == FETCH_GIVEN && merge->parent >= 0 && table_is_summed(merge->piece.head.table)) {
         table_sums_add(&merge->sums, &merge->piece);
     } else if (fetched == FETCH_DONE && merge->parent >= 0 && table_is_summed(merge->next_sum)) {
-        merge->piece = table_sums_piece(&merge->sums, merge->next_sum++);
+        merge->piece = table_sums_piece(&merge->sums, merge->next_sum);
+        merge->next_sum = table_next_summed(merge->next_sum);
         merge->has_piece = true;
         return FETCH_GIVEN;
     } else {

@@ -1,7 +1,7 @@
 /* Undoes what C++ and Fortran compilers do to names. */
-#include "analysis/run/symbols.h"
 #include "common/base/loader.h"
 #include "common/base/text.h"
+#include "common/symbols/symbols.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

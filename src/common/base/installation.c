@@ -1,11 +1,9 @@
-/* Finds the helper programs, also after the installation has been moved. */
 #include "config.h"
 
-#include "common/helpers/helper.h"
+#include "common/base/installation.h"
 
 #include "common/base/code.h"
 #include "common/base/text.h"
-#include "common/protocol/messages.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -21,7 +19,7 @@ static char library_file[PATH_MAX];
 __attribute__((constructor)) static void note_library_file(void)
 {
     const char *file = code_range_of((uintptr_t)note_library_file).file;
-    if (file && *file && (*file == '/' || getcwd(library_file, sizeof library_file)))
+    if (!library_file[0] && file && *file && (*file == '/' || getcwd(library_file, sizeof library_file)))
         text_join(library_file, sizeof library_file, "/", "%s", file);
 }
 
@@ -86,9 +84,11 @@ static bool is_beside_command(const char *program, char *path)
     return false;
 }
 
-void helper_find(const char *program, char *path)
+void installation_find_helper(const char *program, char *path)
 {
     char library_folder[PATH_MAX];
+    /* Another constructor may get here first. */
+    note_library_file();
     const bool is_shared = library_file[0] && realpath(library_file, library_folder);
     if (is_shared)
         *strrchr(library_folder, '/') = '\0';
@@ -98,4 +98,26 @@ void helper_find(const char *program, char *path)
     /* A library that was copied alone, as by sbcast, can still use the helpers of its installation. */
     if (!is_below_lib(LIBDIR, program, path) && !is_beside_command(program, path))
         text_format(path, PATH_MAX, "%s/" HELPER_FOLDER "/%s", is_shared ? library_folder : LIBDIR, program);
+}
+
+/* The length of the longest folder that holds both paths. */
+static size_t common_folder(const char *first, const char *second)
+{
+    size_t length = 0;
+    for (size_t i = 0; first[i] && first[i] == second[i]; i++)
+        length = first[i] == '/' ? i : length;
+    return length;
+}
+
+/* An installation that was moved has taken its etc folder along, so that is found from the agent's path. */
+bool installation_site_file(const char *name, char *path)
+{
+    static const char built[] = LIBDIR "/" HELPER_FOLDER "/" AGENT_PROGRAM, etc[] = SYSCONFDIR;
+    char agent[PATH_MAX];
+    const size_t prefix = common_folder(built, etc), tail = strlen(built + prefix);
+    installation_find_helper(AGENT_PROGRAM, path);
+    if (prefix == 0 || !realpath(path, agent) || strlen(agent) < tail ||
+        strcmp(agent + strlen(agent) - tail, built + prefix) != 0)
+        return text_format(path, PATH_MAX, "%s/%s", etc, name);
+    return text_format(path, PATH_MAX, "%.*s%s/%s", (int)(strlen(agent) - tail), agent, etc + prefix, name);
 }

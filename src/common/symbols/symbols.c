@@ -1,5 +1,6 @@
-#include "analysis/run/symbols.h"
+#include "common/symbols/symbols.h"
 
+#include "common/base/buffer.h"
 #include "config.h"
 
 #ifdef HAVE_LIBDW
@@ -10,6 +11,7 @@
 
 struct symbols {
     Dwfl *session;
+    Dwfl_Module *module;
     Elf *elf;
     GElf_Addr bias;
     struct symbol {
@@ -17,6 +19,14 @@ struct symbols {
         const char *name;
     } * list;
     size_t count;
+    bool has_listed_units;
+    struct buffer units; /* of struct unit_range, in order of address */
+};
+
+/* Addresses whose code comes from one source file's compilation. */
+struct unit_range {
+    Dwarf_Addr from, until, bias;
+    Dwarf_Die unit;
 };
 
 /* Among aliases, the shortest name comes last, which is the name that symbols_find returns. */
@@ -62,7 +72,7 @@ struct symbols *symbols_open(const struct module_row *module, const char **probl
     struct symbols *symbols = calloc(1, sizeof *symbols);
     Dwfl *session = symbols ? symbols->session = dwfl_begin(&callbacks) : NULL;
     Dwfl_Module *loaded = session ? dwfl_report_elf(session, "", module->path, -1, 0, false) : NULL;
-    if (loaded && dwfl_report_end(session, NULL, NULL) == 0 &&
+    if (loaded && (symbols->module = loaded) && dwfl_report_end(session, NULL, NULL) == 0 &&
         (symbols->elf = dwfl_module_getelf(loaded, &symbols->bias)) && list_symbols(symbols, loaded))
         return symbols;
     symbols_close(symbols);
@@ -76,6 +86,7 @@ void symbols_close(struct symbols *symbols)
         return;
     dwfl_end(symbols->session);
     free(symbols->list);
+    buffer_free(&symbols->units);
     free(symbols);
 }
 
@@ -105,6 +116,52 @@ const char *symbols_find(const struct symbols *symbols, int64_t offset)
     }
     return low > 0 && address < symbols->list[low - 1].until ? symbols->list[low - 1].name : NULL;
 }
+
+static int by_start(const void *a, const void *b)
+{
+    const struct unit_range *first = a, *second = b;
+    return (first->from > second->from) - (first->from < second->from);
+}
+
+/* libdw's own search needs .debug_aranges, which compilers that are built on LLVM leave out. */
+static void list_units(struct symbols *symbols)
+{
+    struct unit_range range;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(symbols->module, unit, &range.bias));) {
+        Dwarf_Addr base;
+        range.unit = *unit;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &range.from, &range.until)) > 0;) {
+            /* Code that the linker dropped is left at address 0. */
+            if (range.from == 0)
+                continue;
+            range.from += range.bias;
+            range.until += range.bias;
+            buffer_append(&symbols->units, &range, sizeof range);
+        }
+    }
+    if (symbols->units.bytes)
+        qsort(symbols->units.bytes, symbols->units.size / sizeof range, sizeof range, by_start);
+    symbols->has_listed_units = true;
+}
+
+static int by_containing(const void *address, const void *range)
+{
+    const Dwarf_Addr wanted = *(const Dwarf_Addr *)address;
+    return (wanted >= ((const struct unit_range *)range)->until) - (wanted < ((const struct unit_range *)range)->from);
+}
+
+const char *symbols_find_line(struct symbols *symbols, int64_t offset, int *line)
+{
+    GElf_Addr address;
+    if (!symbols->has_listed_units)
+        list_units(symbols);
+    if (!symbols->units.bytes || !to_address(symbols, (uint64_t)offset, &address))
+        return NULL;
+    struct unit_range *range =
+        bsearch(&address, symbols->units.bytes, symbols->units.size / sizeof *range, sizeof *range, by_containing);
+    Dwarf_Line *found = range ? dwarf_getsrc_die(&range->unit, address - range->bias) : NULL;
+    return found && dwarf_lineno(found, line) == 0 && *line > 0 ? dwarf_linesrc(found, NULL, NULL) : NULL;
+}
 #else
 struct symbols *symbols_open(const struct module_row *module, const char **problem)
 {
@@ -121,6 +178,13 @@ void symbols_close(struct symbols *symbols)
 const char *symbols_find(const struct symbols *symbols, int64_t offset)
 {
     (void)symbols, (void)offset;
+    return NULL;
+}
+
+const char *symbols_find_line(struct symbols *symbols, int64_t offset, int *line)
+{
+    (void)symbols, (void)offset;
+    *line = 0;
     return NULL;
 }
 #endif
