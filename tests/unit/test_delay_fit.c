@@ -20,6 +20,7 @@ struct meter_model {
     double noise_w;   /* the standard deviation of the node's other power, from tick to tick */
     double drift_w;   /* each second */
     double average_s; /* it gives only power, as the mean over this long */
+    double pauses;    /* how often in a second the reader is held up, each time for up to 0.2 s */
     bool is_unstamped, is_ragged, is_fast;
 };
 
@@ -86,7 +87,10 @@ static void run_meter(const struct meter_model *model)
         reading.time = START + now;
         tracker_add_reading(&tracker, &reading);
         const bool hurries = to_seconds(now) < plan.switch_s[plan.first_long];
-        now += (int64_t)(((hurries ? 0.003 : sensor.stamped ? 0.093 : 0.037) + random_between(0, 2e-4)) * 1e9);
+        const double period_s = hurries ? 0.003 : sensor.stamped ? 0.093 : 0.037;
+        now += (int64_t)((period_s + random_between(0, 2e-4)) * 1e9);
+        if (model->pauses > 0 && random_between(0, 1) < model->pauses * period_s)
+            now += (int64_t)(random_between(0, 0.2) * 1e9);
     }
     update_count = 0;
     for (const struct point *point = tracker.curve.points; point < tracker.curve.points + tracker.curve.end; point++)
@@ -166,6 +170,7 @@ TEST(the_stated_error_holds_on_every_kind_of_meter)
     skip_if_quick();
     const struct meter_model models[] = {{.name = "whole joules", .added_w = 200},
                                          {.name = "unstamped", .added_w = 50, .is_unstamped = true},
+                                         {.name = "held up", .added_w = 200, .pauses = 1, .is_unstamped = true},
                                          {.name = "ragged", .added_w = 50, .is_ragged = true},
                                          {.name = "ragged", .added_w = 200, .is_ragged = true},
                                          {.name = "noisy, drifting", .added_w = 50, .noise_w = 5, .drift_w = 2},
@@ -231,7 +236,32 @@ TEST(the_self_test_passes_a_right_delay_and_no_wrong_one)
     }
 }
 
+/* In these runs, one of the short blocks' few updates was read as soon as it appeared. */
+TEST(the_self_test_does_not_doubt_a_right_delay)
+{
+    const uint64_t seeds[] = {91, 103, 272};
+    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        random_state = seeds[i];
+        calibrate(&(struct meter_model){.added_w = 200, .delay_s = 0.12});
+        assert_int_not_equal(self_test_run(&plan, &row, updates, update_count).verdict, SELF_TEST_FAILED);
+    }
+}
+
+TEST(a_reader_that_is_held_up_keeps_the_dates_of_an_unstamped_meter)
+{
+    skip_if_quick();
+    for (uint64_t seed = 0; seed < 3 * (uint64_t)SELF_TESTS; seed++) {
+        random_state = seed;
+        calibrate(&(struct meter_model){.added_w = 200, .delay_s = 0.12, .pauses = 0.5, .is_unstamped = true});
+        const struct self_test test = self_test_run(&plan, &row, updates, update_count);
+        assert_near(test.blocks[BLOCK_BUSY].long_w, 503.7, 15);
+        assert_near(test.blocks[BLOCK_IDLE].long_w, 303.7, 9);
+    }
+}
+
 RUN_TESTS(cmocka_unit_test(a_step_of_50_watts_gives_the_delay_to_2_ms),
           cmocka_unit_test(the_stated_error_holds_on_every_kind_of_meter), cmocka_unit_test(no_delay_is_made_up),
           cmocka_unit_test(sensors_that_disagree_widen_their_shared_error),
-          cmocka_unit_test(the_self_test_passes_a_right_delay_and_no_wrong_one))
+          cmocka_unit_test(the_self_test_passes_a_right_delay_and_no_wrong_one),
+          cmocka_unit_test(the_self_test_does_not_doubt_a_right_delay),
+          cmocka_unit_test(a_reader_that_is_held_up_keeps_the_dates_of_an_unstamped_meter))

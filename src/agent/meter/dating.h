@@ -9,6 +9,7 @@ struct dating {
     int64_t stamp;      /* the meter's own time of the last value; 0 if it had none */
     int64_t date;       /* of the last value, on the node's clock */
     int64_t correction; /* how far, in all, dates have been moved from where the stamps put them */
+    int64_t ticks_seen; /* without stamps: the updates in a row that came on their ticks, less those counted on */
 };
 
 /* Returns the date of a value that appeared between the times `read_before` and `read_now`. `stamp` is the meter's
