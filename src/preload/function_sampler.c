@@ -21,15 +21,22 @@
  * default, or that is profiled by another tool. */
 #define SAMPLE_SIGNAL SIGURG
 
-/* A sample that covers more CPU time is dropped: the thread had the signal blocked, and spent that time elsewhere. */
-#define LONGEST_SAMPLE (50 * MILLISECOND)
+/* A sample that covers more time outside the kernel is dropped: the thread had the signal blocked, and spent that time
+ * elsewhere. A long system call, or a virtual machine's pause, also delays a sample, but leaves the thread in place. */
+#define MOST_USER_TIME (50 * MILLISECOND)
+
+/* The agent has attributed any earlier time by now. */
+#define LONGEST_SAMPLE (2 * SECOND)
+
+/* The low bits of Linux's id for one of a thread's clocks. */
+enum thread_clock { THREAD_USER_TIME = 5, THREAD_CPU_TIME = 6 };
 
 enum { MAX_THREADS = 1024 };
 
 static struct thread {
     pid_t id; /* 0 if the entry is free */
     timer_t timer;
-    int64_t cpu_time; /* at the last sample */
+    int64_t cpu_time, user_time; /* at the last sample */
     struct instructions instructions;
     struct mappings mappings;
     struct call_stack *stack; /* NULL if stacks are not recorded. It stays with the entry */
@@ -62,6 +69,12 @@ static uint64_t address_in(const ucontext_t *context)
 #endif
 }
 
+/* pthread_getcpuclockid gives only the clock of all CPU time, and only for a pthread_t. An id of 0 is the caller. */
+static clockid_t clock_of(pid_t id, enum thread_clock clock)
+{
+    return (clockid_t)(~(unsigned)id << 3 | clock);
+}
+
 static void add_sample(const siginfo_t *info, const ucontext_t *context)
 {
     struct node_shm *shm = sampled_shm;
@@ -70,10 +83,14 @@ static void add_sample(const siginfo_t *info, const ucontext_t *context)
         return;
     const int error = errno;
     const int64_t cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID), used = cpu_time - thread->cpu_time;
-    struct code_sample sample = {
-        .time = clock_now(), .cpu_time = (int32_t)used, .instructions = instructions_take(&thread->instructions)};
+    struct code_sample sample = {.time = clock_now(),
+                                 .cpu_time = (int32_t)min_i64(used, LONGEST_SAMPLE),
+                                 .instructions = instructions_take(&thread->instructions)};
+    const int64_t user_time = clock_read(clock_of(0, THREAD_USER_TIME));
+    const bool was_blocked = user_time - thread->user_time > MOST_USER_TIME;
     thread->cpu_time = cpu_time;
-    if (used > 0 && used <= LONGEST_SAMPLE) {
+    thread->user_time = user_time;
+    if (used > 0 && !was_blocked) {
         struct process_view view = {.mappings = &thread->mappings, .epoch = epoch, .shm = shm};
         const uint64_t address = address_in(context);
         const struct mapping mapping = mappings_find(view.mappings, view.epoch, shm, address);
@@ -101,12 +118,6 @@ static pid_t own_thread_id(void)
     return (pid_t)syscall(SYS_gettid);
 }
 
-/* Linux's id for a thread's CPU clock, which pthread_getcpuclockid gives only for a pthread_t. */
-static clockid_t clock_of(pid_t id)
-{
-    return (clockid_t)(~(unsigned)id << 3 | 6);
-}
-
 static struct thread *find_thread(pid_t id)
 {
     struct thread *thread = threads;
@@ -126,12 +137,13 @@ static void arm(pid_t id)
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL, .sigev_value.sival_ptr = thread};
     event._sigev_un._tid = id;
-    if (timer_create(clock_of(id), &event, &thread->timer) != 0)
+    if (timer_create(clock_of(id, THREAD_CPU_TIME), &event, &thread->timer) != 0)
         return;
     thread->id = id;
     if (records_stacks && !thread->stack)
         thread->stack = call_stack_create();
-    thread->cpu_time = clock_read(clock_of(id));
+    thread->cpu_time = clock_read(clock_of(id, THREAD_CPU_TIME));
+    thread->user_time = clock_read(clock_of(id, THREAD_USER_TIME));
     instructions_open(&thread->instructions, id);
     /* A little under the period, so that the timer is due at every timer interrupt of a kernel that has the same
      * period. */

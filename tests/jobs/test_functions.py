@@ -46,7 +46,7 @@ def functions_of(report):
 @pytest.mark.parametrize("has_mpi", [False, True])
 def test_three_functions_of_known_power(cluster, has_mpi):
     curve = Logged(cluster.folder / socket.gethostname())
-    cluster.mount(Machine(RAPL, curve))
+    cluster.add(Machine(RAPL, curve))
     command = ["run", "--functions", program(*["-DWITH_MPI"] * has_mpi), 2, library("first"), library("second")]
     # UCX 1.22 would take 0.4 s before main to hook mmap.
     job = cluster.run(1, install.COMMAND, *command) if has_mpi else cluster.command(*command, UCX_MEM_EVENTS="no")
@@ -92,3 +92,17 @@ def test_instructions_where_they_are_counted_and_time_where_there_is_no_meter(cl
     if cool["instructions"] is None:
         pytest.skip("this kernel gives no perf events")
     assert cool["instructions"] == approx(1e9 * cool["cpu_time_s"], rel=0.1)
+
+
+@pytest.mark.light
+def test_a_long_system_call_is_sampled_and_time_with_signals_blocked_is_not(cluster):
+    program = install.build("tests/programs/late_samples.c", "-pthread", linked=False)
+    job = cluster.command("run", "--functions", program, PM_MPI_SOURCES="model")
+    functions = cluster.json("report")["functions"]
+
+    def sampled_s(word):
+        return sum(function["cpu_time_s"] for function in functions if word in function["name"])
+
+    # On a busy machine, a call's start may be attributed before its sample comes.
+    assert 0.7 < sampled_s("syscall") / float(job.said("in_kernel")[0][0]) < 1.05
+    assert sampled_s("sigmask") < 0.02 and float(job.said("with_signals_blocked")[0][0]) > 0.3
