@@ -283,7 +283,7 @@ void node_meters_summarise(struct node_meters *meters, size_t sensor, int64_t ti
         .late_j = meters->late_j[sensor] + (meters->entries[sensor].components ? run_stats->late_j : 0),
         .trust = self_check_trust(&tracker->check),
         .wraps = run_stats->wraps,
-        .update_s = update_times_usual_s(&run_stats->updates),
+        .updates = run_stats->updates,
         .flagged_periods = run_stats->flagged_periods,
     };
     for (size_t i = 0; i < run_stats->flagged_periods.count; i++)

@@ -10,6 +10,7 @@
 #include "agent/meter/self_check.h"
 #include "agent/meter/sensor_choice.h"
 #include "agent/meter/suspension.h"
+#include "agent/meter/update_times.h"
 
 enum { MAX_GIVEN_SOURCES = 64, MAX_NODE_SENSORS = 768 };
 
@@ -38,8 +39,8 @@ struct sensor_summary {
     double first_reading_j; /* the raw counter when the run began */
     double idle_w;          /* NaN unless it was measured or given */
     double gap_s, integrated_s, read_cost_s;
-    double late_j;   /* added to the total when the sensor failed a check, although it was used earlier in the run */
-    double update_s; /* the usual time between updates, as observed; NaN if there was none */
+    double late_j; /* added to the total when the sensor failed a check, although it was used earlier in the run */
+    struct update_times updates;
     unsigned wraps;
     enum trust trust; /* of its check against itself */
     struct flagged_periods flagged_periods;

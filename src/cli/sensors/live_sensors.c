@@ -44,8 +44,8 @@ void live_sensors_close(struct live_sensors *live)
 static void check_sensor(struct live_sensor *sensor, const struct sensor_summary *summary, double seconds)
 {
     sensor->has_counter = summary->sensor->joules_per_count > 0;
-    sensor->moves = !isnan(summary->update_s) && !(sensor->row.flags & PM_MPI_FLAG_STUCK);
-    sensor->real_tick_s = sensor->moves && sensor->has_counter ? summary->update_s : NAN;
+    sensor->moves = summary->updates.count > 0 && !(sensor->row.flags & PM_MPI_FLAG_STUCK);
+    sensor->real_tick_s = sensor->moves && sensor->has_counter ? update_times_usual_s(&summary->updates) : NAN;
     double difference_w = fabs(summary->joules / seconds - summary->mean_reported);
     /* After a failed check, the energy may have come from the power readings themselves. */
     const bool has_failed = summary->trust != TRUST_ALL && summary->sensor->gives_power;
