@@ -1,15 +1,18 @@
 """Serves a machine through FUSE, for what ordinary files can't show: reads that fail or hang, and a fast counter that
 is never out of date."""
 import errno
+import functools
 import os
 import stat
 import subprocess
+import tempfile
 import threading
 import time
 
 import fusepy
 
-from .mirror import raise_priority
+from .machine import Machine
+from .priority import raise_priority
 
 HANG = "hang"
 
@@ -35,13 +38,20 @@ class Files(fusepy.Operations):
     def readdir(self, path, fh):
         return sorted(self.children(path))
 
+    def find(self, path):
+        """The kernel remembers a name for a second, so the file may have gone."""
+        file = self.machine.files.get(path[1:])
+        if file is None:
+            raise fusepy.FuseOSError(errno.ENODEV)
+        return file
+
     def open(self, path, flags):
-        if self.machine.files[path[1:]].mode == 0:
+        if self.find(path).mode == 0:
             raise fusepy.FuseOSError(errno.EACCES)
         return 0
 
     def read(self, path, size, offset, fh):
-        file = self.machine.files[path[1:]]
+        file = self.find(path)
         error = file.error() if callable(file.error) else file.error
         # The kernel lets no process end while its read is unanswered.
         if error == HANG:
@@ -82,3 +92,13 @@ class Mount(Mounted):
     def serve(self, operations, options):
         raise_priority()
         super().serve(operations, options)
+
+
+@functools.cache
+def can_mount():
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            Mount(Machine(), f"{folder}/empty").stop()
+        except OSError:
+            return False
+    return True

@@ -1,17 +1,12 @@
 """Keeps a folder of ordinary files up to date with a machine."""
-import contextlib
 import os
 import threading
 import time
 
+from .priority import raise_priority
+
 SLOW_TICK = 0.09
 MOST_LATE = 0.025
-
-
-def raise_priority():
-    """A meter does not wait for a busy core, so neither should this thread, or those that it starts."""
-    with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -15)
 
 
 class Mirror:

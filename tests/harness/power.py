@@ -6,6 +6,8 @@ import os
 import threading
 import time
 
+from .priority import make_real_time
+
 
 class Wave:
     """The stand-in GPU libraries follow the same curve: see tests/standins/gpus.h."""
@@ -61,12 +63,6 @@ class Logged:
         return sum(self.integrals[i + 1] - self.integrals[i] for i, label in enumerate(self.phases) if label == phase)
 
 
-def hasten(thread):
-    """A meter does not wait for a busy core."""
-    with contextlib.suppress(PermissionError):
-        os.sched_setscheduler(thread.native_id, os.SCHED_FIFO, os.sched_param(1))
-
-
 class Activity:
     """Follows a process from outside, as a node's power does. The level is 1 while it sleeps, and 1 + `rise` while it
     keeps `cpus` CPUs busy. The kernel's CPU times move only every 4 ms, so its threads' states are sampled instead.
@@ -92,7 +88,7 @@ class Activity:
         return running
 
     def run(self, folder):
-        hasten(threading.current_thread())
+        make_real_time(threading.current_thread())
         files, before = {}, time.monotonic()
         with contextlib.suppress(OSError):
             while not self.stopping:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from harness import network
 from harness.cluster import Cluster, can_emulate_nodes
+from harness.fuse_mount import Mount, can_mount
 from harness.helpers import survivors
 from harness.kills import driver
+from harness.mirror import SLOW_TICK
 from harness.result import Result
 
 # These mostly sleep, or measure no energy, so several may run at once.
@@ -43,14 +45,17 @@ class DrivenCluster(Cluster):
             pytest.skip("emulated nodes need user namespaces")
         return self.start(layout, *before, driver(), *script.split(), **settings)
 
+    def add(self, machine, host="local", **options):
+        """A fast meter's files are worked out as they are read, as RAPL's are, unless `options` ask for a mirror. A
+        mirrored file is out of date while its thread is held up, which may be several percent of a short run."""
+        is_fast = any(file.tick and file.tick < SLOW_TICK for file in machine.files.values())
+        return super().add(machine, host, **(options or ({"server": Mount} if is_fast and can_mount() else {})))
+
     def mount(self, machine):
-        """Adds a machine whose files are worked out as they are read, as RAPL's are. A mirrored file is out of date
-        while its thread is held up, which at a short run's start or end is several percent of the energy."""
-        fuse_mount = pytest.importorskip("harness.fuse_mount")
-        try:
-            return self.add(machine, server=fuse_mount.Mount)
-        except OSError as error:
-            pytest.skip(str(error))
+        """Adds a machine whose reads can be made to fail or hang."""
+        if not can_mount():
+            pytest.skip("FUSE can't mount here")
+        return self.add(machine, server=Mount)
 
     def result(self, name="pm_mpi.h5"):
         return Result(self.folder / name).check_shape()

@@ -161,8 +161,8 @@ def test_a_moved_installation_finds_its_own_helpers(cluster, how):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("when", ["start", "run"])
 def test_a_gpu_library_that_crashes_costs_only_its_own_cards(cluster, when):
-    machine = cluster.mount(Machine("rapl 0/package-0=150\ngpus nvml 300,steady" +
-                                    "\nfile standins/crash=1" * (when == "start"), Steady()))
+    machine = cluster.add(Machine("rapl 0/package-0=150\ngpus nvml 300,steady" +
+                                  "\nfile standins/crash=1" * (when == "start"), Steady()))
     job = cluster.drive(1, "open marks,10,100 marks,25,100 close", PM_MPI_SOURCES="rapl,nvml").wait_for("marks")
     machine.files["standins/crash"] = File("")
     job.finish()

@@ -20,7 +20,7 @@ class Annotated:
 
     def __init__(self, cluster, *command, meters="", has_mpi=True, **settings):
         levels = cluster.nodes / "levels"
-        self.curve = cluster.mount(Machine("rapl 0/package-0=100" + meters, Logged(levels))).curve
+        self.curve = cluster.add(Machine("rapl 0/package-0=100" + meters, Logged(levels))).curve
         run = [install.COMMAND, "run", "--", *command]
         self.job = cluster.run(1, *run, LEVELS=levels, **settings) if has_mpi else \
             cluster.command(*run[1:], LEVELS=levels, **settings)

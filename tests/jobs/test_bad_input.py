@@ -29,7 +29,7 @@ def test_no_meter_gives_nan_and_never_the_model(cluster):
 
 
 def test_root_only_counters_are_named_and_readable_zones_still_count(cluster):
-    cluster.mount(Machine("rapl 0/package-0=100\nrapl root-only 0:0/dram=10\nexpect energy_j=100"))
+    cluster.add(Machine("rapl 0/package-0=100\nrapl root-only 0:0/dram=10\nexpect energy_j=100"))
     job, result = cluster.measure(1, "open marks,15,100 close")
     assert "intel-rapl:0:0/energy_uj is readable only by root. Ask your site" in job.messages[0]
     assert result.energy == pytest.approx(cluster.truth(job, result)[-1], rel=0.01)

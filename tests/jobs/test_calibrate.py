@@ -5,7 +5,8 @@ import shutil
 
 from harness import install
 from harness.machine import Machine
-from harness.power import Activity, hasten
+from harness.power import Activity
+from harness.priority import make_real_time
 from pytest import approx
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -18,7 +19,7 @@ def calibrate(cluster, description, *options, command=install.COMMAND):
     """The load adds half to the power of each meter, except those of the GPU libraries."""
     activity = Activity(0.5, len(CPUS))
     cluster.add(Machine(description, activity))
-    hasten(cluster.running[-1].thread)
+    make_real_time(cluster.running[-1].thread)
     job = cluster.spawn([*FIRST_IN_LINE, "taskset", "-c", ",".join(map(str, CPUS)), command, "calibrate", *options])
     activity.follow(job.process.pid)
     cluster.running.append(activity)

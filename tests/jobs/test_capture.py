@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from harness.capture import replay
-from harness.fuse_mount import HANG, Mount
+from harness.fuse_mount import HANG
 from harness.machine import MACHINES, Machine
 from harness.power import Steady
 from pytest import approx
@@ -51,10 +51,7 @@ def test_meters_that_hang_or_fail_are_captured_as_such(cluster):
     machine = Machine("rapl 0/package-0=45\npower_meter Main=100\namd_hsmp 40", Steady())
     machine.files["class/hwmon/hwmon0/power1_average"].error = HANG
     machine.files["class/hwmon/hwmon1/power1_input"].error = errno.EIO
-    try:
-        cluster.add(machine, server=Mount)
-    except OSError as error:
-        pytest.skip(str(error))
+    cluster.mount(machine)
     capture = json.loads(cluster.command("sensors", "--capture", "-", "--seconds", 0.5).stdout)
     errors = {path.split("/", 2)[2]: file["errno"] for path, file in capture["files"].items() if file["errno"]}
     assert errors == {"hwmon0/power1_average": errno.ETIMEDOUT, "hwmon1/power1_input": errno.EIO}

@@ -21,8 +21,8 @@ class Above:
 
 
 def test_the_export_has_each_variants_mean_call_net_of_idle(cluster):
-    cluster.mount(Machine("cpu intel\nrapl 0/package-0-die-0=60 0:0/dram=20 1/package-0-die-1=40 2/package-1=80\n"
-                          "gpus nvml 200,steady", Steady()))
+    cluster.add(Machine("cpu intel\nrapl 0/package-0-die-0=60 0:0/dram=20 1/package-0-die-1=40 2/package-1=80\n"
+                        "gpus nvml 200,steady", Steady()))
     calls = "begin,solve,host sleep,400 end,solve " * 2 + "begin,solve,GPU sleep,600 end,solve"
     cluster.measure(1, f"open {calls} close", PM_MPI_IDLE="100W")
     cluster.command("export", "--format", "EPEEC", "-o", "profile.json", "pm_mpi.h5")

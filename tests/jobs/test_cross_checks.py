@@ -5,7 +5,6 @@ import time
 import numpy as np
 import pytest
 from harness.cluster import can_emulate_nodes
-from harness.fuse_mount import Mount
 from harness.launched import RUN, unmodified
 from harness.machine import Machine
 from harness.power import Steady
@@ -29,7 +28,7 @@ def watts(result, figure="energy_j"):
     (f"rapl 0/package-0=2400\nfile {PACKAGE}constraint_0_power_limit_uw=165000000\namd_hsmp 150", 150, "package-0",
      "but its limit is 165.0 W, so it is not used")])
 def test_the_believable_meter_gives_the_total_and_all_say_so(cluster, description, truth, culprit, words):
-    (cluster.mount if "rapl" in description else cluster.add)(Machine(f"{description}\nexpect energy_j={truth}"))
+    cluster.add(Machine(f"{description}\nexpect energy_j={truth}"))
     job = cluster.drive(1, "open begin,a marks,13,100 end,a close")
     sensors = cluster.command("sensors").stdout
     job.finish()
@@ -131,10 +130,7 @@ def test_a_meter_that_never_answers_is_left_alone(cluster):
     reads = []
     machine = Machine("power_meter Main=100\nrapl 0/package-0=45", Steady())
     machine.files["class/hwmon/hwmon0/power1_average"].error = lambda: reads.append(1) or errno.ENODATA
-    try:
-        cluster.add(machine, server=Mount)
-    except OSError as error:
-        pytest.skip(str(error))
+    cluster.mount(machine)
     _, result = cluster.measure(1, "open marks,300,10 close")
     assert watts(result) == approx(45, rel=0.02) and 3 <= len(reads) <= 13
 

@@ -16,9 +16,7 @@ def check_energies(cluster, job, result, tolerance=0.01):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in MACHINES.glob("*.machine")))
 def test_machine(cluster, name):
-    machine = Machine.named(name)
-    has_rapl = any(path.endswith("energy_uj") and file.mode for path, file in machine.files.items())
-    (cluster.mount if has_rapl else cluster.add)(machine)
+    machine = cluster.add(Machine.named(name))
     tolerance = float(machine.expected.get("tolerance", 0.01))
     job = cluster.drive(1, "trap open marks,26,100 close", PM_MPI_QUIET=1)
     # Two whole periods of the wave give its nominal power.

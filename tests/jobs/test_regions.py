@@ -96,7 +96,7 @@ def test_ranks_really_sleep_while_idle_power_is_measured(cluster):
 
 
 def test_a_given_idle_power_splits_static_from_dynamic(cluster):
-    cluster.mount(Machine("rapl 0/package-0=160 0:0/dram=40", Steady()))
+    cluster.add(Machine("rapl 0/package-0=160 0:0/dram=40", Steady()))
     cluster.measure(1, "open repeat,work,1,500 marks,1 close", PM_MPI_IDLE="150 w")
     report = cluster.json("report")
     for piece in (report, report["phases"][0], report["regions"][0]):

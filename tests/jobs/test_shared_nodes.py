@@ -108,7 +108,7 @@ def test_the_job_is_allotted_its_own_gpus(cluster, description, ranks_values, ow
     (cluster.nodes / "dev/dri").mkdir(parents=True)
     (cluster.nodes / "dev/dri/renderD128").touch(0)
     (cluster.nodes / "dev/dri/renderD129").touch()
-    cluster.mount(Machine("rapl 0/package-0=50\n" + description, Steady()))
+    cluster.add(Machine("rapl 0/package-0=50\n" + description, Steady()))
     with_busy_cpus(cluster, 0)
     choose = 'shift $OMPI_COMM_WORLD_RANK$PMI_RANK; value=$1; while [ "$1" != -- ]; do shift; done; shift; ' \
              'exec env "$value" "$@"'

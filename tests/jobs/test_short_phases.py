@@ -66,8 +66,7 @@ def test_work_and_then_a_wait_on_unlike_nodes_with_a_late_meter(cluster):
 
 
 def test_rapl_resolves_phases_at_their_marks(cluster):
-    # A real counter goes on while a virtual machine is paused. A file that a thread keeps up to date would be stale.
-    machine = cluster.mount(Machine("rapl 0/package-0=100", Logged(cluster.folder / socket.gethostname())))
+    machine = cluster.add(Machine("rapl 0/package-0=100", Logged(cluster.folder / socket.gethostname())))
     # As on real RAPL. Each further millisecond of a value's age would move 5% of the short phase's energy.
     machine.files["class/powercap/intel-rapl:0/energy_uj"].tick = 0.001
     run_phases(cluster, 1, 30, 60, 1.5, 40, 0.5)

@@ -127,13 +127,15 @@ def test_it_goes_on_after_a_kill_and_keeps_every_file(cluster, replay, stop):
     job.process.send_signal(stop)
     job.finish(status=None)
     before = json.loads((cluster.folder / "tuning/tuning.json").read_text())["runs"]
-    (cluster.folder / "better").unlink()
+    pipe = (cluster.folder / "better").rename(cluster.folder / "pipe")
     assert "another command" in replay(base=None, other=None, status=1).stderr
     result = replay("--json", base=None, better=(500, 10))
     numbers = [trial["number"] for trial in result["trials"]]
     assert result["best"] == {"case": "better"} and numbers[:len(before)] == [run["number"] for run in before]
     assert len(list(cluster.folder.glob("tuning/*.log"))) == len(set(numbers)) + 1
     assert replay("--json", base=None, better=None) == result
+    # The killed trial's cp still waits at the pipe.
+    os.close(os.open(pipe, os.O_RDWR))
 
 
 def test_a_tuning_that_runs_out_says_so_and_goes_on_with_more(cluster, replay):
