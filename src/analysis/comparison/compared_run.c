@@ -208,6 +208,12 @@ static size_t common_end(const struct compared_run *runs, size_t count, size_t s
     return length;
 }
 
+/* A field that was cut short ends in a hash of the whole text, which tells it from others that start alike. */
+static void end_in_hash(char *field, const char *whole)
+{
+    text_join(field, FIELD_SIZE, "...", "%06x", (unsigned)(text_hash(0, whole) >> 40));
+}
+
 void compared_runs_name_arguments(struct compared_run *runs, size_t count)
 {
     enum { LONGEST_SHOWN = 60 };
@@ -217,7 +223,7 @@ void compared_runs_name_arguments(struct compared_run *runs, size_t count)
         const char *text = arguments_of(run) + start;
         const int length = (int)(strlen(text) - end);
         if (length > 0 && !text_format(run->arguments, LONGEST_SHOWN, "%.*s", length - 1, text + 1))
-            text_join(run->arguments, FIELD_SIZE, "...", "%06x", (unsigned)(text_hash(0, text) >> 40));
+            end_in_hash(run->arguments, text);
     }
 }
 
@@ -246,9 +252,8 @@ static bool find_tag(const char *tags, const char *name, char *value)
         if (rest && *rest == '=') {
             char whole[sizeof((struct run_attributes *)0)->tags];
             text_format(whole, sizeof whole, "%.*s", (int)strcspn(rest + 1, ","), rest + 1);
-            /* A long value ends in a hash of the whole, which tells it from values that start alike. */
             if (!text_copy(value, FIELD_SIZE - HASH_SIZE, whole))
-                text_join(value, FIELD_SIZE, "...", "%06x", (unsigned)(text_hash(0, whole) >> 40));
+                end_in_hash(value, whole);
             return true;
         }
     }

@@ -3,7 +3,6 @@
 #include "cli/shared/command.h"
 #include "cli/shared/folder_walk.h"
 #include "cli/shared/output.h"
-#include "common/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +17,9 @@ struct found_file {
 static bool add_file(struct run_files *files, const char *path)
 {
     struct stat status = {0};
-    char identity[64];
     const bool exists = stat(path, &status) == 0;
-    text_format(identity, sizeof identity, "%llx:%llx", (unsigned long long)status.st_dev,
-                (unsigned long long)status.st_ino);
     const size_t known = files->identities.count;
-    if (name_set_add(&files->identities, exists ? identity : path) < known)
+    if (name_set_add(&files->identities, exists ? file_identity(&status).text : path) < known)
         return false;
     if (files->count++ == MAX_RUN_FILES)
         exit(failure("there are over %d files, up to %s. Give fewer", MAX_RUN_FILES, path));

@@ -19,18 +19,23 @@ struct walk {
     void *context;
 };
 
+struct file_identity file_identity(const struct stat *status)
+{
+    struct file_identity identity;
+    text_format(identity.text, sizeof identity.text, "%llx:%llx", (unsigned long long)status->st_dev,
+                (unsigned long long)status->st_ino);
+    return identity;
+}
+
 static bool take_path(struct walk *walk, const char *path)
 {
     struct stat status;
-    char identity[64];
     if (stat(path, &status) != 0)
         return false;
     if (S_ISREG(status.st_mode))
         walk->visit(path, walk->context);
-    text_format(identity, sizeof identity, "%llx:%llx", (unsigned long long)status.st_dev,
-                (unsigned long long)status.st_ino);
     const size_t known = walk->identities.count;
-    if (S_ISDIR(status.st_mode) && name_set_add(&walk->identities, identity) >= known &&
+    if (S_ISDIR(status.st_mode) && name_set_add(&walk->identities, file_identity(&status).text) >= known &&
         name_set_add(&walk->folders, path) == NO_NAME)
         exit(failure("out of memory"));
     return true;
