@@ -91,22 +91,28 @@ def recording_lines(card, counter):
 
 
 def replay(path):
-    """The machine's `captured` is the whole capture. What perf and PAPI gave is in there, but is not replayed."""
+    """The machine's `captured` is the whole capture. What perf and PAPI gave is in there, but is not replayed.
+    Its `turn_s` is the time after which its slowest meter repeats, which is up to two ticks less than was captured."""
     machine = Machine()
     machine.captured = capture = json.loads(path.read_text())
     for name in capture["files"]:
         if ".." not in name.split("/") and not name.startswith(("/", "bus/event_source", "standins")):
             machine.files[name] = replayed_file(name, capture["files"])
+    turns = [file.text.times[-1] for file in machine.files.values() if isinstance(file.text, Recording)]
     readers = capture["readers"]
     for source, library in {"nvml": "nvml", "rocm": "rocm_smi"}.items():
         cards = []
         for key, card in readers.items():
             if card["source"] == source and card["domain"] != "detail":
                 counter, recording = readers.get(key + "_counter", card), len(machine.files)
-                machine.files[f"standins/recording{recording}"] = File(recording_lines(card, counter))
+                lines = recording_lines(card, counter)
+                machine.files[f"standins/recording{recording}"] = File(lines)
+                turns.append(float(lines.split()[-3]))
                 # A number without a card is a second die or partition, or another job's card.
                 cards += ["0" if source == "rocm" else "0,hidden"] * (card["index"] - len(cards))
                 cards.append(",".join(["0", f"recorded:{recording}", *card_words(card, counter)]))
         if cards:
             machine.add_gpus([library, *cards], {})
+    # A file with a far shorter turn seldom changes, and is no meter.
+    machine.turn_s = min((turn for turn in turns if turn > 0.8 * capture["seconds"]), default=capture["seconds"])
     return machine

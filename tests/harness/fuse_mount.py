@@ -87,7 +87,8 @@ class Mounted:
 class Mount(Mounted):
     def __init__(self, machine, root):
         files = Files(machine)
-        super().__init__(files, root, files.released.set)
+        # The stand-in GPU libraries look for their faults' files in every call, which must stay quick.
+        super().__init__(files, root, files.released.set, negative_timeout=0.1)
 
     def serve(self, operations, options):
         raise_priority()

@@ -20,8 +20,10 @@ def choice(listing):
 def check_replay(cluster, path):
     machine = cluster.add(replay(path), "replayed")
     root = cluster.nodes / "replayed"
-    job = cluster.drive(1, "open marks,26,100 close", PM_MPI_SYSFS_ROOT=root)
-    listing, captured = cluster.json("sensors", "--seconds", 2.6, PM_MPI_SYSFS_ROOT=root), machine.captured
+    # Only a whole turn has the recording's mean power.
+    job = cluster.drive(1, f"open marks,{round(10 * machine.turn_s)},100 close", PM_MPI_SYSFS_ROOT=root)
+    listing = cluster.json("sensors", "--seconds", f"{machine.turn_s:.3f}", PM_MPI_SYSFS_ROOT=root)
+    captured = machine.captured
     job.finish()
     last = cluster.result().records[-1]
     assert listing["scope"] == captured["scope"] and choice(listing) == choice(captured)

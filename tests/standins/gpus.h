@@ -111,6 +111,7 @@ struct recorded_value {
     double time, joules, watts;
 };
 
+/* Power is interpolated as energy is. A value that was held until the next would lag behind the counter. */
 static inline struct recorded_value recorded_at(unsigned device, double time)
 {
     enum { MOST_VALUES = 4096 };
@@ -134,7 +135,7 @@ static inline struct recorded_value recorded_at(unsigned device, double time)
     const double share = (at - before->time) / (before[1].time - before->time);
     return (struct recorded_value){.joules = before->joules + share * (before[1].joules - before->joules) +
                                              turns * (last->joules - values->joules),
-                                   .watts = before->watts};
+                                   .watts = before->watts + share * (before[1].watts - before->watts)};
 }
 
 static inline double watts_of(unsigned device)
