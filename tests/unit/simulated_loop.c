@@ -193,18 +193,23 @@ static void read_cray(const struct simulation *simulation, double share, struct 
 
 static void read_rapl(const struct simulation *simulation, double share, struct tracker *tracker)
 {
+    const struct loop_meter *meter = &simulation->loop->meter;
     const double period = 1.0 / 1024;
     double now = -0.1;
     while (now < simulation->end_s + 0.1) {
         const double joules = share * metered_joules(simulation, floor(now / period) * period);
-        const double stale_share = simulation->loop->meter.stale_share;
-        now += stale_share > 0 && random_between(0, 1) < stale_share ? 0.065 : 0;
+        now += meter->stale_share > 0 && random_between(0, 1) < meter->stale_share ? 0.065 : 0;
+        now += meter->late_share > 0 && random_between(0, 1) < meter->late_share ? random_between(0, 0.005) : 0;
         const struct reading reading = {.has_count = true,
                                         .value = NAN,
                                         .time = START + (int64_t)(now * 1e9),
                                         .count = (uint64_t)(1e9 + 1e6 * joules)};
         tracker_add_reading(tracker, &reading);
-        now += 0.01 + random_between(0, 2e-4);
+        const bool is_in_run = now >= 0 && now < program_time(simulation->programs);
+        if (meter->is_read_at_marks && is_in_run)
+            now = knot_at(simulation->programs, now)[1].time_s + random_between(1e-4, 3e-4);
+        else
+            now += 0.01 + random_between(0, 2e-4);
     }
 }
 

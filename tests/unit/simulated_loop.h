@@ -17,12 +17,14 @@ double program_time(const struct program *program);
 double program_last_watts(const struct program *program);
 
 struct loop_meter {
-    bool is_rapl; /* read every 10 ms; otherwise Cray's, of whole joules at 10 Hz */
+    bool is_rapl;          /* read every 10 ms; otherwise Cray's, of whole joules at 10 Hz */
+    bool is_read_at_marks; /* RAPL is read just after each change of power instead */
     bool is_ragged, is_unstamped;
     double delay_s;       /* 0: drawn from 20 to 80 ms */
     double jitter_s;      /* each value is from up to this much earlier or later than its stamp says */
     double skipped_share; /* of the updates */
     double stale_share;   /* of RAPL's readings: the reader is held up for 65 ms, and gets the value from before that */
+    double late_share;    /* of RAPL's readings: the reader is held up in the same way, for up to 5 ms */
     double average_s;     /* it counts a power that is averaged over this time */
     double clock_drift;
     double cpu_share;  /* unless 0, the node also has a CPU meter, which shows this share of its power */

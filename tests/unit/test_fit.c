@@ -121,6 +121,26 @@ TEST(a_few_stale_readings_do_not_spoil_the_fit)
     assert_true(score.worst_error < 0.03 && score.half_width < 0.1 && score.held > 0.9);
 }
 
+/* Ticks that are the phases themselves say nothing of the delay. */
+TEST(rapl_that_is_read_at_the_marks_is_not_given_a_delay)
+{
+    skip_if_quick();
+    struct loop loop = level_loop("RAPL read at marks", 60, 40, 50, 30);
+    loop.meter = (struct loop_meter){.is_rapl = true, .is_read_at_marks = true, .late_share = 0.01};
+    loop.knows_delay = false;
+    loop.phases = 2;
+    loop.watts[0] = 150;
+    loop.watts[1] = 50;
+    loop.noise = 0;
+    int held = 0;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        const struct outcome outcome = loop_simulate(&loop, seed);
+        assert_near(outcome.estimates[1].energy_j[COMPONENT_TOTAL] / outcome.truth_j[1], 1, 0.03);
+        held += holds(&outcome, 1);
+    }
+    assert_true(held >= 38);
+}
+
 TEST(functions_get_their_energy_or_are_unresolved)
 {
     skip_if_quick();
@@ -338,6 +358,7 @@ RUN_TESTS(cmocka_unit_test(shapes_are_recovered_when_the_delay_is_known),
           cmocka_unit_test(intervals_hold_in_every_family),
           cmocka_unit_test(intervals_hold_in_long_runs_that_the_model_describes_badly),
           cmocka_unit_test(awkward_meters_and_loops), cmocka_unit_test(a_few_stale_readings_do_not_spoil_the_fit),
+          cmocka_unit_test(rapl_that_is_read_at_the_marks_is_not_given_a_delay),
           cmocka_unit_test(functions_get_their_energy_or_are_unresolved),
           cmocka_unit_test(an_unknown_delay_leaves_a_phase_that_waits_unresolved),
           cmocka_unit_test(a_wrong_delay_is_doubted), cmocka_unit_test(a_right_delay_is_not_doubted_by_chance),

@@ -40,7 +40,8 @@ static double latest_likely_delay(struct fitting *fitting, double mean_s)
 }
 
 /* The energies weigh the delays by their posterior. The intervals weigh them half by that and half by the prior, in
- * case the likelihood misleads. */
+ * case the likelihood misleads. A fast meter's energies go by the prior alone. It is often read at the marks, and its
+ * ticks are then the phases themselves: a few late reads make a delay look likely that is not there. */
 bool known_delay_fit(struct fitting *fitting, struct sensor_fit *fit)
 {
     const double given_s = fitting->given_s, error_s = fitting->given_error_s;
@@ -53,16 +54,18 @@ bool known_delay_fit(struct fitting *fitting, struct sensor_fit *fit)
         return false;
     const struct solution *best = &fitting->solutions[fitting->best];
     const double trust = fmin(1, TRUSTED_TICKS / (double)fitting->problem->ticks->count);
-    double spread[MOST_SOLUTIONS], mean_s = 0, variance = 0;
+    double prior[MOST_SOLUTIONS], spread[MOST_SOLUTIONS], mean_s = 0, variance = 0;
     for (size_t i = 0; i < fitting->count; i++) {
         const struct solution *solution = &fitting->solutions[i];
-        spread[i] = exp(-pow((solution->timing.delay_s - given_s) / error_s, 2) / 2);
-        fitting->weights[i] = spread[i] * exp((solution->log_likelihood - best->log_likelihood) * trust);
+        prior[i] = exp(-pow((solution->timing.delay_s - given_s) / error_s, 2) / 2);
+        fitting->weights[i] = prior[i] * exp((solution->log_likelihood - best->log_likelihood) * trust);
     }
-    normalise_weights(spread, fitting->count);
+    normalise_weights(prior, fitting->count);
     normalise_weights(fitting->weights, fitting->count);
     for (size_t i = 0; i < fitting->count; i++) {
-        spread[i] = (spread[i] + fitting->weights[i]) / 2;
+        spread[i] = (prior[i] + fitting->weights[i]) / 2;
+        if (fitting->plan->state == DELAY_NEGLIGIBLE)
+            fitting->weights[i] = prior[i];
         mean_s += fitting->weights[i] * fitting->solutions[i].timing.delay_s;
     }
     for (size_t i = 0; i < fitting->count; i++)

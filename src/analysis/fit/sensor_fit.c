@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* A meter with a tick under this needs no calibration: it is half a tick late, give or take LEAST_DELAY_ERROR_S. */
+/* A meter with a tick under this needs no calibration: its dates already allow for its values' age, so its delay
+ * is 0, give or take LEAST_DELAY_ERROR_S. */
 #define FAST_TICK_S 0.0025
 
 /* Stamps without drift are kept unless another timebase's log likelihood is higher by this much. */
@@ -111,7 +112,7 @@ static bool follow_plan(struct fitting *fitting, struct sensor_fit *fit)
 bool sensor_fit_run(const struct sensor_problem *problem, struct delay_plan *plan, struct sensor_fit *fit)
 {
     const double tick_s = problem->nominal_tick_s;
-    const double given_s = isnan(problem->delay_s) && tick_s < FAST_TICK_S ? tick_s / 2 : problem->delay_s;
+    const double given_s = isnan(problem->delay_s) && tick_s < FAST_TICK_S ? 0 : problem->delay_s;
     const double error_s = fmax(LEAST_DELAY_ERROR_S, problem->delay_error_s);
     const struct delay_range range = {
         fmin(-0.3 * tick_s - 0.003, given_s - 3 * error_s),
