@@ -75,8 +75,9 @@ def card_words(card, counter):
     return [word for word, applies in words.items() if applies]
 
 
-def recording_lines(card, counter):
-    """The counter is dated by its changes, since it may move less often than it was read."""
+def recording_rows(card, counter):
+    """Each row has seconds, joules and watts. The counter is dated by its changes, since it may move less often than
+    it was read."""
     counts = [(time, joules) for time, joules, _ in counter["samples"] if joules is not None]
     changes = [now for before, now in zip(counts, counts[1:]) if now[1] != before[1]]
     if 2 <= len(changes) < len(counts) / 2:
@@ -86,8 +87,8 @@ def recording_lines(card, counter):
     elif len(changes) < 2:
         changes = [(time, counts[0][1] if counts else 0) for time, _, _ in card["samples"]]
     powers = [(time, watts) for time, _, watts in card["samples"] if watts is not None] or [(0, 0)]
-    return "\n".join(f"{time - changes[0][0]} {joules} {powers[max(0, bisect.bisect(powers, (time, math.inf)) - 1)][1]}"
-                     for time, joules in changes)
+    return [(time - changes[0][0], joules, powers[max(0, bisect.bisect(powers, (time, math.inf)) - 1)][1])
+            for time, joules in changes]
 
 
 def replay(path):
@@ -105,9 +106,10 @@ def replay(path):
         for key, card in readers.items():
             if card["source"] == source and card["domain"] != "detail":
                 counter, recording = readers.get(key + "_counter", card), len(machine.files)
-                lines = recording_lines(card, counter)
+                rows = recording_rows(card, counter)
+                lines = "\n".join(f"{time} {joules} {watts}" for time, joules, watts in rows)
                 machine.files[f"standins/recording{recording}"] = File(lines)
-                turns.append(float(lines.split()[-3]))
+                turns.append(rows[-1][0])
                 # A number without a card is a second die or partition, or another job's card.
                 cards += ["0" if source == "rocm" else "0,hidden"] * (card["index"] - len(cards))
                 cards.append(",".join(["0", f"recorded:{recording}", *card_words(card, counter)]))

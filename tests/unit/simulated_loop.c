@@ -198,8 +198,8 @@ static void read_rapl(const struct simulation *simulation, double share, struct 
     double now = -0.1;
     while (now < simulation->end_s + 0.1) {
         const double joules = share * metered_joules(simulation, floor(now / period) * period);
-        now += meter->stale_share > 0 && random_between(0, 1) < meter->stale_share ? 0.065 : 0;
-        now += meter->late_share > 0 && random_between(0, 1) < meter->late_share ? random_between(0, 0.005) : 0;
+        if (meter->late_share > 0 && random_between(0, 1) < meter->late_share)
+            now += random_between(meter->late_s[0], meter->late_s[1]);
         const struct reading reading = {.has_count = true,
                                         .value = NAN,
                                         .time = START + (int64_t)(now * 1e9),

@@ -23,8 +23,8 @@ struct loop_meter {
     double delay_s;       /* 0: drawn from 20 to 80 ms */
     double jitter_s;      /* each value is from up to this much earlier or later than its stamp says */
     double skipped_share; /* of the updates */
-    double stale_share;   /* of RAPL's readings: the reader is held up for 65 ms, and gets the value from before that */
-    double late_share;    /* of RAPL's readings: the reader is held up in the same way, for up to 5 ms */
+    double late_share;    /* of RAPL's readings: the reader is held up, and gets the value from before that */
+    double late_s[2];     /* the least and the most for which it is held up */
     double average_s;     /* it counts a power that is averaged over this time */
     double clock_drift;
     double cpu_share;  /* unless 0, the node also has a CPU meter, which shows this share of its power */

@@ -115,7 +115,7 @@ TEST(awkward_meters_and_loops)
 TEST(a_few_stale_readings_do_not_spoil_the_fit)
 {
     struct loop loop = level_loop("RAPL with stale readings", 50, 12, 25, 10);
-    loop.meter = (struct loop_meter){.is_rapl = true, .stale_share = 0.003};
+    loop.meter = (struct loop_meter){.is_rapl = true, .late_share = 0.003, .late_s = {0.065, 0.065}};
     loop.knows_delay = false;
     const struct score score = score_of(loop, 7);
     assert_true(score.worst_error < 0.03 && score.half_width < 0.1 && score.held > 0.9);
@@ -126,7 +126,8 @@ TEST(rapl_that_is_read_at_the_marks_is_not_given_a_delay)
 {
     skip_if_quick();
     struct loop loop = level_loop("RAPL read at marks", 60, 40, 50, 30);
-    loop.meter = (struct loop_meter){.is_rapl = true, .is_read_at_marks = true, .late_share = 0.01};
+    loop.meter =
+        (struct loop_meter){.is_rapl = true, .is_read_at_marks = true, .late_share = 0.01, .late_s = {0, 0.005}};
     loop.knows_delay = false;
     loop.phases = 2;
     loop.watts[0] = 150;

@@ -1,6 +1,8 @@
 /* The fit near a given delay, whose error is the standard deviation of a normal prior. */
 #include "analysis/fit/fitting.h"
 
+#include <string.h>
+
 /* A long run's likelihood counts only as that of this many ticks, since the model's flaws then outweigh the noise. */
 #define TRUSTED_TICKS 1500.0
 
@@ -21,12 +23,20 @@ static void conclude_from_spread(const struct fitting *fitting, const double *we
     }
 }
 
+static double mean_delay(const struct fitting *fitting)
+{
+    double mean_s = 0;
+    for (size_t i = 0; i < fitting->count; i++)
+        mean_s += fitting->weights[i] * fitting->solutions[i].timing.delay_s;
+    return mean_s;
+}
+
 /* With a lag, the ticks fit best at a later delay, which may lie past the last that was solved. */
-static double latest_likely_delay(struct fitting *fitting, double mean_s)
+static double latest_likely_delay(struct fitting *fitting)
 {
     const struct solution *best = &fitting->solutions[fitting->best];
     if (fitting->best + 1 < fitting->count)
-        return mean_s;
+        return mean_delay(fitting);
     struct timing timing = best->timing;
     for (double log_likelihood = best->log_likelihood; timing.delay_s < best->timing.delay_s + ASSUMED_LAG_S;) {
         const struct timing later = {timing.delay_s + LEAST_DELAY_ERROR_S, timing.blur_s};
@@ -54,7 +64,7 @@ bool known_delay_fit(struct fitting *fitting, struct sensor_fit *fit)
         return false;
     const struct solution *best = &fitting->solutions[fitting->best];
     const double trust = fmin(1, TRUSTED_TICKS / (double)fitting->problem->ticks->count);
-    double prior[MOST_SOLUTIONS], spread[MOST_SOLUTIONS], mean_s = 0, variance = 0;
+    double prior[MOST_SOLUTIONS], spread[MOST_SOLUTIONS], variance = 0;
     for (size_t i = 0; i < fitting->count; i++) {
         const struct solution *solution = &fitting->solutions[i];
         prior[i] = exp(-pow((solution->timing.delay_s - given_s) / error_s, 2) / 2);
@@ -62,17 +72,16 @@ bool known_delay_fit(struct fitting *fitting, struct sensor_fit *fit)
     }
     normalise_weights(prior, fitting->count);
     normalise_weights(fitting->weights, fitting->count);
-    for (size_t i = 0; i < fitting->count; i++) {
+    for (size_t i = 0; i < fitting->count; i++)
         spread[i] = (prior[i] + fitting->weights[i]) / 2;
-        if (fitting->plan->state == DELAY_NEGLIGIBLE)
-            fitting->weights[i] = prior[i];
-        mean_s += fitting->weights[i] * fitting->solutions[i].timing.delay_s;
-    }
+    fitting->plan->lag_s = fmax(0, latest_likely_delay(fitting) - given_s + 1.5 * error_s);
+    if (fitting->plan->state == DELAY_NEGLIGIBLE)
+        memcpy(fitting->weights, prior, fitting->count * sizeof *prior);
+    const double mean_s = mean_delay(fitting);
     for (size_t i = 0; i < fitting->count; i++)
         variance += spread[i] * pow(fitting->solutions[i].timing.delay_s - mean_s, 2);
     fitting->plan->best.delay_s = mean_s;
     fitting->plan->spread_s = sqrt(variance);
-    fitting->plan->lag_s = fmax(0, latest_likely_delay(fitting, mean_s) - given_s + 1.5 * error_s);
     conclude_from_spread(fitting, spread, fit);
     return true;
 }

@@ -36,13 +36,16 @@ static void choose_timebase(struct fitting *fitting)
         }
     }
     ticks_place(ticks, &timebases[chosen]);
+    fitting->given_error_s = hypot(fitting->given_error_s, placing_error_s);
+    fitting->plan->placing_s = 0;
     /* Stamped ticks are placed by their youngest update, which only ever makes them late. Even on a regular meter, the
      * youngest of n updates is about 2 / n ticks old. It may also be quite new, which matters in a short run. */
-    const double youngest_s =
-        ticks_are_stamped(ticks) ? 2 * fitting->problem->nominal_tick_s / (double)ticks->count : 0;
-    fitting->plan->placing_s = ticks_are_stamped(ticks) ? placing_error_s + youngest_s : 0;
-    fitting->given_s += fitting->plan->placing_s;
-    fitting->given_error_s = fmax(hypot(fitting->given_error_s, placing_error_s), youngest_s / 2);
+    if (ticks_are_stamped(ticks)) {
+        const double youngest_s = 2 * fitting->problem->nominal_tick_s / (double)ticks->count;
+        fitting->plan->placing_s = placing_error_s + youngest_s;
+        fitting->given_s += fitting->plan->placing_s;
+        fitting->given_error_s = fmax(fitting->given_error_s, youngest_s / 2);
+    }
 }
 
 static bool learn_noise(struct fitting *fitting)
