@@ -66,10 +66,10 @@ def link_flags():
 
 
 @functools.cache
-def build(source, *flags, linked=True, name=None):
+def build(source, *flags, linked=True, name=None, compiler=None):
     """Compiles a file of the source tree, and returns the program's path."""
     path = SOURCE / source
-    compiler = {".c": CC + ["-D_GNU_SOURCE", *STRICT], ".cpp": [sibling("mpicxx")], ".f90": FC}[path.suffix]
+    compiler = compiler or {".c": CC + ["-D_GNU_SOURCE", *STRICT], ".cpp": [sibling("mpicxx")], ".f90": FC}[path.suffix]
     program = SCRATCH / (name or f"{zlib.crc32(repr((flags, linked)).encode()):x}/{path.name.replace('.', '_')}")
     program.parent.mkdir(parents=True, exist_ok=True)
     # Tests may run side by side.

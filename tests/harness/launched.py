@@ -11,6 +11,21 @@ def unmodified():
     return install.build("tests/programs/unmodified.c", "-pthread", linked=False)
 
 
+def nap(*flags):
+    """A program without MPI, which tells when it ran."""
+    return install.build("tests/programs/nap.c", "-D_GNU_SOURCE", *flags, linked=False, compiler=("gcc",))
+
+
+def check_spans(result, naps, slack_s):
+    """Each node's run covers its naps, and at most `slack_s` more at either end. `naps` are the words they printed."""
+    assert {host for host, *_ in naps} == {host.decode() for host in result.nodes["host"]}
+    for node in result.nodes:
+        created, began, ended = zip(*(map(float, times) for host, *times in naps if host == node["host"].decode()))
+        assert min(created) - slack_s < node["start_unix_s"] < min(began)
+        assert max(ended) < node["start_unix_s"] + node["time_s"] < max(ended) + slack_s
+    return result
+
+
 def calls(result):
     return {row["name"].decode(): row["calls"] for row in result.regions}
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from harness import install
 from harness.cluster import launcher
-from harness.launched import PRELOAD, RUN, calls, litter, results_in, unmodified
+from harness.launched import PRELOAD, RUN, calls, check_spans, litter, nap, results_in, unmodified
 from harness.machine import Machine
 from harness.power import Steady
 from pytest import approx
@@ -21,6 +21,12 @@ TWO_NODES = {"a001": 1, "b001": 1}
 def node(cluster):
     cluster.add(Machine("cray node=600 cpu=300", Steady()))
     return cluster
+
+
+def check_whole_run(result, naps, slack_s):
+    check_spans(result, naps, slack_s)
+    assert result.energy == approx(600 * result.records["time_s"][-1], rel=0.02)
+    return result
 
 
 def write_script(cluster, text):
@@ -113,12 +119,12 @@ def test_a_statically_linked_pm_mpi_gives_one_run_with_regions(node):
 
 @pytest.mark.parametrize("processes", [0, 2])
 def test_a_program_without_mpi_is_measured_from_start_to_end(node, processes):
-    command = ["run", "--", "sh", "-c", "sleep 1.4"]
+    command = ["run", "--", "sh", "-c", "./nap 1.2"]
+    (node.folder / "nap").symlink_to(nap())
     job = node.run(processes, install.COMMAND, *command) if processes else node.command(*command)
-    result = node.result()
-    assert results_in(node) == ["pm_mpi.h5"] and result.energy == approx(600 * 1.4, rel=0.05)
-    assert [kind for *_, kind in result.labels] == ["open", "timed", "close"]
-    assert result.attrs["command_line"] == "sh -c sleep 1.4" and result.attrs["ranks"] == max(1, processes)
+    result = check_whole_run(node.result(), job.said("nap"), 0.07)
+    assert results_in(node) == ["pm_mpi.h5"] and [kind for *_, kind in result.labels] == ["open", "timed", "close"]
+    assert result.attrs["command_line"] == "sh -c ./nap 1.2" and result.attrs["ranks"] == max(1, processes)
     assert sum("mean power" in line for line in job.messages) == 1 and len(job.messages) == 4
 
 
@@ -152,17 +158,17 @@ def test_a_program_of_another_mpi_is_measured(node):
 
 @pytest.mark.every_mpi
 def test_a_binary_that_names_mpi_init_and_never_calls_it(node):
-    # UCX 1.22 would take 0.4 s before main to hook mmap.
-    job = node.run(2, *RUN, unmodified(), "uninitialised", UCX_MEM_EVENTS="no")
-    assert node.result().energy == approx(600, rel=0.15) and sum("mean power" in line for line in job.messages) == 1
+    job = node.run(2, *RUN, install.build("tests/programs/nap.c", "-DNAMES_MPI_INIT", linked=False), 1)
+    check_whole_run(node.result(), job.said("nap"), 0.15)
+    assert sum("mean power" in line for line in job.messages) == 1
 
 
 def test_without_system_v_memory(node):
     before = ["unshare", "--ipc", "sh", "-c", 'echo 0 >/proc/sys/kernel/shmmni && exec "$@"', "-"]
     if subprocess.run([*before, "true"], check=False).returncode != 0:
         pytest.skip("needs root")
-    node.spawn([*before, *RUN, "-o", "plain.h5", "sleep", 1]).finish()
-    assert node.result("plain.h5").energy == approx(600, rel=0.1)
+    job = node.spawn([*before, *RUN, "-o", "plain.h5", nap(), 1]).finish()
+    check_whole_run(node.result("plain.h5"), job.said("nap"), 0.1)
     node.spawn([*before, *launcher(2), *RUN, unmodified(), "steps,5,200"]).finish()
     assert calls(node.result()) == {"MPI_Allreduce": 10}
 
@@ -177,10 +183,15 @@ def test_ranks_that_share_no_memory_keep_their_waits(node):
 @pytest.mark.parametrize("has_mpi", [False, True])
 def test_launchers_inside_a_launched_script_each_get_their_file(node, has_mpi):
     inner = " ".join([*launcher(2) * has_mpi, *RUN, "-o", "$name.h5",
-                      f"{unmodified()} sleep,${{time}}000" if has_mpi else "sleep $time"])
-    node.command("run", "-o", "all.h5", "sh", "-c", f"name=one time=1; {inner}; name=two time=2; {inner}")
-    one, two, whole = (node.result(f"{name}.h5").energy for name in ("one", "two", "all"))
-    assert [one, two] == approx([600, 1200], rel=0.15) and whole > one + two and litter(node) == []
+                      f"{unmodified()} sleep,${{time}}000" if has_mpi else f"{nap()} $time"])
+    job = node.command("run", "-o", "all.h5", "sh", "-c", f"name=one time=1; {inner}; name=two time=2; {inner}")
+    one, two, whole = (node.result(f"{name}.h5") for name in ("one", "two", "all"))
+    assert whole.energy > one.energy + two.energy and litter(node) == []
+    if has_mpi:
+        assert [one.energy, two.energy] == approx([600, 1200], rel=0.15)
+    else:
+        check_whole_run(one, job.said("nap")[:1], 0.15)
+        check_whole_run(two, job.said("nap")[1:], 0.15)
 
 
 def test_regions_and_marks_of_a_program_that_never_opens_go_to_the_launchers_run(node):

@@ -11,7 +11,7 @@ from harness import install
 from harness.cluster import can_emulate_nodes, launcher
 from harness.disk import mount_disk
 from harness.helpers import helper_of, helpers_of, survivors
-from harness.launched import PRELOAD, RUN, calls, litter, results_in, unmodified
+from harness.launched import PRELOAD, RUN, calls, check_spans, litter, nap, results_in, unmodified
 from harness.machine import Machine
 from harness.power import Steady
 from harness.result import Result
@@ -90,12 +90,10 @@ def test_a_session_and_a_large_count_call(nodes, before):
 @pytest.mark.every_mpi
 @pytest.mark.parametrize("kind", ["script", "static"])
 def test_a_program_without_mpi_is_measured_on_every_node(nodes, kind):
-    subprocess.run(["gcc", "-static", "-xc", "-", "-o", nodes.folder / "static"], check=True,
-                   input=b"unsigned sleep(unsigned); int main(void) { return sleep(2); }")
-    job = nodes.run({"a001": 2, "b001": 2}, *RUN, *(["./static"] if kind == "static" else ["sh", "-c", "sleep 2"]))
-    result = check_whole(nodes, TWO_NODES)
-    assert result.energy == approx(900 * 2, rel=0.15) and sum("on 2 nodes" in line for line in job.messages) == 1
-    assert list(result.nodes["ranks"]) == [2, 2]
+    program = [nap("-static"), 2] if kind == "static" else ["sh", "-c", f"{nap()} 2"]
+    job = nodes.run({"a001": 2, "b001": 2}, *RUN, *program)
+    result = check_spans(check_whole(nodes, TWO_NODES), job.said("nap"), 0.3)
+    assert list(result.nodes["ranks"]) == [2, 2] and sum("on 2 nodes" in line for line in job.messages) == 1
 
 
 @pytest.mark.sanitized
@@ -103,9 +101,9 @@ def test_a_program_without_mpi_is_measured_on_every_node(nodes, kind):
 def test_no_node_of_a_task_farm_waits_long_for_another(nodes, lengths):
     cases = " ".join(f"{host}) length={length};;" for host, length in zip(THREE_NODES, lengths))
     job = nodes.run(THREE_NODES, "sh", "-c", f'case $(hostname) in {cases} esac; start=$(date +%s); '
-                    '"$@" sleep $length; echo waited $(($(date +%s) - start - length))', "-", *RUN, "--json")
-    result = check_whole(nodes, THREE_NODES)
-    assert list(result.nodes["time_s"]) == approx(lengths, abs=0.4) and results_in(nodes) == ["pm_mpi.h5"]
+                    '"$@" $length; echo waited $(($(date +%s) - start - length))', "-", *RUN, "--json", nap())
+    result = check_spans(check_whole(nodes, THREE_NODES), job.said("nap"), 0.4)
+    assert results_in(nodes) == ["pm_mpi.h5"]
     assert max(int(seconds) for [seconds] in job.said("waited")) <= 4 and result.flags == set()
     assert sum("on 3 nodes" in line for line in job.messages) == 1 and job.stdout.count('"per_node"') == 1
     timed = result.records[1:-1]
@@ -114,16 +112,18 @@ def test_no_node_of_a_task_farm_waits_long_for_another(nodes, lengths):
 
 
 def test_a_node_that_starts_late_is_placed_by_the_clock(nodes):
-    nodes.run(TWO_NODES, *by_host("a001) sleep 2; set -- \"$@\" 1;; b001) set -- \"$@\" 4;;"), *RUN, "sleep")
-    result = check_whole(nodes, TWO_NODES)
-    assert list(result.nodes["start_s"]) == approx([2, 0], abs=0.5) and results_in(nodes) == ["pm_mpi.h5"]
+    job = nodes.run(TWO_NODES, *by_host('a001) sleep 2; set -- "$@" 1;; b001) set -- "$@" 4;;'), *RUN, nap())
+    result = check_spans(check_whole(nodes, TWO_NODES), job.said("nap"), 0.25)
+    late_s = result.nodes["start_unix_s"][0] - result.nodes["start_unix_s"][1]
+    assert list(result.nodes["start_s"]) == approx([late_s, 0], abs=0.01) and results_in(nodes) == ["pm_mpi.h5"]
     assert result.records["energy_j"][1] == approx(300, rel=0.03)
 
 
 def test_runs_in_turn_within_one_job_stay_apart(nodes):
-    nodes.run(TWO_NODES, "sh", "-c", '"$@" -o one.h5 sleep 1; "$@" -o two.h5 sleep 2', "-", *RUN)
-    energies = [check_whole(nodes, TWO_NODES, name).energy for name in ("one.h5", "two.h5")]
-    assert energies == approx([900, 1800], rel=0.15)
+    job = nodes.run(TWO_NODES, "sh", "-c", '"$@" -o one.h5 "$0" 1; "$@" -o two.h5 "$0" 2', nap(), *RUN)
+    for turn, name in enumerate(("one.h5", "two.h5")):
+        naps = [[words for words in job.said("nap") if words[0] == host][turn] for host in TWO_NODES]
+        check_spans(check_whole(nodes, TWO_NODES, name), naps, 0.15)
 
 
 @only_open_mpi
@@ -211,10 +211,11 @@ def test_a_killed_job_keeps_its_energy_though_it_made_no_mpi_call(nodes, has_ran
 
 
 def on_node(host, rank, *command):
-    """A task of a job whose launcher always gives it the same name."""
+    """A task of a job whose launcher always gives it the same name. Tests that run side by side share the host names,
+    so each has a name of its own, or its tasks would join another's helpers."""
     return ["unshare", "--map-root-user", "--uts", "sh", "-c", f'hostname {host} && exec "$@"', "-", "env",
             f"SLURM_PROCID={rank}", f"SLURM_NODEID={rank}", "SLURM_STEP_NUM_TASKS=3", "SLURM_STEP_NUM_NODES=3",
-            "SLURM_STEP_TASKS_PER_NODE=1(x3)", "SLURM_JOB_ID=7", "SLURM_STEP_ID=0", *RUN, *command]
+            "SLURM_STEP_TASKS_PER_NODE=1(x3)", f"SLURM_JOB_ID={os.getpid()}", "SLURM_STEP_ID=0", *RUN, *command]
 
 
 def start_tasks(nodes, hosts, *command):
@@ -276,11 +277,13 @@ def test_an_mpi_job_outlives_the_helper_of_one_node(nodes):
 
 
 def test_tasks_in_network_namespaces_of_their_own_count_their_node_once(nodes):
-    tasks = [nodes.spawn(["unshare", "--map-root-user", "--net", *on_node("a001", rank, "sleep", 2)],
+    tasks = [nodes.spawn(["unshare", "--map-root-user", "--net", *on_node("a001", rank, nap(), 2)],
                          PM_MPI_SYSFS_ROOT=nodes.nodes / "a001") for rank in (0, 1)]
     assert all(task.finish() for task in tasks) and litter(nodes) == [] and check_nodes(nodes.result(), ["a001"])
     assert results_in(nodes) == ["pm_mpi.h5", "pm_mpi.h5.rank1.h5"] and "another run on a001" in tasks[1].stderr
-    assert nodes.json("report", *results_in(nodes))["energy_j"] == approx(600 * 2, rel=0.2)
+    _, created, began, ended = zip(*(task.said("nap")[0] for task in tasks))
+    created, began, ended = min(map(float, created)), min(map(float, began)), max(map(float, ended))
+    assert 0.98 * (ended - began) < nodes.json("report", *results_in(nodes))["energy_j"] / 600 < ended - created + 0.4
 
 
 def test_many_marks_are_matched_across_nodes(nodes):

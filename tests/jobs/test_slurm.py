@@ -10,6 +10,7 @@ import time
 import pytest
 from harness import install
 from harness.kills import driver
+from harness.launched import unmodified
 from harness.machine import Machine
 from harness.power import Steady
 from harness.slurm import CPUS_PER_NODE, Slurm, wait_until, why_unavailable
@@ -114,10 +115,6 @@ def site(slurm, cluster):
     slurm.cancel_all()
 
 
-def unmodified():
-    return install.build("tests/programs/unmodified.c", "-pthread", linked=False)
-
-
 def napped(output):
     """For each node, how long at least one of its tasks slept."""
     seconds, until = {}, {}
@@ -167,9 +164,9 @@ def test_a_linked_program(site, before):
 
 
 def test_a_program_without_mpi_is_measured_on_every_node(site):
-    site.srun("--nodes=2", "pm-mpi", "run", "--", "sleep", 2)
+    job = site.srun("--nodes=2", "pm-mpi", "run", "--", "./nap", 2, 2)
     assert site.files() == ["pm_mpi.h5"]
-    assert site.check_nodes("pm_mpi.h5", dict.fromkeys(WATTS, 2)).attrs["command_line"] == "sleep 2"
+    assert site.check_nodes("pm_mpi.h5", napped(job.stdout)).attrs["command_line"] == "./nap 2 2"
 
 
 @pytest.mark.parametrize("naps", [(0.2, 1, 1.5, 2.5), (1.5, 2.5, 1, 0.2)], ids=["first_node", "second_node"])
@@ -180,11 +177,11 @@ def test_a_node_whose_tasks_end_early_is_measured_until_its_last(site, naps):
 
 
 def test_each_job_of_an_array_has_its_own_file(site):
-    script = 'srun pm-mpi run -o energy-%A_%a.h5 -- sleep "$SLURM_ARRAY_TASK_ID"\n'
+    script = 'i=$SLURM_ARRAY_TASK_ID; srun pm-mpi run -o energy-%A_%a.h5 -- ./nap $i $i | sed "s/^/$i /"\n'
     array_id = site.sbatch("--nodes=2", "--array=1-3", site.write("job", script))
     assert site.files() == [f"energy-{array_id}_{index}.h5" for index in (1, 2, 3)]
     for index, name in enumerate(site.files(), 1):
-        site.check_nodes(name, dict.fromkeys(WATTS, index))
+        site.check_nodes(name, napped("\n".join(re.findall(f"(?m)^{index} (.*)", site.output))))
 
 
 def run_two_steps(site, script):
@@ -213,8 +210,9 @@ def test_steps_that_overlap_count_no_second_twice(site):
         srun --overlap pm-mpi run -o energy-%J.h5 -- ./nap 3 3
         wait $!
         """)
-    for name in site.files():
-        site.check_nodes(name, dict.fromkeys(WATTS, 3))
+    naps = re.findall("(?m)^nap .*", site.output)
+    for name, own in zip(site.files(), (naps[:2], naps[2:])):
+        site.check_nodes(name, napped("\n".join(own)))
     assert of_steps - total > BOTH_WATTS
 
 

@@ -6,7 +6,7 @@
  *     R:COMMAND    only on rank R
  *     sleep,MS     pcontrol,LEVEL     marks,N     system,COMMAND     threads,N     crash     abort,STATUS
  *
- * A first argument "uninitialised" sleeps for a second and never starts MPI. "session" starts it as a session.
+ * A first argument "session" starts MPI as a session.
  */
 #include <mpi.h>
 #include <pthread.h>
@@ -131,8 +131,6 @@ static void obey(char *program, char **commands)
 int main(int argc, char **argv)
 {
     int level;
-    if (argc > 1 && !strcmp(argv[1], "uninitialised"))
-        return (int)sleep(1);
     if (argc > 1 && !strcmp(argv[1], "session"))
         return run_session();
     if (argc > 1 && strstr(argv[1], "threads"))
