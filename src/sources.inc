@@ -170,7 +170,8 @@ analysis_sources = \
 	src/analysis/job/cut_energy.c src/analysis/job/cut_energy.h src/analysis/job/host_intervals.c \
 	src/analysis/job/host_intervals.h src/analysis/job/hosts.c src/analysis/job/hosts.h src/analysis/job/job.c \
 	src/analysis/job/job.h src/analysis/job/job_step_file.c src/analysis/job/job_step_file.h \
-	src/analysis/job/overlap.c src/analysis/job/overlap.h src/analysis/name_set.c src/analysis/name_set.h \
+	src/analysis/job/overlap.c src/analysis/job/overlap.h src/analysis/meter_quality.h \
+	src/analysis/name_set.c src/analysis/name_set.h \
 	src/analysis/run/allocation.c src/analysis/run/allocation.h src/analysis/run/call_tree.c \
 	src/analysis/run/call_tree.h src/analysis/run/callers.c src/analysis/run/callers.h \
 	src/analysis/run/conditions.c src/analysis/run/conditions.h src/analysis/run/counts.c \

@@ -64,7 +64,7 @@ bool known_delay_fit(struct fitting *fitting, struct sensor_fit *fit)
         return false;
     const struct solution *best = &fitting->solutions[fitting->best];
     const double trust = fmin(1, TRUSTED_TICKS / (double)fitting->problem->ticks->count);
-    double prior[MOST_SOLUTIONS], spread[MOST_SOLUTIONS], variance = 0;
+    double prior[MOST_SOLUTIONS], spread[MOST_SOLUTIONS] = {0}, variance = 0;
     for (size_t i = 0; i < fitting->count; i++) {
         const struct solution *solution = &fitting->solutions[i];
         prior[i] = exp(-pow((solution->timing.delay_s - given_s) / error_s, 2) / 2);

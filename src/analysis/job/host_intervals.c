@@ -53,11 +53,11 @@ static size_t find_start(const struct job_step_file *file, double *unix_s)
     return 0;
 }
 
-static enum measurement measurement_of(const struct node_row *row)
+static enum meter_quality quality_of(const struct node_row *row)
 {
     if (row->estimated)
-        return MEASURED_BY_MODEL;
-    return strcmp(row->scope, scope_name(SCOPE_NODE)) == 0 ? MEASURED_NODE : MEASURED_COMPONENTS;
+        return QUALITY_MODEL;
+    return strcmp(row->scope, scope_name(SCOPE_NODE)) == 0 ? QUALITY_NODE : QUALITY_PARTS;
 }
 
 /* `interval` comes with its node, its start, and what all nodes have in common. Time without energy becomes an interval
@@ -80,7 +80,7 @@ static bool add_node(struct host *host, const struct job_step_file *file, const 
     /* The row's coverage is over all of the node's time, including the time after its agent was lost. */
     const double coverage = row->coverage * fmax(1, row->time_s / measured_s);
     interval.coverage = (float)(coverage >= WHOLE_COVERAGE ? 1 : coverage);
-    interval.measurement = (uint8_t)measurement_of(row);
+    interval.quality = (uint8_t)quality_of(row);
     interval.power_w = (float)(node->energy_j[COMPONENT_TOTAL] / measured_s);
     interval.meters_key = meters->key;
     interval.meter_count = meters->count;

@@ -39,7 +39,7 @@ static void move_rough_starts(struct host_interval *intervals, size_t count, con
         const bool is_moved = interval->has_rough_start && overlap_s > 0 && overlap_s <= START_TIME_ERROR_S;
         const double error_s = START_TIME_ERROR_S + (is_moved ? overlap_s : fmin(0, overlap_s));
         if ((interval->has_rough_start || latest->has_rough_start) && interval->job_step != latest->job_step &&
-            error_s > 0 && latest->measurement != MEASURED_NOTHING)
+            error_s > 0 && latest->quality != QUALITY_NONE)
             sums->uncertain_j = add_measured(sums->uncertain_j, interval->power_w * fmin(error_s, length_s));
         if (is_moved) {
             interval->start_s = latest->end_s;
@@ -67,7 +67,7 @@ static void compare_meters(const struct host_interval *intervals, size_t count, 
 {
     const struct host_interval *latest = NULL;
     for (const struct host_interval *interval = intervals; interval < intervals + count; interval++) {
-        if (interval->measurement == MEASURED_NOTHING)
+        if (interval->quality == QUALITY_NONE)
             continue;
         if (latest && latest->end_s - interval->start_s > SHORTEST_OVERLAP_S) {
             if (have_same_meters(latest, interval)) {
@@ -84,7 +84,7 @@ static void compare_meters(const struct host_interval *intervals, size_t count, 
 /* Positive if `a` is the better measurement. */
 static int compare_quality(const struct host_interval *a, const struct host_interval *b)
 {
-    int order = a->measurement - b->measurement;
+    int order = a->quality - b->quality;
     order = order ? order : a->meter_count - b->meter_count;
     return order ? order : compare_rising(fminf(a->coverage, 1), fminf(b->coverage, 1));
 }
@@ -126,7 +126,7 @@ static void heap_pop(struct heap *heap)
 
 static void cut(const struct overlap_sink *sink, const struct host_interval *interval, double from_s, double to_s)
 {
-    if (interval->measurement != MEASURED_NOTHING && to_s - from_s > SHORTEST_OVERLAP_S)
+    if (interval->quality != QUALITY_NONE && to_s - from_s > SHORTEST_OVERLAP_S)
         sink->cut(sink->context, interval, from_s - interval->start_s, to_s - interval->start_s,
                   from_s == interval->start_s && to_s == interval->end_s);
 }

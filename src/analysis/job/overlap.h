@@ -6,6 +6,7 @@
 #ifndef ANALYSIS_JOB_OVERLAP_H
 #define ANALYSIS_JOB_OVERLAP_H
 
+#include "analysis/meter_quality.h"
 #include "common/base/common.h"
 
 #include <stdbool.h>
@@ -14,8 +15,7 @@
  * taken a little early. */
 #define START_TIME_ERROR_S 1.25
 
-/* Both enums are in order of rising quality. */
-enum measurement { MEASURED_NOTHING, MEASURED_BY_MODEL, MEASURED_COMPONENTS, MEASURED_NODE };
+/* In rising order. */
 enum timeline_detail { TIMELINE_NONE, TIMELINE_CHECKPOINT, TIMELINE_WHOLE };
 
 /* The time for which one job step ran on one host. There can be millions, so the members are small. */
@@ -26,8 +26,8 @@ struct host_interval {
     uint32_t job_step, node; /* `node` is a row of the job step's /nodes */
     uint32_t meters_key;     /* a hash of the names of the counted meters */
     uint16_t meter_count;
-    uint8_t measurement, timeline_detail;
-    bool has_rough_start; /* the start is from `start_time`, and may be START_TIME_ERROR_S early */
+    uint8_t quality, timeline_detail; /* an enum meter_quality, and an enum timeline_detail */
+    bool has_rough_start;             /* the start is from `start_time`, and may be START_TIME_ERROR_S early */
 };
 
 struct overlap_sink {

@@ -3,14 +3,12 @@
 #ifndef ANALYSIS_USAGE_LEDGER_H
 #define ANALYSIS_USAGE_LEDGER_H
 
+#include "analysis/meter_quality.h"
 #include "analysis/name_set.h"
 #include "analysis/usage/waste.h"
 
 /* What a host's time and energy are counted as. The estimated energy, and the other times, are parts of the first. */
 enum amount { AMOUNT_J, AMOUNT_ESTIMATED_J, AMOUNT_NODE_S, AMOUNT_UNMEASURED_S, AMOUNT_PARTS_S, AMOUNT_COUNT };
-
-/* In order of rising quality. */
-enum meter_quality { QUALITY_NONE, QUALITY_MODEL, QUALITY_PARTS, QUALITY_NODE, QUALITY_COUNT };
 
 struct ledger_run {
     double start_s, end_s; /* Unix times, cut to the period */
