@@ -13,18 +13,20 @@ def work_of(report):
     return [report[key] for key in ("work", "work_unit")]
 
 
-# Builds with sanitizers have no preload, through which a program that opens no run gives its work.
-@pytest.mark.parametrize("before, opening", [pytest.param((), "open", marks=pytest.mark.sanitized), (RUN, ""),
-                                             pytest.param(RUN, "open", marks=pytest.mark.sanitized)])
+# Builds with sanitizers have no preload, through which a program that opens no run gives its work. Their launcher also
+# goes on with a file of its own when the program opens a run, so the two files need different names.
+@pytest.mark.parametrize("before, opening", [pytest.param((), "open,own.h5", marks=pytest.mark.sanitized), (RUN, ""),
+                                             pytest.param(RUN, "open,own.h5", marks=pytest.mark.sanitized)])
 def test_rank_0s_work_gives_the_true_energy_for_each_unit(cluster, before, opening):
     for host in ("a001", "b001"):
         cluster.add(Machine("cray node=400", Steady()), host)
     cluster.drive({"a001": 2, "b001": 1}, f"{opening} work,1.5,ns 1:work,7,ns 2:work,9,ns sleep,1500 work,1000,ps",
                   before=before).finish()
-    report = cluster.json("report")
+    name = "own.h5" if opening else "pm_mpi.h5"
+    report = cluster.json("report", name)
     assert work_of(report) == [approx(2.5), "ns"] and report["time_per_work_s"] == approx(report["time_s"] / 2.5)
     assert report["energy_per_work_j"] == approx(sum(400 * node["time_s"] for node in report["per_node"]) / 2.5, 0.02)
-    assert "J/ns\n" in cluster.command("report").stdout
+    assert "J/ns\n" in cluster.command("report", name).stdout
 
 
 def test_bad_work_is_refused_with_one_message_and_each_run_counts_afresh(cluster):
